@@ -1,0 +1,1 @@
+"""Source in, edits out. No git, no processes, nothing from reviewbot."""

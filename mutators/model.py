@@ -1,0 +1,170 @@
+"""What every language hands to the lab. Paths count from the repository's root, lines from 1, all at head."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    """Replace the bytes `start:end` of a file at head. An edit of a path that is not there creates the file."""
+
+    path: str
+    start: int
+    end: int
+    text: bytes
+
+
+Edits = tuple[Edit, ...]
+
+
+@dataclass(frozen=True, order=True)
+class Lines:
+    path: str
+    first: int
+    last: int
+
+    def contains(self, other: "Lines") -> bool:
+        return self.path == other.path and self.first <= other.first and other.last <= self.last
+
+    def overlaps(self, other: "Lines") -> bool:
+        return self.path == other.path and self.first <= other.last and other.first <= self.last
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    """`base` is None for an added file and `head` for a deleted one. The two paths differ after a rename."""
+
+    path: str
+    base_path: str
+    base: bytes | None
+    head: bytes | None
+
+
+class Tree(Protocol):
+    """The whole repository at one commit, read on demand."""
+
+    def paths(self) -> Sequence[str]: ...
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def mentioning(self, words: Collection[str]) -> Sequence[str]:
+        """The text files that hold any of these whole words."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    """One project's share of a change, in one language."""
+
+    project: str  # its folder; "" for the root
+    production: tuple[ChangedFile, ...]
+    tests: tuple[ChangedFile, ...]  # test support too
+    base: Tree
+    head: Tree
+    is_test: Callable[[str], bool]  # for any path, changed or not
+    arid_calls: tuple[str, ...] = ()  # from the configuration: patterns on a callee's dotted name
+
+
+@dataclass(frozen=True)
+class Site:
+    """The smallest piece of changed production code that can be put back."""
+
+    key: str  # unique in the change, and the same when lines move
+    lines: Lines  # for deleted code, the line where it stood
+    reach: Lines  # the revert can matter only to a test that runs one of these lines
+    function: str  # dotted name of the enclosing definition; "" at the top level
+    head_text: str  # "" for deleted code
+    base_text: str  # "" for added code
+    needs: tuple[str, ...] = ()  # keys of the sites that must be put back with this one
+    arid: str | None = None  # why it is not worth a test, as a noun phrase: "a logging call"
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A new function, method, class or constant. It stays in place under every revert."""
+
+    name: str  # dotted
+    lines: Lines
+    body: Lines | None  # runs when the function is called; None for anything else
+    private: bool
+    used_by_production: bool  # implicit uses count: an override, a special method, a registering decorator
+    used_by_tests: bool
+    used_without_sites: bool  # production code still reaches it with every site put back
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """One term removed from, or one operator changed in, added or changed code. Arid code has none."""
+
+    key: str  # as for a site
+    kind: Literal["term", "operator"]
+    lines: Lines  # for a branch, all that goes with it
+    reach: Lines
+    function: str
+    action: str  # completes "With ...", code in backticks: "the operand `not force` removed"
+    head_text: str
+    new_text: str
+    edits: Edits
+
+
+@dataclass(frozen=True)
+class Analysis:
+    sites: tuple[Site, ...]
+    additions: tuple[Addition, ...]
+    mutants: tuple[Mutant, ...]  # on one line, the most telling first
+    revert: Callable[[Collection[Site]], Edits]  # these sites at once, with the imports and helpers that they need
+    bodies: tuple[Lines, ...] = ()  # of every outermost function in the changed production files
+    caveats: tuple[str, ...] = ()  # what was not analysed, and why
+
+
+@dataclass(frozen=True)
+class Check:
+    """An assertion, or code plainly meant as one. It may stand in a helper that the test calls."""
+
+    lines: Lines  # the check ran if one of these did
+    text: str
+    dead: str | None = None  # why it cannot be false, completing "The check ...": "is a tuple, which is always true"
+    if_unreached: str | None = "never runs"  # the same for a check that did not run; None where that is by design
+    advice: str = ""  # one sentence on what would bring it to life
+    at_base: bool = False  # the test had this check at the merge base
+
+
+VALUES_FILE = b"@REVIEWBOT_VALUES_FILE@"
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A test rewritten to compare against a deep copy taken before the call. It is a guess until the lab proves it."""
+
+    line: int  # of the check
+    subject: str  # the expression that is copied
+    edits: Edits
+    # The same repair, which also appends the lines "before<TAB>value" and "after<TAB>value" for the subject to the
+    # file whose path the lab writes in place of VALUES_FILE, each time the check is about to run.
+    showing_values: Edits
+    # Both sides are the test's own names for one object or a shallow copy, bound without production code.
+    own_alias: bool = False
+    at_base: bool = False
+
+
+@dataclass(frozen=True)
+class NewTest:
+    """A test that the change adds or edits."""
+
+    id: str  # "path::name" or "path::Class::name"; equals `defined_as` of the runner's tests
+    lines: Lines  # from the line that names it
+    checks: tuple[Check, ...]
+    edited: bool = False  # it was there at the merge base
+    hidden_checks: bool = False  # it calls code, other than production code, that may check and cannot be read
+    unrunnable: str | None = None  # why nothing can run it, completing "The test ...": "is shadowed by line 30"
+    unrunnable_at_base: bool = False
+    mocked_subject: str | None = None  # the function that it both mocks and calls
+    repairs: tuple[Repair, ...] = ()
+
+
+class Mutators(Protocol):
+    """What a language's package offers."""
+
+    def analyse(self, sources: Sources) -> Analysis: ...
+
+    def read_tests(self, sources: Sources) -> tuple[NewTest, ...]: ...

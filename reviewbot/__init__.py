@@ -1,0 +1,1 @@
+"""A mutation-testing reviewer for pull requests."""

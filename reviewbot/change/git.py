@@ -1,0 +1,75 @@
+"""Git, with machine output and none of the user's hooks, diff drivers or repository variables."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from reviewbot.errors import NoVerdictError
+
+# Where git is missing, importing GitPython would end in a traceback.
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+from git import Git, GitCommandNotFound
+
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "commit.gpgSign=false",
+    "log.showSignature=false",
+    "user.name=reviewbot",
+    "user.email=reviewbot@localhost",
+)
+# These say how to reach a server or where the settings are. The others point at some repository.
+_KEPT = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+
+
+class GitError(NoVerdictError):
+    def __init__(self, command: str, output: str) -> None:
+        cure = "Free some disk space." if "No space left" in output else "Its own message says why."
+        super().__init__("git-failed", f"`git {command}` failed.", cure, output)
+
+
+def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    # GitPython can add to the environment but not take from it. The tests must not see these variables either.
+    for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith(_KEPT)]:
+        os.environ.pop(name, None)
+    own = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
+    command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
+    with tempfile.TemporaryFile() as given:
+        given.write(stdin)
+        given.seek(0)
+        try:
+            status, output, errors = Git(folder).execute(  # type: ignore[call-overload]
+                command,
+                istream=given,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+                env=own,
+            )
+        except GitCommandNotFound as error:
+            raise NoVerdictError("no-git", "git is not installed.", "Install it and put it on the PATH.") from error
+    if status:
+        raise GitError(args[0], errors)
+    return bytes(output)
+
+
+def git(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+    return os.fsdecode(git_bytes(folder, *args, stdin=stdin, env=env)).removesuffix("\n")
+
+
+def git_or_none(folder: Path, *args: str) -> str | None:
+    """For the commands that answer "no" with their exit status."""
+    try:
+        return git(folder, *args)
+    except GitError:
+        return None
+
+
+def fields(output: str | None) -> list[str]:
+    """The entries of `-z` output."""
+    return output.removesuffix("\0").split("\0") if output else []

@@ -1,0 +1,26 @@
+"""What is to be reviewed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from reviewbot.report.model import PullRequest
+
+
+@dataclass(frozen=True)
+class Description:
+    title: str = ""
+    body: str = ""
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Target:
+    repository: Path  # holds both commits and the history between them; it is only read
+    checkout: Path | None  # the user's own, where the environment and the install's build outputs are
+    base: str  # a commit; the merge base is taken with it
+    head: str  # a commit
+    base_name: str
+    uncommitted: bool = False  # review the checkout's working tree, on top of `head`
+    description: Description | None = None  # without one, the commit messages stand in
+    pull_request: PullRequest | None = None
+    gated: bool = False  # the configuration is read from `base`, so that the change cannot loosen it

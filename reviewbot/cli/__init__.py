@@ -1,0 +1,69 @@
+"""The command line: a file a command, each with a click `command`. Commands import what they need when they run."""
+
+import errno
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from reviewbot.errors import NoVerdictError, ReviewbotError
+
+COMMANDS = ("run", "demo", "fix", "rerun", "blame", "report", "merge", "post", "init", "doctor")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"reviewbot.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="reviewbot")
+def group() -> None:
+    """Do this change's tests hold it?
+
+    reviewbot puts each changed call site back to the merge base, removes the terms of new code one at a time, runs the
+    tests, and reports what they fail to notice. Start with `reviewbot demo`, then `reviewbot run` on a branch.
+    """
+
+
+def main() -> NoReturn:
+    """The one door by which errors, crashes and signals leave. Exit 1 means findings, so none of them may use it."""
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        sys.exit(group.main(prog_name="reviewbot", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        sys.exit(128 + signal.SIGINT)
+    except Exception as error:
+        _fail(error if isinstance(error, ReviewbotError) else _unexpected(error))
+
+
+def _fail(error: ReviewbotError) -> NoReturn:
+    from reviewbot.report.terminal import print_error
+
+    print_error(error)
+    sys.exit(error.exit_code)
+
+
+def _unexpected(error: Exception) -> ReviewbotError:
+    if os.environ.get("REVIEWBOT_TRACEBACK"):
+        import traceback
+
+        traceback.print_exception(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return NoVerdictError("disk-full", "The disk is full.", "Free some space, or point TMPDIR at a larger disk.")
+    return NoVerdictError(
+        "internal-error",
+        "reviewbot failed in a way that it did not expect.",
+        "Run it again with REVIEWBOT_TRACEBACK=1 and report what it prints.",
+        f"{type(error).__name__}: {error}",
+    )

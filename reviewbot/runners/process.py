@@ -1,0 +1,140 @@
+"""Child processes that see no token, keep within limits, and leave nothing running."""
+
+import os
+import re
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from reviewbot.runners.clock import Clock
+
+POLL_SECONDS = 0.05
+MEMORY_LIMIT = 4 << 30
+OUTPUT_LIMIT = 64 << 10
+# Tokens, and the files through which a step could steer the rest of its job.
+_WITHHELD = re.compile(
+    r"(GH|GITHUB)_(\w+_)?TOKEN|ACTIONS_\w+|INPUT_\w+|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|GIT_CONFIG_(COUNT|KEY|VALUE).*"
+)
+
+
+def child_environment(**extra: str) -> dict[str, str]:
+    tokens = [value for name, value in os.environ.items() if _WITHHELD.fullmatch(name) and name.endswith("TOKEN")]
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not _WITHHELD.fullmatch(name) and not any(len(token) >= 8 and token in value for token in tokens)
+    }
+    return {**kept, **extra}
+
+
+class Tail:
+    """The end of a stream, read on a thread so that a flood neither blocks its writer nor fills the disk."""
+
+    def __init__(self, stream: IO[bytes], limit: int = OUTPUT_LIMIT) -> None:
+        self._kept = bytearray()
+        self._reader = threading.Thread(target=self._read, args=(stream, limit), daemon=True)
+        self._reader.start()
+
+    def _read(self, stream: IO[bytes], limit: int) -> None:
+        with stream:
+            while chunk := os.read(stream.fileno(), 1 << 16):
+                self._kept += chunk
+                del self._kept[:-limit]
+
+    def take(self, wait: float = 0) -> str:
+        self._reader.join(wait)
+        text = bytes(self._kept)
+        del self._kept[: len(text)]
+        return text.decode(errors="replace")
+
+
+def start(
+    command: Sequence[str], folder: Path, env: Mapping[str, str], pass_fds: Sequence[int] = ()
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        pass_fds=pass_fds,
+    )
+
+
+def family(pid: int) -> list[psutil.Process]:
+    try:
+        leader = psutil.Process(pid)
+        return [leader, *leader.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def usage(pid: int) -> tuple[float, int]:
+    """CPU seconds of a process and its descendants, and the resident bytes of the largest."""
+    seconds, memory = 0.0, 0
+    for member in family(pid):
+        with suppress(psutil.Error):
+            seconds += sum(member.cpu_times()[:4])
+            memory = max(memory, member.memory_info().rss)
+    return seconds, memory
+
+
+def end_group(pid: int) -> None:
+    """Kill a group's leader and what it started. The janitor gets those that left the group."""
+    if hasattr(os, "killpg"):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+        return
+    for member in family(pid):
+        with suppress(psutil.Error):
+            member.kill()
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int | None  # None when a limit ended it
+    output: str
+    seconds: float
+    busy: bool = False  # it ran out of memory, or of time while it computed
+
+
+def run(
+    command: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    clock: Clock,
+    seconds: float = float("inf"),
+    memory: float = float("inf"),
+    output_limit: int = OUTPUT_LIMIT,
+) -> Finished:
+    began = time.monotonic()
+    process = start(command, folder, env)
+    assert process.stdout
+    output = Tail(process.stdout, output_limit)
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
+    status, busy = None, False
+    try:
+        while True:
+            waiter.join(2 * POLL_SECONDS)
+            if (status := process.returncode) is not None:
+                break
+            clock.check()
+            computed, resident = usage(process.pid)
+            if resident > memory or time.monotonic() - began > seconds:
+                busy = resident > memory or computed > 0.8 * seconds
+                break
+    finally:
+        end_group(process.pid)
+        waiter.join()
+    return Finished(status, output.take(wait=0.5), time.monotonic() - began, busy)
