@@ -1,0 +1,159 @@
+"""A parsed Go file: its functions, its imports, and the means to walk its syntax."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import tree_sitter_go
+from tree_sitter import Language, Node, Parser
+
+from mutators.model import Edit, Lines
+
+_GO = Language(tree_sitter_go.language())
+# The grammar takes `new` and `make` to need a type, which Go 1.26's `new(expr)` is not. As plain names they take
+# either. The mask has the same length, and text is always read from the real bytes.
+_NEW = re.compile(rb"\bnew\((?=[^()\n]*[(\"'`{+\-/<>=!&|%]|\d)")
+_MAJOR_VERSION = re.compile(r"v\d+")
+
+
+@dataclass(frozen=True)
+class Import:
+    path: str
+    alias: str | None  # also "_" and "."
+    node: Node
+
+    @property
+    def name(self) -> str:
+        """What the file calls the package. Without an alias this is the convention, which a package may break."""
+        if self.alias:
+            return self.alias
+        folder, last = posixpath.split(self.path)
+        if folder and _MAJOR_VERSION.fullmatch(last) and not self.path.startswith("k8s.io/api"):
+            last = posixpath.basename(folder)
+        return re.sub(r"^go-|[-.]go$|\.v\d+$", "", last).replace("-", "")
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function or method at the top level."""
+
+    name: str
+    receiver: str | None  # the type's bare name
+    node: Node
+    body: Node | None  # None where assembly provides it
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.receiver}.{self.name}" if self.receiver else self.name
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self.root = Parser(_GO).parse(data).root_node
+        if self.root.has_error and _NEW.search(data):
+            self.root = Parser(_GO).parse(_NEW.sub(b"nEw(", data)).root_node
+
+    @cached_property
+    def package(self) -> str:
+        clauses = [node for node in self.root.children if node.type == "package_clause"]
+        return self.text(parts(clauses[0])[0]) if clauses and parts(clauses[0]) else ""
+
+    @cached_property
+    def imports(self) -> tuple[Import, ...]:
+        return tuple(
+            Import(self.field(spec, "path")[1:-1], self.field(spec, "name") or None, spec)
+            for declaration in self.root.children
+            if declaration.type == "import_declaration"
+            for spec in find(declaration, "import_spec")
+        )
+
+    @cached_property
+    def functions(self) -> tuple[Function, ...]:
+        return tuple(
+            Function(self.field(node, "name"), self._receiver(node), node, node.child_by_field_name("body"))
+            for node in self.root.children
+            if node.type in ("function_declaration", "method_declaration")
+        )
+
+    @cached_property
+    def newline(self) -> bytes:
+        return b"\r\n" if b"\r\n" in self.data else b"\n"
+
+    def function_at(self, offset: int) -> Function | None:
+        return next((each for each in self.functions if each.node.start_byte <= offset < each.node.end_byte), None)
+
+    def raw(self, node: Node) -> bytes:
+        return self.data[node.start_byte : node.end_byte]
+
+    def text(self, node: Node | None) -> str:
+        return decode(self.raw(node)) if node else ""
+
+    def field(self, node: Node, name: str) -> str:
+        return self.text(node.child_by_field_name(name))
+
+    def lines(self, node: Node) -> Lines:
+        first = node.start_point[0] + 1
+        return Lines(self.path, first, first + self.raw(node).rstrip().count(b"\n"))
+
+    def line_at(self, offset: int) -> int:
+        return self.data.count(b"\n", 0, offset) + 1
+
+    def line_start(self, offset: int) -> int:
+        return self.data.rfind(b"\n", 0, offset) + 1
+
+    def indent(self, offset: int) -> str:
+        """The indentation of the line that holds `offset`."""
+        line = self.data[self.line_start(offset) : offset]
+        return decode(line[: len(line) - len(line.lstrip())])
+
+    def edit(self, start: int, end: int, text: str) -> Edit:
+        """An edit whose line ends are this file's."""
+        return Edit(self.path, start, end, re.sub(rb"\r?\n", self.newline, text.encode("utf-8", "surrogateescape")))
+
+    def replace(self, node: Node, text: str) -> Edit:
+        return self.edit(node.start_byte, node.end_byte, text)
+
+    def insert(self, offset: int, text: str) -> Edit:
+        return self.edit(offset, offset, text)
+
+    def _receiver(self, node: Node) -> str | None:
+        receiver = node.child_by_field_name("receiver")
+        return self.text(next(find(receiver, "type_identifier"), None)) if receiver else None
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The named children, less comments."""
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def statements(node: Node | None) -> list[Node]:
+    """The statements of a block or a case."""
+    return [each for child in parts(node) if child.type == "statement_list" for each in parts(child)]
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all below it, in source order."""
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending += reversed(current.children)
+
+
+def find(node: Node, *types: str) -> Iterator[Node]:
+    return (each for each in walk(node) if each.type in types)
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    """From the parent outwards."""
+    current = node.parent
+    while current:
+        yield current
+        current = current.parent
