@@ -1,0 +1,1 @@
+"""Python source in, edits out."""
