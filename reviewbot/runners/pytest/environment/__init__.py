@@ -1,0 +1,5 @@
+"""The interpreter that runs a project's tests, and the variables under which it imports a private copy."""
+
+from reviewbot.runners.pytest.environment.find import Environment, find_environment
+
+__all__ = ["Environment", "find_environment"]

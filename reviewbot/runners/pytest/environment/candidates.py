@@ -1,0 +1,63 @@
+"""The places where a project's interpreter may be, in the order in which they are tried."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from reviewbot.runners import process
+from reviewbot.runners.protocol import Setup
+
+POETRY_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    python: Path
+    origin: str
+    dedicated: bool = False  # it was made for this project
+
+
+def python_in(environment: Path) -> Path:
+    places = [environment / name for name in ("bin/python", "Scripts/python.exe", "python.exe")]
+    return next(filter(os.path.lexists, places), places[0])
+
+
+def candidates(setup: Setup, uses_poetry: bool) -> Iterator[Candidate]:
+    """Lazily, since asking Poetry takes a second."""
+    for variable, origin in (
+        ("VIRTUAL_ENV", "the active virtualenv"),
+        ("CONDA_PREFIX", "the active conda environment"),
+    ):
+        if active := os.environ.get(variable):
+            yield Candidate(python_in(Path(active).absolute()), origin)
+    if setup.checkout:
+        yield from _in_checkout(setup.checkout, setup.project)
+        if uses_poetry:
+            yield from _from_poetry(setup, setup.checkout / setup.project)
+    for name in ("python", "python3"):
+        if found := shutil.which(name):
+            yield Candidate(Path(found).absolute(), f"`{name}` on the PATH")
+    yield Candidate(Path(sys.executable), "reviewbot's own interpreter")
+
+
+def _in_checkout(checkout: Path, project: str) -> Iterator[Candidate]:
+    folders = [Path(project), *Path(project).parents]
+    named = [(folder / name, f"`{(folder / name).as_posix()}`") for folder in folders for name in (".venv", "venv")]
+    if from_uv := os.environ.get("UV_PROJECT_ENVIRONMENT"):
+        named += [(folder / from_uv, "uv's project environment") for folder in folders]
+    for environment, origin in named:
+        if (checkout / environment / "pyvenv.cfg").exists() or (checkout / environment / "conda-meta").exists():
+            yield Candidate(python_in(checkout / environment), origin, dedicated=True)
+
+
+def _from_poetry(setup: Setup, folder: Path) -> Iterator[Candidate]:
+    if not (poetry := shutil.which("poetry")) or not folder.is_dir():
+        return
+    # Poetry would answer with the active environment, which has had its turn.
+    variables = {k: v for k, v in process.child_environment().items() if k not in ("VIRTUAL_ENV", "CONDA_PREFIX")}
+    done = process.run([poetry, "env", "info", "--path"], folder, variables, setup.clock, POETRY_SECONDS)
+    if done.status == 0 and (lines := done.output.strip().splitlines()):
+        yield Candidate(python_in(Path(lines[-1])), "Poetry's environment", dedicated=True)
