@@ -1,0 +1,96 @@
+"""The sentences that open a report in every format."""
+
+from collections import Counter
+
+from mutators.prose import code, count
+from reviewbot.report.model import SEVERITIES, Finding, FindingKind, Report
+from reviewbot.report.tally import Tally, of_kind, site_tally, tally
+
+# For one finding and for several, the gravest kind first.
+_FAULTS: dict[FindingKind, tuple[str, str]] = {
+    "regression": ("a test that passed at the merge base now fails", "{} tests that passed at the merge base now fail"),
+    "unguarded-change": ("no test holds a changed site", "no test holds {} changed sites"),
+    "aliasing-test": ("a new test compares an object with itself", "{} new tests compare an object with itself"),
+    "vacuous-test": ("a new test proves nothing", "{} new tests prove nothing"),
+    "dead-check": ("a new test has a check that cannot fail", "{} new tests have a check that cannot fail"),
+    "flaky-test": ("a new test is flaky", "{} new tests are flaky"),
+    "uncovered-code": ("no test runs an addition", "no test runs {} additions"),
+    "untested-term": (
+        "a line can be broken and the tests stay green",
+        "{} lines can be broken and the tests stay green",
+    ),
+}
+
+
+def headline(report: Report) -> str:
+    """The verdict and its reason. It is made of fixed words and numbers, so it needs no escaping."""
+    majors = [finding for finding in report.findings if finding.severity == "major"]
+    if report.verdict == "inconclusive":
+        reason = "the review did not finish" if tally(report.experiments).decided else "nothing was tested"
+        return f"No verdict: {reason}" + (f" ({_findings(report)} so far)" if report.findings else "")
+    if report.verdict == "fail":
+        return f"Not LGTM: {_fault(report, majors or [f for f in report.findings if f.severity == 'minor'])}"
+    if majors:
+        return f"Not LGTM, but not blocking: {_fault(report, majors)}"
+    proved = _proved(report)
+    if report.findings:
+        return f"No blockers, {_findings(report)}" + (f": {proved}" if proved else "")
+    if not proved:
+        return "No findings: " + (
+            "no experiment gave a result" if report.experiments else "there was no code to mutate"
+        )
+    return f"{'No findings' if site_tally(report).missed else 'LGTM'}: {proved}"
+
+
+def reviewed(report: Report) -> str:
+    """Prose: what was compared with what."""
+    work = "uncommitted work on " if report.uncommitted else ""
+    return f"Reviewed {work}{code(report.head[:7])} against merge base {code(report.merge_base[:7])}."
+
+
+def effort(report: Report) -> str:
+    """Prose: how much was tried, or nothing if nothing was."""
+    experiments, operators = tally(report.experiments), tally(of_kind(report, "operator"))
+    if not experiments.decided:
+        return ""
+    tests = sum(suite.tests for suite in report.suites)
+    sentence = count(experiments.decided, "experiment") + (f" against {count(tests, 'test')}" if tests else "")
+    if operators.decided:
+        sentence += f"; {_share(operators.held, operators.decided, 'operator mutant')} killed"
+    return f"{sentence}."
+
+
+def _findings(report: Report) -> str:
+    numbers = Counter(finding.severity for finding in report.findings)
+    nouns = {"major": "major finding", "minor": "minor finding", "note": "note"}
+    return " and ".join(count(numbers[severity], nouns[severity]) for severity in SEVERITIES if numbers[severity])
+
+
+def _fault(report: Report, findings: list[Finding]) -> str:
+    kinds, sites = Counter(finding.kind for finding in findings), site_tally(report)
+    kind = next((kind for kind in _FAULTS if kinds[kind]), None)
+    if kind is None:
+        return _findings(report) or "the gate failed"
+    if kind == "unguarded-change" and sites.missed:
+        return f"{_share(sites.missed, sites.decided, 'changed site')} can be put back and the tests stay green"
+    return _FAULTS[kind][kinds[kind] > 1].format(kinds[kind])
+
+
+def _proved(report: Report) -> str:
+    tallies = {"changed site": site_tally(report), "term": tally(of_kind(report, "term"))}
+    if not any(counted.decided for counted in tallies.values()):
+        tallies = {"operator": tally(of_kind(report, "operator"))}
+    shares = [_held(counted, noun) for noun, counted in tallies.items() if counted.decided]
+    return f"the tests hold {' and '.join(shares)}" if shares else ""
+
+
+def _held(counted: Tally, noun: str) -> str:
+    """Never "all" of something that was only partly tried."""
+    share = _share(counted.held, counted.decided, noun)
+    return f"{share} tried" if counted.undecided else share
+
+
+def _share(part: int, whole: int, noun: str) -> str:
+    if part != whole:
+        return f"{part} of {count(whole, noun)}"
+    return {1: f"the one {noun}", 2: f"both {noun}s"}.get(whole, f"all {whole} {noun}s")

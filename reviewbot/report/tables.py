@@ -1,0 +1,93 @@
+"""The tables of sites, terms and new tests, in prose that any format can lay out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mutators.prose import code, count
+from reviewbot.report import wording
+from reviewbot.report.model import CAUGHT, MISSED, Experiment, NewTest, Report, Site
+from reviewbot.report.tally import Tally, of_kind, site_tally, sites_with_reverts, tally
+
+Tone = Literal["good", "bad", "neutral"]
+
+
+@dataclass(frozen=True)
+class Row:
+    subject: str
+    detail: str
+    result: str  # a fixed word or two
+    evidence: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str  # fixed words and numbers
+    header: tuple[str, str, str, str]
+    rows: list[Row]
+
+
+def site_table(report: Report) -> Table:
+    rows, first_sites = [], dict[str, Site]()
+    for site, revert in sites_with_reverts(report):
+        first = first_sites.setdefault(revert.id, site)
+        together = f"together with {wording.place(first.path, first.line)}"
+        evidence = wording.evidence(revert) if first is site else together
+        rows.append(Row(wording.place(site.path, site.line), put_back(site), result(revert), evidence, tone(revert)))
+    return Table(_title("Changed sites", site_tally(report)), ("Site", "With", "Result", "Tests"), rows)
+
+
+def mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
+    mutants = of_kind(report, kind)
+    rows = [
+        Row(wording.place(each.path, each.line), wording.action(each), result(each), wording.evidence(each), tone(each))
+        for each in mutants
+    ]
+    return Table(_title(f"{kind.capitalize()}s", tally(mutants)), (kind.capitalize(), "With", "Result", "Tests"), rows)
+
+
+def new_test_table(report: Report) -> Table:
+    experiments = {experiment.id: experiment for experiment in report.experiments}
+    faulty = {finding.test for finding in report.findings if finding.severity != "note"}
+    rows = [_test_row(test, experiments, test.id in faulty) for test in report.new_tests]
+    colours = [test.under_revert_all for test in report.new_tests if test.under_revert_all]
+    title = f"New tests: {colours.count('red')} of {len(rows)} red with every site put back"
+    return Table(title if colours else f"New tests: {len(rows)}", ("Test", "At", "Result", "Catches"), rows)
+
+
+def result(experiment: Experiment) -> str:
+    return {"good": "held", "bad": "not held"}.get(tone(experiment), experiment.outcome)
+
+
+def tone(experiment: Experiment) -> Tone:
+    return "good" if experiment.outcome in CAUGHT else "bad" if experiment.outcome in MISSED else "neutral"
+
+
+def put_back(site: Site) -> str:
+    """Completes "With ..."."""
+    if not site.base_text:
+        return f"{code(site.head_text, limit=60)} removed" if site.head_text else "the old code put back"
+    return f"{code(site.base_text, limit=60)} {'put back' if site.head_text else 'restored'}"
+
+
+def _title(name: str, counted: Tally) -> str:
+    parts = [f"{counted.held} of {counted.decided} held"] * bool(counted.decided)
+    parts += [f"{counted.undecided} without a result"] * bool(counted.undecided)
+    return f"{name}: {', '.join(parts)}"
+
+
+def _test_row(test: NewTest, experiments: dict[str, Experiment], faulty: bool) -> Row:
+    name, where = code(wording.short_name(test.id), limit=300), wording.place(test.path, test.line)
+    if test.at_head != "green":
+        state = "broken" if test.at_head == "red" else test.at_head
+        return Row(name, where, state, "set aside", "bad" if faulty else "neutral")
+    caught = _caught([experiments[each] for each in test.kills if each in experiments])
+    seen: Tone = "good" if caught or test.under_revert_all == "red" else "neutral"
+    return Row(name, where, test.under_revert_all or "passes", caught, "bad" if faulty else seen)
+
+
+def _caught(killed: list[Experiment]) -> str:
+    reverts = [wording.place(each.path, each.line) for each in killed if each.kind == "revert"]
+    mutants = sum(each.kind in ("term", "operator") for each in killed)
+    parts = [f"the revert of {reverts[0]}" if len(reverts) == 1 else count(len(reverts), "revert")] if reverts else []
+    return " and ".join(parts + [count(mutants, "mutant")] * bool(mutants))

@@ -1,0 +1,52 @@
+"""Counts what the tests held."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reviewbot.report.model import CAUGHT, MISSED, Experiment, ExperimentKind, Report, Site
+
+
+@dataclass(frozen=True)
+class Tally:
+    held: int
+    missed: int
+    undecided: int  # skipped or invalid
+
+    @property
+    def decided(self) -> int:
+        return self.held + self.missed
+
+
+def tally(experiments: Iterable[Experiment]) -> Tally:
+    outcomes = [experiment.outcome for experiment in experiments]
+    held, missed = sum(map(outcomes.count, CAUGHT)), sum(map(outcomes.count, MISSED))
+    return Tally(held, missed, len(outcomes) - held - missed)
+
+
+def of_kind(report: Report, kind: ExperimentKind) -> list[Experiment]:
+    chosen = (experiment for experiment in report.experiments if experiment.kind == kind)
+    return sorted(chosen, key=lambda experiment: (experiment.path or "", experiment.line or 0))
+
+
+def sites_with_reverts(report: Report) -> list[tuple[Site, Experiment]]:
+    """In the order of the code. A revert that no site claims stands for one, as the schema does not require sites."""
+    reverts = {revert.id: revert for revert in of_kind(report, "revert")}
+    claimed = {site.experiment for site in report.sites}
+    sites = [*report.sites, *(_as_site(revert) for revert in reverts.values() if revert.id not in claimed)]
+    sites.sort(key=lambda site: (site.path, site.line))
+    return [(site, reverts[site.experiment]) for site in sites if site.experiment in reverts]
+
+
+def site_tally(report: Report) -> Tally:
+    return tally(revert for _, revert in sites_with_reverts(report))
+
+
+def _as_site(revert: Experiment) -> Site:
+    return Site(
+        path=revert.path or "",
+        line=revert.line or 0,
+        end_line=revert.end_line or revert.line or 0,
+        head_text=revert.head_text,
+        base_text=revert.new_text,
+        experiment=revert.id,
+    )

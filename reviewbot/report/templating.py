@@ -1,0 +1,37 @@
+"""Finds and renders the Jinja templates."""
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from reviewbot.report import escaping
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def render(name: str, /, **values: object) -> str:
+    """Templates named `*.html.j2` escape what they are given. Any other must use a filter from `escaping`."""
+    return _environment().get_template(name).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    in_wheel, in_checkout = _PACKAGE / "templates", _PACKAGE.parent / "templates"
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(in_wheel if in_wheel.is_dir() else in_checkout),
+        autoescape=jinja2.select_autoescape(["html.j2"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        prose=escaping.markdown_prose,
+        code=escaping.markdown_code,
+        cell=escaping.markdown_cell,
+        fence=escaping.markdown_fence,
+        html_prose=lambda sentence: Markup(escaping.html_prose(sentence)),
+    )
+    return environment

@@ -1,0 +1,77 @@
+"""Phrases that the formats share. All are prose unless they say otherwise."""
+
+import shlex
+from collections.abc import Sequence
+
+from mutators.prose import code, count, listing
+from reviewbot.report.model import Experiment, Finding, Report, Suppression
+
+
+def place(path: str | None, line: int | None) -> str:
+    if not path:
+        return "the description"
+    return code(f"{path}:{line}" if line else path, limit=300)
+
+
+def short_name(test: str) -> str:
+    """Plain text: a test's id without its file."""
+    return test.partition("::")[2] or test
+
+
+def title(finding: Finding) -> str:
+    return finding.title or finding.kind.replace("-", " ").capitalize()
+
+
+def commands(finding: Finding) -> list[str]:
+    """Plain text, quoted because people paste it into a shell."""
+    verbs = ["rerun"] * bool(finding.experiments or finding.test) + ["fix"] * bool(finding.fix)
+    return [f"reviewbot {verb} {shlex.quote(finding.id)}" for verb in verbs]
+
+
+def action(experiment: Experiment) -> str:
+    """Completes "With ..."."""
+    if experiment.action:
+        return experiment.action
+    return "every site put back" if experiment.kind == "revert-all" else "its patch applied"
+
+
+def evidence(experiment: Experiment) -> str:
+    """What the tests made of an experiment."""
+    match experiment.outcome:
+        case "killed":
+            return f"red: {names_of(experiment.killed_by)}" if experiment.killed_by else "red"
+        case "timeout":
+            return "out of time or memory"
+        case "survived":
+            gaps = {
+                "unchecked": ": they see a difference and do not check it",
+                "no-input": ": no input tells them apart",
+            }
+            return "green" + gaps.get(experiment.gap or "", "")
+        case "uncovered":
+            return "no test runs it"
+        case _:
+            return experiment.reason or "not run"
+
+
+def names_of(tests: Sequence[str]) -> str:
+    return listing(list(dict.fromkeys(map(short_name, tests))), most=2)
+
+
+def caveats(report: Report) -> list[str]:
+    """The report's own, then each new suppression, then the number of older ones."""
+    old = [suppression for suppression in report.suppressions if not suppression.new]
+    sentences = [*report.caveats, *(_new_suppression(each) for each in report.suppressions if each.new)]
+    if turned_off := sum(suppression.suppressed for suppression in old):
+        sentences.append(f"{count(len(old), 'older suppression comment')} turned off {_things(turned_off)}.")
+    return sentences
+
+
+def _new_suppression(suppression: Suppression) -> str:
+    reason = f"Its reason: {code(suppression.reason, limit=200)}." if suppression.reason else "It gives no reason."
+    where = place(suppression.path, suppression.line)
+    return f"The change adds a suppression at {where}, which turns off {_things(suppression.suppressed)}. {reason}"
+
+
+def _things(number: int) -> str:
+    return "1 experiment or finding" if number == 1 else f"{number} experiments or findings"
