@@ -15,6 +15,7 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
     "core.quotePath=false",
+    "core.splitIndex=false",
     "gc.auto=0",
     "maintenance.auto=false",
     "commit.gpgSign=false",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from reviewbot.change.tree import GitTree
 from reviewbot.report.model import PullRequest
 
 
@@ -24,3 +25,17 @@ class Target:
     description: Description | None = None  # without one, the commit messages stand in
     pull_request: PullRequest | None = None
     gated: bool = False  # the configuration is read from `base`, so that the change cannot loosen it
+
+
+@dataclass(frozen=True)
+class Change:
+    target: Target
+    base: GitTree  # the merge base
+    head: GitTree  # with the uncommitted work, where that is reviewed
+    paths: dict[str, str]  # each changed file, with the path that it had at the merge base
+    messages: dict[str, str]  # by commit, the oldest first; merges are left out
+    behind: int  # commits of the base that the head lacks
+
+    @property
+    def description(self) -> Description:
+        return self.target.description or Description(body="\n\n".join(self.messages.values()))

@@ -22,6 +22,7 @@ class Setup:
     python: Path | None  # from --python
     clock: Clock
     say: Callable[[str], None]  # tells the user now, as before building an environment
+    production: tuple[str, ...] = ()  # those of `changed` that are not tests
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,71 @@
+"""Local targets: `BASE...HEAD`, a branch, a commit, or the working tree."""
+
+import re
+from pathlib import Path
+
+from mutators.prose import code
+from reviewbot.change.git import GitError, git, git_or_none
+from reviewbot.change.model import Target
+from reviewbot.errors import UsageError
+
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+
+
+def checkout_root(folder: Path) -> Path:
+    try:
+        return Path(git(folder, "rev-parse", "--show-toplevel"))
+    except GitError as error:
+        raise UsageError(
+            "not-a-repository",
+            f"{code(str(folder))} is not in a git checkout.",
+            "Run reviewbot inside one, or name a pull request as `owner/repo#123`.",
+            error.output,
+        ) from error
+
+
+def resolve(spec: str | None, folder: Path) -> Target:
+    root = checkout_root(folder)
+    if spec is None:
+        name = _default_branch(root)
+        return Target(root, root, _commit(root, name), _commit(root, "HEAD"), name, uncommitted=True)
+    if ".." in spec:
+        base, head = (side or "HEAD" for side in re.split(r"\.\.\.?", spec, maxsplit=1))
+    elif _is_branch(root, spec):
+        base, head = _default_branch(root), spec
+    else:
+        base, head = f"{spec}^", spec
+        if _find(root, head) and not _find(root, base):
+            cure = "Name a later commit. In a shallow clone, run `git fetch --deepen=1` first."
+            raise UsageError("no-parent", f"{code(spec)} has no parent to compare it with.", cure)
+    head_commit = _commit(root, head)
+    return Target(root, root, _commit(root, base), head_commit, base)
+
+
+def _is_branch(root: Path, name: str) -> bool:
+    full = git_or_none(root, "rev-parse", "--verify", "-q", "--symbolic-full-name", "--end-of-options", name) or ""
+    return name not in ("HEAD", "@") and full.startswith(("refs/heads/", "refs/remotes/"))
+
+
+def _find(root: Path, name: str) -> str | None:
+    return git_or_none(root, "rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
+
+
+def _commit(root: Path, name: str) -> str:
+    if commit := _find(root, name):
+        return commit
+    cure = "Check the spelling, or fetch it first."
+    raise UsageError("unknown-revision", f"{code(name)} is not a commit or branch of this repository.", cure)
+
+
+def _default_branch(root: Path) -> str:
+    """Of the local default branch and its remote twins, the one from which the least is left to review."""
+    declared = git(root, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
+    for name in [*declared, *_USUAL_DEFAULTS]:
+        refs = (f"refs/heads/{name}", f"refs/remotes/origin/{name}", f"refs/remotes/upstream/{name}")
+        twins = git(root, "for-each-ref", "--format=%(refname:short)", *refs).split()
+        if len(twins) > 1 and git_or_none(root, "symbolic-ref", "-q", "--short", "HEAD") == name:
+            twins.remove(name)  # on the default branch itself, the change is what has not been pushed
+        if twins:
+            return min(twins, key=lambda twin: int(git_or_none(root, "rev-list", "--count", f"{twin}..HEAD") or 0))
+    cure = "Name both ends, as in `reviewbot run BASE...HEAD`."
+    raise UsageError("no-default-branch", "There is no default branch to compare with.", cure)

@@ -1,0 +1,69 @@
+"""The files of one commit."""
+
+import io
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from reviewbot.change.git import fields, git, git_bytes, git_or_none
+
+LARGEST_FILE = 8 << 20
+
+
+class GitTree:
+    def __init__(self, repository: Path, commit: str) -> None:
+        self.repository = repository
+        self.commit = commit
+        self._contents: dict[str, bytes | None] = {}
+        self._entries: dict[str, str] | None = None
+
+    def entries(self) -> dict[str, str]:
+        """Each path with its "MODE TYPE OBJECT SIZE"."""
+        if self._entries is None:
+            listed = fields(git(self.repository, "ls-tree", "-r", "-l", "-z", "--full-tree", self.commit))
+            self._entries = {path: about for about, path in (entry.split("\t", 1) for entry in listed)}
+        return self._entries
+
+    def paths(self) -> Sequence[str]:
+        return list(self.entries())
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.entries()
+
+    def is_readable(self, path: str) -> bool:
+        """Whether it is a regular file of a size worth reading, rather than a link or a submodule."""
+        about = self.entries().get(path, "")
+        return about.startswith("100") and int(about.split()[3]) <= LARGEST_FILE
+
+    def load(self, paths: Collection[str]) -> None:
+        """Read many files with one process."""
+        wanted = [path for path in paths if path not in self._contents and self.is_readable(path)]
+        if not wanted:
+            return
+        objects = "".join(self.entries()[path].split()[2] + "\n" for path in wanted)
+        stream = io.BytesIO(git_bytes(self.repository, "cat-file", "--batch", stdin=objects.encode()))
+        for path in wanted:
+            self._contents[path] = stream.read(int(stream.readline().split()[2]) + 1)[:-1]
+
+    def read(self, path: str) -> bytes | None:
+        self.load([path])
+        return self._contents.get(path)
+
+    def mentioning(self, words: Collection[str]) -> Sequence[str]:
+        if not words:
+            return []
+        patterns = [part for word in words for part in ("-e", word)]
+        found = git_or_none(self.repository, "grep", "-lzwIF", "--no-color", "--full-name", *patterns, self.commit)
+        return [entry.removeprefix(f"{self.commit}:") for entry in fields(found)]
+
+    def marked(self, paths: Collection[str], attribute: str, index: Path) -> set[str]:
+        """The paths on which this commit's `.gitattributes` set an attribute. `index` is a file to work in."""
+        rules = [path for path in self.entries() if path.endswith(".gitattributes")]
+        self.load(rules)
+        if not any(attribute.encode() in (self.read(path) or b"") for path in rules):
+            return set()
+        env = {"GIT_INDEX_FILE": str(index)}
+        git(self.repository, "read-tree", self.commit, env=env)
+        names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        told = fields(git(self.repository, "check-attr", "--cached", "-z", "--stdin", attribute, stdin=names, env=env))
+        return {path for path, value in zip(told[::3], told[2::3], strict=True) if value in ("set", "true")}

@@ -1,0 +1,75 @@
+"""The languages. Each is one package of mutators and one runner, imported only when a change needs them."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, cast
+
+from mutators.model import Mutators
+
+if TYPE_CHECKING:
+    from reviewbot.runners.protocol import Runner, Setup
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    suffixes: tuple[str, ...]
+    markers: tuple[str, ...]  # files that make their folder a project
+    tests: tuple[str, ...]  # gitignore-style patterns, from the project's folder
+    tooling: tuple[str, ...]  # likewise: neither tests nor production code
+    mutators_module: str
+    runner_module: str | None  # None where only `test-command` can run the tests
+    own_runner_only: bool = False  # `test-command` does not replace its runner
+
+    def mutators(self) -> Mutators:
+        return cast(Mutators, import_module(self.mutators_module))
+
+    def open_runner(self, setup: "Setup") -> "Runner":
+        module = self.runner_module
+        if module is None or (setup.config.test_command and not self.own_runner_only):
+            module = "reviewbot.runners.command"
+        return cast("Runner", import_module(module).open_runner(setup))
+
+
+_TEST_FOLDERS = ("tests/", "test/", "testdata/", "e2e/", "__tests__/")
+
+PYTHON = Language(
+    name="python",
+    suffixes=(".py",),
+    markers=("pyproject.toml", "setup.cfg", "setup.py", "pytest.ini", "pytest.toml", "tox.ini", "reviewbot.toml"),
+    tests=(*_TEST_FOLDERS, "/testing/", "/*_tests/", "test_*.py", "*_test.py", "*_tests.py", "tests.py", "conftest.py"),
+    tooling=(
+        *("/doc/", "/scripts/", "/tools/", "/ci/", "/bench/", "/benchmark/", "/setup.py", "/noxfile.py"),
+        *("/hatch_build.py", "/pdm_build.py", "/build.py", "/manage.py", "/versioneer.py", "/runtests.py"),
+    ),
+    mutators_module="mutators.python",
+    runner_module="reviewbot.runners.pytest",
+)
+GO = Language(
+    name="go",
+    suffixes=(".go",),
+    markers=("go.mod",),
+    tests=("*_test.go", "/test/", "/tests/", "e2e/", "testutil/", "testutils/"),
+    tooling=("testdata/", "_*", "/scripts/", "magefile.go"),
+    mutators_module="mutators.go",
+    runner_module="reviewbot.runners.go",
+    own_runner_only=True,
+)
+OTHER = Language(
+    name="other",
+    suffixes=(
+        *(".c", ".cc", ".clj", ".cpp", ".cs", ".cjs", ".dart", ".erl", ".ex", ".f90", ".h", ".hpp", ".hs", ".java"),
+        *(".jl", ".js", ".jsx", ".kt", ".lua", ".m", ".mjs", ".ml", ".php", ".pl", ".pm", ".pxd", ".pyx", ".r", ".rb"),
+        *(".rs", ".s", ".scala", ".sh", ".svelte", ".swift", ".tcl", ".ts", ".tsx", ".vue", ".zig"),
+    ),
+    markers=("reviewbot.toml", "pyproject.toml"),
+    tests=(*_TEST_FOLDERS, "spec/", "/t/", "test.*", "test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*"),
+    tooling=("/doc/", "/scripts/", "/tools/", "/ci/"),
+    mutators_module="mutators.hunks",
+    runner_module=None,
+)
+LANGUAGES = {language.name: language for language in (PYTHON, GO, OTHER)}
+
+
+def language_of(path: str) -> Language | None:
+    return next((language for language in LANGUAGES.values() if path.lower().endswith(language.suffixes)), None)
