@@ -13,6 +13,10 @@ class Hunk:
     new_line: int
     lines: list[str]  # each with its sign
 
+    def side(self, sign: str) -> list[str]:
+        """The text before ("-") or after ("+")."""
+        return [line[1:] for line in self.lines if line[0] in (" ", sign)]
+
 
 def hunks(diff: str) -> list[Hunk]:
     found: list[Hunk] = []

@@ -4,7 +4,7 @@ from collections import Counter
 
 from mutators.prose import code, count
 from reviewbot.report.model import SEVERITIES, Finding, FindingKind, Report
-from reviewbot.report.tally import Tally, of_kind, site_tally, tally
+from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, tally
 
 # For one finding and for several, the gravest kind first.
 _FAULTS: dict[FindingKind, tuple[str, str]] = {
@@ -40,6 +40,12 @@ def headline(report: Report) -> str:
             "no experiment gave a result" if report.experiments else "there was no code to mutate"
         )
     return f"{'No findings' if site_tally(report).missed else 'LGTM'}: {proved}"
+
+
+def verdict_tone(report: Report) -> Tone:
+    """Good only for a pass that proved something and found nothing."""
+    opening = headline(report)
+    return "good" if opening.startswith("LGTM") else "bad" if opening.startswith("Not LGTM") else "neutral"
 
 
 def reviewed(report: Report) -> str:

@@ -1,8 +1,11 @@
 """The summary and the inline comments, in GitHub's Markdown."""
 
+import sys
 from dataclasses import dataclass, replace
 
-from reviewbot.report import diffs, tables, wording
+from msgspec import structs
+
+from reviewbot.report import tables, wording
 from reviewbot.report.escaping import cut, visible
 from reviewbot.report.headline import effort, headline, reviewed
 from reviewbot.report.model import SEVERITIES, Finding, Report
@@ -21,7 +24,7 @@ class Room:
     in_full: int | None = None  # findings
     listed: int | None = None  # further findings, by title
     caveats: int | None = None  # and problems
-    block: int | None = None  # characters of a patch or of output
+    block: int = sys.maxsize  # characters of a patch or of output
 
 
 _STEPS = (
@@ -31,6 +34,7 @@ _STEPS = (
     Room(rows=10, in_full=15, listed=100, caveats=30, block=2000),
     Room(rows=0, in_full=5, listed=30, caveats=15, block=1000),
     Room(rows=0, in_full=1, listed=10, caveats=5, block=500),
+    Room(rows=0, in_full=1, listed=0, caveats=2, block=500),
     Room(rows=0, in_full=0, listed=3, caveats=1, block=200),
     Room(rows=0, in_full=0, listed=0, caveats=0, block=200),
 )
@@ -42,7 +46,7 @@ def encode(report: Report) -> bytes:
 
 def summary(report: Report, limit: int | None = None, round_note: str = "") -> str:
     """At most `limit` bytes: the evidence goes first, the verdict last. `round_note` is prose."""
-    all_tables = [tables.site_table(report), tables.mutant_table(report, "term"), tables.new_test_table(report)]
+    all_tables = tables.all_tables(report, operators=False)
     for room in _STEPS:
         text = _summary(report, all_tables, round_note, room)
         if limit is None or len(text.encode()) <= limit:
@@ -55,11 +59,15 @@ def inline_comment(report: Report, finding: Finding, suggestion: str | None = No
     if suggestion is not None and visible(suggestion) != suggestion.replace("\r\n", "\n"):
         suggestion = None
     blocking = report.verdict == "fail" and finding.severity in ("major", report.fail_on)
-    values = {"finding": finding, "blocking": blocking, "wording": wording, "diffs": diffs, "cut": _cut_block}
-    text = render("inline.md.j2", suggestion=suggestion, room=_STEPS[1], **values)
+    text = _inline(finding, blocking, suggestion)
     if len(text.encode()) > _LONGEST_INLINE_BYTES:
-        text = render("inline.md.j2", suggestion=None, room=_STEPS[-1], **values)
+        brief = structs.replace(finding, title=cut(finding.title, 200), values=None, advice="")
+        text = _inline(brief, blocking, None)
     return text
+
+
+def _inline(finding: Finding, blocking: bool, suggestion: str | None) -> str:
+    return render("inline.md.j2", finding=finding, blocking=blocking, suggestion=suggestion, room=_STEPS[2])
 
 
 def _summary(report: Report, all_tables: list[tables.Table], round_note: str, room: Room) -> str:
@@ -86,9 +94,6 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, ro
         caveats_left_out=len(caveats) - len(caveats[: room.caveats]),
         shortened=room != Room(),
         room=room,
-        wording=wording,
-        diffs=diffs,
-        cut=_cut_block,
     )
 
 
@@ -96,7 +101,3 @@ def _shortened(table: tables.Table, most: int | None) -> tables.Table:
     if most is None or len(table.rows) <= most:
         return table
     return replace(table, rows=sorted(table.rows, key=lambda row: row.tone != "bad")[:most])
-
-
-def _cut_block(text: str, room: Room) -> str:
-    return text if room.block is None else cut(text, room.block)

@@ -6,9 +6,7 @@ from typing import Literal
 from mutators.prose import code, count
 from reviewbot.report import wording
 from reviewbot.report.model import CAUGHT, MISSED, Experiment, NewTest, Report, Site
-from reviewbot.report.tally import Tally, of_kind, site_tally, sites_with_reverts, tally
-
-Tone = Literal["good", "bad", "neutral"]
+from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, sites_with_reverts, tally
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,12 @@ class Table:
     rows: list[Row]
 
 
-def site_table(report: Report) -> Table:
+def all_tables(report: Report, operators: bool = True) -> list[Table]:
+    mutants = [_mutant_table(report, "term"), *([_mutant_table(report, "operator")] if operators else [])]
+    return [_site_table(report), *mutants, _new_test_table(report)]
+
+
+def _site_table(report: Report) -> Table:
     rows, first_sites = [], dict[str, Site]()
     for site, revert in sites_with_reverts(report):
         first = first_sites.setdefault(revert.id, site)
@@ -37,7 +40,7 @@ def site_table(report: Report) -> Table:
     return Table(_title("Changed sites", site_tally(report)), ("Site", "With", "Result", "Tests"), rows)
 
 
-def mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
+def _mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
     mutants = of_kind(report, kind)
     rows = [
         Row(wording.place(each.path, each.line), wording.action(each), result(each), wording.evidence(each), tone(each))
@@ -46,7 +49,7 @@ def mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
     return Table(_title(f"{kind.capitalize()}s", tally(mutants)), (kind.capitalize(), "With", "Result", "Tests"), rows)
 
 
-def new_test_table(report: Report) -> Table:
+def _new_test_table(report: Report) -> Table:
     experiments = {experiment.id: experiment for experiment in report.experiments}
     faulty = {finding.test for finding in report.findings if finding.severity != "note"}
     rows = [_test_row(test, experiments, test.id in faulty) for test in report.new_tests]

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from reviewbot.report.model import CAUGHT, MISSED, Experiment, ExperimentKind, Report, Site
+
+Tone = Literal["good", "bad", "neutral"]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from reviewbot.report import escaping
+from reviewbot.report import diffs, escaping, wording
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -27,7 +27,9 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.globals.update(diffs=diffs, wording=wording)
     environment.filters.update(
+        cut=escaping.cut,
         prose=escaping.markdown_prose,
         code=escaping.markdown_code,
         cell=escaping.markdown_cell,

@@ -9,12 +9,13 @@ from mutators.prose import count
 from reviewbot.errors import ReviewbotError
 from reviewbot.report import diffs, tables, wording
 from reviewbot.report.escaping import one_line, visible
-from reviewbot.report.headline import effort, headline, reviewed
+from reviewbot.report.headline import effort, headline, reviewed, verdict_tone
 from reviewbot.report.model import Finding, Problem, Report, Values
 from reviewbot.report.screen import Screen
 from reviewbot.report.tally import of_kind
 
 _SEVERITY_STYLES = {"major": "bold red", "minor": "bold yellow", "note": "bold blue"}
+_VERDICT_STYLES = {"good": "bold green", "bad": "bold red", "neutral": "bold yellow"}
 _TONE_STYLES = {"good": "green", "bad": "bold red", "neutral": "dim"}
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _LESSER_FINDINGS_IN_FULL = 5
@@ -23,17 +24,14 @@ _MOST_ROWS = 12
 
 def print_report(report: Report, verbose: bool = False) -> None:
     screen = Screen()
-    verdict = Text(headline(report), _verdict_style(report))
+    verdict = Text(headline(report), _VERDICT_STYLES[verdict_tone(report)])
     screen.paragraph(verdict)
     screen.paragraph(screen.prose(f"{reviewed(report)} {effort(report)}", "dim"))
     for problem in report.problems:
         screen.line()
         _problem(screen, problem)
     left_out = _findings(screen, report.findings, verbose)
-    shown = [tables.site_table(report), tables.mutant_table(report, "term"), tables.new_test_table(report)]
-    if verbose:
-        shown.insert(2, tables.mutant_table(report, "operator"))
-    for table in shown:
+    for table in tables.all_tables(report, operators=verbose):
         brief = table if verbose else _shortened(table)
         left_out |= brief != table
         if table.rows:
@@ -86,12 +84,6 @@ def print_prose(text: str) -> None:
     screen = Screen()
     for line in text.split("\n"):
         screen.paragraph(screen.prose(line))
-
-
-def _verdict_style(report: Report) -> str:
-    if report.verdict == "fail" or any(finding.severity == "major" for finding in report.findings):
-        return "bold red"
-    return "bold yellow" if report.verdict == "inconclusive" else "bold green"
 
 
 def _problem(screen: Screen, problem: Problem) -> None:

@@ -22,10 +22,21 @@ def title(finding: Finding) -> str:
     return finding.title or finding.kind.replace("-", " ").capitalize()
 
 
+def paragraph(finding: Finding) -> str:
+    """The whole finding but its patch, for a place that has no layout."""
+    values = [f"{label}: {code(value, limit=300)}." for label, value in finding.values.rows] if finding.values else []
+    sentences = [f"{title(finding)}.", finding.message, *values, finding.advice, *map(code, commands(finding))]
+    return " ".join(filter(None, sentences))
+
+
 def commands(finding: Finding) -> list[str]:
-    """Plain text, quoted because people paste it into a shell."""
     verbs = ["rerun"] * bool(finding.experiments or finding.test) + ["fix"] * bool(finding.fix)
-    return [f"reviewbot {verb} {shlex.quote(finding.id)}" for verb in verbs]
+    return [command(verb, finding.id) for verb in verbs]
+
+
+def command(verb: str, identifier: str) -> str:
+    """Plain text, quoted because people paste it into a shell."""
+    return f"reviewbot {verb} {shlex.quote(identifier)}"
 
 
 def action(experiment: Experiment) -> str:

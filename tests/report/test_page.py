@@ -1,0 +1,119 @@
+"""The HTML page, in a real browser."""
+
+import pytest
+from msgspec.structs import replace
+
+from reviewbot.report import page
+from tests.report.samples import CLEAN, FAILING, INCONCLUSIVE, MARKUP, forged
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a report. The test fails if the page logs an error or asks for anything but itself."""
+    tab, faults, file = browser.new_page(), [], tmp_path / "report.html"
+    tab.on("console", lambda message: faults.append(message.text))
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.on("request", lambda request: request.url == file.as_uri() or faults.append(request.url))
+
+    def show(report):
+        file.write_bytes(page.encode(report))
+        tab.goto(file.as_uri())
+        return tab
+
+    yield show
+    tab.close()
+    assert faults == []
+
+
+def focused(tab):
+    return tab.evaluate("document.activeElement.innerText")
+
+
+def test_each_site_and_term_is_marked_under_its_line(show):
+    tab = show(FAILING)
+    marks = tab.locator(".file .marks > .mark").evaluate_all(
+        """marks => marks.map(mark => [
+            mark.parentElement.previousElementSibling.firstChild.dataset.number, mark.querySelector(".badge").innerText
+        ])"""
+    )
+    assert marks == [["2", "held"], ["2", "not held"], ["7", "not held"], ["10", "held"]]
+    assert "Request(raw=options)" in tab.locator(".line.removed").first.inner_text()
+
+
+def test_a_click_shows_the_patch_the_witness_and_the_tests(show):
+    tab = show(FAILING)
+    missed, held = tab.locator("#experiment-0"), tab.locator("#experiment-1")
+    assert "with this patch" not in missed.inner_text()
+    missed.locator("summary").click()
+    held.locator("summary").click()
+    assert "+        return self.send(name, Request(raw=options))" in missed.inner_text()
+    assert "with this patch\tFalse" in missed.inner_text()
+    assert "tests/test_rest.py::test_update" in held.inner_text()
+
+
+def test_the_matrix_shows_each_new_test_under_each_revert(show):
+    rows = show(FAILING).locator(".matrix tbody tr").all_inner_texts()
+    assert [row.split("\t") for row in rows] == [
+        ["test_create", "passes", "green", "green", ""],
+        ["test_update", "passes", "red", "", "red"],
+    ]
+
+
+def test_the_matrix_gives_no_colour_for_a_revert_that_did_not_run(show):
+    skipped = replace(FAILING.experiments[0], outcome="skipped")
+    tab = show(replace(FAILING, experiments=(skipped,)))
+    assert tab.locator(".matrix tbody tr").first.inner_text().endswith("\t?")
+
+
+def test_keys_step_through_what_is_not_held_and_open_it(show):
+    tab = show(FAILING)
+    tab.keyboard.press("n")
+    assert "manager=options.manager" in focused(tab)
+    tab.keyboard.press("n")
+    tab.keyboard.press("Enter")
+    assert tab.locator("#experiment-0 .patch").is_visible()
+    tab.keyboard.press("k")
+    assert "1 operator" in focused(tab)
+
+
+def test_a_finding_leads_to_its_experiment(show):
+    tab = show(FAILING)
+    tab.get_by_text("See the experiment").first.click()
+    assert tab.locator("#experiment-0 .patch").is_visible()
+    assert "Request(raw=options)" in focused(tab)
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(show):
+    tab = show(CLEAN)
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = tab.evaluate(background)
+    tab.emulate_media(color_scheme="dark")
+    assert tab.evaluate(background) != light
+    tab.click("#theme")
+    assert tab.evaluate(background) == light
+
+
+def test_an_inconclusive_review_shows_its_problem(show):
+    text = show(INCONCLUSIVE).inner_text("body")
+    assert text.startswith("No verdict")
+    assert "No module named 'yaml'" in text
+
+
+def test_experiments_are_shown_even_without_their_files(show):
+    assert show(replace(FAILING, files=())).locator(".mark").count() == len(FAILING.experiments)
+
+
+def test_a_phone_needs_no_sideways_scrolling(show):
+    tab = show(forged("long" * 40))
+    tab.set_viewport_size({"width": 380, "height": 700})
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+@pytest.mark.parametrize("text", [MARKUP[1], MARKUP[3], MARKUP[4]], ids=["tags", "script", "controls"])
+def test_markup_in_any_field_stays_text(text, show):
+    elements = "[...document.querySelectorAll('*:not(code)')].map(each => each.tagName + each.getAttributeNames())"
+    harmless = show(forged("word")).evaluate(elements)
+    tab = show(forged(text))
+    assert tab.evaluate(elements) == harmless
+    assert tab.title().startswith("Not LGTM")
+    assert text[-12:] in tab.locator(".line.added code").first.inner_text()
