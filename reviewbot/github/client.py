@@ -1,0 +1,176 @@
+"""Requests to one repository, with our own retries: PyGithub's would resend a comment that GitHub had stored."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
+
+import msgspec
+import requests
+from github import Auth, Github, GithubException
+
+from mutators.prose import code
+from reviewbot.errors import NoVerdictError
+from reviewbot.github.names import Server
+from reviewbot.github.payloads import Comment, Pull
+
+T = TypeVar("T")
+PAUSES = (1, 3)  # seconds before each further attempt
+LONGEST_WAIT = 60  # for a rate limit to end
+
+
+class ApiError(NoVerdictError):
+    status: int | None = None  # None when there was no answer
+    wait: float | None = None  # the seconds until a rate limit ends
+
+    @property
+    def may_have_been_stored(self) -> bool:
+        return self.status is None or self.status >= 500
+
+
+class Client:
+    def __init__(self, server: Server, repository: str, token: str | None) -> None:
+        self.repository = repository
+        self._requester = Github(
+            auth=Auth.Token(token) if token else None,
+            base_url=server.api,
+            user_agent="reviewbot",
+            timeout=30,
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+        ).requester
+
+    def pull(self, number: int) -> Pull:
+        return self.get(f"pulls/{number}", Pull)
+
+    def get(self, path: str, shape: type[T]) -> T:
+        return converted(self._rest("GET", self._url(path))[1], shape)
+
+    def pages(self, path: str, shape: type[T]) -> list[T]:
+        found: list[T] = []
+        url: str | None = self._url(f"{path}?per_page=100")
+        while url:
+            headers, page = self._rest("GET", url)
+            found += [converted(entry, shape) for entry in converted(page, list)]
+            links = requests.utils.parse_header_links(headers.get("link", ""))
+            url = next((link["url"] for link in links if link.get("rel") == "next"), None)
+        return found
+
+    def edit(self, path: str, body: str) -> None:
+        self._rest("PATCH", self._url(path), {"body": body})
+
+    def create(self, path: str, content: Mapping[str, object], exists: Callable[[], object]) -> None:
+        """After a failure that leaves the outcome open, `exists` is asked before anything is sent again."""
+        self._rest("POST", self._url(path), content, exists)
+
+    def graphql(self, query: str, **variables: object) -> Any:
+        """Only for what may be repeated."""
+        return _retried("POST /graphql", lambda: self._requester.graphql_query(query, variables))[1].get("data")
+
+    def own_comments(self, path: str, marker: str) -> list[Comment]:
+        """Anyone can paste a marker, and every workflow shares a login, so both must match."""
+        marked = [comment for comment in self.pages(path, Comment) if (comment.body or "").startswith(marker)]
+        return [comment for comment in marked if comment.user and comment.user.login in self._logins]
+
+    @cached_property
+    def _logins(self) -> tuple[str, str]:
+        """`GET /user` refuses an app's token. GraphQL may leave the `[bot]` off an app's name."""
+        login = converted(self.graphql("query { viewer { login } }"), dict[str, dict[str, str]])["viewer"]["login"]
+        return login, f"{login}[bot]"
+
+    def _url(self, path: str) -> str:
+        return f"/repos/{self.repository}/{path}"
+
+    def _rest(
+        self,
+        verb: str,
+        url: str,
+        content: Mapping[str, object] | None = None,
+        exists: Callable[[], object] = lambda: False,
+    ) -> tuple[dict[str, Any], Any]:
+        request = f"{verb} {url.partition('?')[0]}"
+        return _retried(request, lambda: self._requester.requestJsonAndCheck(verb, url, input=content), exists)
+
+
+def converted(answer: object, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(answer, shape)
+    except msgspec.ValidationError as error:
+        raise ApiError(
+            "github-answer",
+            f"The server's answer is not one that GitHub's API gives: {code(str(error))}.",
+            "Check `GITHUB_API_URL` and any proxy on the way.",
+        ) from error
+
+
+def _retried(
+    request: str, send: Callable[[], tuple[dict[str, Any], Any]], exists: Callable[[], object] = lambda: False
+) -> tuple[dict[str, Any], Any]:
+    pauses = iter(PAUSES)
+    while True:
+        try:
+            return send()
+        except GithubException as refusal:
+            error = _explained(code(request), refusal)
+        # PyGithub raises the last three for a broken body, and for a redirect or link to another server.
+        except (requests.RequestException, ValueError, RuntimeError, AssertionError) as failure:
+            cause = f"GitHub gave no usable answer to {code(request)}."
+            error = ApiError("github-unreachable", cause, "Check the network and `GITHUB_API_URL`.", str(failure))
+        pause = next(pauses, None)
+        if error.may_have_been_stored:
+            time.sleep(pause or 0)
+            if exists():
+                return {}, None
+        elif pause is not None and error.wait is not None and error.wait <= LONGEST_WAIT:
+            time.sleep(error.wait)
+        else:
+            raise error
+        if pause is None:
+            raise error
+
+
+def _explained(request: str, refusal: GithubException) -> ApiError:
+    status, said = refusal.status, _message(refusal.data)
+    wait = _rate_limit_wait(status, refusal.headers or {}, said)
+    if wait is not None:
+        cure = f"Try again in {max(round(wait / 60), 1)} min. Requests with a token have a higher limit."
+        error = ApiError("rate-limited", f"GitHub's rate limit stopped {request}.", cure, said)
+    elif status == 401:
+        cure = "Put a valid one in `GITHUB_TOKEN`, or log in again with `gh auth login`."
+        error = ApiError("bad-token", "GitHub does not accept the token.", cure, said)
+    elif status == 403:
+        cure = (
+            "Posting needs `pull-requests: write` and `statuses: write`, and `/reviewbot run` needs `actions: write`."
+            " A fork's workflow only ever gets a read-only token: `reviewbot init --forks` works around that."
+        )
+        error = ApiError("token-not-allowed", f"The token may not {request}.", cure, said)
+    elif status == 404:
+        cure = "Check the name and the number. A private repository needs a token with access to it."
+        error = ApiError("github-not-found", f"GitHub found nothing for {request}.", cure, said)
+    elif status >= 500:
+        error = ApiError("github-down", f"GitHub kept answering {request} with {status}.", "Try again later.", said)
+    else:
+        error = ApiError("github-refused", f"GitHub refused {request} ({status}).", "Its own message says why.", said)
+    error.status, error.wait = status, wait
+    return error
+
+
+def _message(data: object) -> str:
+    if not isinstance(data, dict):
+        return ""
+    details = [each.get("message", each) if isinstance(each, dict) else each for each in data.get("errors") or ()]
+    return "\n".join(str(line) for line in (data.get("message"), *details) if line)
+
+
+def _rate_limit_wait(status: int, headers: Mapping[str, str], said: str) -> float | None:
+    limited = status == 429 or "rate limit" in said.lower()
+    if not limited and not (status == 403 and "retry-after" in headers):
+        return None
+    with suppress(KeyError, ValueError):
+        return max(int(headers["retry-after"]), 0)
+    with suppress(KeyError, ValueError):
+        if headers["x-ratelimit-remaining"] == "0":
+            return max(int(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
+    return LONGEST_WAIT

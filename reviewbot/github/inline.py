@@ -1,0 +1,71 @@
+"""The review: a comment on each of the gravest findings, posted once and marked when its finding is closed."""
+
+import re
+
+from mutators.prose import code, count
+from reviewbot.github import rounds
+from reviewbot.github.anchors import anchor
+from reviewbot.github.client import ApiError, Client
+from reviewbot.github.notices import tell
+from reviewbot.github.payloads import ChangedFile, Comment
+from reviewbot.github.threads import set_resolved
+from reviewbot.report.markdown import inline_comment
+from reviewbot.report.model import SEVERITIES, Report
+
+MOST_COMMENTS = 5
+_MARKER = "<!-- reviewbot:finding "
+_BODY = re.compile(rf"{_MARKER}(?P<key>\w+)(?P<closed> closed)? -->\s*(?(closed)[^\n]*\s*)(?P<text>.*)", re.DOTALL)
+
+
+def update(client: Client, number: int, report: Report) -> None:
+    posted = _posted(client, number)
+    _review(client, number, report, set(posted))
+    found = {rounds.key(finding) for finding in report.findings}
+    flipped = {}
+    for key, (comment, parts) in posted.items():
+        if key in found and parts["closed"]:
+            flipped[comment.id] = False, _body(key, parts["text"])
+        elif key not in found and not parts["closed"] and rounds.is_complete(report):
+            closed = f"**Closed:** no longer found at {code(report.head[:7])}."
+            flipped[comment.id] = True, _body(f"{key} closed", f"{closed}\n\n{parts['text']}")
+    # Only when the mark changes, so that a thread stays as a person has since left it.
+    set_resolved(client, number, {comment: closed for comment, (closed, _) in flipped.items()})
+    for comment_id, (_, body) in flipped.items():
+        client.edit(f"pulls/comments/{comment_id}", body)
+
+
+def _posted(client: Client, number: int) -> dict[str, tuple[Comment, re.Match[str]]]:
+    comments = client.own_comments(f"pulls/{number}/comments", _MARKER)
+    return {parts["key"]: (comment, parts) for comment in comments if (parts := _BODY.match(comment.body or ""))}
+
+
+def _review(client: Client, number: int, report: Report, posted: set[str]) -> None:
+    findings = [finding for finding in report.findings if finding.severity != "note" and finding.path]
+    if all(rounds.key(finding) in posted for finding in findings):
+        return
+    patches = {file.filename: file.patch for file in client.pages(f"pulls/{number}/files", ChangedFile)}
+    chosen: dict[str, dict[str, object]] = {}
+    for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+        if len(chosen) < MOST_COMMENTS and (place := anchor(finding, patches.get(finding.path or "", ""))):
+            body = _body(rounds.key(finding), inline_comment(report, finding, place.suggestion))
+            chosen[rounds.key(finding)] = {"path": finding.path, "body": body, **place.fields()}
+    # Chosen before those already posted are dropped, or each rerun would add the next few.
+    new = {key: comment for key, comment in chosen.items() if key not in posted}
+    if not new:
+        return
+    review = {
+        "commit_id": report.head,
+        "event": "COMMENT",  # a request for changes would block until the bot approved; the exit code is the gate
+        "body": f"{count(len(new), 'finding')} at {code(report.head[:7])}. The summary comment has the whole review.",
+        "comments": list(new.values()),
+    }
+    try:
+        client.create(f"pulls/{number}/reviews", review, lambda: new.keys() & _posted(client, number).keys())
+    except ApiError as error:
+        if error.status != 422:
+            raise
+        tell(f"GitHub refused the inline comments: {code(error.output, limit=200)}. The findings are in the summary.")
+
+
+def _body(mark: str, text: str) -> str:
+    return f"{_MARKER}{mark} -->\n{text}"

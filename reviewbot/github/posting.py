@@ -1,0 +1,119 @@
+"""Puts a finished report on its pull request. The report may come from a fork, so nothing in it is taken on trust."""
+
+import re
+
+from mutators.prose import code
+from reviewbot.errors import NoVerdictError, UsageError
+from reviewbot.github import actions, inline, rounds
+from reviewbot.github.client import Client
+from reviewbot.github.credentials import require_token
+from reviewbot.github.names import COMMIT, REPOSITORY, configured_server
+from reviewbot.github.notices import tell
+from reviewbot.github.payloads import Comment, Event, Pull, Status
+from reviewbot.report.escaping import cut
+from reviewbot.report.headline import headline
+from reviewbot.report.markdown import summary
+from reviewbot.report.model import Report
+
+STATUS_CONTEXT = "reviewbot"
+_LONGEST_COMMENT = 60_000  # bytes; GitHub's own limit is undocumented, and about 65,536
+_STATES = {"pass": "success", "fail": "failure", "inconclusive": "error"}
+
+
+def post_report(report: Report) -> None:
+    event, server = actions.event(), configured_server()
+    _refuse_unpostable(report, event)
+    named = report.pull_request
+    client = Client(server, named.repository if named else actions.repository(), require_token(server))
+    if not named:
+        _set_status(client, report, actions.run_url())
+        tell("Set the commit status of the merge group.")
+        return
+    pull = client.pull(named.number)
+    _refuse_foreign(report, pull, event)
+    if pull.head.sha != report.head:
+        tell(f"Nothing was posted: {code(report.head[:7])} is no longer the pull request's head.")
+        return
+    comment = _post_summary(client, pull.number, report)
+    try:
+        inline.update(client, pull.number, report)
+    finally:  # the status may be a required check
+        _set_status(client, report, comment.html_url if comment else None)
+    tell(f"Posted to {code(pull.html_url, limit=300)}.")
+
+
+def _refuse_unpostable(report: Report, event: Event) -> None:
+    named = report.pull_request
+    if report.shard:
+        raise UsageError("shard-not-merged", "This report is one shard.", "Post what `reviewbot merge` makes of them.")
+    if report.uncommitted or not (named or _merge_group_head(event) == report.head):
+        raise UsageError(
+            "report-of-no-pull-request",
+            "This report is not of a pull request.",
+            "Write it with `reviewbot run NUMBER --json FILE`.",
+        )
+    if not re.fullmatch(COMMIT, report.head) or (named and not re.fullmatch(REPOSITORY, named.repository)):
+        cure = "Give it a file written by `reviewbot run --json FILE`."
+        raise UsageError("malformed-report", "The report's commit or repository has no valid name.", cure)
+    if named and _is_about_a_review(event) and named.repository.lower() != actions.repository().lower():
+        raise _foreign()
+
+
+def _merge_group_head(event: Event) -> str | None:
+    if event.workflow_run and event.workflow_run.event == "merge_group":
+        return event.workflow_run.head_sha
+    return event.merge_group.head_sha if event.merge_group else None
+
+
+def _is_about_a_review(event: Event) -> bool:
+    return bool(event.workflow_run or event.pull_request or event.merge_group or event.issue)
+
+
+def _refuse_foreign(report: Report, pull: Pull, event: Event) -> None:
+    """The event is GitHub's own word on whose review this is."""
+    if run := event.workflow_run:
+        belongs = run.head_sha == report.head and run.is_of(pull)
+    elif subject := event.pull_request or event.issue:
+        belongs = subject.number == pull.number
+    else:
+        belongs = not event.merge_group
+    if not belongs:
+        raise _foreign()
+
+
+def _foreign() -> NoVerdictError:
+    return NoVerdictError(
+        "foreign-report",
+        "The report names another pull request or commit than the one that started this workflow.",
+        "Nothing was posted. Look at what the pull request does to its workflow and its tests: it may be forged.",
+    )
+
+
+def _post_summary(client: Client, number: int, report: Report) -> Comment | None:
+    path = f"issues/{number}/comments"
+
+    def find() -> Comment | None:
+        return next(iter(client.own_comments(path, rounds.MARKER)), None)
+
+    comment = find()
+    current = rounds.next_round(rounds.recalled(comment.body or "") if comment else None, report)
+    state = f"{rounds.stored(current)}\n"
+    body = state + summary(report, _LONGEST_COMMENT - len(state), rounds.note(current, report))
+    if not comment:
+        client.create(path, {"body": body}, find)
+        return find()
+    if body.strip() != (comment.body or "").strip():
+        client.edit(f"issues/comments/{comment.id}", body)
+    return comment
+
+
+def _set_status(client: Client, report: Report, url: str | None) -> None:
+    status = Status(STATUS_CONTEXT, _STATES[report.verdict], cut(headline(report), 140))
+
+    def is_set() -> bool:
+        newest_first = client.pages(f"commits/{report.head}/statuses", Status)
+        return next((each for each in newest_first if each.context == STATUS_CONTEXT), None) == status
+
+    if not is_set():
+        fields = {"context": status.context, "state": status.state, "description": status.description}
+        client.create(f"statuses/{report.head}", {**fields, "target_url": url or None}, is_set)

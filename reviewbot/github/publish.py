@@ -1,0 +1,34 @@
+"""Hands a finished report to GitHub. PyGithub is imported only to post."""
+
+from reviewbot.change.model import Target
+from reviewbot.errors import UsageError
+from reviewbot.github import actions
+from reviewbot.github.credentials import require_token
+from reviewbot.github.names import configured_server
+from reviewbot.report.model import Report
+
+
+def check_can_post(target: Target) -> None:
+    """Fail before a review that could not be posted."""
+    group = actions.event().merge_group
+    if not target.pull_request and not (group and group.head_sha == target.head):
+        raise UsageError(
+            "nowhere-to-post",
+            "`--post` needs a pull request to post to.",
+            "Name one as the target: `123`, `owner/repo#123` or its URL.",
+        )
+    require_token(configured_server())
+
+
+def publish(report: Report, *, post: bool) -> None:
+    """A shard's report is only a part, and says nothing until it is merged."""
+    if report.shard:
+        return
+    if actions.inside():
+        from reviewbot.github.gate import show
+
+        show(report)
+    if post:
+        from reviewbot.github.posting import post_report
+
+        post_report(report)
