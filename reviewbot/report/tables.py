@@ -55,7 +55,7 @@ def _new_test_table(report: Report) -> Table:
     rows = [_test_row(test, experiments, test.id in faulty) for test in report.new_tests]
     colours = [test.under_revert_all for test in report.new_tests if test.under_revert_all]
     title = f"New tests: {colours.count('red')} of {len(rows)} red with every site put back"
-    return Table(title if colours else f"New tests: {len(rows)}", ("Test", "At", "Result", "Catches"), rows)
+    return Table(title if colours else f"New tests: {len(rows)}", ("Test", "At", "Result", "Evidence"), rows)
 
 
 def result(experiment: Experiment) -> str:
@@ -86,7 +86,9 @@ def _test_row(test: NewTest, experiments: dict[str, Experiment], faulty: bool) -
         return Row(name, where, state, "set aside", "bad" if faulty else "neutral")
     caught = _caught([experiments[each] for each in test.kills if each in experiments])
     seen: Tone = "good" if caught or test.under_revert_all == "red" else "neutral"
-    return Row(name, where, test.under_revert_all or "passes", caught, "bad" if faulty else seen)
+    return Row(
+        name, where, test.under_revert_all or "passes", caught and f"catches {caught}", "bad" if faulty else seen
+    )
 
 
 def _caught(killed: list[Experiment]) -> str:

@@ -55,8 +55,8 @@ def evidence(experiment: Experiment) -> str:
             return "out of time or memory"
         case "survived":
             gaps = {
-                "unchecked": ": they see a difference and do not check it",
-                "no-input": ": no input tells them apart",
+                "unchecked": ", though they see a difference",
+                "no-input": ", as no input of theirs makes a difference",
             }
             return "green" + gaps.get(experiment.gap or "", "")
         case "uncovered":

@@ -23,7 +23,8 @@ def load(tmp_path):
 
 
 def test_the_published_schema_is_current():
-    assert storage.json_schema() == PUBLISHED, "run: python -m reviewbot.report.storage > docs/report.schema.json"
+    current = json.loads(json.dumps(storage.json_schema()))
+    assert current == PUBLISHED, "run: python -m reviewbot.report.storage > docs/report.schema.json"
 
 
 @pytest.mark.parametrize("report", [CLEAN, FAILING, INCONCLUSIVE, forged(MARKUP[4])])
