@@ -27,20 +27,21 @@ def python_in(environment: Path) -> Path:
 
 def candidates(setup: Setup, uses_poetry: bool) -> Iterator[Candidate]:
     """Lazily, since asking Poetry takes a second."""
-    for variable, origin in (
-        ("VIRTUAL_ENV", "the active virtualenv"),
-        ("CONDA_PREFIX", "the active conda environment"),
-    ):
-        if active := os.environ.get(variable):
-            yield Candidate(python_in(Path(active).absolute()), origin)
+    for variable, kind in (("VIRTUAL_ENV", "virtualenv"), ("CONDA_PREFIX", "conda environment")):
+        # One that was activated just to run reviewbot says nothing of the project. Its turn comes with the PATH.
+        if (active := os.environ.get(variable)) and Path(active).resolve() != Path(sys.prefix).resolve():
+            yield Candidate(python_in(Path(active).absolute()), f"the active {kind}")
     if setup.checkout:
         yield from _in_checkout(setup.checkout, setup.project)
         if uses_poetry:
             yield from _from_poetry(setup, setup.checkout / setup.project)
-    for name in ("python", "python3"):
-        if found := shutil.which(name):
-            yield Candidate(Path(found).absolute(), f"`{name}` on the PATH")
+    on_path = {found.parent: found for name in ("python", "python3") for found in _on_path(name)}
+    yield from (Candidate(found, f"`{found.name}` on the PATH") for found in on_path.values())
     yield Candidate(Path(sys.executable), "reviewbot's own interpreter")
+
+
+def _on_path(name: str) -> list[Path]:
+    return [Path(found).absolute()] if (found := shutil.which(name)) else []
 
 
 def _in_checkout(checkout: Path, project: str) -> Iterator[Candidate]:

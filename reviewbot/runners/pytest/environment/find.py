@@ -1,18 +1,16 @@
-"""Choosing the interpreter."""
+"""From a project to the environment of its tests."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from reviewbot.change.copy import Copy
-from reviewbot.errors import NoVerdictError, UsageError
 from reviewbot.runners.process import child_environment
 from reviewbot.runners.protocol import Setup
-from reviewbot.runners.pytest.environment.candidates import candidates, python_in
+from reviewbot.runners.pytest.environment.choice import choose
 from reviewbot.runners.pytest.environment.fingerprint import fingerprint
 from reviewbot.runners.pytest.environment.imports import ImportPath, import_path
-from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
+from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import build_outputs
 from reviewbot.runners.pytest.environment.project import Project
 
@@ -45,11 +43,14 @@ class Environment:
 
 def find_environment(setup: Setup, needs_pytest: bool = True) -> Environment:
     project = Project(setup.copies[0].root, setup.project)
-    interpreter, origin = _choose(setup, project, needs_pytest)
-    if package := interpreter.packages.get(project.name):
-        outputs = build_outputs(package, project)
-        for copy in setup.copies:
-            copy.carry(outputs)
+    needs = Needs(project, needs_pytest, setup.config.pytest_args)
+    interpreter, origin = choose(setup, needs)
+    projects = needs.projects_for(interpreter)
+    for each in projects:
+        if package := interpreter.packages.get(each.name):
+            outputs = build_outputs(package, each)
+            for copy in setup.copies:
+                copy.carry(outputs)
     pytest = interpreter.packages.get("pytest")
     return Environment(
         python=interpreter.executable,
@@ -59,18 +60,5 @@ def find_environment(setup: Setup, needs_pytest: bool = True) -> Environment:
         fingerprint=fingerprint(interpreter, setup.checkout, project.root),
         virtualenv=interpreter.prefix if interpreter.virtual else None,
         project=setup.project,
-        import_path=import_path(interpreter, [project], setup.checkout),
+        import_path=import_path(interpreter, projects, setup.checkout),
     )
-
-
-def _choose(setup: Setup, project: Project, needs_pytest: bool) -> tuple[Interpreter, str]:
-    if setup.python:
-        python = python_in(setup.python) if setup.python.is_dir() else Path(shutil.which(setup.python) or setup.python)
-        if not (given := probe(python.absolute(), project.folder, setup.clock)):
-            raise UsageError("bad-python", f"`{python}` is not a working Python 3.", "Give --python an interpreter.")
-        return given, "given with --python"
-    for candidate in candidates(setup, bool(project.poetry)):
-        found = probe(candidate.python, project.folder, setup.clock)
-        if found and ("pytest" in found.packages or not needs_pytest):
-            return found, candidate.origin
-    raise NoVerdictError("no-environment", "No interpreter has pytest.", "Name one with --python.")

@@ -26,6 +26,14 @@ def build_outputs(package: Package, project: Project) -> dict[str, Path]:
     return {path: installed for path, installed in lacking.items() if path not in deleted}
 
 
+def keep_only_outputs(package: Package, project: Project) -> None:
+    """Take the sources out of an install that later commits will use, so that no stale one can be imported."""
+    homes = installed_from(package, project)
+    for path in package.files():
+        if (home := homes.get(path.partition("/")[0])) and _has(project.root / home / path):
+            (package.info.parent / path).unlink(missing_ok=True)
+
+
 def _has(file: Path) -> bool:
     """A module that mypyc or Cython compiled would be imported in place of its source, and so of every edit."""
     source = file.with_name(file.name.partition(".")[0] + ".py")

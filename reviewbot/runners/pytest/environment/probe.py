@@ -13,7 +13,7 @@ import os  # noqa: E402
 
 def redirected() -> "dict[str, str]":
     """The modules that the import hooks of editable installs serve, and from where."""
-    found = {}
+    found: dict[str, str] = {}
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # setuptools
             found.update(getattr(module, "MAPPING", {}))

@@ -1,0 +1,157 @@
+"""Building an environment with uv, for a project that has none."""
+
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from uv import find_uv_bin
+
+from reviewbot.change.git import GitError, git
+from reviewbot.errors import NoVerdictError
+from reviewbot.runners import process
+from reviewbot.runners.protocol import Setup
+from reviewbot.runners.pytest.environment.candidates import python_in
+from reviewbot.runners.pytest.environment.interpreter import probe
+from reviewbot.runners.pytest.environment.needs import Needs
+from reviewbot.runners.pytest.environment.outputs import keep_only_outputs
+from reviewbot.runners.pytest.environment.project import Project, items, read_toml, table
+from reviewbot.runners.pytest.environment.requirements import git_url, name_of
+
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
+_UNREACHABLE = re.compile(r"error sending request|Network connectivity is disabled|network was disabled")
+
+
+class Builder:
+    def __init__(self, setup: Setup, needs: Needs, folder: Path) -> None:
+        self.setup, self.needs, self.folder = setup, needs, folder
+        self.work = setup.scratch / "environment"
+        self.tree = self.work / "tree"  # a build writes into its source, so it gets one of its own
+
+    def build(self, pythons: Sequence[Path]) -> None:
+        """`pythons` suit the project, the best first."""
+        try:
+            shutil.copytree(self.needs.project.root, self.tree, symlinks=True)
+            self._create(pythons)
+            self._install_requirements()
+            self._install_projects()
+        finally:
+            shutil.rmtree(self.work, ignore_errors=True)
+
+    def _create(self, pythons: Sequence[Path]) -> None:
+        python = next(iter(pythons), None) or self._from_pyenv() or self.needs.python
+        done = self._uv("venv", "--no-project", "--relocatable", "--python", str(python), str(self.folder))
+        if done.status:
+            cause = f"The project needs Python `{self.needs.python}`, and uv could neither find nor download one."
+            raise NoVerdictError("no-python", cause, "Install one, or name an environment with --python.", done.output)
+
+    def _from_pyenv(self) -> Path | None:
+        """uv sees only those of pyenv's versions that are switched on."""
+        versions = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
+        found = [each for each in versions.glob("3.*") if re.fullmatch(r"[\d.]+", each.name)]
+        suited = [each for each in found if each.name in self.needs.python]
+        return python_in(max(suited, key=lambda each: list(map(int, each.name.split("."))))) if suited else None
+
+    def _install_requirements(self) -> None:
+        """As locked, else as declared, else with any version of the test tools: old pins may no longer install."""
+        needs = self.needs
+        needed = needs.to_start + needs.to_run
+        lines = [*(needed + needs.to_test).indexes, *map(self._line, needed.packages)]
+        pinned = lines + [self._line(package) for package in needs.to_test.packages]
+        loose = lines + [self._line(package, pinned=False) for package in needs.to_test.packages]
+        attempts = [(pinned, list(_locked(needs.project))), (pinned, []), (loose, [])]
+        failures: list[str] = []
+        for number, (wanted, constraints) in enumerate(attempts):
+            if (wanted, constraints) in attempts[:number]:
+                continue
+            done = self._install("-r", self._file("wanted", wanted), "-c", self._file("locked", constraints))
+            if not done.status:
+                return
+            failures.append(done.output)
+            if _UNREACHABLE.search(done.output):
+                break
+        raise _failed("the project's requirements", failures[-1])
+
+    def _install_projects(self) -> None:
+        """Not as editable: what the build makes must outlive its source folder."""
+        projects = [each for each in (self.needs.project, *self.needs.siblings.values()) if each.installable]
+        if not projects:
+            return
+        self._bring_tags()
+        sources = [(each.name, (self.tree / each.path).as_uri()) for each in projects]
+        # Without tags the version may come out as 0.1, which a package that depends on the project would refuse.
+        overrides = self._file("overrides", [f"{name} @ {url}" for name, url in sources if name])
+        indexes = self._file("indexes", self.needs.to_run.indexes)
+        done = self._install("--no-sources", "--overrides", overrides, "-r", indexes, *(url for _, url in sources))
+        if done.status and self.needs.install:
+            raise _failed("the project", done.output)
+        if built := probe(python_in(self.folder), self.work, self.setup.clock):
+            for project in projects:
+                if package := built.packages.get(project.name):
+                    keep_only_outputs(package, project)
+
+    def _bring_tags(self) -> None:
+        """Many builds take the version from them."""
+        listing = ("for-each-ref", "--format=update %(refname) %(objectname)", "refs/tags")
+        if self.setup.checkout and (tags := git(self.setup.checkout, *listing)):
+            with suppress(GitError):  # the copy may borrow from another repository, which lacks them
+                git(self.tree, "update-ref", "--stdin", stdin=os.fsencode(tags + "\n"))
+
+    def _line(self, requirement: Requirement, pinned: bool = True) -> str:
+        sources = table(self.needs.project.pyproject, "tool", "uv", "sources")
+        source = table({canonicalize_name(name): entry for name, entry in sources.items()}, name_of(requirement))
+        url = git_url(source) if "git" in source else source.get("url") or requirement.url
+        extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
+        wanted = f" @ {url} " if url else str(requirement.specifier) if pinned else ""
+        return f"{requirement.name}{extras}{wanted}" + (f"; {requirement.marker}" if requirement.marker else "")
+
+    def _file(self, name: str, lines: Sequence[str]) -> str:
+        (file := self.work / f"{name}.txt").write_text("\n".join(lines), "utf-8")
+        # uv splits the value of some options at spaces, which the scratch folder's path may hold.
+        return os.path.relpath(file, self.tree / self.needs.project.path)
+
+    def _install(self, *arguments: str) -> process.Finished:
+        # Where the tests may not write bytecode, every process would compile pytest anew.
+        compiled = ["--compile-bytecode"] if os.environ.get("PYTHONDONTWRITEBYTECODE") else []
+        return self._uv("pip", "install", "--python", str(python_in(self.folder)), *compiled, *arguments)
+
+    def _uv(self, *arguments: str) -> process.Finished:
+        variables = process.child_environment(NO_COLOR="1", TMPDIR=str(self.work))
+        for name in ("PYTHONPATH", "UV_SYSTEM_PYTHON"):
+            variables.pop(name, None)
+        for name in ("INDEX_URL", "EXTRA_INDEX_URL"):
+            if f"PIP_{name}" in variables:
+                variables.setdefault(f"UV_{name}", variables[f"PIP_{name}"])
+        return process.run(
+            [find_uv_bin(), *arguments], self.tree / self.needs.project.path, variables, self.setup.clock
+        )
+
+
+def lock_file(project: Project) -> Path | None:
+    files = (
+        project.root / folder / name
+        for folder in (Path(project.path), *Path(project.path).parents)
+        for name in LOCK_FILES
+    )
+    return next(filter(Path.is_file, files), None)
+
+
+def _locked(project: Project) -> Iterator[str]:
+    """The versions that the project's own CI uses, where its lock file has just one."""
+    file = lock_file(project)
+    packages = [table(entry) for entry in items(read_toml(file), "package")] if file else []
+    versions = Counter(package.get("name") for package in packages)
+    for package in packages:
+        indexed = table(package, "source").keys() <= {"registry"}
+        if indexed and versions[package.get("name")] == 1 and {"name", "version"} <= package.keys():
+            yield f"{package['name']}=={package['version']}"
+
+
+def _failed(what: str, output: str) -> NoVerdictError:
+    cure = "Set up an environment in which `python -m pytest` works, and activate it or name it with --python."
+    return NoVerdictError("environment-build-failed", f"uv could not install {what}.", cure, output)

@@ -1,0 +1,67 @@
+"""Which interpreter runs the tests: the one given, the first that can, or one built for the purpose."""
+
+import os
+import shutil
+from pathlib import Path
+
+from mutators.prose import code
+from reviewbot.errors import NoVerdictError, UsageError
+from reviewbot.runners.protocol import Setup
+from reviewbot.runners.pytest.environment.candidates import candidates, python_in
+from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
+from reviewbot.runners.pytest.environment.needs import Needs
+
+BUILT = "built by reviewbot from the project's metadata"
+
+
+def choose(setup: Setup, needs: Needs) -> tuple[Interpreter, str]:
+    """The interpreter and how it was found."""
+    if setup.python:
+        return _given(setup.python, setup, needs), "given with --python"
+    passed_over: list[tuple[Interpreter, str, str]] = []
+    folder = next(filter(Path.is_dir, [(setup.checkout or needs.project.root) / setup.project, needs.project.root]))
+    for candidate in candidates(setup, bool(needs.project.poetry)):
+        if any(candidate.python.parent == other.executable.parent for other, _, _ in passed_over):
+            continue
+        if not (found := probe(candidate.python, folder, setup.clock)):
+            continue
+        # What someone set up for this project is trusted to hold the test tools that matter.
+        made_for_it = candidate.dedicated or needs.is_home(found)
+        if not (fault := needs.cannot_run(found) if made_for_it else needs.falls_short(found)):
+            return found, candidate.origin
+        passed_over.append((found, candidate.origin, fault))
+    try:
+        return _built(setup, needs, passed_over), BUILT
+    except NoVerdictError as error:
+        for found, origin, fault in passed_over:
+            if not needs.cannot_run(found):
+                setup.say(f"{error.cause} Trying {origin}, although it {fault}.")
+                return found, f"{origin}, which {fault}"
+        raise
+
+
+def _given(given: Path, setup: Setup, needs: Needs) -> Interpreter:
+    python = python_in(given) if given.is_dir() else Path(shutil.which(given) or given)
+    if not (found := probe(Path(os.path.abspath(python)), Path.cwd(), setup.clock)):
+        cure = "Give --python the path of an interpreter or of a virtualenv."
+        raise UsageError("bad-python", f"{code(str(given), 300)} is not a working Python 3.", cure)
+    if fault := needs.cannot_start(found):
+        cure = "Name one in which `python -m pytest` works, or leave out --python to have one found or built."
+        raise NoVerdictError("unfit-python", f"{code(str(given), 300)} {fault}.", cure)
+    return found
+
+
+def _built(setup: Setup, needs: Needs, passed_over: list[tuple[Interpreter, str, str]]) -> Interpreter:
+    from reviewbot.runners.pytest.environment import store
+
+    reasons = "; ".join(f"{origin} {fault}" for _, origin, fault in passed_over)
+    cause = f"No interpreter has what the tests need: {reasons}."
+    if not setup.config.build_environment:
+        cure = "Install what is lacking, name another with --python, or take out `build-environment = false`."
+        raise NoVerdictError("no-environment", cause, cure)
+    place = store.place_for(needs)
+    if found := store.stored(place, setup):
+        return found
+    setup.say(f"{cause} Building an environment with uv in {code(str(place), 300)}, which later runs reuse.")
+    pythons = [found.executable for found, _, _ in passed_over if found.version in needs.python]
+    return store.build_into(place, setup, needs, pythons)

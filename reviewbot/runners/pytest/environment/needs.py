@@ -1,0 +1,142 @@
+"""What it takes to run a project's tests, and what an interpreter lacks of it."""
+
+import copy
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from mutators.prose import code, listing
+from reviewbot.change.git import fields, git, git_or_none
+from reviewbot.runners.pytest.environment import declared
+from reviewbot.runners.pytest.environment.interpreter import Interpreter, Package
+from reviewbot.runners.pytest.environment.plugins import needed_plugins
+from reviewbot.runners.pytest.environment.project import MARKERS, Project, dig, read_text, strings, table
+from reviewbot.runners.pytest.environment.requirements import Requirements, name_of, parse, poetry_specifier
+
+OLDEST_PYTHON = ">=3.9"
+OLDEST_PYTEST = Requirement("pytest>=7")
+_BUILDS_SOMETHING = re.compile(
+    r"version[-_]file|write_to|ext[-_]modules|cythonize|cffi_modules|maturin|mesonpy|scikit.build|setuptools.rust"
+    r"|build(\.targets\.wheel)?\.hooks|entry[-_]points|^\[(project|tool\.poetry)\.(scripts|plugins|build)",
+    re.MULTILINE,
+)
+
+
+class Needs:
+    def __init__(self, project: Project, needs_pytest: bool, pytest_args: Sequence[str]) -> None:
+        self.project = project
+        self.needs_pytest = needs_pytest
+        self.siblings: dict[str, Project] = {}  # the repository's other projects that this one depends on
+        required, wanted = needed_plugins(project, pytest_args) if needs_pytest else ([], [])
+        self.to_start = self._expanded(parse([str(OLDEST_PYTEST)] * needs_pytest + required, project))
+        self.to_run = self._expanded(declared.for_running(project))
+        self.to_test = self._expanded(declared.for_testing(project) + parse(wanted, project))
+
+    @cached_property
+    def neighbours(self) -> dict[str, Project]:
+        """The repository's other projects, by name. Those under tests or examples only pose as packages."""
+        files = fields(git(self.project.root, "ls-files", "-z", "--", *(f":(glob)**/{name}" for name in MARKERS)))
+        folders = {file.rpartition("/")[0] for file in files} - {self.project.path}
+        posing = re.compile(r"tests?|testing|testdata|fixtures|examples?|docs?|_?vendor|third.party")
+        real = [folder for folder in sorted(folders) if not any(map(posing.fullmatch, PurePosixPath(folder).parts))]
+        projects = (Project(self.project.root, folder) for folder in real)
+        return {other.name: other for other in projects if other.name and other.name != self.project.name}
+
+    @cached_property
+    def python(self) -> SpecifierSet:
+        poetry = poetry_specifier("".join(strings(self.project.poetry, "dependencies", "python")))
+        try:
+            return SpecifierSet(self.project.requires_python or poetry) & OLDEST_PYTHON
+        except InvalidSpecifier:
+            return SpecifierSet(OLDEST_PYTHON)
+
+    @cached_property
+    def install(self) -> bool:
+        """Whether the source alone will not do: a build adds files or entry points, or the code reads its metadata."""
+        project = self.project
+        has_backend = dig(project.pyproject, "build-system") or not table(project.pyproject, "project")
+        if not project.installable or not (has_backend or project.setup_py):
+            return False
+        unreadable = project.setup_py.get("install_requires", ()) is None
+        if unreadable or any(_BUILDS_SOMETHING.search(read_text(project.folder / name)) for name in MARKERS):
+            return True
+        pattern = r"importlib[._]metadata|from importlib import .*metadata|get_distribution\("
+        return git_or_none(project.folder, "grep", "-qE", pattern, "--", "*.py") is not None
+
+    def is_home(self, interpreter: Interpreter) -> bool:
+        """Whether the project is installed there from source, so that someone has set it up for these tests."""
+        package = interpreter.packages.get(self.project.name)
+        return bool(package and package.source)
+
+    def projects_for(self, interpreter: Interpreter) -> list[Project]:
+        """This project, and those beside it that the interpreter does not have from an index."""
+        local = {name for name, package in interpreter.packages.items() if package.source} - {self.project.name}
+        used = local | (self.siblings.keys() - interpreter.packages.keys())
+        return [self.project, *(self.neighbours[name] for name in sorted(used) if name in self.neighbours)]
+
+    def cannot_start(self, interpreter: Interpreter) -> str | None:
+        """Each of these three completes "It ...", and includes the one before."""
+        if self.needs_pytest and interpreter.version not in SpecifierSet(OLDEST_PYTHON):
+            return f"is Python {interpreter.version}, and reviewbot needs {code(OLDEST_PYTHON)}"
+        return _lacking(interpreter, [OLDEST_PYTEST] * self.needs_pytest, exactly=True)
+
+    def cannot_run(self, interpreter: Interpreter) -> str | None:
+        return self.cannot_start(interpreter) or _lacking(interpreter, (self.to_start + self.to_run).packages)
+
+    def falls_short(self, interpreter: Interpreter) -> str | None:
+        if interpreter.version not in self.python:
+            return f"is Python {interpreter.version}, and the project needs {code(str(self.python))}"
+        return (
+            self.cannot_run(interpreter)
+            or _lacking(interpreter, self.to_test.packages)
+            or _lacking(interpreter, (self.to_run + self.to_test).packages, exactly=True)
+            or ("does not have the project installed" if self.install else None)
+        )
+
+    def _expanded(self, listed: Requirements) -> Requirements:
+        """With each project of this repository replaced by what it and its named extras require."""
+        found, waiting, seen = Requirements(indexes=list(listed.indexes)), list(listed.packages), set()
+        for requirement in waiting:
+            if requirement in seen:
+                continue
+            seen.add(requirement)
+            name = name_of(requirement)
+            if not (local := self.project if name == self.project.name else self.neighbours.get(name)):
+                found.packages.append(requirement)
+                continue
+            inner = sum((declared.extra(local, extra) for extra in sorted(requirement.extras)), Requirements())
+            if local is not self.project:
+                self.siblings[name] = local
+                inner += declared.for_running(local)
+            found.indexes += inner.indexes
+            waiting += [_under(package, requirement) for package in inner.packages]
+        return found
+
+
+def _under(requirement: Requirement, parent: Requirement) -> Requirement:
+    inherited = copy.copy(requirement)
+    inherited.marker = requirement.marker or parent.marker
+    return inherited
+
+
+def _lacking(interpreter: Interpreter, requirements: Iterable[Requirement], exactly: bool = False) -> str | None:
+    lacking = [
+        requirement.name + (str(requirement.specifier) if package else "")
+        for requirement in requirements
+        if interpreter.wants(requirement)
+        if not (package := interpreter.packages.get(name_of(requirement)))
+        or (exactly and not _fits(package, requirement))
+    ]
+    return f"lacks {listing(list(dict.fromkeys(lacking)))}" if lacking else None
+
+
+def _fits(package: Package, requirement: Requirement) -> bool:
+    try:
+        return requirement.specifier.contains(Version(package.version), prereleases=True)
+    except InvalidVersion:
+        return True

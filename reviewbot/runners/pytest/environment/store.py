@@ -1,0 +1,91 @@
+"""The cache of built environments. One is built aside and renamed into place, so none is ever seen half made."""
+
+import shutil
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from reviewbot.change.git import git, git_or_none
+from reviewbot.errors import NoVerdictError
+from reviewbot.folders import cache_folder
+from reviewbot.runners.fingerprint import digest
+from reviewbot.runners.protocol import Setup
+from reviewbot.runners.pytest.environment.build import Builder, lock_file
+from reviewbot.runners.pytest.environment.candidates import python_in
+from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
+from reviewbot.runners.pytest.environment.needs import Needs
+from reviewbot.runners.pytest.environment.project import MARKERS, Project, read_text
+
+DAY = 24 * 60 * 60
+KEPT_DAYS = 30
+_ASIDE = ".partial"
+_COMPILED_FROM = ("c", "h", "cc", "cpp", "hpp", "pyx", "pxd", "pxi", "rs", "f", "f90", "po", "proto")
+_BUILD_INPUTS = (
+    *MARKERS,
+    *(f"*.{suffix}" for suffix in _COMPILED_FROM),
+    *("*build.py", "*meson.build", "*CMakeLists.txt", "*Cargo.*", "*VERSION", "requirements*", ".python-version"),
+)
+
+
+def place_for(needs: Needs) -> Path:
+    """Named for all that a build reads but the Python source, which the tests take from the copy."""
+    listed = needs.to_start + needs.to_run + needs.to_test
+    lock = lock_file(needs.project)
+    projects = [needs.project, *needs.siblings.values()]
+    facts = [*map(str, listed.packages), *listed.indexes, lock and read_text(lock), *map(_build_inputs, projects)]
+    return cache_folder("environments") / digest(facts)[:20]
+
+
+def _build_inputs(project: Project) -> tuple[str, str | None]:
+    versions = git_or_none(project.folder, "grep", "-hiE", r"^_*version(_info)?_* *[:=]", "--", "*.py")
+    return git(project.folder, "ls-files", "--stage", "--", *_BUILD_INPUTS), versions
+
+
+def stored(place: Path, setup: Setup) -> Interpreter | None:
+    if not place.exists():
+        return None
+    with suppress(OSError):
+        place.touch()
+    found = probe(python_in(place), place, setup.clock)
+    if not found:  # the Python that it was made from is gone
+        _discard(place)
+    return found
+
+
+def build_into(place: Path, setup: Setup, needs: Needs, pythons: Sequence[Path]) -> Interpreter:
+    aside = _aside(place)
+    try:
+        place.parent.mkdir(parents=True, exist_ok=True)
+        aside.mkdir()
+    except OSError as error:
+        cause = f"No environment can be built in `{place.parent}`: {error.strerror}."
+        raise NoVerdictError("cache-not-writable", cause, "Point XDG_CACHE_HOME at a folder of yours.") from error
+    _prune(place.parent)
+    try:
+        Builder(setup, needs, aside).build(pythons)
+        with suppress(OSError):  # another review was quicker, and built the same
+            aside.rename(place)
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
+    if not (built := stored(place, setup)):
+        cure = "Name a working one with --python."
+        raise NoVerdictError("environment-build-failed", "The environment that uv built does not start.", cure)
+    return built
+
+
+def _aside(place: Path) -> Path:
+    return place.with_name(uuid.uuid4().hex + _ASIDE)
+
+
+def _discard(place: Path) -> None:
+    with suppress(OSError):
+        shutil.rmtree(place.rename(_aside(place)), ignore_errors=True)
+
+
+def _prune(folder: Path) -> None:
+    for place in folder.iterdir():
+        with suppress(OSError):
+            if time.time() - place.stat().st_mtime > (DAY if place.suffix == _ASIDE else KEPT_DAYS * DAY):
+                _discard(place)
