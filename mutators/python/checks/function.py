@@ -1,0 +1,137 @@
+"""A test, helper or fixture, with what its names are bound to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+
+import libcst as cst
+
+from mutators.model import Lines
+from mutators.python.checks.nodes import SCOPES, bindings, keyword, positional, reference, root, string
+from mutators.python.checks.suite import Definition, Module
+from mutators.python.source import Source
+from mutators.python.syntax import Node, dotted, last_name, walk
+
+SELF = ("self", "cls")
+_SET_UP = ("setUp", "asyncSetUp", "setUpClass", "setup_method", "setup_class", "setup")
+
+
+@dataclass(frozen=True)
+class Function:
+    module: Module
+    node: cst.FunctionDef
+    owners: tuple[cst.ClassDef, ...] = ()  # the classes around it, the outermost first
+
+    @staticmethod
+    def of(definition: Definition | None) -> "Function | None":
+        if definition and isinstance(definition.node, cst.FunctionDef):
+            return Function(definition.module, definition.node, definition.owners)
+        return None
+
+    @property
+    def name(self) -> str:
+        return self.node.name.value
+
+    @property
+    def id(self) -> str:
+        return "::".join([self.module.path, *(owner.name.value for owner in self.owners), self.name])
+
+    @property
+    def line(self) -> int:
+        source = self.module.source
+        return source.line_at(source.header(self.node).start)
+
+    @cached_property
+    def source(self) -> Source:
+        """Its file, with positions for everything in the function."""
+        self.module.source.place(self.node)
+        return self.module.source
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return list(walk(self.node.body))
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return [node.name.value for node in walk(self.node.params) if type(node) is cst.Param]
+
+    @cached_property
+    def decorators(self) -> list[str]:
+        """Full names, those of its classes too."""
+        nodes = [decorator.decorator for node in (self.node, *self.owners) for decorator in node.decorators]
+        return [self.module.qualified(dotted(node)) for node in nodes]
+
+    @cached_property
+    def bound(self) -> dict[str, list[Node]]:
+        """For each local name or attribute, the expressions and definitions that it comes from."""
+        found: dict[str, list[Node]] = {}
+        for node in self.nodes:
+            if type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
+                found.setdefault(node.name.value, []).append(node)
+            for target, value in bindings(node):
+                found.setdefault(reference(target), []).append(value)
+        found.pop("", None)
+        return found
+
+    @cached_property
+    def table(self) -> dict[str, list[Node]]:
+        """For each parametrized name, its cells; or the whole table, where that is not written out."""
+        columns: dict[str, list[Node]] = {}
+        for decorator in (decorator.decorator for node in (self.node, *self.owners) for decorator in node.decorators):
+            if isinstance(decorator, cst.Call) and last_name(decorator) == "parametrize" and decorator.args:
+                columns |= self._columns(decorator)
+        return columns
+
+    @cached_property
+    def set_up(self) -> list["Function"]:
+        found = (Function.of(member) for name in _SET_UP for member in self.members(name))
+        return [function for function in found if function and function != self]
+
+    def is_local(self, name: str) -> bool:
+        return root(name) in self.bound or root(name) in self.parameters
+
+    def members(self, name: str) -> list[Definition]:
+        return list(self.module.members_named(self.owners[-1], name)) if self.owners else []
+
+    def fixture(self, name: str) -> "Function | None":
+        if name not in self.parameters or name in self.table or name in SELF:
+            return None
+        found = Function.of(self.module.fixture(name, self.owners))
+        return None if found == self else found
+
+    def find(self, name: str) -> Definition | None:
+        """The definition in test code that a global name or `self.name` stands for."""
+        first, _, rest = name.partition(".")
+        if first in SELF or first == "super":
+            return next((found for found in self.members(root(rest)) if found.node is not self.node), None)
+        return None if self.is_local(name) else self.module.find(name)
+
+    def ancestors(self, node: Node) -> Iterator[Node]:
+        """From the parent up to the function's own suite."""
+        return takewhile(lambda parent: parent is not self.node, self.source.ancestors(node))
+
+    def is_nested(self, node: Node) -> bool:
+        return any(type(parent) in SCOPES for parent in self.ancestors(node))
+
+    def is_discarded(self, node: Node) -> bool:
+        return type(self.source.parent(node)) is cst.Expr
+
+    def lines(self, node: Node) -> Lines:
+        return Lines(self.module.path, *self.source.lines(node))
+
+    def _columns(self, call: cst.Call) -> dict[str, list[Node]]:
+        header = keyword(call, "argnames") or call.args[0].value
+        listed = [string(element.value) for element in getattr(header, "elements", ())] or string(header).split(",")
+        names = [name.strip() for name in listed if name.strip()]
+        table: Node = keyword(call, "argvalues") or (positional(call) or [header])[-1]
+        table = self.module.names.get(reference(table), table)
+        columns: dict[str, list[Node]] = {name: [] for name in names}
+        for row in [element.value for element in getattr(table, "elements", ())] or [table]:
+            if isinstance(row, cst.Call) and last_name(row) == "param":
+                cells = positional(row)
+            else:
+                cells = [row] if len(names) == 1 else [element.value for element in getattr(row, "elements", ())]
+            for name, cell in zip(names, cells if len(cells) == len(names) else [row] * len(names), strict=True):
+                columns[name].append(cell)
+        return columns

@@ -1,0 +1,86 @@
+"""The names by which pytest knows test files, classes and functions in a project."""
+
+import configparser
+import posixpath
+import shlex
+import tomllib
+from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
+from typing import Any
+
+from mutators.model import Tree
+
+# In the order in which pytest looks for them, each with the table or section that holds its settings.
+_FILES = {
+    "pytest.toml": "pytest",
+    ".pytest.toml": "pytest",
+    "pytest.ini": "pytest",
+    ".pytest.ini": "pytest",
+    "pyproject.toml": "tool.pytest",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
+
+
+@dataclass(frozen=True)
+class Naming:
+    python_files: tuple[str, ...] = ("test_*.py", "*_test.py")
+    python_classes: tuple[str, ...] = ("Test",)
+    python_functions: tuple[str, ...] = ("test",)
+
+    def is_file(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return any(
+            fnmatchcase(f"/{path}", f"*/{pattern}") if "/" in pattern else fnmatchcase(name, pattern)
+            for pattern in self.python_files
+        )
+
+    def is_class(self, name: str) -> bool:
+        return _matches(name, self.python_classes)
+
+    def is_function(self, name: str) -> bool:
+        return _matches(name, self.python_functions)
+
+
+def read_naming(tree: Tree, project: str) -> Naming:
+    for folder in folders_up(project):
+        for name, section in _FILES.items():
+            settings = _settings(tree.read(posixpath.join(folder, name)), name, section)
+            if settings is not None:
+                keys = [field.name for field in fields(Naming) if field.name in settings]
+                return Naming(**{key: _patterns(settings[key]) for key in keys})
+    return Naming()
+
+
+def folders_up(folder: str) -> list[str]:
+    """A folder and those above it, up to the repository's root."""
+    return [folder, *folders_up(posixpath.dirname(folder))] if folder else [""]
+
+
+def _settings(data: bytes | None, name: str, section: str) -> dict[str, Any] | None:
+    if data is None:
+        return None
+    try:
+        if name.endswith(".toml"):
+            table = tomllib.loads(data.decode())
+            for key in section.split("."):
+                table = table[key]
+            return {**table, **table.get("ini_options", {})}
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        parser.read_string(data.decode())
+        return dict(parser[section])
+    except (KeyError, TypeError, ValueError, configparser.Error):
+        return {} if name.lstrip(".").startswith("pytest") else None  # pytest's own files count even when empty
+
+
+def _patterns(value: object) -> tuple[str, ...]:
+    if isinstance(value, list):
+        return tuple(map(str, value))
+    try:
+        return tuple(shlex.split(str(value)))
+    except ValueError:
+        return tuple(str(value).split())
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in patterns)
