@@ -1,0 +1,126 @@
+"""Coverage probes, and the calls that tell them which test is running. No line moves."""
+
+import re
+
+from tree_sitter import Node
+
+from mutators.go.instrument import GUEST, nested_blocks, opener
+from mutators.go.source import Function, Source, find, parts, statements
+from mutators.model import Edit, Lines
+
+_TEST_NAME = re.compile(r"(Test|Fuzz|Example)(?![a-z]).*")
+_NEED_THEIR_LABEL = ("for_statement", "switch_statement", "select_statement", "label_name")
+
+
+def entry_points(source: Source) -> list[Function]:
+    """What `go test` may run by itself."""
+    return [
+        function
+        for function in source.functions
+        if not function.receiver
+        and _TEST_NAME.fullmatch(function.name)
+        and not source.field(function.node, "parameters").rstrip(",) \t\r\n").endswith("M")
+    ]
+
+
+def announce(source: Source, function: Function, test: str) -> list[Edit]:
+    """Make a test say when it starts and when it ends, which is after its parallel subtests."""
+    if not function.body:
+        return []
+    start, enter = function.body.start_byte + 1, f"{GUEST}.Enter({_quoted(test)})"
+    parameters = parts(function.node.child_by_field_name("parameters"))
+    if not parameters:
+        return [source.insert(start, f"defer {enter}();")]
+    name = parameters[0].child_by_field_name("name")
+    if name and source.text(name) != "_":
+        return [source.insert(start, f"{source.text(name)}.Cleanup({enter});")]
+    naming = source.replace(name, "reviewbotT") if name else source.insert(parameters[0].start_byte, "reviewbotT ")
+    return [naming, source.insert(start, f"reviewbotT.Cleanup({enter});")]
+
+
+def probes(source: Source, span: Lines, number: int) -> list[Edit]:
+    """Edits that report `number` whenever the span starts to run. There are none outside a function."""
+    hit = f"{GUEST}.Hit({number})"
+    body = _outermost_body(source, span)
+    if not body or body.has_error:
+        return []
+    if span.first <= _first(body):
+        return [source.insert(body.start_byte + 1, f"{hit};")]
+    return [edit for node in _entries(body, span) for edit in _before(source, node, hit)]
+
+
+def _outermost_body(source: Source, span: Lines) -> Node | None:
+    for declaration in source.root.children:
+        if not _holds(declaration, span.first):
+            continue
+        if declaration.type in ("function_declaration", "method_declaration"):
+            return declaration.child_by_field_name("body")
+        # On its first line, a literal shares the line with code that runs at start-up.
+        bodies = (literal.child_by_field_name("body") for literal in find(declaration, "func_literal"))
+        return next((body for body in bodies if body and _first(body) < span.first <= span.last <= _last(body)), None)
+    return None
+
+
+def _entries(block: Node, span: Lines) -> list[Node]:
+    """Statements, else-ifs and blocks, one of which is entered before any of the span's code in `block` runs."""
+    own = statements(block)
+    inside = [each for each in own if _first(each) <= span.last and _last(each) >= span.first]
+    if not inside:
+        # A blank line or a brace, where deleted code stood.
+        earlier = [each for each in own if _last(each) < span.first]
+        return [earlier[-1] if earlier else block]
+    first, *later = inside
+    entries = _entries_of_statement(first, span)
+    # What follows is reached without passing a probe that stands deep in `first`, or by a jump to a label.
+    return [*entries, *(each for each in later if each.type == "labeled_statement" or entries != [first])]
+
+
+def _entries_of_statement(statement: Node, span: Lines) -> list[Node]:
+    if span.first <= _first(statement):
+        return [statement]
+    otherwise = statement.child_by_field_name("alternative")
+    if otherwise and _is_else_if(otherwise) and _first(otherwise) <= span.first:
+        return _entries_of_statement(otherwise, span)
+    last = min(span.last, _last(statement))
+    for inner in nested_blocks(statement):
+        if _first(opener(inner)) < span.first and last <= _last(inner) and not _opens_more(inner, statement, last):
+            return _entries(inner, span)
+    return [statement]
+
+
+def _opens_more(block: Node, statement: Node, line: int) -> bool:
+    """Whether `line` closes the block and goes on with other code, as `} else {` does."""
+    return block.type == "block" and line == _last(block) and block.end_byte < statement.end_byte
+
+
+def _before(source: Source, node: Node, hit: str) -> list[Edit]:
+    if _is_else_if(node):
+        return [source.insert(node.start_byte, f"{{{hit};"), source.insert(node.end_byte, "}")]
+    if node.type == "block" or node.type.endswith("_case"):
+        return [source.insert(opener(node).end_byte, f"{hit};")]
+    # `goto` must meet the probe, while `break` and `continue` need the label on their own statement.
+    if node.type == "labeled_statement" and not parts(node)[-1].type.endswith(_NEED_THEIR_LABEL):
+        node = parts(node)[-1]
+    return [source.insert(node.start_byte, f"{hit};")]
+
+
+def _is_else_if(node: Node) -> bool:
+    return node.type == "if_statement" and node.parent is not None and node.parent.type == "if_statement"
+
+
+def _holds(node: Node, line: int) -> bool:
+    return _first(node) <= line <= _last(node)
+
+
+def _first(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def _last(node: Node) -> int:
+    """A case's node takes in the line end after its last statement."""
+    row, column = node.end_point
+    return row + 1 if column else row
+
+
+def _quoted(text: str) -> str:
+    return '"' + "".join(f"\\x{byte:02x}" for byte in text.encode("utf-8", "surrogateescape")) + '"'

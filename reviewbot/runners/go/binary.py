@@ -1,0 +1,130 @@
+"""Running one package's test binary to a verdict, and again for the tests that a crash cut off."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reviewbot.runners import process
+from reviewbot.runners.clock import Clock
+from reviewbot.runners.go.failures import explain
+from reviewbot.runners.go.flags import Flags
+from reviewbot.runners.go.names import Names, top_level
+from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.toolchain import OUTPUT_LIMIT
+from reviewbot.runners.go.transcript import Run, Transcript, plain, read_transcript
+from reviewbot.runners.protocol import Failure
+
+# What `go test` passes. Tests can read the time-out, so it stays although reviewbot's own limit is shorter.
+_AS_GO_TEST = ("-test.paniconexit0", "-test.timeout=10m0s")
+_LONGEST_PATTERN = 30_000  # fits in one argument everywhere
+
+
+@dataclass
+class Verdicts:
+    runs: dict[str, Run] = field(default_factory=dict)  # by id
+    failures: list[Failure] = field(default_factory=list)
+    hung: list[Failure] = field(default_factory=list)
+    busy: bool = False
+    sound: bool = True  # nothing failed outside the tests
+    seconds: float = 0
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class Binary:
+    path: Path
+    package: Package
+    names: Names
+    folder: Path
+    environment: Mapping[str, str]
+    flags: Flags
+    clock: Clock
+
+    def run(
+        self,
+        tests: Collection[str] | None = None,
+        seconds: float = float("inf"),
+        keep_going: bool = True,
+        counts: Callable[[str], bool] = lambda test: True,
+        fail_fast: bool = False,
+    ) -> Verdicts:
+        """`tests` are top-level names. A failure that does not count is not reported and stops nothing."""
+        verdicts, settled = Verdicts(), set[str]()
+        extra = ["-test.failfast"] if fail_fast else []
+        while True:
+            done, transcript, culprits = self._attempt(self._selection(tests, settled) + extra, seconds)
+            self._record(verdicts, done, transcript, culprits, counts)
+            ended = {name for name, run in transcript.runs.items() if run.ended and "/" not in name}
+            newly = (ended | {top_level(run.name) for run in culprits}) - settled
+            settled |= newly
+            stopped = not keep_going and (verdicts.failures or verdicts.hung)
+            if done.status == 0 or transcript.complete or stopped or not newly or (tests and settled >= set(tests)):
+                return verdicts
+
+    def _attempt(self, arguments: list[str], seconds: float) -> tuple[process.Finished, Transcript, list[Run]]:
+        done = self._start(arguments, seconds)
+        culprits = _culprits(transcript := read_transcript(done.output), done.status)
+        if done.status and len({top_level(run.name) for run in culprits}) > 1:
+            # Several were running when the process went down. One at a time, the culprit stands alone.
+            again = self._start([*arguments, "-test.parallel=1"], seconds)
+            if not again.status:
+                return done, transcript, []
+            done, transcript = again, read_transcript(again.output)
+            culprits = _culprits(transcript, done.status)
+        return done, transcript, culprits
+
+    def _start(self, arguments: list[str], seconds: float) -> process.Finished:
+        command = [str(self.path), *_AS_GO_TEST, "-test.v=test2json", *self.flags.test, *arguments]
+        return process.run(
+            command, self.folder, self.environment, self.clock, seconds, process.MEMORY_LIMIT, OUTPUT_LIMIT
+        )
+
+    def _selection(self, tests: Collection[str] | None, settled: Collection[str]) -> list[str]:
+        arguments = []
+        if tests and len(wanted := _pattern(tests)) < _LONGEST_PATTERN:
+            _, slash, subtests = self.flags.last("-test.run").partition("/")
+            arguments.append(f"-test.run={wanted}{slash}{subtests}")
+        if settled:
+            arguments.append("-test.skip=" + "|".join(filter(None, [self.flags.last("-test.skip"), _pattern(settled)])))
+        return arguments
+
+    def _record(
+        self,
+        verdicts: Verdicts,
+        done: process.Finished,
+        transcript: Transcript,
+        culprits: list[Run],
+        counts: Callable[[str], bool],
+    ) -> None:
+        verdicts.seconds += done.seconds
+        verdicts.output = (verdicts.output + plain(done.output[-process.OUTPUT_LIMIT :]))[-process.OUTPUT_LIMIT :]
+        verdicts.runs |= {self.names.id(name): run for name, run in transcript.runs.items()}
+        # The exit status has the last word, as under `go test`: a TestMain may forgive a failure, or add its own.
+        if done.status == 0:
+            return
+        failed = transcript.innermost("FAIL") + (culprits if done.status is not None else [])
+        failures = [explain(self.names.id(run.name), run, self.folder, transcript.last_words) for run in failed]
+        if done.status is None:
+            suspects = [self.names.id(run.name) for run in culprits] or [self.package.id]
+            hung = [Failure(test, False, "it ran out of time or memory") for test in suspects if counts(test)]
+            verdicts.hung += hung
+            verdicts.sound &= bool(culprits)
+            verdicts.busy |= bool(hung) and done.busy
+        elif not failures:
+            message = transcript.last_words or "the test binary failed outside any test"
+            failures, verdicts.sound = [Failure(self.package.id, False, message)], False
+        verdicts.failures += [failure for failure in failures if counts(failure.test)]
+
+
+def _culprits(transcript: Transcript, status: int | None) -> list[Run]:
+    """The tests that were running when the process ended, unless one of them is known to have panicked."""
+    if status == 0 or any(run.panicked for run in transcript.runs.values()):
+        return []
+    running = transcript.innermost("RUN")
+    # A test that waits for its parallel subtests to get their turn is doing nothing.
+    waiting = {run.name.rpartition("/")[0] for run in transcript.innermost("PAUSE")}
+    return [run for run in running if run.name not in waiting] or running
+
+
+def _pattern(names: Collection[str]) -> str:
+    return f"^({'|'.join(sorted(names))})$"

@@ -1,0 +1,77 @@
+"""Test binaries, built once for each set of edits and kept while they may be wanted again."""
+
+import itertools
+import os
+import posixpath
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reviewbot.change.copy import Copy
+from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.toolchain import Toolchain
+
+_numbers = itertools.count()
+
+
+@dataclass
+class Build:
+    """The binaries of one state of the tree. The caller puts a copy in that state before it asks for more."""
+
+    toolchain: Toolchain
+    scratch: Path
+    flags: tuple[str, ...] = ()
+    binaries: dict[Package, Path | None] = field(default_factory=dict)  # None for a package with no tests
+    errors: dict[Package, str] = field(default_factory=dict)
+    built_in: dict[Package, Copy] = field(default_factory=dict)
+    _folders: list[Path] = field(default_factory=list)
+
+    def lacks(self, packages: Sequence[Package]) -> list[Package]:
+        return [package for package in packages if package not in self.binaries and package not in self.errors]
+
+    def add(self, copy: Copy, packages: Sequence[Package]) -> None:
+        pending = self.lacks(packages)
+        while pending:
+            # One command cannot build two binaries of one name.
+            batch = list({_binary_name(package): package for package in reversed(pending)}.values())
+            self._link(copy, batch)
+            pending = self.lacks(pending)
+
+    def compile_errors(self, copy: Copy, packages: Sequence[Package]) -> str:
+        """Compile packages and their tests, and spare the links."""
+        if not (names := [package.import_path for package in packages if package not in self.binaries]):
+            return ""
+        done = self.toolchain.go(copy, "list", ["-export", "-test", "-f={{/**/}}", *self.flags, *names])
+        return "" if done.status == 0 else done.output or "The compiler was killed."
+
+    def delete(self) -> None:
+        for folder in self._folders:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _link(self, copy: Copy, packages: Sequence[Package]) -> None:
+        folder = self.scratch / f"build-{next(_numbers)}"
+        self._folders.append(folder)
+        # `go test` leaves out debug information too, unless it is given -c. That halves the time of a link.
+        linker = f"-ldflags={self.toolchain.flags.last('-ldflags')} -s -w".replace("= ", "=", 1)
+        arguments = ["-c", "-o", f"{folder}{os.sep}", linker, *self.flags, *(each.import_path for each in packages)]
+        done = self.toolchain.go(copy, "test", arguments)
+        for package in packages:
+            binary = folder / _binary_name(package)
+            self.built_in[package] = copy
+            if binary.exists():
+                self.binaries[package] = binary
+            elif done.status == 0:
+                self.binaries[package] = None
+            elif len(packages) == 1 or f"FAIL\t{package.import_path} [" in done.output:
+                self.errors[package] = done.output
+        # Where the output does not say which package is to blame, each is asked alone.
+        if self.lacks(packages) == packages:
+            for package in packages:
+                self._link(copy, [package])
+
+
+def _binary_name(package: Package) -> str:
+    parent, name = posixpath.split(package.import_path)
+    is_major_version = parent and name[:1] == "v" and name[1:].isdigit() and name[1] != "0" and name != "v1"
+    return (posixpath.basename(parent) if is_major_version else name) + (".test.exe" if os.name == "nt" else ".test")

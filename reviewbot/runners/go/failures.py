@@ -1,0 +1,41 @@
+"""Why a test failed: by one of its checks, or by a crash."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from reviewbot.runners.go.transcript import Run, plain
+from reviewbot.runners.protocol import Failure
+
+_REPORT = re.compile(r"^(?: {4})+(\S+\.go):(\d+): ?(.*(?:\n {8}.*)*)", re.MULTILINE)
+_ONLY_LOGS = re.compile(r"\.Logf?\(")
+# Panics that testify's suites and Ginkgo recover from, and the race detector's verdict.
+_CRASH = re.compile(r"test panicked: .*|\[PANICKED!?\].*|race detected during execution of test")
+_TRACE = re.compile(r"Error Trace:.*?Error:", re.DOTALL)
+_LONGEST = 200
+
+
+def explain(test: str, run: Run, folder: Path, last_words: str) -> Failure:
+    output = plain("".join(run.output))
+    if crash := _CRASH.search(output):
+        return Failure(test, False, _one_line(crash[0]))
+    for file, line, text in _REPORT.findall(output):
+        # The output does not tell `t.Log` from `t.Error`, but the line that wrote it does.
+        if not _ONLY_LOGS.search(_source_line(folder / file, int(line))):
+            if run.panicked and not (folder / file).exists():
+                continue
+            return Failure(test, True, _one_line(f"{file}:{line}: {_TRACE.sub('', text)}"))
+    if run.panicked or not run.ended:
+        return Failure(test, False, _one_line(last_words) or "the process ended during the test")
+    return Failure(test, True, _one_line(output[max(output.find("[FAILED]"), 0) :]) or "the test failed")
+
+
+def _source_line(file: Path, number: int) -> str:
+    with suppress(OSError, IndexError):
+        return file.read_bytes().split(b"\n")[number - 1].decode(errors="replace")
+    return ""
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"

@@ -1,0 +1,54 @@
+"""The flags of one `go test` command, sorted into those that build a test binary and those that it takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_BUILD_SWITCHES = {"asan", "buildvcs", "linkshared", "modcacherw", "msan", "race", "trimpath"}
+_BUILD_OPTIONS = {
+    *("asmflags", "buildmode", "compiler", "gccgoflags", "gcflags", "installsuffix", "ldflags", "mod", "modfile"),
+    *("overlay", "p", "pgo", "pkgdir", "tags", "toolexec"),
+}
+_TEST_SWITCHES = {"short"}
+_TEST_OPTIONS = {"cpu", "parallel", "run", "shuffle", "skip", "timeout"}
+# These measure, repeat or report, and have no say in a test's colour.
+_DROPPED_SWITCHES = {"a", "benchmem", "cover", "failfast", "fullpath", "json", "v", "work", "x"}
+_DROPPED_OPTIONS = {"bench", "benchtime", "count", "covermode", "coverpkg", "coverprofile", "outputdir", "vet"}
+
+
+@dataclass(frozen=True)
+class Flags:
+    build: tuple[str, ...]
+    test: tuple[str, ...]
+
+    def last(self, name: str) -> str:
+        """The value that holds for a flag such as `-ldflags` or `-test.skip`."""
+        values = [flag.partition("=")[2] for flag in (*self.build, *self.test) if flag.startswith(f"{name}=")]
+        return values[-1] if values else ""
+
+
+def sort_flags(inherited: Sequence[str], configured: Sequence[str]) -> Flags:
+    """As `go test` does, skip a flag of GOFLAGS that is meant for another command, and hand on one of the project's."""
+    build, test, _ = _sort(inherited)
+    own_build, own_test, custom = _sort(configured)
+    return Flags((*build, *own_build), (*test, *own_test, *custom))
+
+
+def _sort(words: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
+    build, test, custom = [], [], []
+    pending = iter(words)
+    for word in pending:
+        name, equals, value = word.lstrip("-").removeprefix("test.").partition("=")
+        if not word.startswith("-"):
+            custom.append(word)
+            continue
+        if not equals and name in _BUILD_OPTIONS | _TEST_OPTIONS | _DROPPED_OPTIONS:
+            equals, value = "=", next(pending, "")
+        if name == "args":
+            custom += pending
+        elif name in _BUILD_SWITCHES | _BUILD_OPTIONS:
+            build.append(f"-{name}{equals}{value}")
+        elif name in _TEST_SWITCHES | _TEST_OPTIONS:
+            test.append(f"-test.{name}{equals}{value}")
+        elif name not in _DROPPED_SWITCHES | _DROPPED_OPTIONS:
+            custom.append(word)
+    return build, test, custom

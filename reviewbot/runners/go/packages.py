@@ -1,0 +1,134 @@
+"""A module's packages, as `go list` sees them, and which of them a file can matter to."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reviewbot.change.copy import Copy
+from reviewbot.runners.go.toolchain import Toolchain, cannot_start, json_objects
+
+_FIELDS = (
+    "ImportPath,Dir,Name,ForTest,DepOnly,Imports,TestImports,XTestImports,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles"
+)
+_STARTS_PROCESSES = re.compile(r"os/exec|.*/(testscript|gexec|icmd|scripttest|go/packages)")
+_BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|gexec\.Build|testscript\.|(?i:go(bin|tool|cmd))')
+
+
+@dataclass(frozen=True)
+class Package:
+    import_path: str
+    folder: str  # from the repository's root
+    files: tuple[str, ...]  # from the repository's root too
+    test_files: tuple[str, ...]
+    starts_processes: bool  # its tests or their helpers do, so they may run code that no probe sees
+    builds_go: bool  # and those processes may compile the module, so its tests may depend on any file
+
+    @property
+    def id(self) -> str:
+        """What stands for its tests when they fail as a whole."""
+        return (*self.test_files, *self.files, self.folder)[0]
+
+
+class Module:
+    def __init__(self, toolchain: Toolchain, copy: Copy) -> None:
+        done = toolchain.go(copy, "list", ["-e", "-test", "-deps", f"-json={_FIELDS}", "./..."])
+        if done.status != 0:
+            raise cannot_start(done.output)
+        self._root = toolchain.root(copy)
+        self._nodes = {node["ImportPath"]: node for node in json_objects(done.output)}
+        self._importers = defaultdict[str, list[str]](list)
+        for name, node in self._nodes.items():
+            for imported in node.get("Imports", ()):
+                self._importers[imported].append(name)
+        self._folders = {name: self._folder(node) for name, node in self._nodes.items()}
+        self.names: Mapping[str, str] = {name: node["Name"] for name, node in self._nodes.items() if "Name" in node}
+        own = [node for node in self._nodes.values() if self._is_own(node)]
+        self.packages = {package.folder: package for package in map(self._package, own)}
+        if not self.packages:
+            raise cannot_start(done.output)
+        self.compiled = frozenset(
+            path
+            for node in self._nodes.values()
+            if self._folders[node["ImportPath"]] is not None
+            for path in self._paths(node, "GoFiles", "CgoFiles")
+        )
+
+    def import_path(self, project: str, folder: str) -> str:
+        """Of a folder directly in the module's own."""
+        some = next(iter(self.packages.values()))
+        below = some.folder.removeprefix(project).strip("/")
+        return posixpath.join(some.import_path.removesuffix(below), folder)
+
+    def holding(self, test: str) -> Package | None:
+        return self.packages.get(posixpath.dirname(test.partition("::")[0]))
+
+    def affected_by(self, paths: Collection[str]) -> list[Package]:
+        """The packages whose tests can tell if these files change, the files' own packages first."""
+        own = {self._package_folder(path) for path in paths}
+        built = {self._package_folder(path) for path in paths if not path.endswith("_test.go")}
+        changed = [name for name, folder in self._folders.items() if folder in built]
+        folders = own | {
+            self._folders[name]
+            for name in _closure(changed, self._importers.__getitem__)
+            # A package that is only recompiled for another's tests is not tested there.
+            if not self._nodes[name].get("ForTest")
+        }
+        found = [each for each in self.packages.values() if each.folder in folders or (built and each.builds_go)]
+        return sorted(found, key=lambda package: package.folder not in own)
+
+    def _package_folder(self, path: str) -> str:
+        """A data file belongs to the nearest package above it."""
+        folder = posixpath.dirname(path)
+        while folder and not path.endswith(".go") and folder not in self.packages:
+            folder = posixpath.dirname(folder)
+        return folder
+
+    def _is_own(self, node: Mapping[str, Any]) -> bool:
+        name = node["ImportPath"]
+        is_main_of_tests = name.endswith(".test") and self._folders.get(name[:-5]) == self._folders[name]
+        return self._folders[name] is not None and not (node.get("DepOnly") or node.get("ForTest") or is_main_of_tests)
+
+    def _folder(self, node: Mapping[str, Any]) -> str | None:
+        folder = Path(node.get("Dir", ""))
+        return "/".join(folder.relative_to(self._root).parts) if folder.is_relative_to(self._root) else None
+
+    def _paths(self, node: Mapping[str, Any], *fields: str) -> tuple[str, ...]:
+        folder = self._folders[node["ImportPath"]] or ""
+        return tuple(posixpath.join(folder, name) for field in fields for name in node.get(field, ()))
+
+    def _package(self, node: Mapping[str, Any]) -> Package:
+        name = node["ImportPath"]
+        test_files = self._paths(node, "TestGoFiles", "XTestGoFiles")
+        production = {self._folders[each] for each in _closure([name], self._local_imports)}
+        helpers = [each for each in _closure([f"{name}.test"], self._local_imports) if each in self._nodes]
+        spawners = [
+            path
+            for helper in helpers
+            if self._folders[helper] not in production and _starts_processes(self._nodes[helper], "Imports")
+            for path in self._paths(self._nodes[helper], "GoFiles")
+        ]
+        spawners += test_files if _starts_processes(node, "TestImports", "XTestImports") else ()
+        builds_go = any(_BUILDS_GO.search((self._root / path).read_bytes()) for path in spawners)
+        files = self._paths(node, "GoFiles", "CgoFiles")
+        return Package(name, self._folders[name] or "", files, test_files, bool(spawners), builds_go)
+
+    def _local_imports(self, name: str) -> list[str]:
+        imports = self._nodes.get(name, {}).get("Imports", ())
+        return [each for each in imports if (folder := self._folders.get(each)) is not None and "vendor/" not in folder]
+
+
+def _starts_processes(node: Mapping[str, Any], *fields: str) -> bool:
+    return any(_STARTS_PROCESSES.fullmatch(imported) for field in fields for imported in node.get(field, ()))
+
+
+def _closure(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    found = set(pending := list(start))
+    while pending:
+        new = set(neighbours(pending.pop())) - found
+        found |= new
+        pending += new
+    return found

@@ -1,0 +1,93 @@
+"""One build that holds many variants, because a link costs far more than the tests that most experiments need."""
+
+import posixpath
+import re
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import combinations
+
+from mutators.go.instrument.switch import Combined, combine
+from mutators.go.instrument.variants import Variant
+from mutators.go.source import Source
+from mutators.model import Edit, Edits
+from reviewbot.change.copy import Copy
+from reviewbot.runners.go.guest import guest_file
+from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.workshop import Workshop
+
+_SECTION = re.compile(r"^# (\S+).*\n((?:(?!# ).*\n?)*)", re.MULTILINE)
+# With -L, a position that a `line` directive has moved is followed by the true one in brackets.
+_POSITION = re.compile(r"([^\s/\\\[]+\.go):(\d+)(?::\d+)?(?:\]|: )")
+
+
+class Switchboard:
+    def __init__(
+        self, workshop: Workshop, variants: Mapping[Edits, Variant], head: Callable[[str], Source | None]
+    ) -> None:
+        """Keeps the variants that compile. Nothing else may be using the first copy."""
+        self._workshop, self._lock = workshop, threading.Lock()
+        self._variants = dict(enumerate(variants.values()))
+        self._edits = [frozenset(edits) for edits in variants]
+        self._refused: set[frozenset[Edit]] = set()
+        self.build = workshop.new_build(*self._compiler_flags())
+        guest = guest_file(workshop.setup.project, "switches", len(variants))
+        while self._variants:
+            combined = combine(self._variants, head, workshop.guest)
+            self._rewrites = (*combined.edits, guest)
+            with workshop.setup.copies[0].edited(self._rewrites):
+                errors = self.build.compile_errors(workshop.setup.copies[0], self._packages(self._variants))
+            if not errors:
+                break
+            for number in self._to_blame(errors, combined):
+                del self._variants[number]
+                self._refused.add(self._edits[number])
+
+    def switches(self, edits: Edits) -> list[int] | None:
+        """The variants that together make exactly these edits."""
+        wanted = left = frozenset(edits)
+        if wanted in self._refused:
+            return None
+        chosen = []
+        fitting = [number for number in self._variants if self._edits[number] <= wanted]
+        for number in sorted(fitting, key=lambda number: -len(self._edits[number])):
+            if self._edits[number] & left:
+                chosen.append(number)
+                left -= self._edits[number]
+        swaps = [swap for number in chosen for swap in self._variants[number].swaps]
+        return (
+            None if left or not chosen or any(one.touches(other) for one, other in combinations(swaps, 2)) else chosen
+        )
+
+    def link(self, copy: Copy, packages: Sequence[Package]) -> bool:
+        """Make sure of these packages' binaries, and say whether there are all of them."""
+        if self._variants and self.build.lacks(packages):
+            with self._lock, copy.edited(self._rewrites):
+                self.build.add(copy, packages)
+        return all(package in self.build.binaries for package in packages)
+
+    def _packages(self, numbers: Collection[int]) -> list[Package]:
+        folders = {posixpath.dirname(edit.path) for number in numbers for edit in self._edits[number]}
+        return [package for folder, package in self._workshop.head.packages.items() if folder in folders]
+
+    def _compiler_flags(self) -> list[str]:
+        """Ask for every error, at its true position. Only the last -gcflags that matches a package holds for it."""
+        own = self._workshop.toolchain.flags.last("-gcflags").removeprefix("all=")
+        shared = own if own.startswith("-") else ""
+        return [f"-gcflags={package.import_path}=-e -L {shared}" for package in self._packages(self._variants)]
+
+    def _to_blame(self, errors: str, combined: Combined) -> set[int]:
+        """By the errors' lines, else by their packages, else all."""
+        folders = {package.import_path: package.folder for package in self._workshop.head.packages.values()}
+        blamed = set[int]()
+        for name, messages in _SECTION.findall(errors):
+            folder = folders.get(name, folders.get(name.removesuffix("_test")))
+            places = [(posixpath.join(folder or "", file), int(line)) for file, line in _POSITION.findall(messages)]
+            blamed |= {number for place in places for number in combined.owners.get(place, ())} or {
+                number
+                for number in self._variants
+                if any(posixpath.dirname(edit.path) == folder for edit in self._edits[number])
+            }
+        # An import cycle stops the build before the compiler starts.
+        return (
+            blamed or {number for number, variant in self._variants.items() if variant.imports} or set(self._variants)
+        )

@@ -1,0 +1,109 @@
+"""The `go` command: that it is there and new enough, and the environment in which it and the tests run."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from reviewbot.change.copy import Copy
+from reviewbot.errors import NoVerdictError
+from reviewbot.runners import process
+from reviewbot.runners.go.flags import sort_flags
+from reviewbot.runners.go.places import Places
+from reviewbot.runners.protocol import Setup
+
+OLDEST = (1, 21)  # the first to build several test binaries with one command
+OUTPUT_LIMIT = 32 << 20
+_INSTALL = "Install a newer Go (in a workflow: actions/setup-go with `go-version-file: go.mod`)."
+_TOO_OLD = re.compile(r"requires go >= .*|.*toolchain not available|download go1.*|.*requires Go 1\.\d+.*")
+# Of `go env`, those that name no folder of this run and can change what a build does.
+_SETTINGS = re.compile(r"GO(VERSION|OS|ARCH|AMD64|ARM\d*|DEBUG|EXPERIMENT|FIPS140|FLAGS)|CGO_\w+|CC|CXX")
+
+
+class Toolchain:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._places = Places()
+        if not (found := shutil.which("go")):
+            raise NoVerdictError(
+                "go-not-found",
+                "The change has Go code, and there is no `go` command on PATH.",
+                "Install Go (in a workflow: actions/setup-go), or leave the Go files out with `exclude`.",
+            )
+        self._go = found
+        try:
+            self._settings = self._read_settings(setup.copies[0])
+        except BaseException:
+            self.close()
+            raise
+        self.version = self._settings["GOVERSION"]
+        self.flags = sort_flags(shlex.split(self._settings["GOFLAGS"]), setup.config.go_flags)
+
+    def fingerprint(self) -> str:
+        settings = {name: value for name, value in self._settings.items() if _SETTINGS.fullmatch(name)}
+        return json.dumps([settings, self.flags.build, self.flags.test], sort_keys=True)
+
+    def root(self, copy: Copy) -> Path:
+        return self._places.root(copy)
+
+    def go(self, copy: Copy, verb: str, arguments: Sequence[str]) -> process.Finished:
+        # GOFLAGS are already among the flags. An empty value would bring back those of `go env -w`.
+        return self._run(copy, [verb, *self.flags.build, *arguments], GOFLAGS="-vet=off")
+
+    def test_environment(self, copy: Copy, folder: Path) -> dict[str, str]:
+        path = os.pathsep.join([os.path.join(self._settings["GOROOT"], "bin"), os.environ.get("PATH", "")])
+        return self._environment(folder, PATH=path, TMPDIR=str(copy.temporary))
+
+    def close(self) -> None:
+        self._places.close()
+
+    def _run(self, copy: Copy, arguments: Sequence[str], **extra: str) -> process.Finished:
+        folder = self.root(copy) / self._setup.project
+        # A killed build leaves its work folder behind.
+        environment = self._environment(folder, GOTMPDIR=str(self._setup.scratch), **extra)
+        return process.run([self._go, *arguments], folder, environment, self._setup.clock, output_limit=OUTPUT_LIMIT)
+
+    def _environment(self, folder: Path, **extra: str) -> dict[str, str]:
+        environment = process.child_environment(PWD=str(folder), **extra)
+        if environment.get("GOWORK") != "off":
+            # It would name the user's own files. The copy's go.work is found without it.
+            environment.pop("GOWORK", None)
+        return environment
+
+    def _read_settings(self, copy: Copy) -> dict[str, str]:
+        self._setup.scratch.mkdir(parents=True, exist_ok=True)
+        done = self._run(copy, ["env", "-json"])
+        if done.status != 0:
+            raise cannot_start(done.output)
+        settings: dict[str, str] = json_objects(done.output)[0]
+        version = re.search(r"go(\d+)\.(\d+)", settings.get("GOVERSION", "go1.0"))
+        if version and (int(version[1]), int(version[2])) < OLDEST:
+            cause = f"reviewbot needs Go {OLDEST[0]}.{OLDEST[1]} or later, and {self._go} is older."
+            raise NoVerdictError("go-too-old", cause, _INSTALL)
+        if settings["GOMOD"] in ("", os.devnull):
+            raise NoVerdictError(
+                "no-go-module",
+                f"The changed Go files under `{self._setup.project or '.'}` belong to no module.",
+                "Commit a go.mod, or leave those files out with `exclude`.",
+            )
+        return settings
+
+
+def is_too_old(output: str) -> bool:
+    return bool(_TOO_OLD.search(output))
+
+
+def cannot_start(output: str) -> NoVerdictError:
+    if found := _TOO_OLD.search(output):
+        return NoVerdictError("go-too-old", f"This Go is too old for the module: {found[0]}.", _INSTALL, output)
+    cure = "Make `go test ./...` work in a fresh clone, and put any flags that it needs in `go-flags`."
+    return NoVerdictError("go-suite-does-not-start", "Go could not build or start the tests at head.", cure, output)
+
+
+def json_objects(output: str) -> list[Any]:
+    """The objects that a command printed, among whatever it said about downloads."""
+    return [json.loads(text) for text in re.findall(r"^\{$.*?^\}$", output, re.MULTILINE | re.DOTALL)]

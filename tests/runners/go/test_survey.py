@@ -1,0 +1,220 @@
+from mutators.model import Lines
+from tests.go_support import needs_go
+
+pytestmark = needs_go
+
+
+def names(tests):
+    return sorted(test.rpartition("::")[2] for test in tests)
+
+
+def test_each_span_is_credited_to_the_tests_that_run_it(go_module):
+    bench = go_module(
+        {
+            "m.go": """
+                package m
+
+                const Limit = 3
+
+                var start = atStart()
+
+                var Hook = func() int {
+                    return 8
+                }
+
+                func atStart() int { return 1 }
+
+                func Sign(n int) int {
+                    if n < 0 {
+                        return -1
+                    } else if n == 0 {
+                        return 0
+                    } else if n > 99 {
+                        return 99
+                    }
+                    switch {
+                    case n == 7:
+                        return 7
+                    }
+                rows:
+                    for range []int{1} {
+                        continue rows
+                    }
+                    return 1 // positive
+                }
+                """,
+            "m_test.go": """
+                package m
+
+                import (
+                    "fmt"
+                    "testing"
+                )
+
+                var turn = make(chan bool)
+
+                func TestNegative(t *testing.T) {
+                    t.Run("later", func(t *testing.T) {
+                        t.Parallel()
+                        done := make(chan int)
+                        go func() { done <- Sign(-1) }()
+                        <-done
+                    })
+                }
+
+                func TestOne(t *testing.T) { t.Parallel(); <-turn; Sign(1); turn <- true }
+
+                func TestZero(t *testing.T) { t.Parallel(); turn <- true; Sign(0); <-turn }
+
+                func TestUnnamed(*testing.T) {
+                    for range []int{} {
+                        fmt.Println("never")
+                    }
+                }
+
+                func FuzzSign(f *testing.F) {
+                    f.Add(7)
+                    f.Fuzz(func(t *testing.T, n int) { Sign(n) })
+                }
+
+                func ExampleHook() {
+                    fmt.Println(Hook())
+                    // Output: 8
+                }
+                """,
+            "user/user_test.go": """
+                package user_test
+
+                import ("testing"; "example.com/m")
+
+                func TestImporter(_ *testing.T) { m.Sign(100) }
+                """,
+            "other/other_test.go": 'package other\nimport "testing"\nfunc TestUnrelated(t *testing.T) {}\n',
+        },
+        changed=["m.go"],
+        go_flags=("-parallel", "2"),
+    )
+    expected = {
+        "return -1": ["TestNegative"],
+        "else if n == 0": ["FuzzSign", "TestImporter", "TestOne", "TestZero"],
+        "else if n > 99": ["FuzzSign", "TestImporter", "TestOne"],
+        "return 0": ["TestZero"],
+        "case n == 7": ["FuzzSign", "TestOne"],
+        "return 7": ["FuzzSign"],
+        "continue rows": ["TestOne"],
+        "return 8": ["ExampleHook"],
+        "func atStart": [],
+    }
+    spans = {text: bench.line("m.go", text) for text in expected}
+    constant, dead = bench.line("m.go", "const Limit"), bench.line("m_test.go", "never")
+    wide = Lines("m.go", spans["return 7"].first, bench.line("m.go", "positive").last)
+
+    survey = bench.runner.survey([*spans.values(), constant, dead, wide])
+
+    assert {text: names(survey.reached[span]) for text, span in spans.items()} == expected
+    assert names(survey.reached[wide]) == ["FuzzSign", "TestOne"]
+    assert survey.reached[dead] == frozenset()
+    assert constant not in survey.reached
+    assert survey.shared == {spans["func atStart"]}
+    assert "user/user_test.go::TestImporter" in survey.reached[spans["else if n == 0"]]
+    assert "TestUnrelated" not in names(test.id for test in survey.tests)
+    assert not any(test.unseen for test in survey.tests)
+
+
+def test_a_server_that_no_test_owns_works_for_the_test_that_is_running(go_module):
+    bench = go_module(
+        {
+            "m.go": "package m\n\nfunc Double(n int) int {\n    return 2 * n\n}\n",
+            "m_test.go": """
+                package m
+
+                import ("os"; "testing")
+
+                var wire = make(chan int)
+
+                func TestMain(m *testing.M) {
+                    go func() { for n := range wire { wire <- Double(n) } }()
+                    os.Exit(m.Run())
+                }
+                func TestFirst(t *testing.T)  { wire <- 1; <-wire }
+                func TestIdle(t *testing.T)   {}
+                func TestSecond(t *testing.T) { TestFirst(t) }
+                """,
+        }
+    )
+    span = bench.line("m.go", "return")
+
+    assert names(bench.runner.survey([span]).reached[span]) == ["TestFirst", "TestSecond"]
+
+
+def test_every_test_gets_its_colour_even_after_a_crash(go_module):
+    bench = go_module(
+        {
+            "m_test.go": """
+                package m
+
+                import ("os"; "testing")
+
+                func TestPanics(t *testing.T) { panic("no") }
+                func TestExits(t *testing.T)  { os.Exit(3) }
+                func TestSkips(t *testing.T)  { t.Skip() }
+                func TestMixed(t *testing.T) {
+                    t.Run("good", func(t *testing.T) { t.Run("inner", func(t *testing.T) {}) })
+                    t.Run("bad", func(t *testing.T) { t.Fail() })
+                }
+                func TestLast(t *testing.T) {}
+                """,
+            "broken/b.go": "package broken\n\nvar x int = nope\n",
+            "broken/b_test.go": "package broken\n",
+            "dies/d_test.go": 'package dies\nimport "testing"\nfunc init() { panic(1) }\nfunc TestX(t *testing.T) {}\n',
+        }
+    )
+
+    assert bench.colours() == {
+        "m_test.go::TestPanics": "red",
+        "m_test.go::TestExits": "red",
+        "m_test.go::TestSkips": "skipped",
+        "m_test.go::TestMixed": "red",
+        "m_test.go::TestMixed/good": "green",
+        "m_test.go::TestLast": "green",
+        "broken/b_test.go": "red",
+        "dies/d_test.go": "red",
+    }
+
+
+def test_a_test_that_the_probes_disturb_keeps_its_plain_colour(go_module):
+    bench = go_module(
+        {
+            "m_test.go": """
+                package m
+
+                import ("os"; "runtime/pprof"; "strings"; "testing")
+
+                func TestHasNoLabels(t *testing.T) {
+                    var dump strings.Builder
+                    pprof.Lookup("goroutine").WriteTo(&dump, 1)
+                    if strings.Contains(dump.String(), "# labels") { os.Exit(1) }
+                }
+                """
+        }
+    )
+
+    (test,) = bench.runner.survey([]).tests
+
+    assert (test.colour, test.unseen) == ("green", True)
+
+
+def test_a_file_that_is_built_out_is_named_in_a_caveat(go_module):
+    files = {
+        "m.go": "//go:build extra\n\npackage m\n\nfunc One() int {\n    return 1\n}\n",
+        "m_test.go": '//go:build extra\n\npackage m\nimport "testing"\nfunc TestOne(t *testing.T) { One() }\n',
+        "doc.go": "package m\n",
+    }
+    span = Lines("m.go", 6, 6)
+
+    without = go_module(files).runner.survey([span])
+    tagged = go_module(files, go_flags=("-tags", "extra")).runner.survey([span])
+
+    assert (without.tests, without.reached) == ((), {span: frozenset()})
+    assert "`m.go` is not compiled here" in without.caveats[0]
+    assert (tagged.reached, tagged.caveats) == ({span: {"m_test.go::TestOne"}}, ())

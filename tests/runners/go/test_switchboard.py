@@ -1,0 +1,149 @@
+"""The law: a variant behind a switch gives the answer that its patch gives."""
+
+from mutators.model import Edit
+from tests.go_support import needs_go
+
+pytestmark = needs_go
+
+PROGRAM = """
+    package m
+
+    import (
+        "errors"
+        "runtime"
+        "strings"
+    )
+
+    const Limit = 3
+
+    func fail() (int, error) { return 1, errors.New("failed") }
+
+    func Named() (n int, err error) {
+        got, err := fail()
+        n = got
+        return
+    }
+
+    func rescue(saved *bool) {
+        value := recover()
+        *saved = value != nil
+    }
+
+    func Rescued() (saved bool) {
+        defer rescue(&saved)
+        panic("boom")
+    }
+
+    func Search[T comparable](rows [][]T, wanted T) (count int) {
+        step := 1
+    rows:
+        for _, row := range rows {
+            for _, cell := range row {
+                if cell == wanted {
+                    count += step
+                    continue rows
+                }
+            }
+        }
+        return count
+    }
+
+    func Steps(log *[]string, n int) {
+        *log = append(*log, "a")
+        *log = append(*log, "b")
+        *log = append(*log, strings.ToLower("C"))
+        switch n {
+        case 1:
+            *log = append(*log, "one")
+            fallthrough
+        default:
+            *log = append(*log, "any")
+        }
+    }
+
+    func Line() int {
+        _, _, line, _ := runtime.Caller(0)
+        return line
+    }
+
+    func Pick(first bool) int {
+        if first {
+            return 10
+        } else {
+            return 20
+        }
+    }
+    """
+TESTS = """
+    package m
+
+    import ("fmt"; "testing")
+
+    func TestAll(t *testing.T) {
+        var log []string
+        Steps(&log, 1)
+        n, err := Named()
+        t.Error(fmt.Sprint(n, err, Rescued(), Search([][]int{{1, 1}, {1}}, 1), log, Line(), Pick(true), Limit))
+    }
+    """
+AT_HEAD = "m_test.go:9: 1 failed true 2 [a b c one any] 57 10 3"
+TEST = ("m_test.go::TestAll",)
+A, B, C = (f"    *log = append(*log, {text})\n" for text in ('"a"', '"b"', 'strings.ToLower("C")'))
+
+
+def said(result):
+    return result.failures[0].message if result.failures else result.status
+
+
+def test_switched_variants_behave_as_their_patches_do(go_module):
+    bench = go_module({"m.go": PROGRAM, "m_test.go": TESTS}, workers=2)
+
+    def edit(old, new):
+        return bench.edit("m.go", old, new)
+
+    end = len((bench.copies[0].root / "m.go").read_bytes())
+    helper = Edit("m.go", end, end, b'\nfunc old() string { return path.Base("x/y") }\n')
+    changes = {
+        edit("got, err := fail()", "got, err := fail(); got += 4"): ("1 failed", "5 failed"),
+        edit("got, err := fail()\n    n = got", "other, err := fail()\n    n = -other"): ("1 failed", "-1 failed"),
+        edit("value := recover()", "value := any(recover() == nil)"): ("", ""),
+        edit("step := 1", "step := 2"): ("true 2", "true 4"),
+        edit("                continue rows\n", "                if false { continue rows }\n"): ("true 2", "true 3"),
+        edit(A + B, ""): ("[a b ", "["),
+        edit(B + C, C + B): ("b c", "c b"),
+        edit(A, A + A): ("[a", "[a a"),
+        edit('"one"', '"uno"'): ("one", "uno"),
+        edit("        fallthrough\n", ""): (" any", ""),
+        edit("runtime.Caller(0)", "runtime.Caller(1 - 1)"): ("", ""),
+        edit("return 10", "return 11"): (" 10 ", " 11 "),
+        (*edit('    "strings"\n', '    "path"\n'), *edit('strings.ToLower("C")', "old()"), helper): ("b c", "b y"),
+    }
+    bench.runner.prepare(list(changes))
+
+    for edits, (old, new) in changes.items():
+        result = bench.run(edits, TEST)
+        assert (result.engine, said(result)) == ("switchboard 1", AT_HEAD.replace(old, new))
+    control = bench.run(edit("return 10", "return 11"), TEST, control=True)
+    assert (control.engine, said(control)) == ("switchboard 1", AT_HEAD)
+    both = bench.run((*edit(A + B, ""), *edit('"one"', '"uno"')), TEST, worker=1)
+    assert said(both) == AT_HEAD.replace("a b c one", "c uno")
+    assert both.engine == "switchboard 1, moved: example.com/m"
+
+
+def test_variants_that_do_not_compile_alone_are_unbuilt_and_spare_the_rest(go_module):
+    bench = go_module({"m.go": PROGRAM, "m_test.go": TESTS})
+    broken = [
+        bench.edit("m.go", "    n = got\n", ""),  # an unused variable
+        bench.edit("m.go", "        return 20\n", ""),  # a missing return
+        bench.edit("m.go", "got, err := fail()", "got := 1; err := error(nil)"),  # no new variable
+        bench.edit("m.go", 'strings.ToLower("C")', '"c"'),  # an unused import
+        bench.edit("m.go", "return 10", 'return "ten"'),
+    ]
+    sound, constant = bench.edit("m.go", "return 10", "return 11"), bench.edit("m.go", "Limit = 3", "Limit = 4")
+
+    bench.runner.prepare([*broken, sound, constant])
+
+    assert [bench.run(edits, TEST).status for edits in broken] == ["unbuilt"] * len(broken)
+    assert bench.run(sound, TEST).engine == "switchboard 1"
+    result = bench.run(constant, TEST)
+    assert (result.engine, said(result)) == ("rebuilt", AT_HEAD.replace("10 3", "10 4"))

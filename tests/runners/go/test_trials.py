@@ -1,0 +1,204 @@
+from reviewbot.change.copy import Copy
+from reviewbot.runners import process
+from reviewbot.runners.protocol import Trial
+from tests.go_support import needs_go
+
+pytestmark = needs_go
+
+VALUE = "package m\n\nfunc Value() int {\n    return 1\n}\n"
+
+
+def failures(result):
+    return {failure.test.rpartition("::")[2]: (failure.by_check, failure.message) for failure in result.failures}
+
+
+def test_each_failure_names_its_test_and_says_whether_a_check_failed(go_module):
+    bench = go_module(
+        {
+            "m.go": VALUE,
+            "m_test.go": """
+                package m
+
+                import ("fmt"; "os"; "testing"; "time")
+
+                func TestChecks(t *testing.T) {
+                    t.Run("a case", func(t *testing.T) {
+                        t.Log("starting")
+                        if Value() != 1 { t.Errorf("got %d", Value()) }
+                    })
+                    t.Run("fine", func(t *testing.T) {})
+                }
+                func TestPanics(t *testing.T) {
+                    t.Log("starting")
+                    t.Run("deep", func(t *testing.T) { _ = []int{1}[Value()-1] })
+                }
+                func TestExits(t *testing.T) { if Value() != 1 { fmt.Println("bye"); os.Exit(1) } }
+                func TestBystander(t *testing.T) { t.Parallel(); time.Sleep(200 * time.Millisecond) }
+                func TestGoroutine(t *testing.T) {
+                    t.Parallel()
+                    done := make(chan int)
+                    go func() { time.Sleep(20 * time.Millisecond); done <- 1 / (2 - Value()) }()
+                    <-done
+                }
+                func ExampleValue() {
+                    fmt.Println(Value())
+                    // Output: 1
+                }
+                """,
+        },
+        go_flags=("-parallel=2",),
+    )
+    edits = bench.edit("m.go", "return 1", "return 2")
+
+    everything, first = bench.run(edits, keep_going=True), bench.run(edits)
+
+    assert failures(everything) == {
+        "TestChecks/a_case": (True, "m_test.go:8: got 2"),
+        "TestPanics/deep": (False, "panic: runtime error: index out of range [1] with length 1"),
+        "TestExits": (False, "bye"),
+        "TestGoroutine": (False, "panic: runtime error: integer divide by zero"),
+        "ExampleValue": (True, "got: 2 want: 1"),
+    }
+    assert everything.passed - {"m_test.go"} == {"m_test.go::TestChecks/fine", "m_test.go::TestBystander"}
+    assert "TestChecks/a_case" in failures(first)
+    assert "TestPanics/deep" not in failures(first)
+
+
+def test_what_is_set_aside_stops_nothing_and_its_green_subtests_still_kill(go_module):
+    bench = go_module(
+        {
+            "m.go": VALUE,
+            "m_test.go": """
+                package m
+
+                import "testing"
+
+                func TestCrashes(t *testing.T) { panic("always") }
+                func TestMixed(t *testing.T) {
+                    t.Run("red", func(t *testing.T) { t.Fail() })
+                    t.Run("green", func(t *testing.T) { if Value() != 1 { t.Fail() } })
+                }
+                """,
+            "broken/b_test.go": 'package broken\n\nimport "example.com/m"\n\nvar _ string = m.Value()\n',
+        }
+    )
+    red = frozenset(test for test, colour in bench.colours().items() if colour == "red")
+
+    assert bench.run(set_aside=red, fresh=True).green
+    killed = bench.run(bench.edit("m.go", "return 1", "return 2"), set_aside=red, fresh=True)
+    assert list(failures(killed)) == ["TestMixed/green"]
+
+
+def test_the_exit_status_has_the_last_word(go_module):
+    main = 'package %s\nimport ("os"; "testing"; "example.com/m")\nfunc TestMain(t *testing.M) { t.Run(); %s }\n'
+    bench = go_module(
+        {
+            "m.go": VALUE,
+            "lax/l_test.go": main % ("lax", "os.Exit(0)") + "func TestRed(t *testing.T) { m.Value(); t.Fail() }\n",
+            "strict/s_test.go": main % ("strict", "os.Exit(m.Value() - 1)") + "func TestGreen(t *testing.T) {}\n",
+        }
+    )
+
+    result = bench.run(bench.edit("m.go", "return 1", "return 2"), keep_going=True)
+
+    assert [failure.test for failure in result.failures] == ["strict/s_test.go"]
+
+
+def test_a_loop_that_never_ends_or_eats_memory_is_a_timeout(go_module, monkeypatch):
+    test = 'package m\nimport "testing"\nfunc TestA(t *testing.T) { Value() }\nfunc TestB(t *testing.T) {}\n'
+    bench = go_module({"m.go": VALUE, "m_test.go": test})
+    hangs = bench.edit("m.go", "return 1", "select {}")
+    grows = bench.edit("m.go", "return 1", "for all := []int{1}; ; { all = append(all, 1) }")
+    bench.runner.survey([])
+    bench.runner.prepare([hangs, grows])
+    monkeypatch.setattr(process, "MEMORY_LIMIT", 100 << 20)
+
+    hung, grown = bench.run(hangs, keep_going=True), bench.run(grows, patient=True)
+
+    assert (hung.status, hung.busy, hung.failures[-1].test) == ("timeout", False, "m_test.go::TestA")
+    assert "m_test.go::TestB" in hung.passed
+    assert (grown.status, grown.busy) == ("timeout", True)
+
+
+def test_an_edit_that_breaks_an_importer_is_no_kill(go_module):
+    bench = go_module(
+        {
+            "m.go": VALUE,
+            "m_test.go": 'package m\nimport "testing"\nfunc TestA(t *testing.T) { if Value() != 1 { t.Fail() } }\n',
+            "cmd/main.go": 'package main\nimport ("os"; "example.com/m")\nfunc main() { os.Exit(m.Value()) }\n',
+        }
+    )
+    edits = bench.edit("m.go", "int {\n    return 1", "int64 {\n    return 2")
+
+    assert bench.run(edits, ("m_test.go::TestA",)).status == "unbuilt"
+    assert bench.run(edits, fresh=True).status == "unbuilt"
+
+
+def test_tests_see_their_own_folder_and_no_token_and_leave_nothing_behind(go_module, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "not-for-the-tests")
+    bench = go_module(
+        {
+            "svc/testdata/in.txt": "in",
+            "svc/m_test.go": """
+                package m
+
+                import (_ "embed"; "os"; "path/filepath"; "runtime"; "testing")
+
+                //go:embed testdata/in.txt
+                var embedded string
+
+                func TestPlace(t *testing.T) {
+                    _, file, _, _ := runtime.Caller(0)
+                    here, _ := os.Getwd()
+                    data, _ := os.ReadFile("testdata/in.txt")
+                    if filepath.Dir(file) != here || string(data) != embedded || os.Getenv("GITHUB_TOKEN") != "" {
+                        t.Fatal(file, here, data)
+                    }
+                    os.WriteFile("testdata/in.txt", nil, 0o600)
+                    if os.Mkdir("made", 0o700) != nil || os.Mkdir(filepath.Join(os.TempDir(), "made"), 0o700) != nil {
+                        t.Fatal("left over")
+                    }
+                }
+                """,
+        },
+        project="svc",
+    )
+
+    assert bench.colours() == {"svc/m_test.go::TestPlace": "green"}
+    assert bench.run().green
+    assert not bench.copies[0].restore()
+    assert not any(bench.copies[0].temporary.iterdir())
+
+
+def test_a_test_that_builds_the_program_sees_the_edit(go_module):
+    bench = go_module(
+        {
+            "cmd/main.go": 'package main\n\nfunc main() {\n    print("one")\n}\n',
+            "e2e/e_test.go": """
+                package e2e
+
+                import ("os/exec"; "testing")
+
+                func TestProgram(t *testing.T) {
+                    if out, _ := exec.Command("go", "run", "../cmd").CombinedOutput(); string(out) != "one" { t.Fail() }
+                }
+                """,
+        },
+        changed=["cmd/main.go"],
+    )
+    edits = bench.edit("cmd/main.go", "one", "two")
+    (test,) = bench.runner.survey([]).tests
+    bench.runner.prepare([edits])
+
+    assert (test.colour, test.unseen) == ("green", True)
+    assert list(failures(bench.run(edits, (test.id,), patient=True))) == ["TestProgram"]
+
+
+def test_a_copy_at_another_commit_has_its_own_packages(go_module, repo, tmp_path):
+    test = 'package m\nimport "testing"\nfunc %s(t *testing.T) {}\n'
+    base = repo.commit({"go.mod": "module example.com/m\n", "m.go": VALUE, "old_test.go": test % "TestOld"})
+    bench = go_module({"old_test.go": None, "new_test.go": test % "TestNew"}, changed=["m.go"])
+
+    result = bench.runner.run(Trial(fresh=True), Copy(repo.root, base, tmp_path / "base"))
+
+    assert result.passed == {"old_test.go", "old_test.go::TestOld"}
