@@ -2,36 +2,51 @@
 
 import hashlib
 import re
+from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from mutators.model import Analysis, ChangedFile, Edit, Edits, Lines, NewTest, Site, Sources
+from mutators.model import Analysis, Edit, Edits, Lines, NewTest, Site, Sources
 from mutators.prose import listing
 
 MOST_LINES = 20_000  # between a file's first change and its last; matching them takes quadratic time at worst
 # Space counts inside a string and between two words.
 _TOKEN = re.compile(rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w\x80-\xff]+|\S""")
-_SLASHES = rb"//(?!/ *<)|/\*(?:(?!\*/).)*(?:\*/\s*)?$|\*/\s*$|\*(?:\s(?!.*[;={]\s*$)|$)"
-_COMMENT_LINES = {
-    (
-        ".sh",
-        ".rb",
-        ".pl",
-        ".pm",
-        ".r",
-        ".jl",
-        ".ex",
-        ".tcl",
-        ".pyx",
-        ".pxd",
-    ): rb"#(?!!|\s*(cython|distutils|frozen_\w+):)",
-    (".lua", ".hs"): rb"--",
-    (".clj",): rb";",
-    (".erl",): rb"%",
-    (".f90",): rb"!(?!\$)",
+# Only a comment that starts its line is told from code, since it takes a parser to know a string from the rest.
+_SLASHES = rb"//(?!/ *<)[^\r\n]*|/\*[\s\S]*?\*/"
+_COMMENTS = {
+    (".sh", ".rb", ".pl", ".pm", ".r", ".jl", ".ex", ".tcl"): rb"#(?![!{=]| *frozen_string_literal:)[^\r\n]*",
+    (".pyx", ".pxd"): rb"#(?! *(cython|distutils):)[^\r\n]*",
+    (".lua", ".hs"): rb"--(?!\[\[)[^\r\n]*",
+    (".clj",): rb";[^\r\n]*",
+    (".erl",): rb"%[^\r\n]*",
+    (".f90",): rb"!(?!\$)[^\r\n]*",
 }
+
+
+class _Version:
+    def __init__(self, path: str, source: bytes) -> None:
+        comment = next((form for suffixes, form in _COMMENTS.items() if path.lower().endswith(suffixes)), _SLASHES)
+        bare = re.sub(rb"(?m)^[ \t]*(?:%b)" % comment, _blank, source.replace(BOM_UTF8, b"   ", 1))
+        self.lines = source.splitlines(keepends=True)
+        self.tokens = [tuple(_TOKEN.findall(line)) for line in bare.splitlines()]
+        self.with_code = [number for number, tokens in enumerate(self.tokens) if tokens]
+
+    def code(self) -> list[tuple[bytes, ...]]:
+        return [self.tokens[number] for number in self.with_code]
+
+    def around(self, first: int, end: int) -> range:
+        """The lines of `code()[first:end]`, with the blank lines and comments on both sides."""
+        start = self.with_code[first - 1] + 1 if first else 0
+        return range(start, self.with_code[end] if end < len(self.with_code) else len(self.lines))
+
+    def text(self, span: range) -> bytes:
+        return b"".join(self.lines[span.start : span.stop])
+
+    def words(self, span: range) -> list[bytes]:
+        return [token for number in span for token in self.tokens[number]]
 
 
 def analyse(sources: Sources) -> Analysis:
@@ -40,11 +55,13 @@ def analyse(sources: Sources) -> Analysis:
     for file in sources.production:
         if file.base is None or file.head is None:
             whole.append(file.path)
-        elif (hunks := _hunks(file.base.splitlines(keepends=True), file.head.splitlines(keepends=True))) is None:
+            continue
+        base, head = _Version(file.path, file.base), _Version(file.path, file.head)
+        if (hunks := _hunks(base, head)) is None:
             too_large.append(file.path)
         else:
             compared.append(file.path)
-            found |= _sites(file, hunks)
+            found |= _sites(file.path, base, head, hunks)
 
     def revert(sites: Collection[Site]) -> Edits:
         return tuple(sorted(found[site] for site in sites))
@@ -67,53 +84,50 @@ def read_tests(sources: Sources) -> tuple[NewTest, ...]:
     return ()
 
 
-def _hunks(base: list[bytes], head: list[bytes]) -> list[tuple[slice, slice]] | None:
-    """The lines that differ, at the base and at head. Lines are matched without their indentation and line ends."""
-    old, new = [line.strip() for line in base], [line.strip() for line in head]
-    start = _shared(old, new)
-    end = _shared(old[start:][::-1], new[start:][::-1])
+def _hunks(base: _Version, head: _Version) -> list[tuple[range, range]] | None:
+    """The lines that differ, at the base and at head."""
+    old, new = base.code(), head.code()
+    start, end = _shared_ends(old, new)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(old), len(new)) > MOST_LINES:
         return None
-    return [
-        (slice(start + old_first, start + old_end), slice(start + new_first, start + new_end))
-        for verb, old_first, old_end, new_first, new_end in SequenceMatcher(None, old, new).get_opcodes()
-        if verb != "equal"
-    ]
+    hunks = []
+    for verb, old_first, old_end, new_first, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        was, now = base.around(start + old_first, start + old_end), head.around(start + new_first, start + new_end)
+        if verb != "equal" and base.words(was) != head.words(now):
+            before, after = _shared_ends(base.lines[was.start : was.stop], head.lines[now.start : now.stop])
+            hunks.append((was[before : len(was) - after], now[before : len(now) - after]))
+    return hunks
 
 
-def _shared(one: list[bytes], other: list[bytes]) -> int:
-    differing = (place for place, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
-    return next(differing, min(len(one), len(other)))
+def _shared_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
+    """How many items the two share at their start, and how many of the rest at their end."""
+    most = min(len(one), len(other))
+    start = next((place for place in range(most) if one[place] != other[place]), most)
+    return start, next((place for place in range(most - start) if one[-1 - place] != other[-1 - place]), most - start)
 
 
-def _sites(file: ChangedFile, hunks: list[tuple[slice, slice]]) -> Iterator[tuple[Site, Edit]]:
-    base, head = (file.base or b"").splitlines(keepends=True), (file.head or b"").splitlines(keepends=True)
-    offsets = [0, *accumulate(map(len, head))]
+def _sites(path: str, base: _Version, head: _Version, hunks: list[tuple[range, range]]) -> Iterator[tuple[Site, Edit]]:
+    offsets = [0, *accumulate(map(len, head.lines))]
     repeats: Counter[str] = Counter()
     for old, new in hunks:
-        tokens = _tokens(file.path, base[old]), _tokens(file.path, head[new])
-        if tokens[0] == tokens[1]:
-            continue
-        digest = hashlib.sha256(repr(tokens).encode()).hexdigest()[:12]
+        digest = hashlib.sha256(repr((base.words(old), head.words(new))).encode()).hexdigest()[:12]
         repeats[digest] += 1
-        first = max(1, min(new.start + 1, len(head)))
-        lines = Lines(file.path, first, max(first, new.stop))
-        site = Site(f"{file.path}:{digest}:{repeats[digest]}", lines, lines, "", _shown(head[new]), _shown(base[old]))
-        restored = b"".join(base[old])
-        if new.start and not head[new.start - 1].endswith((b"\n", b"\r")):
+        numbers = [number + 1 for number in new if head.tokens[number]] or [max(1, min(new.start + 1, len(head.lines)))]
+        lines = Lines(path, numbers[0], numbers[-1])
+        restored = base.text(old)
+        site = Site(f"{path}:{digest}:{repeats[digest]}", lines, lines, "", _shown(head.text(new)), _shown(restored))
+        # Either version's last line may lack its end.
+        if new.start and not head.lines[new.start - 1].endswith((b"\n", b"\r")):
             restored = b"\n" + restored
-        if restored and new.stop < len(head) and not restored.endswith((b"\n", b"\r")):
+        if restored and new.stop < len(head.lines) and not restored.endswith((b"\n", b"\r")):
             restored += b"\n"
-        yield site, Edit(file.path, offsets[new.start], offsets[new.stop], restored)
+        yield site, Edit(path, offsets[new.start], offsets[new.stop], restored)
 
 
-def _tokens(path: str, lines: list[bytes]) -> list[bytes]:
-    """Without the lines that are plainly comments."""
-    comment = next((start for suffixes, start in _COMMENT_LINES.items() if path.lower().endswith(suffixes)), _SLASHES)
-    stripped = (line.removeprefix(b"\xef\xbb\xbf").strip() for line in lines)
-    return [token for line in stripped if not re.match(comment, line) for token in _TOKEN.findall(line)]
+def _blank(comment: re.Match[bytes]) -> bytes:
+    return re.sub(rb"[^\r\n]", b" ", comment[0])
 
 
-def _shown(lines: list[bytes]) -> str:
-    return b"".join(lines).decode(errors="replace").strip()
+def _shown(text: bytes) -> str:
+    return text.decode(errors="replace").strip()
