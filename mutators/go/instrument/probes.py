@@ -38,8 +38,18 @@ def announce(source: Source, function: Function, test: str) -> list[Edit]:
     return [naming, source.insert(start, f"reviewbotT.Cleanup({enter});")]
 
 
+def announce_methods(source: Source) -> list[Edit]:
+    """The same for the tests of a suite, which are methods that a library runs as subtests."""
+    return [
+        source.insert(method.body.start_byte + 1, f"defer {GUEST}.EnterMethod({_quoted(defined_as)})();")
+        for method in source.functions
+        if method.receiver and method.body and method.name.startswith("Test")
+        for defined_as in [f"{source.path}::{method.receiver}::{method.name}"]
+    ]
+
+
 def probes(source: Source, span: Lines, number: int) -> list[Edit]:
-    """Edits that report `number` whenever the span starts to run. There are none outside a function."""
+    """Edits that report `number` whenever the span starts to run. There are none unless one function holds it."""
     hit = f"{GUEST}.Hit({number})"
     body = _outermost_body(source, span)
     if not body or body.has_error:
@@ -51,7 +61,7 @@ def probes(source: Source, span: Lines, number: int) -> list[Edit]:
 
 def _outermost_body(source: Source, span: Lines) -> Node | None:
     for declaration in source.root.children:
-        if not _holds(declaration, span.first):
+        if not _first(declaration) <= span.first <= span.last <= _last(declaration):
             continue
         if declaration.type in ("function_declaration", "method_declaration"):
             return declaration.child_by_field_name("body")
@@ -106,10 +116,6 @@ def _before(source: Source, node: Node, hit: str) -> list[Edit]:
 
 def _is_else_if(node: Node) -> bool:
     return node.type == "if_statement" and node.parent is not None and node.parent.type == "if_statement"
-
-
-def _holds(node: Node, line: int) -> bool:
-    return _first(node) <= line <= _last(node)
 
 
 def _first(node: Node) -> int:

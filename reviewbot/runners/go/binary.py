@@ -1,5 +1,6 @@
 """Running one package's test binary to a verdict, and again for the tests that a crash cut off."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,8 +49,8 @@ class Binary:
         counts: Callable[[str], bool] = lambda test: True,
         fail_fast: bool = False,
     ) -> Verdicts:
-        """`tests` are top-level names. A failure that does not count is not reported and stops nothing."""
-        verdicts, settled = Verdicts(), set[str]()
+        """`tests` are Go's names. A failure that does not count is not reported and stops nothing."""
+        verdicts, settled, tops = Verdicts(), set[str](), set(map(top_level, tests or ()))
         extra = ["-test.failfast"] if fail_fast else []
         while True:
             done, transcript, culprits = self._attempt(self._selection(tests, settled) + extra, seconds)
@@ -58,7 +59,7 @@ class Binary:
             newly = (ended | {top_level(run.name) for run in culprits}) - settled
             settled |= newly
             stopped = not keep_going and (verdicts.failures or verdicts.hung)
-            if done.status == 0 or transcript.complete or stopped or not newly or (tests and settled >= set(tests)):
+            if done.status == 0 or transcript.complete or stopped or not newly or (tests and settled >= tops):
                 return verdicts
 
     def _attempt(self, arguments: list[str], seconds: float) -> tuple[process.Finished, Transcript, list[Run]]:
@@ -81,11 +82,13 @@ class Binary:
 
     def _selection(self, tests: Collection[str] | None, settled: Collection[str]) -> list[str]:
         arguments = []
-        if tests and len(wanted := _pattern(tests)) < _LONGEST_PATTERN:
-            _, slash, subtests = self.flags.last("-test.run").partition("/")
-            arguments.append(f"-test.run={wanted}{slash}{subtests}")
+        _, slash, subtests = self.flags.last("-test.run").partition("/")
+        wanted = "|".join(_pattern(name) + ("" if "/" in name else slash + subtests) for name in sorted(tests or ()))
+        if 0 < len(wanted) < _LONGEST_PATTERN:
+            arguments.append(f"-test.run={wanted}")
         if settled:
-            arguments.append("-test.skip=" + "|".join(filter(None, [self.flags.last("-test.skip"), _pattern(settled)])))
+            unwanted = [self.flags.last("-test.skip"), *map(_pattern, sorted(settled))]
+            arguments.append("-test.skip=" + "|".join(filter(None, unwanted)))
         return arguments
 
     def _record(
@@ -126,5 +129,5 @@ def _culprits(transcript: Transcript, status: int | None) -> list[Run]:
     return [run for run in running if run.name not in waiting] or running
 
 
-def _pattern(names: Collection[str]) -> str:
-    return f"^({'|'.join(sorted(names))})$"
+def _pattern(name: str) -> str:
+    return "/".join(f"^{re.escape(part)}$" for part in name.split("/"))

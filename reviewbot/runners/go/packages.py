@@ -15,7 +15,8 @@ _FIELDS = (
     "ImportPath,Dir,Name,ForTest,DepOnly,Imports,TestImports,XTestImports,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles"
 )
 _STARTS_PROCESSES = re.compile(r"os/exec|.*/(testscript|gexec|icmd|scripttest|go/packages)")
-_BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|gexec\.Build|testscript\.|(?i:go(bin|tool|cmd))')
+_BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|\.sh"|gexec\.Build|(?i:\bgo(bin|tool|cmd))')
+_STARTS_ITSELF = re.compile(rb"os\.Args\[0\]|os\.Executable|/proc/self/exe|testscript\.")
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class Package:
     folder: str  # from the repository's root
     files: tuple[str, ...]  # from the repository's root too
     test_files: tuple[str, ...]
-    starts_processes: bool  # its tests or their helpers do, so they may run code that no probe sees
-    builds_go: bool  # and those processes may compile the module, so its tests may depend on any file
+    runs_unseen: bool  # its tests or their helpers may run the module's code in a child process, which no probe sees
+    builds_go: bool  # they may even compile it, and so depend on any file
 
     @property
     def id(self) -> str:
@@ -112,9 +113,11 @@ class Module:
             for path in self._paths(self._nodes[helper], "GoFiles")
         ]
         spawners += test_files if _starts_processes(node, "TestImports", "XTestImports") else ()
-        builds_go = any(_BUILDS_GO.search((self._root / path).read_bytes()) for path in spawners)
+        text = b"\n".join((self._root / path).read_bytes() for path in spawners)
+        builds_go = bool(_BUILDS_GO.search(text))
+        runs_unseen = builds_go or bool(_STARTS_ITSELF.search(text))
         files = self._paths(node, "GoFiles", "CgoFiles")
-        return Package(name, self._folders[name] or "", files, test_files, bool(spawners), builds_go)
+        return Package(name, self._folders[name] or "", files, test_files, runs_unseen, builds_go)
 
     def _local_imports(self, name: str) -> list[str]:
         imports = self._nodes.get(name, {}).get("Imports", ())

@@ -8,7 +8,7 @@ from reviewbot.runners.go.names import go_name, holders, top_level
 from reviewbot.runners.go.packages import Module, Package
 from reviewbot.runners.protocol import Failure, Result, Trial
 
-Plan = dict[Package, set[str] | None]  # the top-level tests to run in each; None for all
+Plan = dict[Package, set[str] | None]  # Go's names for the tests to run in each; None for all
 
 
 def plan(trial: Trial, module: Module, changed: Collection[str]) -> Plan:
@@ -17,7 +17,7 @@ def plan(trial: Trial, module: Module, changed: Collection[str]) -> Plan:
     chosen: dict[Package, set[str]] = {}
     for test in trial.tests:
         if package := module.holding(test):
-            chosen.setdefault(package, set()).add(top_level(go_name(test)))
+            chosen.setdefault(package, set()).add(go_name(test))
     return {package: None if "" in names else names for package, names in chosen.items()}
 
 
@@ -31,6 +31,7 @@ class Baseline:
     def limit(self, package: Package, tests: Collection[str] | None, patient: bool) -> float:
         if not (known := self.verdicts.get(package)):
             return float("inf")
+        tests = set(map(top_level, tests or ()))
         # The time of a test leaves out its parallel subtests, so what is not wanted is taken off the whole instead.
         spared = [run.seconds for run in known.runs.values() if tests and "/" not in run.name and run.name not in tests]
         wanted = [run.seconds for run in known.runs.values() if tests and top_level(run.name) in tests]

@@ -218,3 +218,48 @@ def test_a_file_that_is_built_out_is_named_in_a_caveat(go_module):
     assert (without.tests, without.reached) == ((), {span: frozenset()})
     assert "`m.go` is not compiled here" in without.caveats[0]
     assert (tagged.reached, tagged.caveats) == ({span: {"m_test.go::TestOne"}}, ())
+
+
+def test_the_methods_of_a_suite_are_tests_of_their_own(go_module):
+    bench = go_module(
+        {
+            "m.go": "package m\n\nfunc Open() {\n\tprint()\n}\n\nfunc Get() int {\n\treturn 1\n}\n",
+            "run_test.go": """
+                package m
+
+                import ("reflect"; "testing")
+
+                func TestStore(t *testing.T) {
+                    suite := reflect.ValueOf(&Store{})
+                    for i := 0; i < suite.NumMethod(); i++ {
+                        t.Run(suite.Type().Method(i).Name, func(t *testing.T) {
+                            Open()
+                            suite.Method(i).Call([]reflect.Value{reflect.ValueOf(t)})
+                        })
+                    }
+                }
+                """,
+            "store_test.go": """
+                package m
+
+                import "testing"
+
+                type Store struct{}
+
+                func (*Store) TestBroken(t *testing.T) { t.Fail() }
+                func (*Store) TestGet(t *testing.T)    { Get() }
+                """,
+        }
+    )
+    opens, gets = bench.line("m.go", "print"), bench.line("m.go", "return")
+
+    survey = bench.runner.survey([opens, gets])
+
+    assert [(test.id, test.defined_as, test.colour) for test in survey.tests] == [
+        ("run_test.go::TestStore", "run_test.go::TestStore", "green"),
+        ("run_test.go::TestStore/TestBroken", "store_test.go::Store::TestBroken", "red"),
+        ("run_test.go::TestStore/TestGet", "store_test.go::Store::TestGet", "green"),
+    ]
+    assert names(survey.reached[gets]) == ["TestStore/TestGet"]
+    assert len(survey.reached[opens]) == 3
+    assert bench.run(tests=("run_test.go::TestStore/TestGet",)).green

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/pprof"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -40,6 +41,22 @@ func Enter(test string) func() {
 	if _, calledByAnother := running[labels()]; calledByAnother {
 		return func() {}
 	}
+	return begin(test)
+}
+
+// EnterMethod does the same for a method of a suite, which one of the tests runs as a subtest.
+func EnterMethod(method string) func() {
+	mutex.Lock()
+	defer mutex.Unlock()
+	test, known := running[labels()]
+	if !known || strings.Contains(test, "\t") {
+		return func() {}
+	}
+	write("enter", test+"\t"+method)
+	return begin(test + "\t" + method)
+}
+
+func begin(test string) func() {
 	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("test", test)))
 	own := labels()
 	running[own] = test
@@ -71,16 +88,16 @@ func Hit(probe int) {
 	defer mutex.Unlock()
 	atomic.StorePointer(&lastSeen[probe], owner)
 	if test, known := running[owner]; known || len(running) == 0 {
-		write(probe, test)
+		write(strconv.Itoa(probe), test)
 		return
 	}
 	for _, test := range running {
-		write(probe, test)
+		write(strconv.Itoa(probe), test)
 	}
 }
 
-func write(probe int, test string) {
-	line := strconv.Itoa(probe) + " " + test + "\n"
+func write(event, test string) {
+	line := event + "\t" + test + "\n"
 	if !written[line] {
 		written[line] = true
 		log.WriteString(line)
