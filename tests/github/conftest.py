@@ -1,0 +1,69 @@
+import json
+import os
+import signal
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from reviewbot.cli import main
+from reviewbot.github import client, credentials
+from tests.github.fake import FakeGitHub
+
+
+@pytest.fixture(autouse=True)
+def no_login_and_no_pauses(monkeypatch, tmp_path):
+    monkeypatch.setenv("GH_CONFIG_DIR", str(tmp_path / "gh"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(client, "PAUSES", (0, 0))
+    credentials._of_gh.cache_clear()
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    fake = FakeGitHub(tmp_path / "hub")
+    monkeypatch.setenv("GITHUB_API_URL", fake.api)
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def in_actions(hub, tmp_path, monkeypatch):
+    """Makes the test a step of a workflow that the given event started."""
+
+    def enter(name, **event):
+        (tmp_path / "event.json").write_text(json.dumps(event))
+        for variable, value in {
+            "ACTIONS": "true",
+            "EVENT_NAME": name,
+            "EVENT_PATH": tmp_path / "event.json",
+            "REPOSITORY": hub.name,
+            "SERVER_URL": hub.web,
+            "OUTPUT": tmp_path / "output",
+            "STEP_SUMMARY": tmp_path / "summary",
+        }.items():
+            monkeypatch.setenv(f"GITHUB_{variable}", str(value))
+
+    return enter
+
+
+@dataclass
+class Done:
+    status: int
+    output: str
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """The real command line in this process, which spares each test the import of PyGithub."""
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["reviewbot", *map(str, args)])
+        handler = signal.getsignal(signal.SIGTERM)
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        signal.signal(signal.SIGTERM, handler)
+        return Done(stopped.value.code, "".join(capsys.readouterr()))
+
+    return run

@@ -1,0 +1,236 @@
+"""A GitHub with one repository and one pull request, which remembers what is posted and keeps GitHub's rules."""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from tests.github.fake_server import Fault, RefusalError, start
+from tests.support import Repo
+
+NUMBER = 7
+BOT = "github-actions[bot]"
+WRITE, READ, ALL = "write-token-0123456789", "read-token-0123456789", "all-token-0123456789"
+
+
+@dataclass
+class Token:
+    login: str
+    writes: tuple = ()
+
+
+class FakeGitHub:
+    name = "acme/shop"
+
+    def __init__(self, root):
+        self.root, self.private = root, False
+        self.author = Repo(root / "author")
+        self.bare = root / f"{self.name}.git"
+        self.author.git("init", "-q", "--bare", "--template=", "-b", "main", str(self.bare))
+        self.tokens = {
+            READ: Token(BOT),
+            WRITE: Token(BOT, ("pull-requests", "statuses")),
+            ALL: Token(BOT, ("pull-requests", "statuses", "contents", "actions")),
+        }
+        self.permissions = {"maintainer": "write", "visitor": "read"}
+        self.pull, self.pending_review = None, False
+        self.comments, self.inline, self.reviews, self.statuses, self.runs, self.reactions = [], [], [], [], [], []
+        self.requests, self.faults, self.ids = [], [], itertools.count(3_000_000_000)
+        self.server = start(self)
+        self.web = f"http://127.0.0.1:{self.server.server_port}"
+        self.api, self.clone_url = f"{self.web}/api/v3", f"{self.web}/{self.name}.git"
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def fail(self, *args, **options):
+        self.faults.append(Fault(*args, **options))
+
+    def open_pull(self, base, head, title="feat: change", fork=False):
+        self.author.change(base, head, "Work in progress")
+        self.pull = {
+            "number": NUMBER,
+            "title": title,
+            "body": None,
+            "labels": [],
+            "html_url": f"{self.web}/{self.name}/pull/{NUMBER}",
+            "user": {"login": "visitor"},
+            "base": {
+                "ref": "main",
+                "sha": self.author.git("rev-parse", "main"),
+                "repo": {"full_name": self.name, "clone_url": self.clone_url},
+            },
+            "head": {"ref": "pr", "repo": {"full_name": "visitor/shop" if fork else self.name}},
+        }
+        return self.push()
+
+    def push(self, files=None):
+        """Publish the author's two branches. As on GitHub, `base.sha` is left behind."""
+        if files is not None:
+            self.author.commit(files)
+        self.author.git("push", "-qf", str(self.bare), "main", f"pr:refs/pull/{NUMBER}/head")
+        self.head = self.pull["head"]["sha"] = self.author.git("rev-parse", "pr")
+        return self.head
+
+    def on_main(self, *git, files=None):
+        self.author.git("checkout", "-q", "main")
+        if git:
+            self.author.git(*git)
+        commit = self.author.commit(files) if files is not None else self.author.git("rev-parse", "main")
+        self.author.git("checkout", "-q", "pr")
+        self.push()
+        return commit
+
+    def clone(self, folder, *options):
+        """A user's checkout of main."""
+        checkout = Repo(folder)
+        checkout.git("remote", "add", "origin", self.clone_url)
+        checkout.git("fetch", "-q", *options, f"file://{self.bare}", "main:refs/remotes/origin/main")
+        checkout.git("reset", "-q", "--hard", "origin/main")
+        return checkout
+
+    def comment(self, body, login=BOT):
+        number = next(self.ids)
+        user = {"login": login} if login else None
+        self.comments.append({"id": number, "body": body, "user": user, "html_url": f"{self.web}/c/{number}"})
+        return self.comments[-1]
+
+    def add_run(self, **fields):
+        head = {"head_sha": self.head, "head_branch": "pr", "head_repository": self.pull["head"]["repo"]}
+        done = {"event": "pull_request", "status": "completed", "conclusion": "failure", "run_attempt": 1}
+        self.runs.append({"id": next(self.ids), **head, **done, **fields})
+        return self.runs[-1]
+
+    def writes(self):
+        return [request for request, _ in self.requests if re.match("(POST|PATCH) /api/v3", request)]
+
+    def answer(self, verb, path, query, body, token):
+        if token and token not in self.tokens:
+            raise RefusalError(401, "Bad credentials")
+        self.caller = self.tokens.get(token)
+        if path == "/api/graphql" and self.caller:
+            return 200, self._graphql(body["query"], body["variables"])
+        if not self.caller and verb != "GET":
+            raise RefusalError(401, "Requires authentication")
+        found = re.fullmatch(f"/api/v3/(?:repos/{self.name}|repositories/1)/(.*)", path)
+        routes = self._routes(query, body) if found and self.pull and (self.caller or not self.private) else ()
+        for pattern, needs, status, respond in routes:
+            if route := re.fullmatch(pattern, f"{verb} {found[1]}"):
+                if needs and needs not in self.caller.writes:
+                    raise RefusalError(403, "Resource not accessible by integration")
+                return status, respond(*route.groups())
+        raise RefusalError(404, "Not Found")
+
+    def _routes(self, query, body):
+        pulls, issue, pull = "pull-requests", f"issues/{NUMBER}", f"pulls/{NUMBER}"
+        return (
+            (f"GET {pull}", None, 200, lambda: self.pull),
+            (f"GET {pull}/files", None, 200, lambda: [{"filename": k, "patch": v} for k, v in self.patches().items()]),
+            (f"GET {pull}/comments", None, 200, lambda: self.inline),
+            (f"POST {pull}/reviews", pulls, 200, lambda: self._review(body)),
+            (r"PATCH pulls/comments/(\d+)", pulls, 200, lambda id: _edit(self.inline, id, body)),
+            (f"GET {issue}/comments", None, 200, lambda: self.comments),
+            (f"POST {issue}/comments", pulls, 201, lambda: self.comment(_text(body), self.caller.login)),
+            (r"PATCH issues/comments/(\d+)", pulls, 200, lambda id: _edit(self.comments, id, body)),
+            (r"POST issues/comments/(\d+)/reactions", pulls, 201, lambda id: self.reactions.append(body["content"])),
+            (r"GET commits/(\w+)/statuses", None, 200, lambda sha: [s for s in self.statuses[::-1] if s["sha"] == sha]),
+            (r"POST statuses/(\w+)", "statuses", 201, lambda sha: self._status(sha, body)),
+            (r"GET collaborators/(.+)/permission", None, 200, self._permission),
+            (r"GET actions/workflows/reviewbot.yml/runs", None, 200, lambda: self._runs(query)),
+            (r"GET actions/runs/(\d+)", None, 200, self._run),
+            (r"POST actions/runs/(\d+)/rerun", "actions", 201, self._rerun),
+        )
+
+    def patches(self):
+        names = self.author.git("diff", "--name-only", "-z", "main...pr").strip("\0").split("\0")
+        return {name: "@@" + self.author.git("diff", "main...pr", "--", name).partition("\n@@")[2] for name in names}
+
+    def _review(self, body):
+        if self.pending_review:
+            raise RefusalError(422, "Unprocessable Entity", ["User can only have one pending review per pull request"])
+        if body.get("event") != "COMMENT" or body.get("commit_id") != self.head:
+            raise RefusalError(422, "Unprocessable Entity", ["The fake takes only a COMMENT on the head"])
+        patches, text = self.patches(), _text(body)
+        for comment in body["comments"]:
+            _text(comment)
+            if not _is_in_one_hunk(comment, patches.get(comment["path"], "")):
+                raise RefusalError(422, "Unprocessable Entity", ["Line could not be resolved"])
+        self.reviews.append(text)
+        user = {"login": self.caller.login}
+        self.inline += [{**each, "id": next(self.ids), "user": user, "resolved": False} for each in body["comments"]]
+        return {"id": next(self.ids)}
+
+    def _status(self, sha, body):
+        description = body["description"]
+        if len(description) > 140 or max(description) > "\uffff":
+            raise RefusalError(422, "Validation Failed")
+        if body["state"] not in ("error", "failure", "pending", "success"):
+            raise RefusalError(422, "Validation Failed")
+        self.statuses.append({**body, "sha": sha})
+        return body
+
+    def _permission(self, login):
+        if login not in self.permissions:
+            raise RefusalError(404, f"{login} is not a user")
+        return {"permission": self.permissions[login]}
+
+    def _runs(self, query):
+        wanted = query["event"], query["head_sha"]
+        return {"workflow_runs": [run for run in self.runs if (run["event"], run["head_sha"]) == wanted]}
+
+    def _run(self, id):
+        """A run in progress ends once it has been seen."""
+        run = _by_id(self.runs, id)
+        seen, run["status"] = dict(run), "completed"
+        return seen
+
+    def _rerun(self, id):
+        run = _by_id(self.runs, id)
+        if run["status"] != "completed":
+            raise RefusalError(403, "This workflow is already running")
+        run.update(status="in_progress", run_attempt=run["run_attempt"] + 1)
+        return {}
+
+    def _graphql(self, query, variables):
+        if "viewer" in query:
+            return {"data": {"viewer": {"login": self.caller.login}}}
+        if change := re.search(r"\b(un)?resolveReviewThread\b", query):
+            if "contents" not in self.caller.writes:
+                return {"errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]}
+            _by_id(self.inline, variables["thread"].removeprefix("thread-"))["resolved"] = not change[1]
+            return {"data": {change[0]: {"thread": {"isResolved": not change[1]}}}}
+        first = int(variables["after"] or 0)
+        nodes = [
+            {
+                "id": f"thread-{comment['id']}",
+                "isResolved": comment["resolved"],
+                "comments": {"nodes": [{"fullDatabaseId": str(comment["id"])}]},
+            }
+            for comment in self.inline[first : first + 100]
+        ]
+        more = {"hasNextPage": first + 100 < len(self.inline), "endCursor": str(first + 100)}
+        return {"data": {"repository": {"pullRequest": {"reviewThreads": {"pageInfo": more, "nodes": nodes}}}}}
+
+
+def _by_id(records, id):
+    return next(record for record in records if record["id"] == int(id))
+
+
+def _edit(comments, id, body):
+    comment = _by_id(comments, id)
+    comment["body"] = _text(body)
+    return comment
+
+
+def _text(body):
+    if not 0 < len(body.get("body", "").encode()) <= 65_536:
+        raise RefusalError(422, "Validation Failed", [{"message": "Body is empty or too long"}])
+    return body["body"]
+
+
+def _is_in_one_hunk(comment, patch):
+    last, first = comment["line"], comment.get("start_line")
+    if "subject_type" in comment or comment["side"] != "RIGHT" or (first is not None and first >= last):
+        return False
+    ranges = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch, re.MULTILINE)
+    return any(int(start) <= (first or last) and last < int(start) + int(size or 1) for start, size in ranges)
