@@ -107,14 +107,18 @@ class Source:
 
     def place(self, node: Node) -> None:
         """Find the positions and parents of everything in a statement, a block or the module."""
-        if node in self._placed:
-            return
-        self._placed.add(node)
-        if node in self._headers:
-            with suppress(_HeaderEnds):
-                node._codegen(_Placer(self, node))
+        self.place_header(node)
         for inner in clauses(node):
             self.place(inner)
+
+    def place_header(self, node: Node) -> None:
+        """The same for a statement's own line alone."""
+        if type(self._parents.get(node)) is cst.SimpleStatementLine:
+            node = self._parents[node]
+        if node in self._headers and node not in self._placed:
+            self._placed.add(node)
+            with suppress(_HeaderEnds):
+                node._codegen(_Placer(self, node))
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -131,7 +135,7 @@ class Source:
         if type(node) is cst.SimpleStatementLine and len(node.body) == 1 and self.text[span.end - 1] != ";":
             self._spans[node.body[0]], self._parents[node.body[0]] = span, node
         elif type(node) is cst.SimpleStatementLine or type(getattr(node, "body", None)) is cst.SimpleStatementSuite:
-            self.place(node)
+            self.place_header(node)
         return span
 
 

@@ -12,6 +12,8 @@ import libcst as cst
 Node = cst.CSTNode
 DEFINITIONS = (cst.FunctionDef, cst.ClassDef)
 IMPORTS = (cst.Import, cst.ImportFrom, cst.LazyImport, cst.LazyImportFrom)
+BLOCKS = (cst.Module, cst.IndentedBlock, cst.SimpleStatementSuite)
+JUMPS = (cst.Return, cst.Raise, cst.Break, cst.Continue)
 STRINGS = (cst.SimpleString, cst.ConcatenatedString, cst.FormattedString, cst.TemplatedString)
 COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 
@@ -23,6 +25,7 @@ _LAYOUT = frozenset(
         *("encoding", "default_indent", "default_newline", "has_trailing_newline"),
     ]
 )
+_WRAPPERS = (cst.Expr, cst.Arg, cst.Element, cst.AssignTarget, cst.Attribute, cst.SimpleStatementLine, *BLOCKS)
 _HINTS = frozenset(["annotation", "returns", "type_parameters"])
 
 
@@ -89,6 +92,33 @@ def last_name(node: Node | None) -> str:
     return dotted(node).rpartition(".")[2]
 
 
+def operands(node: cst.BooleanOperation) -> list[Node]:
+    """`a`, `b` and `c` for `a and b and c`."""
+    left = node.left
+    if isinstance(left, cst.BooleanOperation) and type(left.operator) is type(node.operator) and not left.lpar:
+        return [*operands(left), node.right]
+    return [left, node.right]
+
+
+def decorator_names(node: Node) -> list[str]:
+    return [last_name(decorator.decorator) for decorator in getattr(node, "decorators", ())]
+
+
+def holds(node: Node, kinds: tuple[type[Node], ...]) -> bool:
+    """Whether any of these stands in the node, outside the functions that it defines."""
+    functions = (cst.FunctionDef, cst.Lambda)
+    return type(node) not in functions and any(type(inner) in kinds for inner in walk(node, functions))
+
+
+def tokens(node: Node) -> list[str]:
+    """The names, literals and kinds of node in it, to tell how alike two pieces of code are."""
+    return [
+        value if isinstance(value := getattr(inner, "value", None), str) else type(inner).__name__
+        for inner in walk(node)
+        if type(inner) not in _WRAPPERS
+    ]
+
+
 def without_cast(node: Node) -> Node:
     while type(node) is cst.Call and len(node.args) == 2 and dotted(node.func) in ("cast", "typing.cast", "t.cast"):
         node = node.args[1].value
@@ -108,13 +138,24 @@ def fingerprint(node: Node) -> int:
         return hash((_string_kind(node), *_string_pieces(node)))
     if type(node) in (cst.Integer, cst.Float, cst.Imaginary):
         return hash(("number", _literal(getattr(node, "value", "").lower())))
-    if type(node) in (cst.Module, cst.IndentedBlock, cst.SimpleStatementSuite):
+    if type(node) in BLOCKS:
         return hash(("block", *map(fingerprint, statements(node))))
     if type(node) is cst.AnnAssign and node.value:
         return hash(("Assign", (hash(("AssignTarget", fingerprint(node.target))),), fingerprint(node.value)))
     if type(node) is cst.Else and [type(only) for only in statements(node.body)] == [cst.If]:
         return fingerprint(statements(node.body)[0])
+    if type(node) is cst.Set:
+        return hash(("Set", *sorted(map(fingerprint, node.elements))))
+    if type(node) is cst.Call:
+        return hash(("Call", fingerprint(node.func), *map(fingerprint, sorted_arguments(node))))
     return hash((type(node).__name__, *(field_print(getattr(node, name)) for name in fields(type(node)))))
+
+
+def sorted_arguments(call: cst.Call) -> Sequence[cst.Arg]:
+    """The order of keywords means nothing, unless they fill a dictionary."""
+    if len(call.args) < 2 or last_name(call.func).lower().endswith("dict"):
+        return call.args
+    return sorted(call.args, key=lambda argument: dotted(argument.keyword))
 
 
 def field_print(value: Any) -> object:

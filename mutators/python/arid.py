@@ -1,0 +1,175 @@
+"""Code that is not worth a test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import libcst as cst
+
+from mutators import names
+from mutators.python.differences import Difference
+from mutators.python.files import defined_name, flat
+from mutators.python.scopes import scope_of
+from mutators.python.source import Source
+from mutators.python.syntax import STRINGS, Node, children, dotted, holds, is_filler, last_name, walk
+
+_LOGGERS = ("log", "logger", "logging", "getlogger", "structlog", "loguru")
+_LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log", "trace", "success")
+_METERS = ("metrics", "metric", "statsd", "tracer", "tracing", "telemetry", "prometheus", "span", "histogram", "gauge")
+_READINGS = (
+    *("inc", "incr", "increment", "dec", "decr", "decrement", "observe", "timing", "gauge", "histogram", "count"),
+    *("record", "emit", "set_attribute", "set_attributes", "set_tag", "add_event", "record_exception", "set_status"),
+)
+_METADATA = ("__all__", "__version__", "__author__", "__email__", "__license__", "__copyright__", "__doc__")
+_MESSAGE_KEYWORDS = ("msg", "message", "help", "epilog")
+_WORDING = "the wording of a message"
+
+
+def is_logging(statement: Node) -> bool:
+    return _call_reason(_effect(statement), ()) is not None
+
+
+@dataclass(frozen=True)
+class Arid:
+    patterns: Sequence[str]
+
+    def site(self, difference: Difference) -> str | None:
+        """Why a site is arid: all of it is, before and after."""
+        reasons: list[str | None] = []
+        for source, nodes, parent in (
+            (difference.head.source, difference.new, difference.new_parent),
+            (difference.base.source, difference.old, difference.old_parent),
+        ):
+            reasons += [self.within(source, node) for node in nodes]
+            if not nodes and isinstance(parent, cst.BaseExpression) and not _is_raised(source, parent):
+                reasons.append(self.within(source, parent))
+        return reasons[0] if reasons and all(reasons) else None
+
+    def within(self, source: Source, node: Node) -> str | None:
+        """Why the node, or something around it, is arid."""
+        chain = [node, *source.ancestors(node)]
+        return next(filter(None, (self.itself(source, outer) for outer in chain[:-1])), None)
+
+    def itself(self, source: Source, node: Node) -> str | None:
+        parent = source.parent(node)
+        if type(parent) is cst.If and node is not parent.orelse and (reason := _guard_reason(parent.test)):
+            return reason
+        if type(node) is cst.If and (reason := _guard_reason(node.test)):
+            return reason if not node.orelse or reason == "a version guard" else None
+        if type(node) is cst.FunctionDef:
+            return "a `__repr__`" if node.name.value in ("__repr__", "__rich_repr__") else None
+        if type(node) in (cst.If, cst.For, cst.Else):
+            return self._branch_reason(node)
+        if type(node) is cst.Call and names.matches(dotted(node.func), self.patterns):
+            return "a call that the configuration names as arid"
+        if type(node) is cst.WithItem and "span" in names.parts(last_name(node.item)):
+            return "a tracing call"
+        if type(node) is cst.Arg and dotted(node.keyword) == "stacklevel":
+            return _WORDING
+        return _WORDING if _is_message(source, node) else self._statement_reason(node)
+
+    def _statement_reason(self, node: Node) -> str | None:
+        if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign | cst.Expr):
+            subject = defined_name(node) or dotted(children(node)[0]).partition(".")[0]
+            if subject in _METADATA:
+                return "the package's metadata"
+            if type(node.value) is cst.Call and last_name(node.value) in ("getLogger", "get_logger"):
+                return "a logging call"
+        return _call_reason(_effect(node), self.patterns)
+
+    def _branch_reason(self, node: Node) -> str | None:
+        reasons = [self._statement_reason(inner) for inner in flat(node) if not is_filler(inner)]
+        is_arid = reasons and all(reasons) and not holds(node, (cst.NamedExpr, cst.Try))
+        return f"a branch that holds only {reasons[0]}" if is_arid else None
+
+
+def _effect(statement: Node) -> Node | None:
+    value = statement.value if type(statement) is cst.Expr else None
+    return value.expression if type(value) is cst.Await else value
+
+
+def _call_reason(call: Node | None, patterns: Sequence[str]) -> str | None:
+    """For a call whose result is dropped."""
+    if type(call) is not cst.Call:
+        return None
+    callee = dotted(call.func)
+    receiver, _, method = callee.rpartition(".")
+    words = names.parts(method)
+    if names.matches(callee, patterns):
+        return "a call that the configuration names as arid"
+    if method in (*_LEVELS, "basicConfig", "setLevel") and names.has_part(receiver, _LOGGERS):
+        return "a logging call"
+    if words[:1] in (("log",), ("debug",)) and words[1:2] not in (("in",), ("out",), ("on",), ("off",)):
+        return "a logging call"
+    if (method in _READINGS and names.has_part(receiver, _METERS)) or (
+        method in ("inc", "observe") and (receiver.endswith(".labels") or receiver.isupper())
+    ):
+        return "a metrics or tracing call"
+    return "a sleep" if method == "sleep" else None
+
+
+def _guard_reason(test: Node) -> str | None:
+    if last_name(test) == "TYPE_CHECKING":
+        return "code for the type checker"
+    if (
+        type(test) is cst.Comparison
+        and dotted(test.left) == "__name__"
+        and type(test.comparisons[0].operator) is cst.Equal
+    ):
+        return "a `__main__` guard"
+    if type(test) is cst.Comparison and dotted(test.left) in (
+        "sys.version_info",
+        "version_info",
+        "sys.hexversion",
+        "sys.version_info.major",
+        "sys.version_info.minor",
+    ):
+        return "a version guard"
+    return None
+
+
+def _is_text(node: Node) -> bool:
+    """A string, or one that is formatted, joined or translated."""
+    if type(node) is cst.BinaryOperation:
+        return _is_text(node.left) or (type(node.operator) is cst.Add and _is_text(node.right))
+    if type(node) is cst.Call:
+        if type(node.func) is cst.Attribute and node.func.attr.value == "format":
+            return _is_text(node.func.value)
+        return dotted(node.func) in ("_", "gettext", "gettext_lazy", "ngettext")
+    return type(node) in STRINGS
+
+
+def _is_raised(source: Source, call: Node) -> bool:
+    name = last_name(call)
+    if type(call) is not cst.Call:
+        return False
+    return type(source.parent(call)) is cst.Raise or name == "warn" or name.endswith(("Error", "Exception", "Warning"))
+
+
+def _is_message(source: Source, node: Node) -> bool:
+    if type(node) is cst.Arg and not node.keyword:
+        node = node.value
+    if not _is_text(node):
+        return False
+    parent = source.parent(node)
+    if type(parent) is cst.Arg and (call := source.parent(parent)):
+        if dotted(parent.keyword) == "help":
+            return True
+        is_first = parent is children(call)[1] and not parent.keyword
+        is_prose = is_first or dotted(parent.keyword) in _MESSAGE_KEYWORDS or " " in source.code(node)
+        return is_prose and _is_raised(source, call)
+    if type(parent) is cst.Assert:
+        return node is parent.msg
+    return isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and _only_raised(source, parent)
+
+
+def _only_raised(source: Source, assignment: cst.Assign | cst.AnnAssign | cst.AugAssign) -> bool:
+    """`message = "..."`, where the function does nothing with `message` but raise or log it."""
+    name = dotted(assignment.target) if type(assignment) is cst.AugAssign else defined_name(assignment)
+    function = scope_of(source, assignment)
+    if not name or type(function) is not cst.FunctionDef:
+        return False
+    uses = [node for node in walk(function.body) if type(node) is cst.Name and node.value == name]
+    reads = [use for use in uses if type(source.parent(use)) not in (cst.AssignTarget, cst.AnnAssign, cst.AugAssign)]
+    return bool(reads) and all(
+        any(_is_raised(source, outer) or is_logging(outer) for outer in source.ancestors(use)) for use in reads
+    )

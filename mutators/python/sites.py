@@ -1,0 +1,73 @@
+"""Differences as the lab sees them."""
+
+from collections.abc import Iterable, Sequence
+
+import libcst as cst
+
+from mutators.model import Lines, Site
+from mutators.python.arid import Arid
+from mutators.python.differences import Difference
+from mutators.python.keys import Keys
+from mutators.python.links import links
+from mutators.python.reach import reach_of_site
+from mutators.python.scopes import qualified_name
+from mutators.python.signatures import Link
+from mutators.python.syntax import children
+
+
+def sites(differences: Sequence[Difference], known: Iterable[Link], arid: Arid, keys: Keys) -> list[Site]:
+    """One for each difference, in their order."""
+    functions = {found: qualified_name(found.head.source, found.new_parent) for found in differences}
+    texts = {found: _texts(found) for found in differences}
+    key_of = {found: keys.make("revert", found.head.path, functions[found], *texts[found]) for found in differences}
+    needs: dict[Difference, set[Difference]] = {found: set() for found in differences}
+    for one, other in (*known, *links(differences)):
+        if one is not other and one in needs and other in needs:
+            needs[one].add(other)
+    reasons = {found: arid.site(found) for found in differences}
+    for found, needed in needs.items():
+        # A value that is computed only to be logged.
+        if not (found.old and found.new) and _is_local_assignment(found) and needed and all(map(reasons.get, needed)):
+            reasons[found] = reasons[found] or "a value that only arid code uses"
+    return [
+        Site(
+            key=key_of[found],
+            lines=_lines(found),
+            reach=reach_of_site(found),
+            function=functions[found],
+            head_text=texts[found][0],
+            base_text=texts[found][1],
+            needs=tuple(sorted(key_of[other] for other in needs[found])),
+            arid=reasons[found],
+        )
+        for found in differences
+    ]
+
+
+def _is_local_assignment(difference: Difference) -> bool:
+    return all(
+        type(node) is cst.Assign and type(node.targets[0].target) is cst.Name
+        for node in (*difference.old, *difference.new)
+    )
+
+
+def _lines(difference: Difference) -> Lines:
+    file, span = difference.head, difference.new_span
+    if span.start < span.end:
+        return file.lines(span)
+    # What stood at the end of a block is shown on the block's last line, not on whatever follows it.
+    line = min(file.source.line_at(span.start), file.source.lines(difference.new_parent)[1])
+    return Lines(file.path, line, line)
+
+
+def _texts(difference: Difference) -> tuple[str, str]:
+    """A lone name or literal is shown with what it is given to: `retries=3`, `LIMIT = 5`."""
+    head, base = difference.head.source, difference.base.source
+    old_span, new_span, parent = difference.old_span, difference.new_span, difference.new_parent
+    new_text, old_text = head.text[slice(*new_span)], base.text[slice(*old_span)] if old_span else ""
+    is_lone = len(difference.old) == len(difference.new) == 1 and not children(difference.new[0])
+    if is_lone and isinstance(parent, cst.BaseSmallStatement | cst.Arg | cst.Param | cst.DictElement):
+        start, end = head.span(parent)
+        before, after = head.text[start : new_span.start], head.text[new_span.end : end]
+        return before + new_text + after, before + old_text + after
+    return new_text, old_text
