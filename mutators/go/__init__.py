@@ -1,1 +1,6 @@
-"""Go."""
+"""Go: sites, terms, operators, arid code, reading tests and snapshot repairs, all from syntax alone."""
+
+from mutators.go.analysis import analyse
+from mutators.go.checks import read_tests
+
+__all__ = ["analyse", "read_tests"]

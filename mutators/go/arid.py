@@ -1,0 +1,130 @@
+"""Code that is not worth a test."""
+
+import re
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from mutators import names
+from mutators.go.source import Source, ancestors, find, parts, statements
+from mutators.go.syntax import STRINGS, arguments, bare, callee, cases, child, holds, shape
+
+_LOGGERS = {"log", "logger", "logging", "slog", "klog", "glog", "logr", "logrus", "zap", "zerolog", "zlog"}
+_LEVELS = re.compile(r"(Print|Trace|Debug|Info|Notice|Warn|Warning|Error|Log|Msg|Send)(f|ln|w|S|Context|Attrs|Depth)?")
+_LOGGING_ALONE = re.compile(r"(Debug|Info|Warn|Warning|Trace)(f|ln|w|S|Context)|[lL]ogf|debugf|warnf|tracef")
+_LOGGER_SETUP = re.compile(r"With(Values|Name|Fields?|Error|Group)?|FromContext|V|Named")
+_METERS = {"metric", "metrics", "prometheus", "statsd", "histogram", "gauge", "telemetry"}
+_MEASURES = re.compile(r"(Inc|Incr|Dec|Add|Sub|Set|Observe|Record|Timing|Count|Gauge)([A-Z]\w*)?")
+_SPAN_CALLS = {"End", "Finish", "AddEvent", "SetAttributes", "SetStatus", "SetTag", "RecordError"}
+_MESSAGES = re.compile(
+    r"(fmt|errors|xerrors|status)\.(Errorf?|New|Newf|Wrapf?|WithMessagef?)|panic|log\.(Fatal|Panic)(f|ln)?"
+)
+_HARMLESS = {"len", "cap", "Enabled", "V", "Error", "String", "Since", "Seconds", "Is"}
+
+
+class Arid:
+    def __init__(self, source: Source, patterns: Sequence[str]) -> None:
+        self.source = source
+        self.patterns = patterns
+
+    def why(self, node: Node) -> str | None:
+        """Why a node, or the code that it is part of, is arid."""
+        for each in (node, *ancestors(node)):
+            if reason := self._itself(each) or self._capacity(each):
+                return reason
+            if each.type == "func_literal" and each != node:
+                return None
+        return None
+
+    def in_message(self, node: Node) -> bool:
+        """Whether a node only feeds the text of an error."""
+        for each in ancestors(node):
+            if each.type == "func_literal":
+                break
+            if self.is_message(each):
+                return not any(holds(cause, node) for cause in self.causes(each))
+        return False
+
+    def is_message(self, node: Node) -> bool:
+        return node.type == "call_expression" and bool(_MESSAGES.fullmatch(callee(self.source, node)))
+
+    def causes(self, message: Node) -> list[Node]:
+        """The arguments of a message that a caller can get back: wrapped errors, status codes, a panic's value."""
+        name, given = callee(self.source, message), arguments(message)
+        if name == "panic":
+            return [each for each in given if not any(find(each, *STRINGS))]
+        if name.startswith("status.") or re.search("Wrap|WithMessage", name):
+            return given[:1]
+        if not name.endswith("Errorf") or not given:
+            return []
+        verbs = re.findall(r"%[^a-zA-Z%]*[a-zA-Z]", self.source.text(given[0]).replace("%%", ""))
+        if not any(find(given[0], *STRINGS)) or any(re.search(r"[*\[]", verb) for verb in verbs):
+            return given
+        return [each for verb, each in zip(verbs, given[1:], strict=False) if verb.endswith("w")]
+
+    def meaning(self, message: Node) -> tuple[object, ...]:
+        """What is left of a message without its wording."""
+        name = callee(self.source, message)
+        kind = "error" if name.startswith(("fmt.", "errors.", "xerrors.")) else name.removesuffix("f")
+        return kind, shape(self.source, *self.causes(message))
+
+    def _itself(self, node: Node) -> str | None:
+        if node.type == "call_expression":
+            return self._call(node)
+        if node.type in ("expression_statement", "defer_statement", "go_statement"):
+            call = bare(parts(node)[0])
+            function = call.child_by_field_name("function")
+            if function and function.type == "func_literal":
+                return self._all(statements(child(function, "body")))
+            return self._itself(call)
+        if node.type in ("short_var_declaration", "assignment_statement"):
+            targets = [self.source.text(each) for each in parts(child(node, "left"))]
+            if all(each == "_" or names.has_part(each, _LOGGERS) for each in targets):
+                return self._all(parts(child(node, "right")))
+        if node.type in ("if_statement", "for_statement", "expression_switch_statement"):
+            return self._branches(node)
+        if node.type == "method_declaration" and self.source.field(node, "name") in ("GoString", "LogValue"):
+            return "a method that only serves debugging"
+        return None
+
+    def _branches(self, node: Node) -> str | None:
+        bodies = [node.child_by_field_name(field) for field in ("consequence", "body", "alternative")]
+        blocks = [each for each in (*bodies, *cases(node)) if each]
+        inside = [each for block in blocks for each in ([block] if block.type == "if_statement" else statements(block))]
+        if not self._all(inside):
+            return None
+        header = [each for part in parts(node) if part not in blocks for each in find(part, "call_expression")]
+        # `if err := save(); err != nil { log… }` does real work in its header.
+        acts = any(callee(self.source, call).rpartition(".")[2] not in _HARMLESS for call in header)
+        return None if acts else f"a branch with only {self._all(inside)}"
+
+    def _all(self, nodes: list[Node]) -> str | None:
+        reasons = [self._itself(each) for each in nodes]
+        return reasons[0] if reasons and all(reasons) else None
+
+    def _call(self, call: Node) -> str | None:
+        name = callee(self.source, call)
+        owner, _, last = name.rpartition(".")
+        if names.matches(name, self.patterns):
+            return "a call that the configuration lists as arid"
+        logger = any(names.parts(each)[-1:] and names.parts(each)[-1] in _LOGGERS for each in owner.split("."))
+        ends_the_program = names.has_part(name, {"fatal", "panic"})
+        if not ends_the_program and (
+            _LOGGING_ALONE.fullmatch(last) or (logger and (_LEVELS.fullmatch(last) or _LOGGER_SETUP.fullmatch(last)))
+        ):
+            return "a logging call"
+        if _MEASURES.fullmatch(last) and (names.has_part(owner, _METERS) or "WithLabelValues" in owner):
+            return "a metrics call"
+        if last in _SPAN_CALLS and names.has_part(owner, {"span"}):
+            return "a tracing call"
+        return "a sleep" if name == "time.Sleep" else None
+
+    def _capacity(self, node: Node) -> str | None:
+        call = node.parent.parent if node.parent and node.parent.type == "argument_list" else None
+        return "a capacity hint" if call and node in self.capacity_hints(call) else None
+
+    def capacity_hints(self, call: Node) -> list[Node]:
+        given = arguments(call)
+        if call.type != "call_expression" or not given or callee(self.source, call) != "make":
+            return []
+        return given[1:] if given[0].type == "map_type" else given[2:]

@@ -1,0 +1,19 @@
+"""One way to alter a piece of code, before it is known to be worth a test."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tree_sitter import Node
+
+from mutators.model import Edits
+
+
+@dataclass(frozen=True)
+class Mutation:
+    """The edits compile alone and beside any others, so they disable code rather than delete it."""
+
+    kind: Literal["term", "operator"]
+    node: Node  # what is removed or changed
+    action: str
+    new_text: str
+    edits: Edits

@@ -1,0 +1,195 @@
+"""Which differences can only be put back together."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations
+
+from tree_sitter import Node
+
+from mutators.go.declarations import Declaration, types
+from mutators.go.diff import Difference
+from mutators.go.leftovers import Leftovers
+from mutators.go.scopes import Binding, is_assigned, scope_of
+from mutators.go.source import Source, ancestors, find, parts, walk
+from mutators.go.syntax import (
+    CASES,
+    FUNCTIONS,
+    any_holds,
+    callee,
+    enclosing,
+    must_terminate,
+    shape,
+    statement_of,
+    terminates,
+    words,
+)
+
+Link = tuple[Difference, Difference]  # the first needs the second
+
+
+def needs(differences: Sequence[Difference], leftovers: Leftovers) -> dict[Difference, list[Difference]]:
+    by_declaration: dict[Declaration, list[Difference]] = {}
+    for each in differences:
+        if each.after and each.before:
+            by_declaration.setdefault(each.after, []).append(each)
+    links = [link for each in differences if each.declares for link in _users(each, differences, leftovers)]
+    for siblings in by_declaration.values():
+        if len(siblings) > 1:
+            links += [*_variables(siblings), *_moves(siblings), *_endings(siblings), *_results(siblings)]
+    found: dict[Difference, dict[Difference, None]] = {each: {} for each in differences}
+    for one, other in links:
+        if one is not other:
+            found[one][other] = None
+    return {each: list(needed) for each, needed in found.items()}
+
+
+def _both_ways(one: Difference, other: Difference) -> list[Link]:
+    return [(one, other), (other, one)]
+
+
+def _users(changed: Difference, differences: Sequence[Difference], leftovers: Leftovers) -> Iterator[Link]:
+    """A changed signature, type or import goes with the code that depends on either form of it."""
+    name = changed.declares or ""
+    for other in differences:
+        near = posixpath.dirname(other.source.path) == posixpath.dirname(changed.source.path)
+        if not (other.source is changed.source if changed.after is None else near or name[:1].isupper()):
+            continue
+        if other.declares == name or _depends_on(name, other.source, other.new):
+            yield changed, other
+        helpers = leftovers.needed_by(other.base, other.old)
+        if (
+            other.declares == name
+            or _depends_on(name, other.base, other.old)
+            or any(name in words(each.declaration.source, each.node) for each in helpers)
+        ):
+            yield other, changed
+
+
+def _depends_on(name: str, source: Source, nodes: tuple[Node, ...]) -> bool:
+    """Whether code names something, or is what a call passes to it or a statement assigns to it."""
+    if not nodes or name in words(source, *nodes):
+        return bool(nodes)
+    for outer in ancestors(nodes[0]):
+        if outer.type in ("statement_list", *FUNCTIONS):
+            break
+        if outer.type == "call_expression" and callee(source, outer).rpartition(".")[2] == name:
+            return True
+        if outer.type in ("keyed_element", "assignment_statement") and name in words(source, parts(outer)[0]):
+            return True
+    return False
+
+
+def _declared(declaration: Declaration | None, nodes: tuple[Node, ...]) -> dict[str, Binding]:
+    """The variables that these nodes declare for the code around them."""
+    bindings = declaration.scopes.bindings if declaration and nodes else []
+    return {each.name: each for each in bindings if any_holds(nodes, each.node) and not any_holds(nodes, each.scope)}
+
+
+def _variables(siblings: list[Difference]) -> Iterator[Link]:
+    """A variable's declaration goes with its uses, and a name is declared once in a scope."""
+    old = {each: _declared(each.before, each.old) for each in siblings}
+    new = {each: _declared(each.after, each.new) for each in siblings}
+    for declarer in siblings:
+        for name, binding in new[declarer].items():
+            if name not in old[declarer] or _retyped(declarer, old[declarer][name], binding):
+                uses = _until_redeclared(binding)
+                users = [
+                    each for each in siblings if each is not declarer and any(any_holds(each.new, use) for use in uses)
+                ]
+                yield from ((declarer, user) for user in users)
+                if (
+                    len(users) == 1
+                    and not binding.is_parameter
+                    and all(any_holds(users[0].new, use) for use in binding.uses)
+                ):
+                    yield users[0], declarer
+        for name, binding in old[declarer].items():
+            if name not in new[declarer] or _retyped(declarer, binding, new[declarer][name]):
+                for user in siblings:
+                    if any(any_holds(user.old, use) for use in _until_redeclared(binding)):
+                        yield from _both_ways(declarer, user)
+    for one, other in permutations(siblings, 2):
+        for name in (old[one].keys() - new[one].keys()) & (new[other].keys() - old[other].keys()):
+            scope = new[other][name].scope
+            if scope in (scope_of(one.within), one.within, one.within.parent) or _only_one(name, one):
+                yield from _both_ways(one, other)
+
+
+def _only_one(name: str, difference: Difference) -> bool:
+    sides = [side for side in (difference.before, difference.after) if side]
+    return all(sum(each.name == name for each in side.scopes.bindings) == 1 for side in sides)
+
+
+def _retyped(difference: Difference, old: Binding, new: Binding) -> bool:
+    kinds = old.declaration.child_by_field_name("type"), new.declaration.child_by_field_name("type")
+    return all(kinds) and shape(difference.base, kinds[0]) != shape(difference.source, kinds[1])
+
+
+def _until_redeclared(binding: Binding) -> list[Node]:
+    """The uses that lose their declaration with it. A later `:=` would take its place."""
+    found = []
+    for use in sorted(binding.uses, key=lambda use: use.start_byte):
+        statement = use.parent.parent if use.parent else None
+        if is_assigned(use) and statement and statement.type == "short_var_declaration":
+            break
+        found.append(use)
+    return found
+
+
+def _moves(siblings: list[Difference]) -> Iterator[Link]:
+    """Code that left one place and arrived in another. Half of a move would run it twice, or never."""
+    old = {each: _statements(each.base, each.old) for each in siblings}
+    new = {each: _statements(each.source, each.new) for each in siblings}
+    for one, other in permutations(siblings, 2):
+        (left, all_left), (arrived, all_arrived) = old[one], new[other]
+        if (left - new[one][1]) & all_arrived or (arrived - old[other][1]) & all_left:
+            yield from _both_ways(one, other)
+
+
+def _statements(source: Source, nodes: tuple[Node, ...]) -> tuple[set[tuple[str, ...]], set[tuple[str, ...]]]:
+    """The shapes of the statements and cases that these nodes are, and of all that they hold."""
+
+    def is_item(node: Node) -> bool:
+        return node.is_named and (node.type in CASES or bool(node.parent and node.parent.type == "statement_list"))
+
+    def key(node: Node) -> tuple[str, ...]:
+        # Two cases with one label do not compile, whatever their bodies.
+        found = shape(source, node)
+        return found[: found.index(":")] if node.type in CASES and ":" in found else found
+
+    every = {key(each) for node in nodes for each in walk(node) if is_item(each)}
+    return {key(node) for node in nodes if is_item(node)} - {()}, every
+
+
+def _endings(siblings: list[Difference]) -> Iterator[Link]:
+    """A function with results must end in a terminating statement on every path."""
+    ending = [each for each in siblings if _changes_the_ending(each)]
+    for one, other in combinations(ending, 2):
+        if enclosing(one.within, *FUNCTIONS) == enclosing(other.within, *FUNCTIONS):
+            yield from _both_ways(one, other)
+
+
+def _changes_the_ending(difference: Difference) -> bool:
+    sides = (difference.base, difference.old), (difference.source, difference.new)
+    ends = [bool(nodes) and terminates(source, nodes[-1]) for source, nodes in sides]
+    last = [statement_of(nodes[-1]) for _, nodes in sides if nodes]
+    return ends[0] != ends[1] and any(statement and must_terminate(statement) for statement in last)
+
+
+def _results(siblings: list[Difference]) -> Iterator[Link]:
+    """Changed results go with the `return` statements."""
+    header = next((each for each in siblings if each.declares and each.after and each.after.is_function), None)
+    if not header or not header.before or not header.after:
+        return
+    if types(header.base, header.before.node, "result") == types(header.source, header.after.node, "result"):
+        return
+    for each in siblings:
+        if _returns(each.new, header.after.node):
+            yield header, each
+        if _returns(each.old, header.before.node):
+            yield each, header
+
+
+def _returns(nodes: tuple[Node, ...], function: Node) -> bool:
+    found = [each for node in nodes for each in (*find(node, "return_statement"), statement_of(node))]
+    return any(each and each.type == "return_statement" and enclosing(each, *FUNCTIONS) == function for each in found)
