@@ -114,7 +114,9 @@ def _parse(file: str, content: bytes) -> Settings:
         raise UsageError("bad-config", f"Line {line} of {code(file)} is not UTF-8.", "Save it as UTF-8.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         cause = f"{code(file)} is not valid TOML: {code(str(error), 200)}."
-        raise UsageError("bad-config", cause, "Mend that line. Text needs straight quotes around it.") from error
+        raise UsageError(
+            "bad-config", cause, "Mend that line. Pasted text may hold curly quotes or no-break spaces."
+        ) from error
 
 
 def _check(file: str, key: str, value: Any) -> None:
@@ -127,6 +129,9 @@ def _check(file: str, key: str, value: Any) -> None:
             raise UsageError("bad-config", cause, "Move it above that table's header.")
         _check_among(file, "kind of finding under `severity`", kind, get_args(FindingKind))
         _check_among(file, f"severity for {code(kind)}", str(level), get_args(Level))
+    if key in ("test-command", "pytest-args", "go-flags") and r"\xa0" in ascii(value):
+        cause = f"In {code(file)}, {code(key)} holds a no-break space, which does not separate arguments."
+        raise UsageError("bad-config", cause, "Type its spaces anew.")
     if not _fits(key, value):
         meaning, example = _EXAMPLES[key]
         written = json.dumps(value, default=str, ensure_ascii=False)

@@ -83,7 +83,7 @@ def setup_for(repo, python=None, project="", changed=(), copies=1, said=None, **
     made = [Copy(repo.root, head, folder / str(number)) for number in range(copies)]
     (scratch := folder / "scratch").mkdir()
     say = (said if said is not None else []).append
-    return Setup(project, changed, made, repo.root, scratch, Config(**settings), python, Clock(), say)
+    return Setup(project, changed, made, repo.root, scratch, Config(**settings), python, Clock(), say, changed)
 
 
 def start_afresh(monkeypatch):

@@ -69,6 +69,7 @@ def test_a_leading_dot_means_this_folder():
         ("build-environment = 'false'", "without quotes"),
         ("test-command = ' '", "`test-command` must be"),
         ('test-command = "a\\u0000"', "`test-command` must be"),
+        ("test-command = 'make\xa0test'", "no-break space"),
         ("junit-xml = 'out.xml'", "Set `test-command` too"),
         ("test-command = 'x'\njunit-xml = '/tmp/out.xml'", "a path in the project's folder"),
         ("test-command = 'x'\njunit-xml = '../out.xml'", "a path in the project's folder"),

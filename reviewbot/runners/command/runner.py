@@ -20,6 +20,7 @@ from reviewbot.runners.fingerprint import digest
 from reviewbot.runners.protocol import Failure, Result, Setup, Survey, TestCase, Trial
 
 ENGINE = "test-command"
+SPARE_SECONDS = 5
 _SHELL = ("cmd", "/c") if os.name == "nt" else ("/bin/sh", "-c")
 _GIBBERISH = b") reviewbot checks that this file is read (\n"
 _COMPILED = (".c", ".cc", ".cpp", ".cs", ".f90", ".h", ".hpp", ".java", ".kt", ".pxd", ".pyx", ".rs", ".swift")
@@ -54,7 +55,7 @@ class CommandRunner:
         copy = self._setup.copies[0]
         head = self._head(copy)
         cases = head.cases or [Case(self._suite, "green", head.ended.seconds)]
-        caveats = self._prove_that_it_reads(sorted({lines.path for lines in watch}), copy, head)
+        caveats = self._prove_that_it_reads(list(self._setup.production), copy, head)
         if head.cases is None:
             caveats.append("`test-command` counts as one test, so no single test was judged. Set `junit-xml` for that.")
         elif head.ended.status and not head.having("red"):
@@ -74,14 +75,16 @@ class CommandRunner:
 
     def run(self, trial: Trial, copy: Copy) -> Result:
         head = self._head(copy)
-        run = self._run(() if trial.control else trial.edits, copy, _limit(head, trial.patient))
-        if run.ended.status is None:
-            return Result("timeout", engine=ENGINE, busy=run.ended.busy, output=run.output)
+        run = self._run(() if trial.control else trial.edits, copy, self._limit(head, trial.patient))
         failed = run.ended.status or run.having("red")
         # A suite that tests a compiler prints such errors as a matter of course.
         could_tell = not signs.does_not_build(head.output) and not run.having("red") & head.having("green")
         if failed and could_tell and signs.does_not_build(run.output):
             return Result("unbuilt", engine=ENGINE, output=run.output)
+        if trial.tests == ():  # only running the command shows whether an edit builds
+            return Result("finished", engine=ENGINE)
+        if run.ended.status is None:
+            return Result("timeout", engine=ENGINE, busy=run.ended.busy, output=run.output)
         return _by_xml(run, head, trial) if self._junit_xml else self._by_status(run, trial)
 
     def close(self) -> None:
@@ -98,6 +101,11 @@ class CommandRunner:
         return Result(
             "finished", () if self._suite in trial.set_aside else (failure,), engine=ENGINE, output=run.output
         )
+
+    def _limit(self, head: Run, patient: bool) -> float:
+        """The run at head had every core to itself, and a trial shares them with the other workers."""
+        seconds = (2 + len(self._setup.copies)) * head.ended.seconds + SPARE_SECONDS
+        return 3 * seconds if patient else seconds
 
     def _head(self, copy: Copy) -> Run:
         with self._lock:
@@ -129,7 +137,7 @@ class CommandRunner:
         ruined = tuple(Edit(path, 0, file.stat().st_size, _GIBBERISH) for path, file in files.items())
         if not ruined:
             return []
-        run = self._run(ruined, copy, _limit(head, patient=False))
+        run = self._run(ruined, copy, self._limit(head, patient=False))
         if (run.ended.status, run.having("green")) != (head.ended.status, head.having("green")):
             return []
         cause = f"{code(self._command)} passes even with {listing(list(files))} replaced by gibberish."
@@ -155,7 +163,8 @@ class CommandRunner:
                     [*_SHELL, self._command], folder, variables, self._setup.clock, seconds, process.MEMORY_LIMIT
                 )
             written = [file for file, stamp in self._reports(folder).items() if before.get(file) != stamp]
-            return Run(ended, signs.plain(ended.output), read_cases(written, self._names, copy.root))
+            output = signs.plain(ended.output).replace(f"{copy.root}{os.sep}", "")  # the same from every copy
+            return Run(ended, output, read_cases(written, self._names, copy.root))
         finally:
             copy.restore()
             _touch(edits, copy)
@@ -178,10 +187,6 @@ def _by_xml(run: Run, head: Run, trial: Trial) -> Result:
     if not failures and (not run.cases or unexplained or (run.ended.status and cut_short)):
         return Result("broken", engine=ENGINE, output=run.output)
     return Result("finished", failures, run.having("green"), ENGINE, output=run.output)
-
-
-def _limit(head: Run, patient: bool) -> float:
-    return 10 * head.ended.seconds + 20 if patient else 3 * head.ended.seconds + 5
 
 
 def _touch(edits: Edits, copy: Copy) -> None:

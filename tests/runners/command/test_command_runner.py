@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from mutators.model import Edit, Lines
+from mutators.model import Edit
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners.command import open_runner, runner
 from reviewbot.runners.protocol import Trial
@@ -35,7 +35,7 @@ class Suite:
         self.runner, self.copy, self.path = open_runner(setup), setup.copies[0], path
 
     def survey(self):
-        return self.runner.survey([Lines(self.path, 1, 1)])
+        return self.runner.survey([])
 
     def with_source(self, text, **options):
         edit = Edit(self.path, 0, (self.copy.root / self.path).stat().st_size, text.encode())
@@ -54,11 +54,13 @@ def test_without_xml_the_suite_is_one_test(repo):
     assert (failure.by_check, failure.misfit, failure.message) == (True, False, "AssertionError: 4 != 3")
     assert suite.with_source("total = gone").failures[0].misfit
     assert suite.with_source("total = = 3").status == "unbuilt"
+    assert suite.with_source("total = = 3", tests=()).status == "unbuilt"
+    assert suite.with_source("total = 4", tests=()).green
     assert not suite.copy.restore()
 
 
 def test_an_endless_loop_runs_out_of_time(repo, monkeypatch):
-    monkeypatch.setattr(runner, "_limit", lambda head, patient: 0.3)
+    monkeypatch.setattr(runner, "SPARE_SECONDS", 1)
     assert Suite(repo, {"a.sh": "true"}, "a.sh", "sh a.sh").with_source("while :; do :; done").status == "timeout"
 
 
@@ -66,7 +68,7 @@ def test_pytests_xml_gives_pytests_ids(repo):
     files = {**UNITTEST, "test_red.py": "def test_red(): assert False"}
     suite = Suite(repo, files, "src/shop.py", "python -m pytest --junitxml=out/a.xml", junit_xml="out")
     total, red = "test_shop.py::Shop::test_total", "test_red.py::test_red"
-    assert {test.id: test.colour for test in suite.runner.survey([]).tests} == {total: "green", red: "red"}
+    assert {test.id: test.colour for test in suite.survey().tests} == {total: "green", red: "red"}
     assert [failure.test for failure in suite.with_source("total = 4", set_aside={red}).failures] == [total]
 
 

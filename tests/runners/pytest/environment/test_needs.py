@@ -42,7 +42,8 @@ def needs_of(repo, files, *pytest_args):
             '[tool.hatch.envs.test]\ndependencies = ["pytest", "fake-clock"]'
         },
         {
-            "setup.cfg": "[options]\ninstall_requires = ledger\n[options.extras_require]\ntest =\n  pytest\n  fake-clock\n"
+            "setup.cfg": "[options]\ninstall_requires = ledger\n"
+            "[options.extras_require]\ntest =\n  pytest\n  fake-clock\n"
         },
         {
             "setup.py": "T = ['pytest', 'fake-clock']\n"
