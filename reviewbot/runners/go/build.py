@@ -24,7 +24,6 @@ class Build:
     flags: tuple[str, ...] = ()
     binaries: dict[Package, Path | None] = field(default_factory=dict)  # None for a package with no tests
     errors: dict[Package, str] = field(default_factory=dict)
-    built_in: dict[Package, Copy] = field(default_factory=dict)
     _folders: list[Path] = field(default_factory=list)
 
     def lacks(self, packages: Sequence[Package]) -> list[Package]:
@@ -58,7 +57,6 @@ class Build:
         done = self.toolchain.go(copy, "test", arguments)
         for package in packages:
             binary = folder / _binary_name(package)
-            self.built_in[package] = copy
             if binary.exists():
                 self.binaries[package] = binary
             elif done.status == 0:

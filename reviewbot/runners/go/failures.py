@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from reviewbot.runners.go.packages import Package
 from reviewbot.runners.go.transcript import Run, plain
 from reviewbot.runners.protocol import Failure
 
@@ -28,6 +29,11 @@ def explain(test: str, run: Run, folder: Path, last_words: str) -> Failure:
     if run.panicked or not run.ended:
         return Failure(test, False, _one_line(last_words) or "the process ended during the test")
     return Failure(test, True, _one_line(output[max(output.find("[FAILED]"), 0) :]) or "the test failed")
+
+
+def not_built(package: Package, output: str) -> Failure:
+    errors = [line for line in output.splitlines() if line.strip() and not line.startswith(("#", "FAIL"))]
+    return Failure(package.id, False, _one_line(errors[0] if errors else "it does not build"))
 
 
 def _source_line(file: Path, number: int) -> str:

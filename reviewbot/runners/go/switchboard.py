@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import combinations
+from pathlib import Path
 
 from mutators.go.instrument.switch import Combined, combine
 from mutators.go.instrument.variants import Variant
@@ -25,17 +25,18 @@ class Switchboard:
         self, workshop: Workshop, variants: Mapping[Edits, Variant], head: Callable[[str], Source | None]
     ) -> None:
         """Keeps the variants that compile. Nothing else may be using the first copy."""
-        self._workshop, self._lock = workshop, threading.Lock()
+        self._workshop, self._first = workshop, workshop.setup.copies[0]
         self._variants = dict(enumerate(variants.values()))
         self._edits = [frozenset(edits) for edits in variants]
         self._refused: set[frozenset[Edit]] = set()
-        self.build = workshop.new_build(*self._compiler_flags())
+        self._flags = self._compiler_flags()
+        self._builds = {self._first: workshop.new_build(*self._flags)}
         guest = guest_file(workshop.setup.project, "switches", len(variants))
         while self._variants:
             combined = combine(self._variants, head, workshop.guest)
             self._rewrites = (*combined.edits, guest)
-            with workshop.setup.copies[0].edited(self._rewrites):
-                errors = self.build.compile_errors(workshop.setup.copies[0], self._packages(self._variants))
+            with self._first.edited(self._rewrites):
+                errors = self._builds[self._first].compile_errors(self._first, self._packages(self._variants))
             if not errors:
                 break
             for number in self._to_blame(errors, combined):
@@ -58,12 +59,20 @@ class Switchboard:
             None if left or not chosen or any(one.touches(other) for one, other in combinations(swaps, 2)) else chosen
         )
 
-    def link(self, copy: Copy, packages: Sequence[Package]) -> bool:
-        """Make sure of these packages' binaries, and say whether there are all of them."""
-        if self._variants and self.build.lacks(packages):
-            with self._lock, copy.edited(self._rewrites):
-                self.build.add(copy, packages)
-        return all(package in self.build.binaries for package in packages)
+    def binaries(self, copy: Copy, packages: Sequence[Package], borrow: bool = True) -> dict[Package, Path] | None:
+        """Linked in this copy, or borrowed from the first. None unless every package can be built."""
+        if copy not in self._builds:
+            self._builds[copy] = self._workshop.new_build(*self._flags)
+        own = self._builds[copy]
+        lent = dict(self._builds[self._first].binaries) if borrow else {}
+        if self._variants and (lacking := own.lacks([package for package in packages if package not in lent])):
+            with copy.edited(self._rewrites):
+                own.add(copy, lacking)
+        found = {package: path for package in packages if (path := own.binaries.get(package) or lent.get(package))}
+        return found if len(found) == len(packages) else None
+
+    def is_borrowed(self, copy: Copy, package: Package) -> bool:
+        return package not in self._builds[copy].binaries
 
     def _packages(self, numbers: Collection[int]) -> list[Package]:
         folders = {posixpath.dirname(edit.path) for number in numbers for edit in self._edits[number]}

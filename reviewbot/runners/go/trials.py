@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from posixpath import dirname
 
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.names import go_name, holders, top_level
@@ -39,7 +40,7 @@ class Baseline:
         return 10 + 8 * expected if patient else 2 + 3 * expected
 
 
-def run_binaries(trial: Trial, chosen: Plan, binaries: Iterable[Binary], baseline: Baseline, engine: str) -> Result:
+def run_binaries(trial: Trial, chosen: Plan, binaries: Iterable[Binary], baseline: Baseline) -> Result:
     listed = baseline.listed | trial.set_aside | set(trial.tests or ())
 
     def counts(test: str) -> bool:
@@ -54,8 +55,9 @@ def run_binaries(trial: Trial, chosen: Plan, binaries: Iterable[Binary], baselin
         failures += verdicts.failures
         hung += verdicts.hung
         passed |= {test for test, run in verdicts.runs.items() if run.state == "PASS"}
-        passed |= {package.id} if tests is None and verdicts.sound else set()
+        if verdicts.sound and verdicts.runs:
+            passed |= {test for test in trial.tests or () if not go_name(test) and dirname(test) == package.folder}
         output, busy = output + verdicts.output, busy or verdicts.busy
         if (failures or hung) and not trial.keep_going:
             break
-    return Result("timeout" if hung else "finished", (*failures, *hung), frozenset(passed), engine, busy, output)
+    return Result("timeout" if hung else "finished", (*failures, *hung), frozenset(passed), busy=busy, output=output)

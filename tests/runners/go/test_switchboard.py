@@ -127,7 +127,7 @@ def test_switched_variants_behave_as_their_patches_do(go_module):
     assert (control.engine, said(control)) == ("switchboard 1", AT_HEAD)
     both = bench.run((*edit(A + B, ""), *edit('"one"', '"uno"')), TEST, worker=1)
     assert said(both) == AT_HEAD.replace("a b c one", "c uno")
-    assert both.engine == "switchboard 1, moved: example.com/m"
+    assert both.engine == "switchboard 1"
 
 
 def test_variants_that_do_not_compile_alone_are_unbuilt_and_spare_the_rest(go_module):
@@ -147,3 +147,34 @@ def test_variants_that_do_not_compile_alone_are_unbuilt_and_spare_the_rest(go_mo
     assert bench.run(sound, TEST).engine == "switchboard 1"
     result = bench.run(constant, TEST)
     assert (result.engine, said(result)) == ("rebuilt", AT_HEAD.replace("10 3", "10 4"))
+
+
+def test_a_test_that_minds_where_it_was_built_is_not_red_on_another_worker(go_module):
+    test = """
+        package m
+
+        import ("os"; "path/filepath"; "runtime"; "testing")
+
+        func TestAll(t *testing.T) {
+            _, file, _, _ := runtime.Caller(0)
+            if here, _ := os.Getwd(); filepath.Dir(file) != here || Pick(true) != 10 { t.Fail() }
+        }
+        """
+    bench = go_module({"m.go": PROGRAM, "m_test.go": test}, workers=2)
+    harmless, harmful = bench.edit("m.go", "return 20", "return 21"), bench.edit("m.go", "return 10", "return 11")
+    bench.runner.survey([bench.line("m.go", "if first")])
+    bench.runner.prepare([harmless, harmful])
+
+    assert bench.run(harmless, TEST, worker=1).green
+    assert not bench.run(harmful, TEST, worker=1).green
+
+
+def test_an_edited_test_that_is_prepared_later_meets_the_earlier_variants(go_module):
+    bench = go_module({"m.go": PROGRAM, "m_test.go": TESTS})
+    mutant, repair = bench.edit("m.go", "return 20", "return 21"), bench.edit("m_test.go", "Pick(true)", "Pick(false)")
+    bench.runner.prepare([mutant])
+    bench.runner.prepare([repair])
+
+    result = bench.run(repair + mutant, TEST)
+
+    assert (result.engine, said(result)) == ("switchboard 2", AT_HEAD.replace(" 10 ", " 21 "))

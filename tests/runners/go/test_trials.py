@@ -59,7 +59,7 @@ def test_each_failure_names_its_test_and_says_whether_a_check_failed(go_module):
         "TestGoroutine": (False, "panic: runtime error: integer divide by zero"),
         "ExampleValue": (True, "got: 2 want: 1"),
     }
-    assert everything.passed - {"m_test.go"} == {"m_test.go::TestChecks/fine", "m_test.go::TestBystander"}
+    assert everything.passed == {"m_test.go::TestChecks/fine", "m_test.go::TestBystander"}
     assert "TestChecks/a_case" in failures(first)
     assert "TestPanics/deep" not in failures(first)
 
@@ -201,4 +201,4 @@ def test_a_copy_at_another_commit_has_its_own_packages(go_module, repo, tmp_path
 
     result = bench.runner.run(Trial(fresh=True), Copy(repo.root, base, tmp_path / "base"))
 
-    assert result.passed == {"old_test.go", "old_test.go::TestOld"}
+    assert result.passed == {"old_test.go::TestOld"}
