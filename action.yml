@@ -92,10 +92,10 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        REVIEWBOT_TARGET_FILE: ${{ runner.temp }}/reviewbot/target.json
         SHARD: ${{ inputs.shard }}
       run: |
-        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m reviewbot.github.steps fetch --shard "$SHARD"
+        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m reviewbot.github.steps fetch \
+          "$RUNNER_TEMP/reviewbot/target.json" --shard "$SHARD"
 
     # What is saved under refs/pull/N/ only that pull request can read. Under any other ref, nothing is read or saved.
     # A rerun starts afresh.

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 import uuid
 from base64 import b64encode
@@ -14,6 +15,8 @@ from mutators.prose import code
 from reviewbot.change.git import GitError, fields, git, git_or_none
 from reviewbot.errors import NoVerdictError
 from reviewbot.folders import cache_folder
+
+_VITAL_PARTS = ("HEAD", "objects", "refs")
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class Remote:
         return cls(bare, f"{unquote(parts.username or '')}:{unquote(parts.password or '')}")
 
     def environment(self) -> dict[str, str]:
-        settings = {"LC_ALL": "C"}  # git's messages are read
+        # git's messages are read, and by itself it would wait for ever on a connection that has stalled.
+        settings = {"LC_ALL": "C", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"}
         if self.login:
             settings |= {
                 "GIT_CONFIG_COUNT": "1",
@@ -88,6 +92,9 @@ class Mirror:
     def __init__(self, remote: Remote, checkout: Path | None) -> None:
         self._remote = remote
         self.folder = cache_folder("repositories") / hashlib.sha256(os.fsencode(remote.url)).hexdigest()[:16]
+        # In what a cache cleaner has left, git would look further up, and might find a repository of the user's.
+        if self.folder.exists() and not all((self.folder / ".git" / part).exists() for part in _VITAL_PARTS):
+            shutil.rmtree(self.folder, ignore_errors=True)
         if not self.folder.exists():
             self._create(checkout)
 
@@ -118,8 +125,9 @@ class Mirror:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder.parent) as scratch:
             made = Path(scratch) / "repository"
+            made.mkdir()  # git's own files go in `.git`, where `safe.bareRepository` lets it find them
             if not (checkout and _copied(checkout, made)):
-                git(Path(scratch), "init", "-q", "--bare", "--template=", made.name)
+                git(made, "init", "-q", "--bare", "--template=", ".git")
             try:
                 made.rename(self.folder)
             except OSError:
@@ -129,5 +137,5 @@ class Mirror:
 
 def _copied(checkout: Path, folder: Path) -> bool:
     """Start from the objects that are already on this machine, so that only the rest is downloaded."""
-    clone = ("clone", "-q", "--mirror", "--dissociate", "--template=", "--", str(checkout), folder.name)
-    return is_complete(checkout) and git_or_none(folder.parent, *clone) is not None
+    clone = ("clone", "-q", "--mirror", "--dissociate", "--template=", "--", str(checkout), ".git")
+    return is_complete(checkout) and git_or_none(folder, *clone) is not None

@@ -13,6 +13,7 @@ from github import Auth, Github, GithubException
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError
 from reviewbot.github.names import Server
+from reviewbot.github.notices import tell
 from reviewbot.github.payloads import Comment, Pull
 
 T = TypeVar("T")
@@ -124,6 +125,7 @@ def _retried(
             if exists():
                 return {}, None
         elif pause is not None and error.wait is not None and error.wait <= LONGEST_WAIT:
+            tell(f"{error.cause} Waiting {error.wait:.0f} s.")
             time.sleep(error.wait)
         else:
             raise error

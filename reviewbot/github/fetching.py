@@ -1,6 +1,7 @@
 """Brings a pull request's commits onto this machine and finds the base that it is measured from."""
 
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,7 @@ class _Home:
     def __init__(self, server: Server, name: str, checkout: Path | None) -> None:
         self.server, self.name = server, name
         self.token = find_token(server)
-        own = [remote for url, remote in (remotes(checkout) if checkout else ()) if _is_of(url, name)]
+        own = [remote for url, remote in (remotes(checkout) if checkout else ()) if _is_of(name, url, remote)]
         self.checkout = checkout if own else None
         self.own_remote = own[0] if own else None
 
@@ -87,7 +88,7 @@ def of_spec(spec: Spec, folder: Path) -> Fetched | None:
             f"Name it as {code(f'owner/repo#{spec.number}')} or by its URL.",
         )
     for url, remote in found:
-        for host, name in filter(None, (parse_remote(url), parse_remote(remote.url))):
+        for host, name in _names(url, remote):
             if server.serves(host):
                 return _of_number(_Home(server, name, checkout), spec.number)
     fetched = _with_git_alone(found[0][1], checkout, spec.number, None)
@@ -111,6 +112,8 @@ def of_event(event: Event, folder: Path) -> Fetched | None:
 
 
 def _of_number(home: _Home, number: int) -> Fetched:
+    if sys.stderr.isatty():  # a first fetch can take minutes
+        tell(f"Fetching {code(f'{home.name}#{number}')}.")
     try:
         pull = home.read(number)
     except NoVerdictError as error:
@@ -149,8 +152,17 @@ def _in_fresh_checkout(checkout: Path | None, pull: Pull) -> tuple[Path, str] | 
 
 
 def _in_mirror(home: _Home, pull: Pull) -> tuple[Path, str]:
+    """The checkout's own remote may get through where HTTPS with the token does not, such as by SSH."""
+    try:
+        return _from(Mirror(home.remote(pull.base.repo.clone_url if pull.base.repo else ""), home.checkout), pull)
+    except NoVerdictError as error:
+        if error.name != "fetch-failed" or not home.own_remote:
+            raise
+        return _from(Mirror(home.own_remote, home.checkout), pull)
+
+
+def _from(mirror: Mirror, pull: Pull) -> tuple[Path, str]:
     """`base.sha` may be older than commits that the pull request has merged in, so it is the last resort."""
-    mirror = Mirror(home.remote(pull.base.repo.clone_url if pull.base.repo else ""), home.checkout)
     tip = mirror.fetch(f"refs/heads/{pull.base.ref}")
     head = _fetched(mirror, pull.head.sha)
     return mirror.folder, (tip and base_without(mirror.folder, tip, head)) or _fetched(mirror, pull.base.sha)
@@ -213,6 +225,10 @@ def _description(pull: Pull) -> Description:
     return Description(pull.title, pull.body or "", tuple(label.name for label in pull.labels))
 
 
-def _is_of(url: str, name: str) -> bool:
-    found = parse_remote(url)
-    return found is not None and found[1].lower() == name.lower()
+def _is_of(name: str, url: str, remote: Remote) -> bool:
+    return any(each.lower() == name.lower() for _, each in _names(url, remote))
+
+
+def _names(url: str, remote: Remote) -> list[tuple[str, str]]:
+    """A remote's host and repository, by its URL as written and as git rewrites it."""
+    return [found for found in (parse_remote(url), parse_remote(remote.url)) if found]

@@ -8,11 +8,12 @@ import msgspec
 from reviewbot.change.model import Target
 
 
-def hand_over(target: Target) -> None:
-    Path(os.environ["REVIEWBOT_TARGET_FILE"]).write_bytes(msgspec.json.encode(target, enc_hook=str))
+def hand_over(target: Target, file: Path) -> None:
+    file.write_bytes(msgspec.json.encode(target, enc_hook=str))
 
 
 def received() -> Target | None:
-    if not (name := os.environ.get("REVIEWBOT_TARGET_FILE")) or not Path(name).exists():
+    """Taken out of the environment, or a reviewbot that the tests start would review the same."""
+    if not (name := os.environ.pop("REVIEWBOT_TARGET_FILE", None)):
         return None
     return msgspec.json.decode(Path(name).read_bytes(), type=Target, dec_hook=lambda kind, text: Path(text))

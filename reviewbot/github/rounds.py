@@ -37,8 +37,8 @@ def key(finding: Finding) -> str:
 
 def is_complete(report: Report) -> bool:
     """A review that stopped early cannot tell a closed finding from one that it did not reach."""
-    out_of_time = any(each.outcome == "skipped" and "budget" in (each.reason or "") for each in report.experiments)
-    return report.verdict != "inconclusive" and not out_of_time
+    left_out = (*report.caveats, *(experiment.reason or "" for experiment in report.experiments))
+    return report.verdict != "inconclusive" and not any("time budget ran out" in why for why in left_out)
 
 
 def next_round(last: Round | None, report: Report) -> Round:

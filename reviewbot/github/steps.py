@@ -1,6 +1,5 @@
 """The steps of `action.yml` that are no command of their own: `python -m reviewbot.github.steps STEP`."""
 
-import os
 import re
 import sys
 from pathlib import Path
@@ -21,17 +20,17 @@ def steps() -> None:
 
 
 @steps.command()
-@click.option("--shard", default="")
-def fetch(shard: str) -> None:
+@click.argument("file", type=Path)
+@click.option("--shard", required=True)
+def fetch(file: Path, shard: str) -> None:
     """Do all that needs the token, so that the step that runs the tests can go without."""
-    Path(os.environ["REVIEWBOT_TARGET_FILE"]).unlink(missing_ok=True)
     if not (target := resolve(None, Path.cwd(), assume_yes=False)):
         raise UsageError(
             "wrong-event",
             "The Action reviews the event's pull request or merge group, and this event has neither.",
             "Run it on `pull_request` and `merge_group`.",
         )
-    hand_over(target)
+    hand_over(target, file)
     artifact = f"reviewbot-shard-{re.sub(r'[^0-9]', '-', shard)}" if shard else "reviewbot-report"
     actions.set_outputs({"outcomes": cache_folder("outcomes"), "artifact": artifact})
 

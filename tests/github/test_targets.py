@@ -181,6 +181,19 @@ def test_reviews_at_the_same_time_share_the_cache(hub, find):
     git(targets[0].repository, "fsck", "--strict")
 
 
+def test_a_half_deleted_cache_is_made_again(find):
+    (find().repository / ".git/HEAD").unlink()
+    assert changed(find()) == ["a.py"]
+
+
+def test_the_checkouts_own_remote_is_tried_when_git_over_http_fails(hub, find, repo):
+    hub.fail(r"\.git/", 502, times=float("inf"))
+    with pytest.raises(NoVerdictError, match="could not fetch"):
+        find()
+    repo.git("remote", "add", "origin", "../hub/acme/shop.git")
+    assert changed(find(folder=repo.root)) == ["a.py"]
+
+
 class Terminal(io.StringIO):
     def isatty(self):
         return True
