@@ -14,7 +14,9 @@ _REFACTOR = re.compile(
     rf"{_PREFIX}(?:(?:perf|style|chore)(?:\(.*\))?!?:|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]))",
     re.IGNORECASE,
 )
-_HOUSEKEEPING = re.compile(r"(?:tests?|docs?|ci|build)(?:\(.*\))?:|(?:add|update) (?:a |the )?(?:tests?|changelog)", re.I)
+_HOUSEKEEPING = re.compile(
+    r"(?:tests?|docs?|ci|build)(?:\(.*\))?:|(?:add|update) (?:a |the )?(?:tests?|changelog)", re.I
+)
 _CHORE_TOPICS = r"types?|typings?|tests?|docs?|documentation|comments?|ci|build|speed|perf|performance|style|formatting"
 # The first words name no bug wherever they stand. The topics do only as the whole object: "fix the content type" is one.
 _NO_BUG = re.compile(

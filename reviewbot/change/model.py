@@ -31,11 +31,8 @@ class Target:
 class Change:
     target: Target
     base: GitTree  # the merge base
+    base_tip: GitTree
     head: GitTree  # with the uncommitted work, where that is reviewed
     paths: dict[str, str]  # each changed file, with the path that it had at the merge base
     messages: dict[str, str]  # by commit, the oldest first; merges are left out
     behind: int  # commits of the base that the head lacks
-
-    @property
-    def description(self) -> Description:
-        return self.target.description or Description(body="\n\n".join(self.messages.values()))

@@ -45,7 +45,9 @@ def _quoted(path: str) -> str:
     if path.isprintable() and set(path).isdisjoint(' "\\'):
         return path
     raw = path.encode(errors="surrogateescape")
-    return '"' + "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in raw) + '"'
+    return (
+        '"' + "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in raw) + '"'
+    )
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:

@@ -16,7 +16,19 @@ from reviewbot.config import Config
 from reviewbot.languages import OTHER, Language, language_of
 
 # "data": a template or the like that production code may read. "foreign": source that nothing here can test.
-Role = Literal["production", "test", "generated", "vendored", "excluded", "unreadable", "foreign", "data", "aside"]
+Role = Literal[
+    "production",
+    "test",
+    "test data",
+    "generated",
+    "vendored",
+    "excluded",
+    "unreadable",
+    "foreign",
+    "data",
+    "tooling",
+    "aside",
+]
 
 _VENDORED = ("vendor/", "_vendor/", "vendored/", "third_party/", "node_modules/")
 _ASIDE = (
@@ -67,7 +79,7 @@ def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path
         if role != "vendored" and (path in marked or _has_generated_header(tree.read(path) or b"")):
             role = "generated"
         roles[path] = role
-        if language and role in ("production", "test") and (language.runner_module or config_of(folder).test_command):
+        if language and role in ("production", "test"):
             members.setdefault((folder, language), []).append(path)
     projects = [
         _project(change, folder, language, config_of(folder), {path: roles[path] for path in paths})
@@ -79,7 +91,9 @@ def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path
 @cache
 def project_folder(tree: GitTree, start: str, language: Language) -> str:
     """The nearest marked folder. One without tests of its own belongs to the suite above it, if there is one."""
-    folders = ["" if folder.name == "" else str(folder) for folder in (PurePosixPath(start), *PurePosixPath(start).parents)]
+    folders = [
+        "" if folder.name == "" else str(folder) for folder in (PurePosixPath(start), *PurePosixPath(start).parents)
+    ]
     marked = [
         folder for folder in folders if any(str(PurePosixPath(folder, name)) in tree for name in language.markers)
     ]
@@ -104,16 +118,22 @@ def _role(tree: GitTree, path: str, folder: str, language: Language | None, conf
         return "vendored"
     included = _matches(config.include, path)
     if not included and (_matches(_ASIDE, path) or _matches(_ASIDE + (language or OTHER).tooling, inner)):
-        return "aside"
+        return (
+            "test data"
+            if is_test or "testdata/" in path
+            else "tooling"
+            if language and language is not OTHER
+            else "aside"
+        )
     if language is None:
-        return "data" if not is_test and ("/" in inner or inner.endswith(_DATA_IN_ROOT)) else "aside"
+        return "test data" if is_test else "data" if "/" in inner or inner.endswith(_DATA_IN_ROOT) else "aside"
     if _matches(config.exclude, path) or (config.include and not included and not is_test):
         return "excluded"
     if not tree.is_readable(path):
         return "unreadable"
-    if is_test:
-        return "test"
-    return "production" if language.runner_module or config.test_command else "foreign"
+    if not language.runner_module and not config.test_command:
+        return "foreign"
+    return "test" if is_test else "production"
 
 
 def _project(change: Change, folder: str, language: Language, config: Config, roles: dict[str, Role]) -> Project:

@@ -29,7 +29,8 @@ def read_change(target: Target, scratch: Path) -> Change:
     if target.uncommitted:
         repository, head = _snapshot(repository, head, scratch / "snapshot")
     paths = _changed_paths(repository, merge_base, head)
-    return Change(target, GitTree(repository, merge_base), GitTree(repository, head), paths, messages, behind)
+    base_tree, base_tip, head_tree = (GitTree(repository, commit) for commit in (merge_base, target.base, head))
+    return Change(target, base_tree, base_tip, head_tree, paths, messages, behind)
 
 
 def first_parents(change: Change) -> list[tuple[str, str]]:
@@ -60,9 +61,13 @@ def _snapshot(checkout: Path, parent: str, folder: Path) -> tuple[Path, str]:
     names = b"".join(
         os.fsencode(path) + b"\0"
         for path in untracked
-        if not path.startswith(environments) and not path.endswith("/") and set(path.split("/")).isdisjoint(_NEVER_SOURCE)
+        if not path.startswith(environments)
+        and not path.endswith("/")
+        and set(path.split("/")).isdisjoint(_NEVER_SOURCE)
     )
     git(checkout, "add", "--update", env=env)
     git(checkout, "update-index", "--add", "--replace", "-z", "--stdin", stdin=names, env=env)
     tree = git(checkout, "write-tree", env=env)
+    if tree == git(checkout, "rev-parse", f"{parent}^{{tree}}"):
+        return checkout, parent
     return folder, git(folder, "commit-tree", tree, "-p", parent, "-m", "Uncommitted work")

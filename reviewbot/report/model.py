@@ -3,7 +3,7 @@
 Prose fields are plain text in which code, and all text that comes from the change, stands between backticks.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -25,7 +25,9 @@ FindingKind = Literal[
     "test-only-code",
     "claim-mismatch",
 ]
-Patch = Annotated[str, msgspec.Meta(description="For `git apply` at head. Bytes that are not UTF-8 are lone surrogates.")]
+Patch = Annotated[
+    str, msgspec.Meta(description="For `git apply` at head. Bytes that are not UTF-8 are lone surrogates.")
+]
 
 SEVERITIES: tuple[Severity, ...] = ("major", "minor", "note")
 CAUGHT: tuple[Outcome, ...] = ("killed", "timeout")
@@ -163,6 +165,15 @@ class PullRequest(Record, kw_only=True):
     url: str = ""
 
 
+class Shard(Record, kw_only=True):
+    """Marks one part of a review. It has no findings until `reviewbot merge` joins it to the others."""
+
+    index: int
+    count: int
+    review: str  # the same in all shards of one review
+    dossier: dict[str, Any]  # for the same release of reviewbot to read, and nobody else
+
+
 class Report(Record, kw_only=True):
     """A review of one change."""
 
@@ -184,3 +195,4 @@ class Report(Record, kw_only=True):
     caveats: tuple[str, ...] = ()  # prose: all that was not checked
     problems: tuple[Problem, ...] = ()
     timings: dict[str, float] = {}  # seconds by stage
+    shard: Shard | None = None

@@ -59,7 +59,7 @@ class Survey:
 @dataclass(frozen=True)
 class Trial:
     edits: Edits = ()
-    tests: tuple[str, ...] | None = None  # best run in this order; None is the whole suite in its own
+    tests: tuple[str, ...] | None = None  # best run in this order; None is the whole suite, and () only builds
     fresh: bool = False  # on real files in a new process, with no short cut
     control: bool = False  # take the path that `edits` would take, but change nothing
     keep_going: bool = False  # every test runs to its own verdict, even after one takes the process down

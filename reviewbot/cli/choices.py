@@ -1,0 +1,34 @@
+"""Options that several commands take."""
+
+import os
+import shutil
+from pathlib import Path
+
+import click
+
+
+def _interpreter(context: click.Context, option: click.Parameter, given: str | None) -> Path | None:
+    """Not resolved, since a virtualenv's interpreter is a link that must be run by its own name."""
+    if given is None:
+        return None
+    inside = [os.path.join(given, *parts) for parts in (("bin", "python"), ("Scripts", "python.exe"))]
+    if found := next(filter(None, map(shutil.which, [given, *inside])), None):
+        return Path(found).absolute()
+    raise click.BadParameter(f"{given!r} is not a Python interpreter or a virtualenv.")
+
+
+python = click.option(
+    "--python", metavar="PATH", callback=_interpreter, help="The interpreter that runs the tests.  [default: found]"
+)
+no_build_environment = click.option(
+    "--no-build-environment", is_flag=True, help="Stop instead of installing the project's dependencies."
+)
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show each experiment, and every finding in full.")
+post = click.option("--post", is_flag=True, help="Post the review on the pull request.")
+report_file = click.option(
+    "--report",
+    "report_file",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="A JSON report.  [default: this checkout's last review]",
+)

@@ -1,0 +1,128 @@
+"""`reviewbot run`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewbot.cli import choices
+from reviewbot.cli.outputs import output_options, write_outputs
+
+if TYPE_CHECKING:
+    from reviewbot.report.model import FailOn, Report
+
+
+def _shard(context: click.Context, option: click.Parameter, given: str | None) -> tuple[int, int] | None:
+    if given is None:
+        return None
+    if (found := re.fullmatch(r"(\d+)/(\d+)", given)) and 1 <= int(found[1]) <= int(found[2]):
+        return int(found[1]), int(found[2])
+    raise click.BadParameter("write it as K/N with K from 1 to N, such as 2/4.")
+
+
+@click.command("run", short_help="Review a branch, a commit or a pull request.")
+@click.argument("spec", metavar="[TARGET]", required=False)
+@choices.python
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: one a core, up to 8]")
+@click.option(
+    "--budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Time limit.  [default: 600]"
+)
+@click.option("--fail-on", type=click.Choice(["major", "minor", "never"]), help="What exits 1.  [default: major]")
+@click.option("--list", "list_only", is_flag=True, help="Show the planned experiments and run nothing.")
+@click.option("--no-cache", is_flag=True, help="Neither use nor keep earlier outcomes.")
+@choices.no_build_environment
+@click.option("--shard", metavar="K/N", callback=_shard, help="Do one part of N, for `reviewbot merge`.")
+@choices.post
+@click.option("--yes", is_flag=True, help="Run a fork's code without asking.")
+@output_options
+@click.option(
+    "--logs",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Write a log for each experiment.",
+)
+@click.option("--timings", is_flag=True, help="Show where the time went.")
+@choices.verbose
+def command(
+    spec: str | None,
+    python: Path | None,
+    jobs: int | None,
+    budget: float | None,
+    fail_on: "FailOn | None",
+    list_only: bool,
+    no_cache: bool,
+    no_build_environment: bool,
+    shard: tuple[int, int] | None,
+    post: bool,
+    yes: bool,
+    outputs: dict[str, Path],
+    logs: Path | None,
+    timings: bool,
+    verbose: bool,
+) -> int:
+    """Say which parts of a change its tests do not hold, and which new tests prove nothing.
+
+    \b
+    TARGET is one of:
+      nothing              this branch, with its uncommitted work
+      BASE...HEAD          the change since their merge base
+      a branch, a commit   against the default branch, against its parent
+      123, owner/repo#123  a pull request; its URL will do too
+
+    Exits 0 on a pass, 1 on findings, 2 on bad arguments, and 3 without a verdict.
+    """
+    from reviewbot import last_review
+    from reviewbot.change import targets
+    from reviewbot.github import publish
+    from reviewbot.github import targets as pull_requests
+    from reviewbot.lab.options import Options
+    from reviewbot.report import terminal
+    from reviewbot.report.progress import Progress
+    from reviewbot.review import review
+
+    if post and (shard or list_only):
+        raise click.UsageError("--post needs a whole review. After --shard, use `reviewbot merge --post`.")
+    target = pull_requests.resolve(spec, Path.cwd(), assume_yes=yes or list_only) or targets.resolve(spec, Path.cwd())
+    if post:
+        publish.check_can_post(target)
+    options = Options(
+        python=python,
+        jobs=jobs,
+        budget=budget,
+        fail_on=fail_on,
+        cache=not no_cache and not logs,
+        build_environment=not no_build_environment,
+        run_tests=not list_only,
+        shard=shard,
+        logs=logs and logs.absolute(),
+    )
+    with Progress(verbose) as progress:
+        report = review(target, options, progress)
+    if list_only:
+        terminal.print_plan(report)
+        write_outputs(report, outputs)
+        return 0
+    if not shard:
+        last_review.remember(report, target, python)
+    try:
+        return deliver(report, outputs, post, verbose)
+    finally:
+        if timings:
+            click.echo("\n".join(f"{seconds:7.2f} s  {stage}" for stage, seconds in report.timings.items()), err=True)
+
+
+def deliver(report: "Report", outputs: dict[str, Path], post: bool, verbose: bool) -> int:
+    """Save and print first, so that a fault in posting loses nothing. Returns the exit code."""
+    from reviewbot.github.publish import publish
+    from reviewbot.report.model import EXIT_CODES
+    from reviewbot.report.terminal import print_report
+
+    try:
+        write_outputs(report, outputs)
+    finally:
+        print_report(report, verbose)
+    if report.shard:
+        return EXIT_CODES["inconclusive" if report.problems else "pass"]
+    publish(report, post=post)
+    return EXIT_CODES[report.verdict]

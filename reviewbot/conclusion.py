@@ -1,0 +1,137 @@
+"""From a dossier to the report."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+
+from reviewbot.findings import caveats
+from reviewbot.findings.dossier import Dossier
+from reviewbot.findings.rules import apply_rules
+from reviewbot.lab.evidence import SUPPRESSED, Evidence, Run
+from reviewbot.report.model import Experiment, Finding, NewTest, Problem, Report, Site, Suppression, Verdict
+
+_BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
+
+
+def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> Report:
+    """`heading` has what does not depend on the lab: the commits, the files, the gate's level."""
+    dossier = replace(dossier, evidence=tuple(map(_without_repeats, dossier.evidence)))
+    every = apply_rules(dossier) if with_findings else []
+    findings = [each for each in every if not any(by.silences(each.path, each.line) for by in dossier.suppressors)]
+    problems = tuple(problem for evidence in dossier.evidence if (problem := _problem(evidence, with_findings)))
+    verdict: Verdict = "inconclusive" if problems else "pass"
+    if any(finding.severity in _BLOCKING[heading.fail_on] for finding in findings):
+        verdict = "fail"  # what was proved stands, even if more was left undone
+    return msgspec.structs.replace(
+        heading,
+        verdict=verdict,
+        findings=tuple(findings),
+        experiments=tuple(_experiment(evidence, run) for evidence in dossier.evidence for run in evidence.runs),
+        sites=tuple(site for evidence in dossier.evidence for site in _sites(evidence)),
+        new_tests=tuple(test for evidence in dossier.evidence for test in _new_tests(evidence)),
+        suites=tuple(evidence.suite for evidence in dossier.evidence if evidence.suite),
+        suppressions=tuple(_suppressions(dossier, every)),
+        caveats=(
+            *(caveat for evidence in dossier.evidence for caveat in caveats.of_project(evidence)),
+            *dossier.caveats,
+        ),
+        problems=problems,
+    )
+
+
+def _without_repeats(evidence: Evidence) -> Evidence:
+    """Sites that the lab found to need each other have one experiment between them."""
+    runs: dict[object, Run] = {}
+    for run in evidence.runs:
+        key = run.experiment.sites if run.experiment.kind == "revert" else run.id
+        if (first := runs.setdefault(key, run)) is not run:
+            decides = first.experiment.decides + run.experiment.decides
+            runs[key] = replace(first, experiment=replace(first.experiment, decides=decides))
+    kept = {run.id for run in runs.values()}
+    aliases = (
+        replace(each, experiments=tuple(filter(kept.__contains__, each.experiments))) for each in evidence.aliases
+    )
+    return replace(evidence, runs=tuple(runs.values()), aliases=tuple(aliases))
+
+
+def _problem(evidence: Evidence, whole: bool) -> Problem | None:
+    tried = [run for run in evidence.runs if run.outcome.name != "skipped"]
+    if whole and not evidence.problem and tried and all(run.outcome.name == "invalid" for run in tried):
+        cure = "`reviewbot rerun ID` shows how each one breaks."
+        return Problem(
+            name="nothing-valid", cause="No experiment could be made to work, so nothing was tested.", cure=cure
+        )
+    return evidence.problem
+
+
+def _experiment(evidence: Evidence, run: Run) -> Experiment:
+    experiment, outcome, lines = run.experiment, run.outcome, run.experiment.lines
+    by_check = any(killer.by_check for killer in outcome.killers)
+    return Experiment(
+        id=experiment.id,
+        kind=experiment.kind,
+        path=lines.path if lines else None,
+        line=lines.first if lines else None,
+        end_line=lines.last if lines else None,
+        project=evidence.project,
+        language=evidence.language,
+        function=experiment.function,
+        action=experiment.action,
+        head_text=experiment.head_text,
+        new_text=experiment.new_text,
+        patch=run.patch,
+        outcome=outcome.name,
+        killed_by=tuple(killer.test for killer in outcome.killers),
+        killed_how=None if outcome.name != "killed" else "check" if by_check else "crash",
+        reason=outcome.reason,
+        confirmed=outcome.confirmed,
+        gap=run.insight.gap,
+        witness=run.insight.witness,
+    )
+
+
+def _sites(evidence: Evidence) -> Iterator[Site]:
+    deciding = {key: run.id for run in evidence.runs for key in run.experiment.decides}
+    for site in evidence.sites:
+        if site.key in deciding:
+            yield Site(
+                path=site.lines.path,
+                line=site.lines.first,
+                end_line=site.lines.last,
+                function=site.function,
+                head_text=site.head_text,
+                base_text=site.base_text,
+                experiment=deciding[site.key],
+            )
+
+
+def _new_tests(evidence: Evidence) -> Iterator[NewTest]:
+    reverts = [run.id for run in evidence.of_kind("revert")]
+    for record in evidence.tests:
+        yield NewTest(
+            id=record.test.id,
+            path=record.test.lines.path,
+            line=record.test.lines.first,
+            at_head="not run" if record.test.unrunnable and record.body_ran is False else record.at_head,
+            under_revert_all=record.under_revert_all,
+            runs=tuple(key for key in reverts if key in record.runs),
+            kills=tuple(run.id for run in evidence.runs if run.id in record.kills),
+        )
+
+
+def _suppressions(dossier: Dossier, findings: list[Finding]) -> Iterator[Suppression]:
+    skipped = [
+        run.experiment.lines for each in dossier.evidence for run in each.runs if run.outcome.reason == SUPPRESSED
+    ]
+    places = [
+        *((lines.path, lines.first) for lines in skipped if lines),
+        *((each.path, each.line) for each in findings),
+    ]
+    for comment in dossier.suppressors:
+        suppressed = sum(comment.silences(path, line) for path, line in places)
+        if suppressed or comment.new:
+            path = comment.covers.path
+            yield Suppression(
+                path=path, line=comment.line, reason=comment.reason, new=comment.new, suppressed=suppressed
+            )

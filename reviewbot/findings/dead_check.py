@@ -1,0 +1,45 @@
+"""A new test has a check that never runs, or that cannot be false as meant."""
+
+from collections.abc import Iterator
+
+from mutators.model import Check
+from mutators.prose import code, count
+from reviewbot.findings.wording import test_name
+from reviewbot.lab.evidence import Evidence, TestRecord
+from reviewbot.report.ids import short_id
+from reviewbot.report.model import Finding
+
+
+def dead_checks(record: TestRecord) -> dict[Check, str]:
+    """Each with the reason."""
+    reasons = ((each, each.dead or (each in record.unreached and each.if_unreached)) for each in record.test.checks)
+    return {check: reason for check, reason in reasons if reason}
+
+
+def told(dead: dict[Check, str]) -> str:
+    sentences = [f"The check {code(check.text, 70)} {reason}." for check, reason in list(dead.items())[:2]]
+    return " ".join(sentences + [f"{count(len(dead) - 2, 'more check')} cannot fail either."] * (len(dead) > 2))
+
+
+def advice(dead: dict[Check, str]) -> str:
+    return next(iter(dead)).advice or "Make the check run and able to fail, or delete it."
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for record in evidence.tests:
+        test = record.test
+        if record.at_head == "green" and (dead := dead_checks(record)):
+            own = [check.lines.first for check in dead if test.lines.contains(check.lines)]
+            yield Finding(
+                id=short_id("dead-check", test.id),
+                kind="dead-check",
+                severity="minor",
+                path=test.lines.path,
+                line=next(iter(own), test.lines.first),
+                test=test.id,
+                title=f"{test_name(test.id)} has a check that cannot fail",
+                message=f"{told(dead)} So the test proves less than it seems to.",
+                advice=advice(dead),
+                experiments=(),
+                fix=None,
+            )

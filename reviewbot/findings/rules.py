@@ -1,0 +1,60 @@
+"""Applies every rule, in the order in which they claim a test."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from reviewbot.findings import (
+    aliasing_test,
+    claim_mismatch,
+    dead_check,
+    flaky_test,
+    generated_edit,
+    regression,
+    test_only_code,
+    uncovered_code,
+    unguarded_change,
+    untested_term,
+    vacuous_test,
+)
+from reviewbot.findings.dossier import Dossier, Severities
+from reviewbot.lab.evidence import Evidence
+from reviewbot.report.model import SEVERITIES, Finding
+
+
+def apply_rules(dossier: Dossier) -> list[Finding]:
+    """The most severe first."""
+    about_the_change = [*generated_edit.find(dossier), *claim_mismatch.find(dossier)]
+    findings = [
+        *(
+            finding
+            for evidence in dossier.evidence
+            for finding in _as_configured(_of_project(evidence, dossier), dossier.severities.get(evidence.project, {}))
+        ),
+        *_as_configured(about_the_change, dossier.severities.get("", {})),
+    ]
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def _of_project(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
+    unguarded = list(unguarded_change.find(evidence, dossier))
+    loose = {finding.experiments[0]: finding.severity for finding in unguarded}
+    about_tests = (
+        *regression.find(evidence),
+        *aliasing_test.find(evidence),
+        *vacuous_test.find(evidence, loose),
+        *dead_check.find(evidence),
+        *flaky_test.find(evidence),
+    )
+    first_of_each = {finding.test: finding for finding in reversed(about_tests)}
+    yield from (finding for finding in about_tests if first_of_each[finding.test] is finding)
+    yield from unguarded
+    yield from untested_term.find(evidence)
+    yield from uncovered_code.find(evidence)
+    yield from test_only_code.find(evidence)
+
+
+def _as_configured(findings: Iterable[Finding], severities: Severities) -> Iterator[Finding]:
+    for finding in findings:
+        if (severity := severities.get(finding.kind, finding.severity)) != "off":
+            yield replace(finding, severity=severity)

@@ -1,0 +1,133 @@
+"""A new test that cannot fail, or that nothing in the change can make fail."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from mutators.prose import code, count, listing
+from reviewbot.findings import dead_check
+from reviewbot.findings.wording import inside, place, test_name
+from reviewbot.lab.evidence import Evidence, Run, TestRecord
+from reviewbot.report.ids import short_id
+from reviewbot.report.model import SEVERITIES, Finding, Severity
+
+
+class Fault(NamedTuple):
+    severity: Severity
+    title: str  # completes the test's name
+    message: str
+    advice: str
+    experiments: tuple[str, ...] = ()
+
+
+def find(evidence: Evidence, loose: Mapping[str, Severity]) -> Iterator[Finding]:
+    """`loose` has the severity of each revert that no test notices."""
+    runs = evidence.by_id()
+    for record in evidence.tests:
+        met = [runs[key] for key in record.runs if key in runs and runs[key].experiment.kind != "revert-all"]
+        fault = _never_runs(record)
+        if not fault and record.at_head == "green":
+            fault = (
+                _cannot_fail(record, evidence)
+                or _passes_on_old_code(record, met, evidence, loose)
+                or _accepts_anything(record, met)
+                or _mocks_its_subject(record)
+            )
+        if fault:
+            yield Finding(
+                id=short_id("vacuous-test", record.test.id),
+                kind="vacuous-test",
+                severity=fault.severity,
+                path=record.test.lines.path,
+                line=record.test.lines.first,
+                test=record.test.id,
+                title=f"{test_name(record.test.id)} {fault.title}",
+                message=fault.message,
+                advice=fault.advice,
+                experiments=fault.experiments,
+                fix=None,
+            )
+
+
+def _never_runs(record: TestRecord) -> Fault | None:
+    test = record.test
+    if not test.unrunnable or record.body_ran is not False or record.at_head not in ("green", "not run"):
+        return None
+    return Fault(
+        "minor" if test.unrunnable_at_base else "major",
+        "never runs",
+        f"The test {test.unrunnable}. None of its lines ran with the suite, so it cannot fail.",
+        "Make it run, or delete it.",
+    )
+
+
+def _cannot_fail(record: TestRecord, evidence: Evidence) -> Fault | None:
+    dead = dead_check.dead_checks(record)
+    if not dead or len(dead) < len(set(record.test.checks)) or record.test.hidden_checks or not record.body_ran:
+        return None
+    # A crash under a revert holds that site, whatever became of the checks.
+    reverts = {run.id for run in evidence.of_kind("revert", "revert-all")}
+    if any(record.kills.values()) or not reverts.isdisjoint(record.kills):
+        return None
+    return Fault(
+        "minor" if all(check.at_base for check in dead) else "major",
+        "cannot fail",
+        f"{dead_check.told(dead)} The test has no other check, so it passes whatever the code returns.",
+        dead_check.advice(dead),
+    )
+
+
+def _passes_on_old_code(
+    record: TestRecord, met: list[Run], evidence: Evidence, loose: Mapping[str, Severity]
+) -> Fault | None:
+    reverts = [run for run in met if run.experiment.kind == "revert" and not run.experiment.skip]
+    if not reverts or record.under_revert_all != "green" or not all(run.id in loose for run in reverts):
+        return None
+    reverts.sort(key=lambda run: SEVERITIES.index(loose[run.id]))
+    if loose[reverts[0].id] == "note" or _tests_an_addition(record, evidence):
+        return None
+    only_touched = record.test.edited and all(check.at_base for check in record.test.checks)
+    sites = listing([place(run.experiment).strip("` ") for run in reverts])
+    return Fault(
+        "minor" if only_touched else loose[reverts[0].id],
+        "passes on the old code too",
+        f"It runs the change at {sites} and stays green with every site put back to the merge base. No other test "
+        f"holds {'that site' if len(reverts) == 1 else 'those sites'} either.",
+        "Give it an input on which the old and the new code differ, and check the result.",
+        (*(run.id for run in reverts), *(run.id for run in evidence.of_kind("revert-all"))),
+    )
+
+
+def _tests_an_addition(record: TestRecord, evidence: Evidence) -> bool:
+    """Then the site that it passes through is not what it is about."""
+    own = [each.lines for each in evidence.additions if each.used_by_tests or each.used_without_sites]
+    killed = [run.experiment.lines for run in evidence.runs if record.kills.get(run.id)]
+    return any(lines and addition.contains(lines) for lines in killed for addition in own)
+
+
+def _accepts_anything(record: TestRecord, met: list[Run]) -> Fault | None:
+    survivors = [run for run in met if run.outcome.name == "survived"]
+    only_additions = all(run.experiment.is_mutant for run in met)
+    if not (record.probed and record.test.checks and survivors and only_additions) or any(record.kills.values()):
+        return None
+    if record.test.edited and all(check.at_base for check in record.test.checks):
+        return None
+    first = survivors[0].experiment
+    return Fault(
+        "minor",
+        "does not check the new code that it runs",
+        f"It runs the lines of {count(len(met), 'experiment')}, and none of them makes one of its checks fail. For "
+        f"example, it stays green with {first.action}{inside(first)}.",
+        "Check the value that the code should give.",
+        tuple(run.id for run in survivors),
+    )
+
+
+def _mocks_its_subject(record: TestRecord) -> Fault | None:
+    if not record.test.mocked_subject or any(record.kills.values()):
+        return None
+    return Fault(
+        "minor",
+        "tests its own mock",
+        f"It replaces {code(record.test.mocked_subject)} with a mock and then calls it, so the real code never runs.",
+        "Mock what that function depends on instead.",
+    )

@@ -1,0 +1,135 @@
+"""What the lab found out: plain data, and all that the rules may read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mutators.model import Addition, Check, Edits, Lines, NewTest, Site
+from reviewbot.report import model as report
+from reviewbot.report.model import CAUGHT, MISSED, ExperimentKind, Problem, Suite, Witness
+from reviewbot.runners.protocol import Failure
+
+OUT_OF_TIME = "The time budget ran out first."
+SUPPRESSED = "A comment suppresses it."
+
+
+@dataclass(frozen=True)
+class Experiment:
+    id: str
+    kind: ExperimentKind
+    lines: Lines | None  # None for revert-all
+    reach: tuple[Lines, ...]
+    function: str
+    action: str
+    head_text: str
+    new_text: str
+    edits: Edits
+    sites: tuple[str, ...] = ()  # keys of those that it puts back
+    decides: tuple[str, ...] = ()  # those of them that it is the smallest revert of
+    skip: str | None = None
+
+    @property
+    def is_mutant(self) -> bool:
+        return self.kind in ("term", "operator")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: report.Outcome
+    killers: tuple[Failure, ...] = ()
+    reason: str | None = None
+    confirmed: bool = False
+    passed: tuple[str, ...] = ()  # the new tests that were seen to stay green under a revert
+
+
+@dataclass(frozen=True)
+class Insight:
+    """Why an experiment survives."""
+
+    gap: Literal["unchecked", "no-input"] | None = None
+    witness: Witness | None = None
+    example: Witness | None = None  # an invented input that tells the two versions apart; `test` is the test in `fix`
+    fix: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    experiment: Experiment
+    outcome: Outcome
+    patch: str
+    insight: Insight = Insight()
+
+    @property
+    def id(self) -> str:
+        return self.experiment.id
+
+    @property
+    def caught(self) -> bool:
+        return self.outcome.name in CAUGHT
+
+    @property
+    def missed(self) -> bool:
+        return self.outcome.name in MISSED
+
+
+@dataclass(frozen=True)
+class TestRecord:
+    """How a new test behaved, over all its parameters."""
+
+    test: NewTest
+    at_head: Literal["green", "red", "flaky", "skipped", "not run"]
+    body_ran: bool | None  # None without coverage
+    unreached: tuple[Check, ...] = ()
+    runs: tuple[str, ...] = ()  # ids of the experiments whose lines it runs
+    kills: dict[str, bool] = field(default_factory=dict)  # by experiment id: whether one of its checks failed
+    under_revert_all: Literal["green", "red"] | None = None
+    probed: bool = False  # it met every experiment that it runs, or one made a check of it fail
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A test that a snapshot of its expected value turns red: under `experiments`, or else at head."""
+
+    test: str
+    line: int
+    subject: str
+    experiments: tuple[str, ...]
+    fix: str | None
+    values: tuple[str, str] | None  # before the call, and at the check
+    at_base: bool
+    rank: int  # of the repair among the test's candidates
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Tests that are green at the merge base and red at head, and the fewest sites whose revert turns them green."""
+
+    failures: tuple[Failure, ...]
+    sites: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """For one project and language."""
+
+    project: str
+    language: str
+    sites: tuple[Site, ...] = ()
+    additions: tuple[Addition, ...] = ()
+    unrun_additions: tuple[Lines, ...] = ()
+    planned: tuple[str, ...] = ()  # the ids of all experiments; a shard has runs of only some
+    runs: tuple[Run, ...] = ()
+    tests: tuple[TestRecord, ...] = ()
+    aliases: tuple[Alias, ...] = ()
+    regressions: tuple[Regression, ...] = ()
+    suite: Suite | None = None
+    red: tuple[str, ...] = ()  # set aside, as are the flaky ones
+    flaky: tuple[str, ...] = ()
+    blind_spot: bool = False  # tests that could hold the change were not collected, or were set aside for its sake
+    caveats: tuple[str, ...] = ()
+    problem: Problem | None = None
+
+    def of_kind(self, *kinds: ExperimentKind) -> list[Run]:
+        return [run for run in self.runs if run.experiment.kind in kinds]
+
+    def by_id(self) -> dict[str, Run]:
+        return {run.id: run for run in self.runs}

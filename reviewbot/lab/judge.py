@@ -1,0 +1,167 @@
+"""Decides one experiment. A red test counts only if it is red again with the edit, and green without it."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mutators.model import Edits
+from mutators.prose import code
+from reviewbot.lab.baseline import Baseline, tell_flaky_from_steady
+from reviewbot.lab.bench import Bench
+from reviewbot.lab.evidence import Experiment, Outcome
+from reviewbot.runners.protocol import Failure, Result, Trial
+
+_SLOW_SECONDS = 0.1
+_REMEMBERED_KILLERS = 4
+UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
+
+
+class Judge:
+    def __init__(self, bench: Bench, baseline: Baseline) -> None:
+        self.bench, self.baseline = bench, baseline
+        self._killers: dict[tuple[str, str], tuple[str, ...]] = {}  # by file and function, the latest first
+        self._vouched: set[tuple[str, str]] = set()  # a test, and an engine on which its control was green
+        self._whole_control: Result | None = None
+        self._whole_control_lock = threading.Lock()
+
+    def quickly(self, experiment: Experiment) -> Outcome:
+        """By the tests likely to notice. An outcome that is green still has to be confirmed."""
+        baseline = self.baseline
+        if not baseline.has_coverage:
+            return self.by_whole_suite(experiment.edits)
+        candidates = baseline.candidates(experiment)
+        # Under a revert each new test gets its own verdict, for the rules on new tests.
+        wanted = baseline.new if experiment.kind == "revert-all" else baseline.new & candidates
+        first = () if experiment.is_mutant else baseline.usable(wanted)
+        outcome = self.by_tests(experiment.edits, first, keep_going=True) if first else Outcome("survived")
+        if outcome.name == "survived":
+            rest = self._in_order(experiment, baseline.usable(candidates.difference(first)))
+            outcome = (
+                replace(self.by_tests(experiment.edits, rest), passed=outcome.passed) if rest or not first else outcome
+            )
+        if outcome.name == UNSURE.name:
+            outcome = self.by_whole_suite(experiment.edits)
+        if outcome.killers:
+            self._remember(experiment, outcome.killers[0])
+        running = baseline.covering(experiment.reach) - baseline.set_aside
+        if outcome.name == "survived" and not running and baseline.is_exact(experiment.reach):
+            return replace(outcome, name="uncovered")
+        return outcome
+
+    def by_tests(self, edits: Edits, tests: tuple[str, ...], keep_going: bool = False) -> Outcome:
+        """UNSURE where a test was red and that may not be the edit's doing."""
+        trial = Trial(edits, tests, keep_going=keep_going, set_aside=self.baseline.set_aside)
+        result = self.bench.run(trial)
+        repeated = False
+        if result.status == "timeout":
+            result, repeated = self._more_patiently(trial, result)
+        passed = tuple(sorted(result.passed)) if keep_going else ()
+        if result.green:
+            return Outcome("survived", passed=passed)
+        if result.status == "unbuilt":
+            return _invalid("It does not build", result)
+        suspects = self.baseline.usable(filter(None, (self.baseline.stand_in(each.test) for each in result.failures)))
+        trusted = self._vouch(suspects, trial, result.engine)
+        if not trusted:
+            return UNSURE
+        # A mutant's first test met it in a clean process. Any other red may be chance, or an earlier test's doing.
+        if not repeated and (keep_going or result.passed):
+            result = self.bench.run(replace(trial, tests=trusted, patient=True))
+        killers = tuple(each for each in result.failures if self.baseline.stand_in(each.test) in trusted)
+        return _caught(result, killers, passed=passed) if killers else UNSURE
+
+    def by_whole_suite(self, edits: Edits, first: Result | None = None) -> Outcome:
+        """`first` is a run of the whole suite with these edits, if there has been one."""
+        baseline = self.baseline
+        result = first or self.whole_suite(edits)
+        if result.green:
+            return Outcome("survived", confirmed=True)
+        if result.status == "unbuilt":
+            return _invalid("It does not build", result)
+        suspects = baseline.usable(filter(None, (baseline.owner(each.test) for each in result.failures[:1])))
+        if baseline.has_coverage and suspects and self.by_tests(edits, suspects).killers:
+            return _caught(result, result.failures, confirmed=True)
+        control = self._control_of_whole_suite()
+        blamed = {baseline.owner(each.test) or each.test for each in result.failures}
+        innocent = blamed & {baseline.owner(each.test) or each.test for each in control.failures}
+        if innocent - baseline.set_aside:
+            baseline.red |= innocent
+            return self.by_whole_suite(edits)
+        if control.status != "finished":
+            return _invalid("The unedited suite does not finish either", control)
+        again = result if result.status == "timeout" and result.busy else self.whole_suite(edits, alone=True)
+        if again.status == "timeout" or blamed & {baseline.owner(each.test) or each.test for each in again.failures}:
+            return _caught(again, again.failures, confirmed=True)
+        if again.green and self.bench.width > 1 and not self.bench.one_at_a_time:
+            self.bench.one_at_a_time = result.status != "timeout"  # it may have collided with another worker
+        elif blamed - baseline.set_aside and result.status != "timeout":
+            baseline.flaky |= blamed
+            return self.by_whole_suite(edits)
+        return Outcome("survived", confirmed=True) if again.green else _invalid("The runner failed", again)
+
+    def whole_suite(self, edits: Edits, alone: bool = False) -> Result:
+        return self.bench.run(Trial(edits, fresh=True, set_aside=self.baseline.set_aside), alone)
+
+    def _more_patiently(self, trial: Trial, result: Result) -> tuple[Result, bool]:
+        """A second try after a time-out, and whether it has shown the same test red again."""
+        stuck = self.baseline.owner(result.failures[-1].test) if result.failures else None
+        if stuck and not trial.keep_going:
+            again = self.bench.run(replace(trial, tests=(stuck,), patient=True), alone=not result.busy)
+            if not again.green:
+                return again, True
+        again = self.bench.run(replace(trial, patient=True), alone=not result.busy)
+        return again, again.status == "timeout"
+
+    def _vouch(self, tests: tuple[str, ...], trial: Trial, engine: str) -> tuple[str, ...]:
+        """The tests that are green when they take the trial's path with nothing changed."""
+        if unknown := tuple(test for test in tests if (test, engine) not in self._vouched):
+            control = replace(trial, tests=unknown, control=True, keep_going=True, patient=True)
+            result = self.bench.run(control)
+            red = frozenset(filter(None, (self.baseline.stand_in(each.test) for each in result.failures)))
+            if result.status != "finished" and not red:
+                return ()
+            if red:
+                always = tell_flaky_from_steady(self.bench, self.baseline, control)
+                self.bench.one_at_a_time |= bool(red - always - self.baseline.flaky)
+                self.baseline.needy |= always
+            self._vouched.update((test, engine) for test in unknown if test not in red)
+        return self.baseline.usable(test for test in tests if (test, engine) in self._vouched)
+
+    def _control_of_whole_suite(self) -> Result:
+        with self._whole_control_lock:
+            if self._whole_control is None:
+                trial = Trial(fresh=True, keep_going=True, set_aside=self.baseline.set_aside)
+                self._whole_control = self.bench.run(trial, alone=True)
+            return self._whole_control
+
+    def _in_order(self, experiment: Experiment, tests: Sequence[str]) -> tuple[str, ...]:
+        """The function's latest killers, then the new tests, then the rest; slow tests last."""
+        killers = self._killers.get(_place(experiment), ())
+
+        def rank(test: str) -> tuple[bool, int, bool]:
+            latest = killers.index(test) if test in killers else len(killers)
+            return self.baseline.tests[test].seconds > _SLOW_SECONDS, latest, test not in self.baseline.new
+
+        return tuple(sorted(tests, key=rank))
+
+    def _remember(self, experiment: Experiment, killer: Failure) -> None:
+        if test := self.baseline.owner(killer.test):
+            earlier = self._killers.get(_place(experiment), ())
+            self._killers[_place(experiment)] = tuple(dict.fromkeys([test, *earlier]))[:_REMEMBERED_KILLERS]
+
+
+def _place(experiment: Experiment) -> tuple[str, str]:
+    return experiment.reach[0].path, experiment.function
+
+
+def _caught(
+    result: Result, killers: tuple[Failure, ...], confirmed: bool = False, passed: tuple[str, ...] = ()
+) -> Outcome:
+    timed_out = result.status == "timeout" and len(killers) <= 1
+    return Outcome("timeout" if timed_out else "killed", killers, confirmed=confirmed, passed=passed)
+
+
+def _invalid(why: str, result: Result) -> Outcome:
+    telling = [line for line in result.output.splitlines() if line.strip() and not line.startswith(("#", "FAIL"))]
+    line = telling[0 if result.status == "unbuilt" else -1] if telling else ""
+    return Outcome("invalid", reason=f"{why}: {code(line, 160)}." if line else f"{why}.")

@@ -1,0 +1,123 @@
+"""From what the mutators found to a list of experiments."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from mutators.model import Analysis, Mutant, NewTest, Site
+from mutators.prose import code, count
+from reviewbot.change.projects import Project
+from reviewbot.lab.evidence import SUPPRESSED, Experiment
+from reviewbot.lab.suppressions import suppressors
+from reviewbot.report.ids import short_id
+
+
+@dataclass(frozen=True)
+class Plan:
+    project: Project
+    analysis: Analysis
+    new_tests: tuple[NewTest, ...]
+    experiments: tuple[Experiment, ...]  # in the order of their worth: reverts, terms, operators
+
+    @property
+    def needs_tests(self) -> bool:
+        return bool(self.new_tests or any(experiment.skip is None for experiment in self.experiments))
+
+
+def make_plan(project: Project) -> Plan:
+    mutators, sources = project.language.mutators(), project.sources
+    analysis = mutators.analyse(sources)
+    silencing = suppressors(sources)
+
+    def unless_suppressed(experiment: Experiment) -> Experiment:
+        lines = experiment.lines
+        suppressed = lines and any(each.silences(lines.path, lines.first) for each in silencing)
+        return replace(experiment, skip=SUPPRESSED) if suppressed and not experiment.skip else experiment
+
+    singles = [unless_suppressed(revert(analysis, site, closure(analysis, [site]))) for site in analysis.sites]
+    reverts = _merged(sorted(singles, key=lambda experiment: experiment.skip is not None))
+    if any(experiment.skip is None for experiment in reverts):
+        reverts.append(_revert_all(project, analysis))
+    mutants = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
+    experiments = (*reverts, *(unless_suppressed(_mutation(mutant)) for mutant in mutants))
+    return Plan(project, analysis, mutators.read_tests(sources), experiments)
+
+
+def share_of(plan: Plan, index: int, count: int) -> frozenset[str]:
+    """The ids that fall to one shard. Experiments are dealt out in turn, as neighbours cost about the same."""
+    due_first = sorted(plan.experiments, key=lambda experiment: experiment.skip is not None)
+    return frozenset(experiment.id for experiment in due_first[index - 1 :: count])
+
+
+def closure(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:
+    """These sites and all that must be put back with them."""
+    by_key = {site.key: site for site in analysis.sites}
+    keys, pending = set(), [site.key for site in sites]
+    while pending:
+        if (key := pending.pop()) not in keys:
+            keys.add(key)
+            pending += by_key[key].needs
+    return [site for site in analysis.sites if site.key in keys]
+
+
+def revert(analysis: Analysis, site: Site, group: Collection[Site]) -> Experiment:
+    if not site.base_text:
+        action = f"{code(site.head_text, 60)} removed"
+    elif not site.head_text:
+        action = f"{code(site.base_text, 60)} restored"
+    else:
+        action = f"{code(site.head_text, 60)} put back to {code(site.base_text, 60)}"
+    if len(group) > 1:
+        action += f" (and {count(len(group) - 1, 'site')} tied to it)"
+    return Experiment(
+        id=short_id("revert", site.key),
+        kind="revert",
+        lines=site.lines,
+        reach=tuple(member.reach for member in group),
+        function=site.function,
+        action=action,
+        head_text=site.head_text,
+        new_text=site.base_text,
+        edits=analysis.revert(group),
+        sites=tuple(member.key for member in group),
+        decides=(site.key,),
+        skip=site.arid and f"It is arid: {site.arid}.",
+    )
+
+
+def _merged(reverts: Sequence[Experiment]) -> list[Experiment]:
+    """One experiment for all the sites that need each other."""
+    by_sites: dict[tuple[str, ...], Experiment] = {}
+    for experiment in reverts:
+        first = by_sites.setdefault(experiment.sites, experiment)
+        if first is not experiment:
+            by_sites[experiment.sites] = replace(first, decides=first.decides + experiment.decides)
+    return list(by_sites.values())
+
+
+def _revert_all(project: Project, analysis: Analysis) -> Experiment:
+    return Experiment(
+        id=short_id("revert-all", project.folder, project.language.name),
+        kind="revert-all",
+        lines=None,
+        reach=tuple(site.reach for site in analysis.sites),
+        function="",
+        action="every site put back",
+        head_text="",
+        new_text="",
+        edits=analysis.revert(analysis.sites),
+        sites=tuple(site.key for site in analysis.sites),
+    )
+
+
+def _mutation(mutant: Mutant) -> Experiment:
+    return Experiment(
+        id=short_id(mutant.kind, mutant.key),
+        kind=mutant.kind,
+        lines=mutant.lines,
+        reach=(mutant.reach,),
+        function=mutant.function,
+        action=mutant.action,
+        head_text=mutant.head_text,
+        new_text=mutant.new_text,
+        edits=mutant.edits,
+    )

@@ -1,0 +1,53 @@
+"""A revert that breaks in a way that the merge base does not is no kill. It needs more sites put back with it."""
+
+from dataclasses import replace
+
+from mutators.model import Analysis, Site
+from mutators.prose import code
+from reviewbot.lab.evidence import Experiment, Outcome
+from reviewbot.lab.judge import Judge
+from reviewbot.lab.plan import closure, revert
+from reviewbot.lab.smallest import smallest
+from reviewbot.runners.protocol import Trial
+
+
+def judge_revert(judge: Judge, analysis: Analysis, experiment: Experiment) -> tuple[Experiment, Outcome]:
+    outcome = judge.quickly(experiment)
+    while outcome.name == "invalid" or (outcome.killers and all(killer.misfit for killer in outcome.killers)):
+        group = [site for site in analysis.sites if site.key in experiment.sites]
+        larger = _group_that_fits(judge, analysis, group, outcome)
+        if larger is None:
+            reason = outcome.reason or f"It breaks in a way of its own: {code(outcome.killers[0].message, 160)}."
+            return experiment, Outcome("invalid", reason=reason)
+        if larger == group:
+            break
+        anchor = next(site for site in group if site.key == experiment.decides[0])
+        experiment = replace(revert(analysis, anchor, larger), decides=experiment.decides)
+        outcome = judge.quickly(experiment)
+    return experiment, outcome
+
+
+def _group_that_fits(judge: Judge, analysis: Analysis, group: list[Site], outcome: Outcome) -> list[Site] | None:
+    """`group` itself if the old code breaks in just the same way, and None if no group helps."""
+    tests = judge.baseline.usable(filter(None, (judge.baseline.stand_in(each.test) for each in outcome.killers)))
+    if len(group) == len(analysis.sites) or (outcome.killers and not tests):
+        return group if outcome.killers else None
+
+    def misfits(sites: list[Site]) -> set[str] | None:
+        result = judge.bench.run(Trial(analysis.revert(closure(analysis, sites)), tests, keep_going=True, patient=True))
+        return None if result.status == "unbuilt" else {each.message for each in result.failures if each.misfit}
+
+    of_old_code = misfits(list(analysis.sites)) or set()
+    if any(killer.message in of_old_code for killer in outcome.killers):
+        return group
+
+    def fits(more: list[Site]) -> bool:
+        found = misfits(group + more)
+        return found is not None and found <= of_old_code
+
+    others = [site for site in analysis.sites if site not in group]
+    in_file = [site for site in others if site.lines.path == group[0].lines.path]
+    for nearby in ([site for site in in_file if site.function == group[0].function], in_file, others):
+        if nearby and fits(nearby):
+            return closure(analysis, group + smallest(nearby, fits))
+    return None

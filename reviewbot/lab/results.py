@@ -1,0 +1,38 @@
+"""Puts a plan and its outcomes together as evidence."""
+
+from collections.abc import Iterable, Mapping
+
+from mutators.model import Tree
+from reviewbot.change.patches import patch
+from reviewbot.lab.evidence import Evidence, Experiment, Outcome, Run
+from reviewbot.lab.plan import Plan
+from reviewbot.report.model import Problem
+
+BUDGET_ENDED = Problem(
+    name="out-of-time",
+    cause="The time budget ended before the reverts did.",
+    cure="Raise `--budget`, or spread the review over machines with `--shard`.",
+)
+
+
+def runs_of(
+    experiments: Iterable[Experiment], outcomes: Mapping[str, Outcome], head: Tree, unrun: str | None
+) -> tuple[Run, ...]:
+    """`unrun` is the reason given for an experiment that has no outcome."""
+    return tuple(
+        Run(each, outcomes.get(each.id) or Outcome("skipped", reason=each.skip or unrun), patch(head, each.edits))
+        for each in experiments
+    )
+
+
+def unexamined(plan: Plan, head: Tree, unrun: str | None = None, problem: Problem | None = None) -> Evidence:
+    return Evidence(
+        project=plan.project.folder,
+        language=plan.project.language.name,
+        sites=plan.analysis.sites,
+        additions=plan.analysis.additions,
+        planned=tuple(experiment.id for experiment in plan.experiments),
+        runs=runs_of(plan.experiments, {}, head, unrun),
+        caveats=plan.analysis.caveats,
+        problem=problem,
+    )

@@ -1,0 +1,59 @@
+"""Each folder's last review, which `fix` and `rerun` work from. It is kept outside the checkout."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from mutators.prose import code
+from reviewbot.change.git import git_or_none
+from reviewbot.change.model import Target
+from reviewbot.errors import UsageError
+from reviewbot.folders import cache_folder, store, trim
+from reviewbot.report.ids import short_id
+from reviewbot.report.model import Experiment, Finding, Report
+from reviewbot.report.storage import encode, load_report
+
+_MOST_BYTES = 100 << 20
+Named = TypeVar("Named", bound=Finding | Experiment)
+
+
+@dataclass(frozen=True)
+class LastReview:
+    report: Report
+    repository: Path | None = None  # where its commits were
+    python: Path | None = None
+
+
+def remember(report: Report, target: Target, python: Path | None) -> None:
+    file = _file()
+    with suppress(OSError):  # a cache that cannot be written costs only `fix` and `rerun` their default
+        store(file, encode(report))
+        store(file.with_suffix(".where"), json.dumps([str(target.repository), python and str(python)]).encode())
+        trim(file.parent, _MOST_BYTES)
+
+
+def recall(report_file: Path | None) -> LastReview:
+    if report_file:
+        return LastReview(load_report(report_file))
+    try:
+        repository, python = json.loads(_file().with_suffix(".where").read_bytes())
+        return LastReview(load_report(_file()), Path(repository), python and Path(python))
+    except (OSError, ValueError, UsageError) as error:
+        cure = "Run `reviewbot run` first, or name a saved report with `--report`."
+        raise UsageError("no-review", "There is no review of this checkout to work from.", cure) from error
+
+
+def pick(candidates: Sequence[Named], prefix: str) -> Named:
+    found = [candidate for candidate in candidates if candidate.id.startswith(prefix)]
+    if len(found) != 1:
+        cause = f"{code(prefix)} fits {'several ids' if found else 'no id'} in the report."
+        raise UsageError("unknown-id", cause, "Copy the whole id from the review, or name its report with `--report`.")
+    return found[0]
+
+
+def _file() -> Path:
+    folder = git_or_none(Path.cwd(), "rev-parse", "--show-toplevel") or str(Path.cwd())
+    return cache_folder("reviews") / f"{short_id(folder)}.json"

@@ -1,0 +1,103 @@
+"""The pipeline: target, change, experiments, outcomes, findings, report."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+import msgspec
+
+from reviewbot.change.claims import claims
+from reviewbot.change.intent import declared
+from reviewbot.change.model import Change, Description, Target
+from reviewbot.change.patches import diff
+from reviewbot.change.projects import Sorted, sort_files
+from reviewbot.change.reading import read_change
+from reviewbot.conclusion import conclude
+from reviewbot.config import Config, load_config
+from reviewbot.findings import caveats
+from reviewbot.findings.dossier import Dossier
+from reviewbot.lab.evidence import Evidence
+from reviewbot.lab.options import Listener, Options, Stopwatch
+from reviewbot.lab.suppressions import suppressors
+from reviewbot.report.model import File, Report
+from reviewbot.runners.janitor import scratch_folder
+from reviewbot.shards import as_shard
+
+
+def review(target: Target, options: Options, listener: Listener) -> Report:
+    stopwatch = Stopwatch(listener)
+    with scratch_folder() as scratch:
+        stopwatch.stage("Reading the change")
+        change, files, config = read(target, options, scratch)
+        evidence: tuple[Evidence, ...] = ()
+        if files.projects:
+            from reviewbot.lab.laboratory import investigate  # a change with no code in it need not load the lab
+
+            evidence = investigate(change, files.projects, options, options.budget or config.budget, scratch, stopwatch)
+        dossier = _dossier(change, files, config, evidence)
+        heading = _heading(change, files, config, options)
+    report = (
+        as_shard(heading, dossier, *options.shard) if options.shard else conclude(heading, dossier, options.run_tests)
+    )
+    return msgspec.structs.replace(report, timings=stopwatch.stop())
+
+
+def read(target: Target, options: Options, scratch: Path) -> tuple[Change, Sorted, Config]:
+    """The change, its projects, and the settings that apply to the review as a whole."""
+    change = read_change(target, scratch)
+    config_of = _configuration(change, options)
+    files = sort_files(change, config_of, scratch)
+    folders = {project.folder for project in files.projects}
+    return change, files, config_of(folders.pop() if len(folders) == 1 else "")
+
+
+def _configuration(change: Change, options: Options) -> Callable[[str], Config]:
+    tree = change.base_tip if change.target.gated else change.head
+    load = partial(load_config, tree.read)
+    if options.build_environment:
+        return cache(load)
+    return cache(lambda project: msgspec.structs.replace(load(project), build_environment=False))
+
+
+def _dossier(change: Change, files: Sorted, config: Config, evidence: tuple[Evidence, ...]) -> Dossier:
+    description = change.target.description or Description()
+    subjects = [message.partition("\n")[0] for message in change.messages.values()]
+    generated = files.having("generated")
+    return Dossier(
+        intent=declared(description.title, subjects, description.labels),
+        evidence=evidence,
+        claims=tuple(claims(change, touches_tests=bool(files.having("test", "test data", "foreign")))),
+        only_generated=tuple(generated) if len(generated) == len(files.roles) else (),
+        more_than_code=bool(files.having("data", "foreign", "excluded", "unreadable")),
+        suppressors=tuple(comment for project in files.projects for comment in suppressors(project.sources)),
+        severities={"": config.severity, **{project.folder: project.config.severity for project in files.projects}},
+        caveats=tuple(caveats.of_change(change, files, config.required_trailers)),
+    )
+
+
+def _heading(change: Change, files: Sorted, config: Config, options: Options) -> Report:
+    target = change.target
+    shown = (
+        File(
+            path=file.path,
+            language=project.language.name,
+            source=file.head.decode(errors="replace"),
+            diff=diff(file.path, file.base, file.head).encode(errors="surrogateescape").decode(errors="replace"),
+        )
+        for project in files.projects
+        for file in (*project.sources.production, *project.sources.tests)
+        if file.head is not None
+    )
+    return Report(
+        schema=1,
+        verdict="inconclusive",
+        fail_on=options.fail_on or config.fail_on,
+        head=target.head,
+        merge_base=change.base.commit,
+        base=target.base_name,
+        uncommitted=change.head.commit != target.head,
+        pull_request=target.pull_request,
+        experiments=(),
+        findings=(),
+        files=tuple(shown),
+    )

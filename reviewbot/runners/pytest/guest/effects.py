@@ -1,0 +1,79 @@
+"""Notices what a test does outside its process: writing files, binding ports, starting programs."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import Any
+
+from .events import Events
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+_WITHOUT_SITE = re.compile(r"-[A-Za-z]*[EIS]")
+
+
+class Effects:
+    def __init__(self, events: Events, root: str, invitation: str | None) -> None:
+        self.events = events
+        self.root = root
+        self.own = os.path.dirname(root)  # the worker's folder, with its temporary files
+        self.invitation = invitation  # None when no coverage is recorded
+        self._told: set[str] = set()
+        self._folder, self._absolute = os.getcwd, os.path.isabs
+
+    def start(self) -> None:
+        handlers: dict[str, Any] = {
+            "open": lambda path, mode, flags: flags & _WRITING and self._wrote(path),
+            "socket.bind": lambda socket, address: self._bound(address),
+            "subprocess.Popen": lambda program, words, folder, env: self._started(words, env),
+            "os.posix_spawn": lambda program, words, env: self._started(words, env),
+            "os.exec": lambda program, words, env: self._started(words, env),
+            "os.system": lambda command: self._started([], None),
+            "os.rename": lambda old, new, *rest: (self._wrote(old), self._wrote(new)),
+            "os.link": lambda old, new, *rest: self._wrote(new),
+            "os.symlink": lambda old, new, *rest: self._wrote(new),
+            "sqlite3.connect": lambda path: "memory" in str(path) or self._wrote(path),
+        }
+        for event in ("os.mkdir", "os.remove", "os.rmdir", "os.chmod", "os.truncate"):
+            handlers[event] = lambda path, *rest, existing=event == "os.mkdir": self._wrote(path, harmless=existing)
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in handlers:
+                try:  # noqa: SIM105 - `suppress` would be two more calls for the tracer to see
+                    handlers[event](*arguments)
+                except Exception:  # the test's own call must go on as it would have
+                    pass
+
+        sys.addaudithook(hook)
+
+    def _tell(self, event: str, *details: str) -> None:
+        if event not in self._told:
+            self._told.add(event)
+            self.events.send(event, *details)
+
+    def _wrote(self, target: Any, harmless: bool = False) -> None:
+        if isinstance(target, int):
+            return
+        path = os.fsdecode(target)
+        if not path or "__pycache__" in path or path.startswith(("/dev/", "/proc/")):
+            return
+        if not self._absolute(path):
+            if self._folder().startswith(self.root):
+                self._tell("wrote")
+        elif path.startswith(self.root):
+            self._tell("wrote")
+        elif not path.startswith(self.own) and not harmless:
+            self.events.send("outside", path)
+
+    def _bound(self, address: Any) -> None:
+        if isinstance(address, tuple) and address[1]:
+            self._tell("port", str(address[1]))
+
+    def _started(self, words: Any, env: Any) -> None:
+        self._tell("wrote")  # it may have
+        if self.invitation:
+            search_path = (os.environ if env is None else env).get("PYTHONPATH", "")
+            options = [str(word) for word in words[1:4]] if "python" in str(words[:1]) else []
+            if self.invitation not in search_path or any(map(_WITHOUT_SITE.fullmatch, options)):
+                self.events.send("unseen")

@@ -1,0 +1,143 @@
+"""Gives live functions the code of an edited file, where that is the same as importing the file afresh."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import gc
+import inspect
+import io
+import os
+import tokenize
+import warnings
+from collections.abc import Iterator, Sequence
+from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+from typing import Union
+
+from .tracing import Tracer
+
+Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
+Swap = tuple[FunctionType, CodeType]
+_KIND = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
+
+
+class UnfaithfulError(Exception):
+    """The edit needs a new import."""
+
+
+class Swapper:
+    """Made after collection and before any edit, in the process that forks."""
+
+    def __init__(self, root: str, paths: Sequence[str], tracer: Tracer) -> None:
+        self.root = root
+        self.originals = {path: self._read(path) for path in paths if path.endswith(".py")}
+        # What such code computed before the fork, or a generator made from it, would stay as it was.
+        self.used = set(tracer.entered)
+        self.imported = {path for path, _, _ in tracer.entered}
+        self.live: dict[tuple[str, int, str], list[FunctionType]] = {}
+        self._parsed: dict[str, tuple[list[tuple[Definition, str]], CodeType]] = {}
+        for thing in gc.get_objects():
+            if type(thing) is FunctionType or type(thing) in _SUSPENDED:
+                code = getattr(thing, _SUSPENDED.get(type(thing), "__code__"))
+                if path := tracer.path_of(code.co_filename):
+                    key = (path, code.co_firstlineno, code.co_name)
+                    if type(thing) is FunctionType:
+                        self.live.setdefault(key, []).append(thing)
+                    else:
+                        self.used.add(key)
+
+    def plan(self, hunks: dict[str, list[list[int]]]) -> list[Swap]:
+        """A hunk is the first and last line that an edit touches, and how many lines it adds."""
+        swaps = []
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for path, own in hunks.items():
+                if path not in self.originals:
+                    raise UnfaithfulError
+                if path in self.imported:
+                    swaps += self._plan_file(path, own)
+        return swaps
+
+    def _plan_file(self, path: str, hunks: list[list[int]]) -> Iterator[Swap]:
+        if path not in self._parsed:
+            tree = ast.parse("".join(self.originals[path]))
+            self._parsed[path] = list(_outermost(tree, "")), compile(tree, path, "exec", dont_inherit=True)
+        definitions, module = self._parsed[path]
+        touched: dict[tuple[Definition, str], list[list[int]]] = {}
+        for hunk in hunks:
+            around = [entry for entry in definitions if _first_line(entry[0]) <= hunk[0] <= _last_line(entry[0]) + 1]
+            if not around:
+                raise UnfaithfulError
+            touched.setdefault(around[-1], []).append(hunk)
+        lines, shift = self._read(path), 0
+        for (definition, owner), own in touched.items():
+            key = (path, _first_line(definition), definition.name)
+            functions = self.live.get(key, [])
+            # Code that an import hook rewrote, as pytest does in tests, is not what plain compiling gives.
+            plain = _find(module, key[1], key[2])
+            if key in self.used or not functions or any(function.__code__ != plain for function in functions):
+                raise UnfaithfulError
+            first = key[1] + shift
+            shift += sum(added for _, _, added in own)
+            last = max(_last_line(definition), own[-1][1]) + shift
+            code = _compile(lines[first - 1 : last], first, definition, owner, functions[0].__code__)
+            yield from ((function, code) for function in functions)
+
+    def _read(self, path: str) -> list[str]:
+        with open(os.path.join(self.root, path), "rb") as file:
+            content = file.read()
+        try:
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+            return io.StringIO(content.decode(encoding), newline=None).readlines()
+        except (SyntaxError, UnicodeError):
+            return []
+
+
+def _compile(lines: list[str], first: int, original: Definition, owner: str, old: CodeType) -> CodeType:
+    """Just the one definition, since compiling a long module would cost more than running its tests."""
+    opening = f"class {owner}:\n" if owner else "if 1:\n" if original.col_offset else ""
+    try:
+        tree = ast.parse(opening + "\n" * (first - 1 - bool(opening)) + "".join(lines))
+        flags = old.co_flags & __future__.annotations.compiler_flag
+        module = compile(tree, old.co_filename, "exec", flags, dont_inherit=True)
+    except SyntaxError:
+        raise UnfaithfulError from None
+    body = tree.body[0].body if opening and len(tree.body) == 1 else tree.body  # type: ignore[attr-defined]
+    code = _find(module, first, original.name)
+    if len(body) != 1 or code is None or _heading(body[0]) != _heading(original):
+        raise UnfaithfulError
+    if code.co_freevars != old.co_freevars or (code.co_flags ^ old.co_flags) & _KIND:
+        raise UnfaithfulError
+    return code
+
+
+def _heading(definition: Definition) -> list[str]:
+    """What is evaluated once, when the `def` runs."""
+    parts = [definition.args, *definition.decorator_list, *filter(None, [definition.returns])]
+    return [ast.dump(part) for part in parts]
+
+
+def _outermost(node: ast.AST, owner: str) -> Iterator[tuple[Definition, str]]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            yield child, owner
+        elif not isinstance(child, ast.expr):
+            yield from _outermost(child, child.name if isinstance(child, ast.ClassDef) else owner)
+
+
+def _find(code: CodeType, line: int, name: str) -> CodeType | None:
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            found = inner if (inner.co_firstlineno, inner.co_name) == (line, name) else _find(inner, line, name)
+            if found:
+                return found
+    return None
+
+
+def _first_line(definition: Definition) -> int:
+    return min([definition.lineno, *(decorator.lineno for decorator in definition.decorator_list)])
+
+
+def _last_line(definition: Definition) -> int:
+    return definition.end_lineno or definition.lineno

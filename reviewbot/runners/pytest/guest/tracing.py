@@ -1,0 +1,144 @@
+"""Which test runs which watched span. Only the functions that hold one are traced, and only until it is seen."""
+
+from __future__ import annotations
+
+import dis
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from types import CodeType, FrameType
+from typing import Any
+
+from .events import Events
+
+_TOOL = 4  # no kind of tool has this id set aside for it
+
+
+class _Function:
+    def __init__(self, code: CodeType, spans: dict[int, set[int]]) -> None:
+        self.code = code
+        self.spans = spans  # by line
+        self.all = {index for indexes in spans.values() for index in indexes}
+
+
+class Tracer:
+    def __init__(self, root: str, files: Sequence[str], watch: Sequence[Sequence[Any]], events: Events) -> None:
+        self.events = events
+        self.watch = watch
+        self.shared = True  # what runs now can serve more than one test
+        self.entered: set[tuple[str, int, str]] = set()  # file, first line and name of each code object that ran
+        self._paths = {os.path.realpath(os.path.join(root, path)): path for path in files}
+        self._names = {os.path.basename(file) for file in self._paths}
+        self._resolved: dict[object, str | None] = {}
+        self._functions: dict[tuple[str, int, str, bytes], _Function] = {}
+        self._seen: set[int] = set()
+        self._resting: list[CodeType] = []
+        self._monitoring: Any = getattr(sys, "monitoring", None)
+        self._realpath = os.path.realpath
+
+    def path_of(self, file: object) -> str | None:
+        """The watched file that a `__file__` or `co_filename` stands for."""
+        if file not in self._resolved:
+            likely = isinstance(file, str) and file.replace("\\", "/").rpartition("/")[2] in self._names
+            self._resolved[file] = self._paths.get(self._realpath(str(file))) if likely else None
+        return self._resolved[file]
+
+    def start(self) -> None:
+        if monitoring := self._monitoring:
+            monitoring.use_tool_id(_TOOL, "reviewbot")
+            monitoring.register_callback(_TOOL, monitoring.events.PY_START, self._on_start)
+            monitoring.register_callback(_TOOL, monitoring.events.LINE, self._on_line)
+            monitoring.set_events(_TOOL, monitoring.events.PY_START)
+        else:
+            self._on_call = self._call_tracer()
+            threading.settrace(self._on_call)
+            sys.settrace(self._on_call)
+
+    def stop(self) -> None:
+        if monitoring := self._monitoring:
+            monitoring.set_events(_TOOL, 0)
+            for function in self._functions.values():
+                monitoring.set_local_events(_TOOL, function.code, 0)
+            self._resting = [function.code for function in self._functions.values()]
+            monitoring.free_tool_id(_TOOL)
+        else:
+            threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
+            sys.settrace(None)
+
+    def begin(self, shared: bool) -> None:
+        """From here on, report every span afresh."""
+        self.shared = shared
+        self._seen.clear()
+        while self._resting:
+            self._monitoring.set_local_events(_TOOL, self._resting.pop(), self._monitoring.events.LINE)
+
+    def recover(self) -> bool:
+        """Whether something, such as a debugger under test, had put the tracer out."""
+        if self._monitoring or sys.gettrace() is self._on_call:
+            return False
+        sys.settrace(self._on_call)
+        return True
+
+    def _function(self, code: CodeType, path: str) -> _Function:
+        key = (path, code.co_firstlineno, code.co_name, code.co_code)
+        if key not in self._functions:
+            self.entered.add(key[:3])
+            near = [(index, first, last) for index, (file, first, last) in enumerate(self.watch) if file == path]
+            lines = {line for _, line in dis.findlinestarts(code) if line}
+            spans = {line: {index for index, first, last in near if first <= line <= last} for line in lines}
+            self._functions[key] = _Function(code, spans)
+        return self._functions[key]
+
+    def _hit(self, function: _Function, line: int) -> bool:
+        """Whether the function still has a span that was not seen."""
+        if fresh := function.spans.get(line, set()) - self._seen:
+            self._seen |= fresh
+            self.events.send("ran", sorted(fresh), self.shared or _is_importing())
+        return not function.all <= self._seen
+
+    def _on_start(self, code: CodeType, offset: int) -> object:
+        path = self.path_of(code.co_filename)
+        if path and (function := self._function(code, path)).all:
+            function.code = code
+            self._monitoring.set_local_events(_TOOL, code, self._monitoring.events.LINE)
+        return self._monitoring.DISABLE
+
+    def _on_line(self, code: CodeType, line: int) -> object:
+        function = self._function(code, self._resolved[code.co_filename] or "")
+        if not function.spans.get(line):
+            return self._monitoring.DISABLE
+        if not self._hit(function, line):
+            self._monitoring.set_local_events(_TOOL, code, 0)
+            self._resting.append(code)
+        return None
+
+    def _call_tracer(self) -> Any:
+        resolved = self._resolved
+
+        # This runs for every call in the process. It goes by `__file__` because reading `f_code` raises an audit event.
+        def on_call(frame: FrameType, event: str, argument: object) -> Any:
+            file = frame.f_globals.get("__file__")
+            if resolved.get(file, "") is None or not self.path_of(file):
+                return None
+            code = frame.f_code
+            path = self.path_of(code.co_filename)
+            if not path or (function := self._function(code, path)).all <= self._seen:
+                return None
+
+            def on_line(frame: FrameType, event: str, argument: object) -> Any:
+                if event == "line" and function.spans.get(frame.f_lineno):
+                    self._hit(function, frame.f_lineno)
+                return on_line
+
+            return on_line
+
+        return on_call
+
+
+def _is_importing() -> bool:
+    """A module that a test imports stays for the tests after it."""
+    frame: FrameType | None = sys._getframe()
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None

@@ -1,0 +1,167 @@
+"""The pytest processes of one private copy."""
+
+import itertools
+import json
+import os
+import select
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from reviewbot.change.copy import Copy
+from reviewbot.runners import process
+from reviewbot.runners.clock import Clock
+from reviewbot.runners.pytest.jobs import Job, Log, Stage
+from reviewbot.runners.pytest.limits import Limits, supervise
+
+_GUEST = "_reviewbot_guest"
+
+
+def install_guest(scratch: Path) -> Path:
+    """Returns the script that starts it. Its folder holds nothing else of reviewbot's."""
+    home = scratch / "guest"
+    shutil.copytree(Path(__file__).with_name("guest"), home / _GUEST, ignore=shutil.ignore_patterns("__pycache__"))
+    script = home / f"{_GUEST}_main.py"
+    script.write_text(f"from {_GUEST}.launch import main\n\nmain()\n")
+    return script
+
+
+class Server:
+    """A pytest that has stopped at some stage, and forks from there."""
+
+    def __init__(self, child: subprocess.Popen[bytes], connection: socket.socket, log: Log) -> None:
+        assert child.stdout
+        self.child, self.connection, self.log = child, connection, log
+        self.output = process.Tail(child.stdout)
+        self.alive = True
+        self._received = b""
+
+    def has_answer(self, seconds: float) -> bool:
+        while b"\n" not in self._received and self.alive:
+            if not select.select([self.connection], [], [], seconds)[0]:
+                return False
+            chunk = b""
+            with suppress(ConnectionError):
+                chunk = self.connection.recv(4096)
+            self._received += chunk
+            self.alive = bool(chunk)
+        return True
+
+    def answer(self, clock: Clock) -> list[Any]:
+        while not self.has_answer(process.POLL_SECONDS):
+            clock.check()
+        line, _, self._received = self._received.partition(b"\n")
+        return list(json.loads(line or b'["gone"]'))
+
+    def close(self) -> None:
+        self.alive = False
+        process.end_group(self.child.pid)
+        self.child.wait()
+        self.connection.close()
+
+
+class Worker:
+    def __init__(self, copy: Copy, folder: Path, command: list[str], env: Mapping[str, str], clock: Clock) -> None:
+        self.copy, self.folder, self.command, self.env, self.clock = copy, folder, command, env, clock
+        self.common: dict[str, Any] = {}  # the part of a job that is the same for all
+        self.peak_memory = 0
+        self.start_seconds = 0.0
+        self._servers: dict[Stage, Server] = {}
+        self._lasting: set[str] = set()  # temporary files that a server made
+        self._numbers = itertools.count()
+        self._notes = copy.root.parent / f"pytest-{id(self)}"
+        self._notes.mkdir()
+
+    def server(self, stage: Stage) -> Server:
+        """Starts it if need be, so the copy must be unedited."""
+        if stage not in self._servers:
+            began = time.monotonic()
+            ours, theirs = socket.socketpair()
+            log = self._new_log()
+            with theirs:
+                job = Job(trace=stage == "collected", keep_going=True)
+                child = self._start(job, log, stage, theirs.fileno())
+            server = self._servers[stage] = Server(child, ours, log)
+            server.answer(self.clock)
+            log.update()
+            log.output = server.output.take(wait=0 if server.alive else 1)
+            self._lasting.update(os.listdir(self.copy.temporary))
+            self.start_seconds = max(self.start_seconds, time.monotonic() - began)
+        return self._servers[stage]
+
+    def fork(self, stage: Stage, job: Job, limits: Limits, patient: bool = False) -> Log | None:
+        """None where a fork from this stage could not be faithful."""
+        server = self._servers[stage]
+        if not server.alive or not server.log.forkable:
+            return None
+        log = self._new_log()
+        with suppress(ConnectionError):
+            server.connection.sendall(json.dumps({**vars(job), "events": str(log.file)}).encode() + b"\n")
+        word, *details = server.answer(self.clock)
+        if word != "forked":
+            log.file.unlink()
+            return None
+        try:
+            self._note_peak(supervise(details[0], server.has_answer, log, limits, patient, self.clock))
+        finally:
+            process.end_group(details[0])
+        server.answer(self.clock)
+        return self._finish(log, server.output.take())
+
+    def fresh(self, job: Job, limits: Limits, patient: bool = False) -> Log:
+        log = self._new_log()
+        child = self._start(job, log)
+        assert child.stdout
+        output = process.Tail(child.stdout)
+        waiter = threading.Thread(target=child.wait, daemon=True)
+        waiter.start()
+
+        def has_ended(seconds: float) -> bool:
+            waiter.join(seconds)
+            return not waiter.is_alive()
+
+        try:
+            self._note_peak(supervise(child.pid, has_ended, log, limits, patient, self.clock))
+        finally:
+            process.end_group(child.pid)
+            waiter.join()
+        log.wrote = True  # nothing watched it
+        return self._finish(log, output.take(wait=0.5))
+
+    def tidy(self, restore: bool) -> bool:
+        """Clear away what tests left. Returns whether any of it was in the tree."""
+        for name in set(os.listdir(self.copy.temporary)) - self._lasting:
+            left = self.copy.temporary / name
+            if left.is_dir() and not left.is_symlink():
+                shutil.rmtree(left, ignore_errors=True)
+            else:
+                left.unlink(missing_ok=True)
+        return restore and self.copy.restore()
+
+    def close(self) -> None:
+        for server in self._servers.values():
+            server.close()
+
+    def _start(self, job: Job, log: Log, stage: Stage | None = None, fd: int | None = None) -> subprocess.Popen[bytes]:
+        whole = {**self.common, **vars(job), "root": str(self.copy.root), "events": str(log.file)}
+        file = self._notes / f"{stage}.json"
+        file.write_text(json.dumps({**whole, "serve": stage, "serve_from": stage, "socket": fd}))
+        return process.start([*self.command, str(file)], self.folder, self.env, [] if fd is None else [fd])
+
+    def _new_log(self) -> Log:
+        return Log(self._notes / f"{next(self._numbers)}.log")
+
+    def _note_peak(self, memory: int) -> None:
+        self.peak_memory = max(self.peak_memory, memory)
+
+    def _finish(self, log: Log, output: str) -> Log:
+        log.update()
+        log.file.unlink()
+        log.output = output
+        return log

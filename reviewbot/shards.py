@@ -1,0 +1,101 @@
+"""One review on several machines. Each shard reports its evidence, and the rules run once on all of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+
+from mutators.prose import code
+from reviewbot.conclusion import conclude
+from reviewbot.errors import NoVerdictError
+from reviewbot.findings.dossier import Dossier
+from reviewbot.lab.evidence import Alias, Evidence, TestRecord
+from reviewbot.release import release
+from reviewbot.report.ids import short_id
+from reviewbot.report.model import Report, Shard
+
+_RUN_AGAIN = "Give each shard's report exactly once, all from one run of `reviewbot run --shard K/N`."
+
+
+def as_shard(heading: Report, dossier: Dossier, index: int, count: int) -> Report:
+    plans = [f"{evidence.project} {evidence.language} {' '.join(evidence.planned)}" for evidence in dossier.evidence]
+    sources = [file.source for file in heading.files]
+    review = short_id(release(), heading.head, heading.merge_base, heading.fail_on, *plans, *sources)
+    report = conclude(heading, dossier, with_findings=False)
+    note = f"This is shard {index} of {count}. The findings and the verdict come from `reviewbot merge`."
+    return msgspec.structs.replace(
+        report,
+        verdict="inconclusive",
+        caveats=(note, *report.caveats),
+        shard=Shard(index=index, count=count, review=review, dossier=msgspec.to_builtins(dossier)),
+    )
+
+
+def merge(reports: Sequence[tuple[str, Report]]) -> Report:
+    """Each report comes with the name of its file."""
+    shards = _checked(reports)
+    try:
+        dossiers = [msgspec.convert(shard.dossier, Dossier) for shard in shards]
+        evidence = tuple(_joined(parts) for parts in zip(*(each.evidence for each in dossiers), strict=True))
+    except (msgspec.ValidationError, ValueError) as error:
+        raise NoVerdictError(
+            "foreign-shard", f"A shard's evidence cannot be read: {code(str(error))}.", _RUN_AGAIN
+        ) from error
+    heading = msgspec.structs.replace(reports[0][1], shard=None, timings={})
+    return conclude(heading, replace(dossiers[0], evidence=evidence))
+
+
+def _checked(reports: Sequence[tuple[str, Report]]) -> list[Shard]:
+    shards: list[Shard] = []
+    for name, report in reports:
+        if not report.shard:
+            raise NoVerdictError("foreign-shard", f"{code(name)} is a whole report, not a shard.", _RUN_AGAIN)
+        if shards and (report.shard.review, report.shard.count) != (shards[0].review, shards[0].count):
+            raise NoVerdictError("foreign-shard", f"{code(name)} is a shard of another review.", _RUN_AGAIN)
+        shards.append(report.shard)
+    given, count = Counter(shard.index for shard in shards), shards[0].count
+    if repeated := [index for index, times in given.items() if times > 1]:
+        raise NoVerdictError("repeated-shard", f"Shard {repeated[0]} of {count} was given twice.", _RUN_AGAIN)
+    if missing := next((index for index in range(1, count + 1) if index not in given), None):
+        raise NoVerdictError("missing-shard", f"Shard {missing} of {count} is missing.", _RUN_AGAIN)
+    return sorted(shards, key=lambda shard: shard.index)
+
+
+def _joined(parts: Sequence[Evidence]) -> Evidence:
+    examined = [part for part in parts if part.suite] or parts
+    first = examined[0]
+    runs = {run.id: run for part in sorted(parts, key=lambda part: part.suite is not None) for run in part.runs}
+    if lost := [key for key in first.planned if key not in runs]:
+        raise ValueError(f"no shard has experiment {lost[0]}")
+    aliases: dict[str, list[Alias]] = {}
+    for alias in (alias for part in parts for alias in part.aliases):
+        aliases.setdefault(alias.test, []).append(alias)
+    return replace(
+        first,
+        runs=tuple(runs[key] for key in first.planned),
+        tests=tuple(_joined_test(records) for records in zip(*(part.tests for part in examined), strict=True)),
+        aliases=tuple(_joined_alias(own, first.planned) for own in aliases.values()),
+        red=tuple(sorted({test for part in parts for test in part.red})),
+        flaky=tuple(sorted({test for part in parts for test in part.flaky})),
+        caveats=tuple(dict.fromkeys(caveat for part in parts for caveat in part.caveats)),
+        problem=next((part.problem for part in parts if part.problem), None),
+    )
+
+
+def _joined_test(records: Sequence[TestRecord]) -> TestRecord:
+    return replace(
+        records[0],
+        at_head=records[0].at_head if len({record.at_head for record in records}) == 1 else "flaky",
+        runs=tuple(key for record in records for key in record.runs),
+        kills={key: by_check for record in records for key, by_check in record.kills.items()},
+        under_revert_all=next((record.under_revert_all for record in records if record.under_revert_all), None),
+        probed=all(record.probed for record in records),
+    )
+
+
+def _joined_alias(found: list[Alias], planned: Sequence[str]) -> Alias:
+    """The repair that one machine would have proved first, with all that it catches."""
+    best = [alias for alias in found if alias.rank == min(each.rank for each in found)]
+    caught = tuple(key for key in planned if any(key in alias.experiments for alias in best))
+    return replace(next(alias for alias in best if alias.experiments[:1] == caught[:1]), experiments=caught)
