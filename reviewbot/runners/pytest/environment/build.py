@@ -6,6 +6,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -23,6 +24,7 @@ from reviewbot.runners.pytest.environment.outputs import keep_only_outputs
 from reviewbot.runners.pytest.environment.project import Project, items, read_toml, table
 from reviewbot.runners.pytest.environment.requirements import git_url, name_of
 
+OLD_COMMIT = timedelta(days=30)
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
 _UNREACHABLE = re.compile(r"error sending request|Network connectivity is disabled|network was disabled")
 
@@ -64,18 +66,23 @@ class Builder:
         lines = [*(needed + needs.to_test).indexes, *map(self._line, needed.packages)]
         pinned = lines + [self._line(package) for package in needs.to_test.packages]
         loose = lines + [self._line(package, pinned=False) for package in needs.to_test.packages]
-        attempts = [(pinned, list(_locked(needs.project))), (pinned, []), (loose, [])]
-        failures: list[str] = []
-        for number, (wanted, constraints) in enumerate(attempts):
-            if (wanted, constraints) in attempts[:number]:
+        locked = list(_locked(needs.project))
+        attempts = [(pinned, locked, self._as_of_the_commit()), (pinned, locked, []), (pinned, [], []), (loose, [], [])]
+        for number, attempt in enumerate(attempts):
+            if attempt in attempts[:number]:
                 continue
-            done = self._install("-r", self._file("wanted", wanted), "-c", self._file("locked", constraints))
+            wanted, constraints, options = attempt
+            done = self._install(*options, "-r", self._file("wanted", wanted), "-c", self._file("locked", constraints))
             if not done.status:
                 return
-            failures.append(done.output)
             if _UNREACHABLE.search(done.output):
                 break
-        raise _failed("the project's requirements", failures[-1])
+        raise _failed("the project's requirements", done.output)
+
+    def _as_of_the_commit(self) -> list[str]:
+        """An old commit's tests were written for the releases of its day, and a newer one's warning can fail them."""
+        made = datetime.fromtimestamp(int(git(self.tree, "log", "-1", "--format=%ct")), UTC)
+        return ["--exclude-newer", made.isoformat()] if datetime.now(UTC) - made > OLD_COMMIT else []
 
     def _install_projects(self) -> None:
         """Not as editable: what the build makes must outlive its source folder."""

@@ -72,6 +72,12 @@ def test_pins_of_test_tools_that_cannot_be_met_are_let_go(repo):
     assert int(find_environment(setup_for(repo)).pytest_version.split(".")[0]) >= 7
 
 
+def test_an_old_commit_gets_the_releases_of_its_day(repo, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2024-06-01T00:00:00Z")
+    repo.commit({"requirements.txt": "six\n"})
+    assert output_of("import six; print(six.__version__)", setup_for(repo)) == "1.16.0"
+
+
 def test_the_python_is_one_that_the_project_allows(repo):
     other_python("3.9")
     repo.commit({"pyproject.toml": '[project]\nrequires-python = "<3.10"\n'})
