@@ -1,11 +1,14 @@
 """The ways to write a check, known by their names."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
-from mutators.python.checks.nodes import reference
+from mutators.python.checks.nodes import positional, reference, words
 from mutators.python.syntax import Node, dotted, last_name, walk
+
+Side = Sequence[Node]  # of an equality; a mock assertion has several values on one side
 
 MOCK_ASSERTIONS = tuple(
     f"assert_{name}"
@@ -15,6 +18,7 @@ MOCK_ASSERTIONS = tuple(
     )
 )
 _ASSERTION = re.compile(r"_*(assert(?!ion|ed|s$)|fail(If|Unless))")
+_EQUALITY = {"equal", "equals", "eq", "allclose", "close", "in", "same", "matches", "subset"}
 _RAISES = re.compile(r"assert_?[Rr]aises\w*|raises|Raises(Group|Exc)")
 _WATCHES = re.compile(r"assert_?([Ww]arns\w*|(No)?Logs)|warns|deprecated_call")
 
@@ -65,6 +69,36 @@ def condition(node: Node) -> tuple[Node, Node | None] | None:
         if not first.star and not first.keyword:
             return first.value, rest[0].value if rest and not rest[0].keyword and not rest[0].star else None
     return None
+
+
+def compared(check: Node) -> Iterator[tuple[Side, Side]]:
+    """The two sides of each equality in a check."""
+    if asserted := condition(check):
+        yield from _equalities(asserted[0])
+    elif type(check) is cst.Call:
+        name, arguments = last_name(check), positional(check)
+        if name in MOCK_ASSERTIONS:
+            yield [check], [argument.value for argument in check.args]
+        elif _EQUALITY.intersection(words(name)) and "not" not in words(name) and len(arguments) > 1:
+            yield arguments[:1], arguments[1:2]
+
+
+def _equalities(test: Node) -> Iterator[tuple[Side, Side]]:
+    match test:
+        case cst.BooleanOperation(left, cst.And(), right):
+            yield from _equalities(left)
+            yield from _equalities(right)
+        case cst.Comparison(left, comparisons):
+            for comparison in comparisons:
+                if isinstance(comparison.operator, cst.Equal | cst.In):
+                    yield [left], [comparison.comparator]
+                left = comparison.comparator
+        case cst.Call(cst.Name("all"), [cst.Arg(cst.GeneratorExp(item) | cst.ListComp(item))]):
+            yield from _equalities(item)
+        case cst.Call(func, [first, second, *_]) if last_name(func) in ("array_equal", "allclose"):
+            yield [first.value], [second.value]
+        case cst.Call(cst.Attribute(owner, cst.Name("equals")), [other]):
+            yield [owner], [other.value]
 
 
 def _is_named(call: cst.Call, pattern: re.Pattern[str]) -> bool:

@@ -29,6 +29,12 @@ def depends_on_surroundings(function: Function, node: Node) -> bool:
     return depends_on_machine(function, node) or not all(_is_own(function, name) for name in _inputs(function, node))
 
 
+def is_about_production(function: Function, node: Node) -> bool:
+    """It rests on what the code under test did, and on nothing of the surroundings."""
+    names = (name for name in _inputs(function, node) if not function.is_local(name))
+    return "production" in map(function.module.origin, names) and not depends_on_surroundings(function, node)
+
+
 def _is_own(function: Function, name: str) -> bool:
     first, module = root(name), function.module
     if first in CONSTANTS or first in function.bound:

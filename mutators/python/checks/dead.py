@@ -13,8 +13,9 @@ from mutators.python.checks.assertions import (
     is_assertion,
     is_assertion_name,
     is_expectation,
+    is_failure,
 )
-from mutators.python.checks.conditions import depends_on_surroundings
+from mutators.python.checks.conditions import is_about_production
 from mutators.python.checks.function import SELF, Function
 from mutators.python.checks.handlers import may_expect_error, only_reports
 from mutators.python.checks.mocks import is_mock
@@ -34,12 +35,17 @@ _NO_CRASH = re.compile(
     r"\b(not|no|t|never|without|doesnt|dont)\b.{0,30}\b(rais|error|exception|throw|fail|warn|recurs|hang|blow|break)"
     r"|\b(crash|smoke|segfault|b 015|pointless|expression not assigned)"
 )
-_ADD_ASSERT = "Put `assert` before it."
+# A test that defines or watches one of these compares for the sake of what that runs.
+_OPERATOR = re.compile(r"__(eq|ne|lt|le|gt|ge|contains|hash|bool|getattr)__")
 
 
 def fault(function: Function, node: Node) -> Fault | None:
     """What is wrong with an assertion, or with a statement that should have been one."""
+    if is_failure(node):
+        return None
     if asserted := condition(node):
+        if reference(asserted[0]) == "True":
+            return _placeholder(function, node)
         return _always_true(function, asserted[0]) or _comma_for_equals(function, node, *asserted)
     if type(node) is cst.Call and function.is_discarded(node) and _lacks_block(function, node):
         return Fault("is never entered and is given nothing to call", "Use it in a `with` around the call.")
@@ -48,6 +54,15 @@ def fault(function: Function, node: Node) -> Fault | None:
     if type(node) is cst.Return and node.value and _is_returned_to_pytest(function, node):
         return Fault("is returned, and pytest ignores what a test returns", "Write `assert` for `return`.")
     return _only_printed(function, node) if type(node) is cst.If else None
+
+
+def _placeholder(function: Function, check: Node) -> Fault | None:
+    """After any other code, a fixture's included, `assert True` only says that nothing crashed."""
+    body = statements(function.node.body)
+    alone = len(body) == 1 and body[0] in (check, function.source.parent(check))
+    if alone and set(function.parameters) <= set(SELF) and not function.set_up:
+        return Fault("is always true", "Assert something about the code.")
+    return None
 
 
 def _always_true(function: Function, test: Node) -> Fault | None:
@@ -135,7 +150,7 @@ def _lacks_block(function: Function, call: cst.Call) -> bool:
 def _misspelt(function: Function, method: cst.Attribute) -> Fault | None:
     """A mock makes up any attribute that it is asked for, unless that starts with `assert`."""
     name = method.attr.value
-    if is_assertion_name(name) or not re.search("call|await", name, re.IGNORECASE):
+    if is_assertion_name(name) or not re.search("called|awaited|(has|any)_?(call|await)", name, re.IGNORECASE):
         return None
     spelt = "_".join(words(name))
     known = get_close_matches(f"assert_{spelt}", MOCK_ASSERTIONS, 1, 0.9)
@@ -171,9 +186,9 @@ def _lost_comparison(function: Function, statement: cst.Expr) -> Fault | None:
         value = value.elements[0].value
     if not _is_comparison(function, value) or function.is_nested(statement) or may_expect_error(function, statement):
         return None
-    if _says_it_must_not_crash(function) or _is_fluent(value):
+    if _says_it_must_not_crash(function) or _is_fluent(value) or _OPERATOR.search(function.source.code(function.node)):
         return None
-    return Fault("is a comparison whose result is thrown away", _ADD_ASSERT)
+    return Fault("is a comparison whose result is thrown away", "Put `assert` before it.")
 
 
 def _is_comparison(function: Function, node: Node) -> bool:
@@ -207,7 +222,8 @@ def _called_or_chained(node: Node) -> list[str]:
 
 
 def _says_it_must_not_crash(function: Function) -> bool:
-    comments = re.findall(r"#.*", function.source.code(function.node))
+    start, end = function.source.span(function.node)
+    comments = re.findall(r"#.*", function.source.text[start : function.source.next_line_start(end)])
     texts = [function.name, function.node.get_docstring() or "", *comments]
     return any(_NO_CRASH.search(" ".join(words(text))) for text in texts)
 
@@ -239,7 +255,7 @@ def _only_printed(function: Function, branch: cst.If) -> Fault | None:
         return None
     if not statements(mismatch) or not all(map(only_reports, filter(None, [mismatch, match]))):
         return None
-    if depends_on_surroundings(function, branch.test) or _is_checked_later(function, branch):
+    if not is_about_production(function, branch.test) or _is_checked_later(function, branch):
         return None
     return Fault("only prints a mismatch, and the test goes on to pass", "Assert the condition.")
 

@@ -84,7 +84,7 @@ def _without_twins(
 def _text(function: Function) -> object:
     source = function.module.source
     around = [source.text[source.span(owner).start : source.header(owner).start] for owner in function.owners]
-    return _name(function), source.code(function.node), *around
+    return _name(function), source.code(function.node), *around, field_print(function.outside_tables)
 
 
 def _name(function: Function) -> str:
@@ -98,9 +98,8 @@ def _name_and_meaning(function: Function) -> object:
 def _meaning(function: Function) -> object:
     """A name counts only in whether it makes the function a test."""
     node = function.node
-    decorators = [field_print(owner.decorators) for owner in (node, *function.owners) if owner.decorators]
-    parts = (node.asynchronous, node.params, node.body)
-    return is_named_as_test(function), *map(field_print, parts), *decorators
+    parts = (function.decorator_nodes, function.outside_tables, node.asynchronous, node.params, node.body)
+    return is_named_as_test(function), *map(field_print, parts)
 
 
 def _earlier(test: Function, same_file: list[Function], gone: list[Function], names: set[str]) -> Function | None:

@@ -8,7 +8,7 @@ from itertools import takewhile
 import libcst as cst
 
 from mutators.model import Lines
-from mutators.python.checks.nodes import SCOPES, bindings, keyword, positional, reference, root, string
+from mutators.python.checks.nodes import SCOPES, bindings, keyword, positional, reference, references, root, string
 from mutators.python.checks.suite import Definition, Module
 from mutators.python.source import Source
 from mutators.python.syntax import Node, dotted, last_name, walk
@@ -59,8 +59,12 @@ class Function:
     @cached_property
     def decorators(self) -> list[str]:
         """Full names, those of its classes too."""
-        nodes = [decorator.decorator for node in (self.node, *self.owners) for decorator in node.decorators]
-        return [self.module.qualified(dotted(node)) for node in nodes]
+        return [self.module.qualified(dotted(node)) for node in self.decorator_nodes]
+
+    @cached_property
+    def decorator_nodes(self) -> list[Node]:
+        inherited = (decorator for owner in self.owners for decorator in owner.decorators)
+        return [decorator.decorator for decorator in (*self.node.decorators, *inherited)]
 
     @cached_property
     def bound(self) -> dict[str, list[Node]]:
@@ -78,10 +82,17 @@ class Function:
     def table(self) -> dict[str, list[Node]]:
         """For each parametrized name, its cells; or the whole table, where that is not written out."""
         columns: dict[str, list[Node]] = {}
-        for decorator in (decorator.decorator for node in (self.node, *self.owners) for decorator in node.decorators):
+        for decorator in self.decorator_nodes:
             if isinstance(decorator, cst.Call) and last_name(decorator) == "parametrize" and decorator.args:
                 columns |= self._columns(decorator)
         return columns
+
+    @cached_property
+    def outside_tables(self) -> list[Node]:
+        """The module's constants that its decorators name."""
+        names = sorted({root(name) for node in self.decorator_nodes for name in references(node)})
+        values = (self.module.names.get(name) for name in names)
+        return [value for value in values if isinstance(value, cst.BaseExpression)]
 
     @cached_property
     def set_up(self) -> list["Function"]:

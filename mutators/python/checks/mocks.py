@@ -90,7 +90,7 @@ def _is_in_force(test: Function, patch: Node, call: cst.Call) -> bool:
         return False  # imported by name, so the patch does not reach it
     parent = test.source.parent(patch)
     if type(parent) is cst.WithItem:
-        return test.source.parent(parent) in test.ancestors(call)
+        return test.source.parent(parent) in list(test.ancestors(call))
     return test.source.span(patch).end <= test.source.span(call).start
 
 

@@ -63,10 +63,18 @@ def _is_check(function: Function, node: Node) -> bool:
     if asserted := condition(node):  # `assert True` only says that the test got there
         return reference(asserted[0]) != "True"
     if type(node) is cst.Attribute:  # handed on, as to `addCleanup`, or given a shorter name
-        return is_assertion_name(node.attr.value) and type(function.source.parent(node)) in (cst.Arg, cst.Assign)
+        return is_assertion_name(node.attr.value) and _is_handed_on(function, node)
     if type(node) is cst.Raise and not function.is_nested(node) and not may_expect_error(function, node):
         return True
     return is_assertion(node) or _is_expected_to_raise(function, node)
+
+
+def _is_handed_on(function: Function, node: Node) -> bool:
+    parent = function.source.parent(node)
+    if type(parent) is cst.Arg:  # a `map` that is dropped is a dead check of its own
+        call = function.source.parent(parent)
+        return not (call and dotted(call) == "map" and function.is_discarded(call))
+    return type(parent) not in (cst.Call, cst.Expr, cst.Assert)
 
 
 def _is_expected_to_raise(function: Function, node: Node) -> bool:
@@ -84,7 +92,7 @@ def _check(function: Function, node: Node, problem: Fault | None, route: _Route)
     if is_assertion(node):
         problem = problem or _swallowed(function, node)
     problem = problem or route.fault
-    own = [None] if type(node) is cst.Raise else hurdles(function, node)
+    own: Hurdles = [None] if type(node) is cst.Raise else hurdles(function, node)
     unreached = explain([*_as_helper(function, own, route), *route.hurdles])
     source = function.source
     span = source.header(node) if isinstance(node, cst.BaseCompoundStatement) else source.span(node)

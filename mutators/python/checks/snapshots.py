@@ -81,11 +81,9 @@ class Snapshots:
         return "deepcopy" if clashes or "copy.deepcopy" in self._imported else "copy.deepcopy"
 
     @cached_property
-    def _header(self) -> list[cst.SimpleStatementLine]:
+    def _header(self) -> list[Node]:
         """The docstring and imports that open the file."""
-        lines = takewhile(lambda line: type(line) is cst.SimpleStatementLine, self.source.module.body)
-        opening = takewhile(lambda line: _imported_module(line) is not None or is_filler(line.body[0]), lines)
-        return [line for line in opening if type(line) is cst.SimpleStatementLine]
+        return list(takewhile(_opens_file, self.source.module.body))
 
     @cached_property
     def _imported(self) -> set[str]:
@@ -107,7 +105,7 @@ class Snapshots:
         imports = [line for line in self._header if _imported_module(line) not in (None, "__future__")]
         standard = list(takewhile(lambda line: root(_imported_module(line) or "") in sys.stdlib_module_names, imports))
         for line in standard:  # in the order that isort and ruff keep
-            if (type(line.body[0]) is cst.ImportFrom, _imported_module(line) or "") > (not plain, "copy"):
+            if (self.source.code(line).startswith("from"), _imported_module(line) or "") > (not plain, "copy"):
                 return (self._lines_before(line, text),)
         if standard:
             return (self._lines_after(standard[-1], [text]),)
@@ -137,6 +135,10 @@ class Snapshots:
 
 def _shown(subject: str) -> str:
     return f'" ".join(("%r" % ({subject},)).splitlines())'
+
+
+def _opens_file(line: Node) -> bool:
+    return type(line) is cst.SimpleStatementLine and (is_filler(line.body[0]) or _imported_module(line) is not None)
 
 
 def _imported_module(line: Node) -> str | None:

@@ -80,7 +80,7 @@ def _is_mark(decorator: str) -> bool:
 
 def _nested(test: Function) -> str | None:
     outer = next((node for node in test.source.ancestors(test.node) if type(node) is cst.FunctionDef), None)
-    return outer and f"is indented into {code(outer.name.value)}, which never calls it"
+    return f"is indented into {code(outer.name.value)}, which never calls it" if outer else None
 
 
 def _misnamed(test: Function) -> str | None:

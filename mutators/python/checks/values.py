@@ -1,13 +1,13 @@
 """Where the values in a test come from, what they are made of, and which objects they hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
 from mutators.python.checks.assertions import is_assertion
 from mutators.python.checks.function import SELF, Function
 from mutators.python.checks.mocks import makes_mock
-from mutators.python.checks.nodes import CONSTANTS, SCOPES, positional, reference, root, words
+from mutators.python.checks.nodes import CONSTANTS, SCOPES, reference, root, words
 from mutators.python.checks.suite import names_in
 from mutators.python.syntax import COMPREHENSIONS, STRINGS, Node, children, dotted, fingerprint, last_name, walk
 
@@ -39,6 +39,13 @@ def path_of(node: Node) -> Path:
     return ()
 
 
+def unit(node: Node) -> Node:
+    """The variable that a path starts from; `self.name` and `module.CONSTANT` count as one."""
+    if isinstance(node, cst.Attribute) and (reference(node.value) in SELF or node.attr.value.isupper()):
+        return node
+    return unit(node.value) if isinstance(node, cst.Attribute | cst.Subscript) else node
+
+
 def related(one: Path, other: Path) -> bool:
     """One is the other, or a part of it."""
     return bool(one and other) and one[: len(other)] == other[: len(one)]
@@ -57,7 +64,7 @@ def held(node: Node, constructors: bool = True) -> Iterator[Node]:
     if path_of(node):
         yield node
         return
-    parts: list[Node] = []
+    parts: Sequence[Node] = []
     if isinstance(node, cst.Call):
         if isinstance(node.func, cst.Attribute) and node.func.attr.value in _VIEWS and not node.args:
             parts = [node.func.value]
@@ -160,21 +167,3 @@ def _compares_by_value(function: Function, name: str) -> bool:
         "dataclass" in words(dotted(node)) and "eq" not in {reference(part) for part in walk(node)}
         for node in decorators
     )
-
-
-def copied(function: Function, value: Node) -> Node | None:
-    """The object of which a value is an alias or a shallow copy."""
-    inner: Node | None = None
-    match value:
-        case cst.Call(cst.Attribute(owner, cst.Name("copy" | "model_copy")), []):
-            inner = owner
-        case cst.Call(func, [_]) if positional(value) and not value.args[0].star:
-            copiers = ("dict", "list", "set", "tuple", "copy.copy", "dataclasses.replace")
-            inner = value.args[0].value if function.module.qualified(reference(func)) in copiers else None
-        case cst.Dict([cst.StarredDictElement(inner)]) | cst.List([cst.StarredElement(inner)]):
-            pass
-        case cst.Subscript(owner, [cst.SubscriptElement(cst.Slice(lower, upper, step))]):
-            inner = None if lower or upper or step else owner
-        case _:
-            inner = value
-    return inner if inner and path_of(inner) else None
