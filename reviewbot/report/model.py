@@ -157,6 +157,7 @@ class Suite(Record, kw_only=True):
     engine: str
     tests: int
     seconds: float
+    set_aside: tuple[str, ...] = ()  # the tests that are red or flaky at head
 
 
 class PullRequest(Record, kw_only=True):
