@@ -10,6 +10,7 @@ from typing import TypeVar
 from mutators.prose import code
 from reviewbot.change.git import git_or_none
 from reviewbot.change.model import Target
+from reviewbot.change.targets import checkout_root
 from reviewbot.errors import UsageError
 from reviewbot.folders import cache_folder, store, trim
 from reviewbot.report.ids import short_id
@@ -23,7 +24,8 @@ Named = TypeVar("Named", bound=Finding | Experiment)
 @dataclass(frozen=True)
 class LastReview:
     report: Report
-    repository: Path | None = None  # where its commits were
+    repository: Path  # has its commits
+    checkout: Path | None
     python: Path | None = None
 
 
@@ -31,16 +33,19 @@ def remember(report: Report, target: Target, python: Path | None) -> None:
     file = _file()
     with suppress(OSError):  # a cache that cannot be written costs only `fix` and `rerun` their default
         store(file, encode(report))
-        store(file.with_suffix(".where"), json.dumps([str(target.repository), python and str(python)]).encode())
+        store(
+            file.with_suffix(".where"), json.dumps([target.repository, target.checkout, python], default=str).encode()
+        )
         trim(file.parent, _MOST_BYTES)
 
 
 def recall(report_file: Path | None) -> LastReview:
     if report_file:
-        return LastReview(load_report(report_file))
+        report, here = load_report(report_file), checkout_root(Path.cwd())
+        return LastReview(report, here, here)
     try:
-        repository, python = json.loads(_file().with_suffix(".where").read_bytes())
-        return LastReview(load_report(_file()), Path(repository), python and Path(python))
+        repository, checkout, python = json.loads(_file().with_suffix(".where").read_bytes())
+        return LastReview(load_report(_file()), Path(repository), checkout and Path(checkout), python and Path(python))
     except (OSError, ValueError, UsageError) as error:
         cure = "Run `reviewbot run` first, or name a saved report with `--report`."
         raise UsageError("no-review", "There is no review of this checkout to work from.", cure) from error

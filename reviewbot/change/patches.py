@@ -1,13 +1,16 @@
 """Patches for `git apply`. Bytes that are not UTF-8 travel as lone surrogates."""
 
 import io
-from collections.abc import Iterator, Sequence
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import accumulate
 from pathlib import Path
 
 from mutators.edits import apply, by_path
-from mutators.model import Edits, Tree
-from reviewbot.change.git import GitError, git
+from mutators.model import Edit, Edits, Tree
+from reviewbot.change.git import GitError, fields, git
 
 _CONTEXT = 3
 
@@ -32,13 +35,36 @@ def diff(path: str, before: bytes | None, after: bytes) -> str:
     return header + (f"--- {source}\n+++ {target}\n{body}" if body else "")
 
 
-def applies(folder: Path, text: str, *options: str) -> bool:
-    """Apply a patch to a working tree: all of it, or none."""
-    try:
-        git(folder, "apply", "--whitespace=nowarn", *options, stdin=text.encode(errors="surrogateescape"))
-    except GitError:
-        return False
-    return True
+def edits_of(text: str, read: Callable[[str], bytes | None]) -> Edits | None:
+    """A patch as edits of whole lines, or None if it does not fit the files that `read` gives."""
+    given = text.encode(errors="surrogateescape")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        git(folder, "init", "-q", "--template=")
+        try:
+            paths = [entry.split("\t", 2)[2] for entry in fields(git(folder, "apply", "--numstat", "-z", stdin=given))]
+            if any(os.path.isabs(path) or not {"..", ".git"}.isdisjoint(path.lower().split("/")) for path in paths):
+                return None
+            originals = {path: read(path) for path in paths}
+            for path, original in originals.items():
+                if original is not None:
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / path).write_bytes(original)
+            git(folder, "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn", stdin=given)
+        except GitError:
+            return None
+        if not all((folder / path).is_file() and not (folder / path).is_symlink() for path in paths):
+            return None
+        return tuple(
+            edit for path in paths for edit in _line_edits(path, originals[path] or b"", (folder / path).read_bytes())
+        )
+
+
+def _line_edits(path: str, before: bytes, after: bytes) -> Iterator[Edit]:
+    old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
+    offsets = [0, *accumulate(map(len, old))]
+    for old_start, old_end, new_start, new_end in _differences(old, new):
+        yield Edit(path, offsets[old_start], offsets[old_end], b"".join(new[new_start:new_end]))
 
 
 def _quoted(path: str) -> str:

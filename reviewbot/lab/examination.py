@@ -229,6 +229,7 @@ class Examination:
                 engine=survey.engine,
                 tests=len(survey.tests),
                 seconds=round(survey.seconds, 2),
+                set_aside=tuple(sorted(baseline.set_aside)),
             ),
             red=tuple(sorted(baseline.red)),
             flaky=tuple(sorted(baseline.flaky)),

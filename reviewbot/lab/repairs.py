@@ -29,16 +29,21 @@ class Prover:
 
     def aliases(self, tests: Sequence[NewTest], tried: Sequence[tuple[Experiment, Outcome]]) -> list[Alias]:
         """One repair of every test is tried at a time, in the same trials."""
+        candidates = [
+            Candidate(test.id, cases, repair, rank)
+            for test in tests
+            if (cases := self._green_cases(test))
+            for rank, repair in enumerate(test.repairs[:_MOST_CANDIDATES])
+        ]
+        candidates = [each for each in candidates if each.repair.own_alias or self._let_through(each, tried)]
+        self.judge.bench.runner.prepare(
+            [edits for each in candidates for edits in (each.repair.edits, self._showing(each))]
+        )
         found: dict[str, Alias] = {}
         for rank in range(_MOST_CANDIDATES):
-            candidates = [
-                Candidate(test.id, cases, test.repairs[rank], rank)
-                for test in tests
-                if rank < len(test.repairs) and test.id not in found and (cases := self._green_cases(test))
-            ]
-            worthwhile = [each for each in candidates if each.repair.own_alias or self._let_through(each, tried)]
-            found.update((alias.test, alias) for alias in self._prove(worthwhile, tried))
-        return list(found.values())
+            unproved = [each for each in candidates if each.rank == rank and each.test not in found]
+            found.update((alias.test, alias) for alias in self._prove(unproved, tried))
+        return [found[test] for test in dict.fromkeys(test.id for test in tests) if test in found]
 
     def _green_cases(self, test: NewTest) -> tuple[str, ...]:
         cases = self.baseline.usable(self.baseline.cases[test.id])
@@ -103,13 +108,9 @@ class Prover:
 
     def _with_values(self, candidate: Candidate, edits: Edits) -> tuple[bool, tuple[str, str] | None]:
         """Whether the repaired test is red, and the first pair of values that the call changed."""
-        file = self.scratch / f"values-{short_id(candidate.test, str(candidate.rank))}"
+        file = self._values_file(candidate)
         file.write_bytes(b"")
-        showing = tuple(
-            replace(edit, text=edit.text.replace(VALUES_FILE, file.as_posix().encode()))
-            for edit in candidate.repair.showing_values
-        )
-        result = self.judge.bench.run(Trial(showing + edits, candidate.cases, patient=True))
+        result = self.judge.bench.run(Trial(self._showing(candidate) + edits, candidate.cases, patient=True))
         red, before = bool(self._red([candidate], result, by_check=True)), None
         for line in file.read_text(errors="replace").splitlines():
             moment, _, value = line.partition("\t")
@@ -118,6 +119,15 @@ class Prover:
             elif before is not None and value != before:
                 return red, (before, value)
         return red, None
+
+    def _showing(self, candidate: Candidate) -> Edits:
+        path = self._values_file(candidate).as_posix().encode()
+        return tuple(
+            replace(edit, text=edit.text.replace(VALUES_FILE, path)) for edit in candidate.repair.showing_values
+        )
+
+    def _values_file(self, candidate: Candidate) -> Path:
+        return self.scratch / f"values-{short_id(candidate.test, str(candidate.rank))}"
 
     def _run(self, candidates: list[Candidate], edits: Edits) -> Result:
         cases = self.baseline.usable(case for candidate in candidates for case in candidate.cases)

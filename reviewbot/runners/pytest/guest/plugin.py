@@ -113,7 +113,7 @@ class Plugin:
         if self.job["claims"]:
             yield from selection.shares(collected, self.job["claims"], self.job["backwards"])
         else:
-            yield collected if self.job["tests"] is None else self.job["tests"]
+            yield collected if self.job["tests"] is None else selection.chosen(self.job["tests"], collected)
 
     def _run(self, tests: list[tuple[str, Any]]) -> None:
         for (test, item), (_, following) in zip(tests, itertools.chain(tests[1:], [("", None)])):

@@ -31,6 +31,15 @@ def definition_of(item: Any, root: str) -> str:
     return id_of(item, root).partition("[")[0]
 
 
+def chosen(names: Sequence[str], collected: Sequence[str]) -> list[str]:
+    """A name that is not a test's id may be that of its file, its class or its function."""
+    known = set(collected)
+    tests = []
+    for name in names:
+        tests += [name] if name in known else [test for test in collected if test.startswith((f"{name}[", f"{name}::"))]
+    return tests
+
+
 def shares(ids: Sequence[str], claims: str, backwards: bool) -> Iterator[list[str]]:
     """The files of the suite that this worker is the first to claim."""
     parts = []

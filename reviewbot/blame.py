@@ -1,0 +1,94 @@
+"""Traces a bug, through a test that reproduces it, to a commit and then to its sites."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mutators.model import Site, Sources
+from mutators.prose import code
+from reviewbot.change.model import Target
+from reviewbot.change.patches import patch
+from reviewbot.change.projects import Project, project_folder
+from reviewbot.change.reading import first_parents, read_change
+from reviewbot.change.tree import GitTree
+from reviewbot.config import load_config
+from reviewbot.errors import UsageError
+from reviewbot.lab.bench import Bench
+from reviewbot.lab.culprits import culprit_sites
+from reviewbot.lab.options import Listener, Options
+from reviewbot.lab.plan import closure
+from reviewbot.lab.workshop import Workshop
+from reviewbot.languages import language_of
+from reviewbot.review import read
+from reviewbot.runners.clock import Clock
+from reviewbot.runners.janitor import scratch_folder, watched
+from reviewbot.runners.protocol import Result, Trial
+
+
+@dataclass(frozen=True)
+class Culprit:
+    commit: str
+    subject: str
+    failure: str
+    sites: list[Site]
+    revert: str  # a patch at that commit
+
+
+def blame(test: str, target: Target, python: Path | None, listener: Listener) -> Culprit:
+    """`test` starts with its file's path from the root. The working tree's version of that file runs at each commit."""
+    with scratch_folder() as scratch, watched(scratch):
+        change = read_change(target, scratch)
+        search = _Search(test, target, change.head, Workshop(scratch, target.checkout, python, Clock(), listener))
+        commits = first_parents(change)
+        listener.stage("Running the test at both ends")
+        at_head, at_base = search.run_at(change.head.commit), search.run_at(change.base.commit)
+        if not at_head.failures:
+            cause = f"{code(test)} {'passes' if at_head.passed else 'was not found, or is skipped,'} at the head."
+            raise UsageError("not-a-regression", cause, "Name a test that shows the bug.", at_head.output)
+        if not at_base.green or not at_base.passed:
+            cause = f"{code(test)} does not pass at {code(target.base_name)} either."
+            raise UsageError("not-a-regression", cause, "Name an earlier base, where it worked.", at_base.output)
+        listener.stage("Bisecting the commits")
+        first_red = bisect_left(commits, True, hi=len(commits) - 1, key=lambda each: not search.run_at(each[0]).green)
+        commit, subject = commits[first_red]
+        listener.stage("Putting that commit's sites back")
+        parent = commits[first_red - 1][0] if first_red else change.base.commit
+        sites, revert = search.sites(replace(target, base=parent, head=commit))
+        return Culprit(commit, subject, at_head.failures[0].message, sites, revert)
+
+
+class _Search:
+    def __init__(self, test: str, target: Target, head: GitTree, workshop: Workshop) -> None:
+        self.test, self.target, self.workshop = test, target, workshop
+        self.path = test.partition("::")[0]
+        language = language_of(self.path)
+        if language is None or not (target.repository / self.path).is_file():
+            cure = "Name it as `path/to/test_file.py::test_name` or `pkg/file_test.go::TestName`."
+            raise UsageError("unknown-test", f"{code(self.path)} is not a test file in this checkout.", cure)
+        folder = project_folder(head, str(Path(self.path).parent), language)
+        unchanged = Sources(folder, (), (), head, head, is_test=lambda path: path == self.path)
+        self.project = Project(folder, language, load_config(head.read, folder), unchanged)
+
+    def run_at(self, commit: str) -> Result:
+        with self._bench(self.project, GitTree(self.target.repository, commit)) as bench:
+            return bench.run(Trial(tests=(self.test,), fresh=True))
+
+    def sites(self, commit: Target) -> tuple[list[Site], str]:
+        change, files, _ = read(commit, Options(), self.workshop.folder())
+        for project in files.projects:
+            if project.language == self.project.language:
+                analysis = project.language.mutators().analyse(project.sources)
+                with self._bench(replace(project, folder=self.project.folder), change.head) as bench:
+                    if sites := culprit_sites(bench, analysis, (self.test,)):
+                        return sites, patch(change.head, analysis.revert(closure(analysis, sites)))
+        return [], ""
+
+    @contextmanager
+    def _bench(self, project: Project, tree: GitTree) -> Iterator[Bench]:
+        (copy,) = self.workshop.copies(tree, 1)
+        (copy.root / self.path).unlink(missing_ok=True)
+        copy.carry({self.path: self.target.repository / self.path})
+        with self.workshop.bench(project, [copy]) as bench:
+            yield bench

@@ -1,0 +1,38 @@
+"""`reviewbot fix`."""
+
+from pathlib import Path
+
+import click
+
+from reviewbot.cli import choices
+
+
+@click.command("fix", short_help="Apply a review's proved fixes to the working tree.")
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@choices.report_file
+def command(ids: tuple[str, ...], report_file: Path | None) -> None:
+    """Apply the fix of each finding named, or of all that have one.
+
+    Each was seen to pass at head and to catch an edit that the tests had missed. If a file has changed since the
+    review, nothing is written.
+    """
+    from mutators.prose import code
+    from reviewbot.change.targets import checkout_root
+    from reviewbot.errors import UsageError
+    from reviewbot.fixes import apply_fixes
+    from reviewbot.last_review import pick, recall
+    from reviewbot.report.terminal import print_prose
+
+    checkout = checkout_root(Path.cwd())
+    report = recall(report_file).report
+    wanted = [pick(report.findings, prefix) for prefix in ids] or [each for each in report.findings if each.fix]
+    if bare := next((finding for finding in wanted if not finding.fix), None):
+        raise UsageError("no-fix", f"Finding {code(bare.id)} has no proved fix.", bare.advice or "Mend it by hand.")
+    if not wanted:
+        print_prose("No finding of this review has a proved fix.")
+        return
+    applied = apply_fixes(report, wanted, checkout)
+    for finding in wanted:
+        done = "Fixed" if finding in applied else "Left for the next review, as it edits the same lines as another fix"
+        print_prose(f"{done}: {code(finding.id)} {finding.title}")
+    print_prose("Read the result with `git diff`.")
