@@ -14,7 +14,8 @@ from mutators.go.renames import with_head_names
 from mutators.go.revert import revert
 from mutators.go.sites import describe
 from mutators.go.source import Source
-from mutators.go.usage import Usage, additions
+from mutators.go.syntax import body_lines
+from mutators.go.usage import Usage, additions, depends_on_new_form
 from mutators.model import Analysis, Edits, Site, Sources
 from mutators.prose import code, listing
 
@@ -37,11 +38,9 @@ def analyse(sources: Sources) -> Analysis:
     names = {(each.folder, name) for each in pairing.added for name in each.names if name != "_"}
     names |= {(each.after.folder, each.declares) for each in differences if each.after and each.declares}
     usage = Usage(sources, head, names)
-    staying = _staying(needed, usage)
+    staying = _staying(needed, usage, pairing)
     if kept := sorted({each.after.dotted for each in staying if each.after and each.declares}):
-        caveats.append(
-            f"The tests use the new form of {listing(kept)}, so it and what depends on it were not reverted."
-        )
+        caveats.append(f"Tests or new code need the new form of {listing(kept)}, so that was not reverted.")
 
     revertible = [each for each in differences if each not in staying]
     sites = describe(revertible, needed, sources.arid_calls)
@@ -57,7 +56,7 @@ def analyse(sources: Sources) -> Analysis:
         additions=tuple(sorted(additions(pairing, revertible, usage), key=lambda each: each.lines)),
         mutants=mutants(pairing.added, differences, alone, sources.arid_calls),
         revert=put_back,
-        bodies=tuple(source.lines(each.node) for source in head.values() for each in source.functions),
+        bodies=tuple(filter(None, (body_lines(each, f.node) for each in head.values() for f in each.functions))),
         caveats=tuple(caveats),
     )
 
@@ -94,13 +93,9 @@ def _can_import(sources: Sources, package: str) -> bool:
     return "." not in package.partition("/")[0] or any(f"{package}/".startswith(f"{each}/") for each in required)
 
 
-def _staying(needed: dict[Difference, list[Difference]], usage: Usage) -> set[Difference]:
-    """A new signature that the tests use stays, and so does all that cannot go back without it."""
-    staying = {
-        each
-        for each in needed
-        if each.after and each.declares and usage.users(each.after.folder, each.declares, tests=True)
-    }
+def _staying(needed: dict[Difference, list[Difference]], usage: Usage, pairing: Pairing) -> set[Difference]:
+    """A new signature that tests or additions use stays, and so does all that cannot go back without it."""
+    staying = {each for each in needed if depends_on_new_form(each, usage, pairing.added)}
     while more := {each for each in needed if each not in staying and staying.intersection(needed[each])}:
         staying |= more
     return staying

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from mutators import names
-from mutators.go.source import Source, ancestors, find, parts, statements
-from mutators.go.syntax import STRINGS, arguments, bare, callee, cases, child, holds, shape
+from mutators.go.declarations import Declaration
+from mutators.go.source import ancestors, find, parts, statements
+from mutators.go.syntax import STRINGS, arguments, bare, callee, cases, child, holds, shape, statement_of
 
 _LOGGERS = {"log", "logger", "logging", "slog", "klog", "glog", "logr", "logrus", "zap", "zerolog", "zlog"}
 _LEVELS = re.compile(r"(Print|Trace|Debug|Info|Notice|Warn|Warning|Error|Log|Msg|Send)(f|ln|w|S|Context|Attrs|Depth)?")
@@ -19,12 +20,29 @@ _SPAN_CALLS = {"End", "Finish", "AddEvent", "SetAttributes", "SetStatus", "SetTa
 _MESSAGES = re.compile(
     r"(fmt|errors|xerrors|status)\.(Errorf?|New|Newf|Wrapf?|WithMessagef?)|panic|log\.(Fatal|Panic)(f|ln)?"
 )
-_HARMLESS = {"len", "cap", "Enabled", "V", "Error", "String", "Since", "Seconds", "Is"}
+_REPORTS = re.compile(r"http\.Error|\w*err(or)?s?\.(New|Make)\w+")  # other makers of errors, with text among their data
+_HARMLESS = {
+    "Now",
+    "Sprintf",
+    "Join",
+    "Milliseconds",
+    "float64",
+    "len",
+    "cap",
+    "Enabled",
+    "V",
+    "Error",
+    "String",
+    "Since",
+    "Seconds",
+    "Is",
+}
 
 
 class Arid:
-    def __init__(self, source: Source, patterns: Sequence[str]) -> None:
-        self.source = source
+    def __init__(self, declaration: Declaration, patterns: Sequence[str]) -> None:
+        self.source = declaration.source
+        self.scopes = declaration.scopes
         self.patterns = patterns
 
     def why(self, node: Node) -> str | None:
@@ -46,13 +64,14 @@ class Arid:
         return False
 
     def is_message(self, node: Node) -> bool:
-        return node.type == "call_expression" and bool(_MESSAGES.fullmatch(callee(self.source, node)))
+        name = callee(self.source, node) if node.type == "call_expression" else ""
+        return bool(_MESSAGES.fullmatch(name) or _REPORTS.fullmatch(name))
 
     def causes(self, message: Node) -> list[Node]:
         """The arguments of a message that a caller can get back: wrapped errors, status codes, a panic's value."""
         name, given = callee(self.source, message), arguments(message)
-        if name == "panic":
-            return [each for each in given if not any(find(each, *STRINGS))]
+        if name == "panic" or not _MESSAGES.fullmatch(name):
+            return [each for each in given if not any(" " in self.source.text(text) for text in find(each, *STRINGS))]
         if name.startswith("status.") or re.search("Wrap|WithMessage", name):
             return given[:1]
         if not name.endswith("Errorf") or not given:
@@ -65,7 +84,8 @@ class Arid:
     def meaning(self, message: Node) -> tuple[object, ...]:
         """What is left of a message without its wording."""
         name = callee(self.source, message)
-        kind = "error" if name.startswith(("fmt.", "errors.", "xerrors.")) else name.removesuffix("f")
+        is_plain = _MESSAGES.fullmatch(name) and name.startswith(("fmt.", "errors.", "xerrors."))
+        kind = "error" if is_plain else name.removesuffix("f")
         return kind, shape(self.source, *self.causes(message))
 
     def _itself(self, node: Node) -> str | None:
@@ -81,6 +101,7 @@ class Arid:
             targets = [self.source.text(each) for each in parts(child(node, "left"))]
             if all(each == "_" or names.has_part(each, _LOGGERS) for each in targets):
                 return self._all(parts(child(node, "right")))
+            return self._only_feeds(node)
         if node.type in ("if_statement", "for_statement", "expression_switch_statement"):
             return self._branches(node)
         if node.type == "method_declaration" and self.source.field(node, "name") in ("GoString", "LogValue"):
@@ -93,10 +114,25 @@ class Arid:
         inside = [each for block in blocks for each in ([block] if block.type == "if_statement" else statements(block))]
         if not self._all(inside):
             return None
-        header = [each for part in parts(node) if part not in blocks for each in find(part, "call_expression")]
         # `if err := save(); err != nil { log… }` does real work in its header.
-        acts = any(callee(self.source, call).rpartition(".")[2] not in _HARMLESS for call in header)
+        acts = any(self._acts(part) for part in parts(node) if part not in blocks)
         return None if acts else f"a branch with only {self._all(inside)}"
+
+    def _acts(self, node: Node) -> bool:
+        called = (callee(self.source, call).rpartition(".")[2] for call in find(node, "call_expression"))
+        return any(name not in _HARMLESS for name in called) or any(find(node, "<-"))
+
+    def _only_feeds(self, declaration: Node) -> str | None:
+        """A variable, such as a start time, that only arid code reads."""
+        uses = [use for each in self.scopes.bindings if each.declaration == declaration for use in each.uses]
+        reasons = [self._around(use) for use in uses]
+        return (
+            f"a value that only feeds {reasons[0]}" if uses and all(reasons) and not self._acts(declaration) else None
+        )
+
+    def _around(self, use: Node) -> str | None:
+        calls = (each for each in ancestors(use) if each.type == "call_expression")
+        return next(filter(None, (self._call(each) for each in calls if statement_of(each) == statement_of(use))), None)
 
     def _all(self, nodes: list[Node]) -> str | None:
         reasons = [self._itself(each) for each in nodes]

@@ -88,13 +88,15 @@ class Differ:
     def nodes(self, old: Node, new: Node) -> list[Difference]:
         if self.base.raw(old) == self.head.raw(new) or self.same([old], [new]):
             return []
-        inside = self._inside(old, new) if old.type == new.type and not (old.has_error or new.has_error) else None
-        if old.type == new.type == "block" and inside is None:
-            inside = list(self._list(statements(old), statements(new), new))
+        # A block's statements can be told apart even if one of them does not parse.
+        is_legible = new.type == "block" or not (old.has_error or new.has_error)
+        inside = self._inside(old, new) if old.type == new.type and is_legible else None
         return [self.replaced([old], [new])] if inside is None else inside
 
     def _inside(self, old: Node, new: Node) -> list[Difference] | None:
         """The differences within two nodes of one type, or None if the one replaces the other."""
+        if new.type == "block":
+            return list(self._list(statements(old), statements(new), new))
         if new.type in (*COMPOUND, *CASES):
             return [*self._header(old, new), *self._bodies(old, new)]
         if new.type == "call_expression":
@@ -103,7 +105,7 @@ class Differ:
             return self._elements(old, new)
         if new.type in ("composite_literal", "func_literal"):
             same_type = self.same(old.children[:-1], new.children[:-1])
-            return self.nodes(child(old, "body"), child(new, "body")) if same_type else None
+            return self._inside(child(old, "body"), child(new, "body")) if same_type else None
         if new.type in _TRANSPARENT or operator(new) in ("&&", "||"):
             return self._children(old.children, new.children)
         return None

@@ -25,7 +25,7 @@ class Leftovers:
             Leftover(name, each, each.node)
             for each in pairing.deleted
             for name in each.names
-            if name not in ("_", "init")
+            if each.dotted not in ("_", "init")
         ]
         for old, new in pairing.kept:
             remaining = members(new)

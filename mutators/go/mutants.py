@@ -37,7 +37,7 @@ def mutants(
     keys, found = Keys(), []
     for region in sorted(regions, key=lambda each: (each.declaration.source.path, each.nodes[0].start_byte)):
         source, function = region.declaration.source, region.declaration.dotted
-        for each in _mutations(region, Arid(source, arid_calls)):
+        for each in _mutations(region, Arid(region.declaration, arid_calls)):
             if each.kind == "operator" or each.node not in reverts:
                 text = source.text(each.node).rstrip()
                 key = keys.next(source.path, function, each.action, text)

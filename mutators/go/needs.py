@@ -14,7 +14,9 @@ from mutators.go.source import Source, ancestors, find, parts, walk
 from mutators.go.syntax import (
     CASES,
     FUNCTIONS,
+    Shape,
     any_holds,
+    arguments,
     callee,
     enclosing,
     must_terminate,
@@ -54,35 +56,55 @@ def _users(changed: Difference, differences: Sequence[Difference], leftovers: Le
         near = posixpath.dirname(other.source.path) == posixpath.dirname(changed.source.path)
         if not (other.source is changed.source if changed.after is None else near or name[:1].isupper()):
             continue
-        if other.declares == name or _depends_on(name, other.source, other.new):
+        if other.declares == name or _depends_on(changed, other.source, other.new):
             yield changed, other
-        helpers = leftovers.needed_by(other.base, other.old)
-        if (
-            other.declares == name
-            or _depends_on(name, other.base, other.old)
-            or any(name in words(each.declaration.source, each.node) for each in helpers)
-        ):
+        helpers = (words(each.declaration.source, each.node) for each in leftovers.needed_by(other.base, other.old))
+        in_old_code = _depends_on(changed, other.base, other.old) or any(name in each for each in helpers)
+        if in_old_code and not _old_calls_fit(changed):
             yield other, changed
 
 
-def _depends_on(name: str, source: Source, nodes: tuple[Node, ...]) -> bool:
-    """Whether code names something, or is what a call passes to it or a statement assigns to it."""
+def _sides(changed: Difference, field: str) -> tuple[Shape, Shape]:
+    old, new = (types(each.source, each.node, field) if each else () for each in (changed.before, changed.after))
+    return old, new
+
+
+def _old_calls_fit(changed: Difference) -> bool:
+    """Whether a function only gained a variadic parameter."""
+    (old, new), (old_results, new_results) = _sides(changed, "parameters"), _sides(changed, "result")
+    return bool(new) and new[:-1] == old and new[-1].startswith("...") and old_results == new_results
+
+
+def _depends_on(changed: Difference, source: Source, nodes: tuple[Node, ...]) -> bool:
+    """Whether code names what changed, is assigned to it, or is passed to a parameter of it that changed."""
+    name = changed.declares
     if not nodes or name in words(source, *nodes):
         return bool(nodes)
     for outer in ancestors(nodes[0]):
         if outer.type in ("statement_list", *FUNCTIONS):
             break
         if outer.type == "call_expression" and callee(source, outer).rpartition(".")[2] == name:
-            return True
+            old, new = _sides(changed, "parameters")
+            place = sum(each.end_byte <= nodes[0].start_byte for each in arguments(outer))
+            return not new or old[place : place + 1] != new[place : place + 1]
         if outer.type in ("keyed_element", "assignment_statement") and name in words(source, parts(outer)[0]):
             return True
     return False
 
 
 def _declared(declaration: Declaration | None, nodes: tuple[Node, ...]) -> dict[str, Binding]:
-    """The variables that these nodes declare for the code around them."""
+    """The variables that these nodes declare for the code around them, or give their first value."""
     bindings = declaration.scopes.bindings if declaration and nodes else []
-    return {each.name: each for each in bindings if any_holds(nodes, each.node) and not any_holds(nodes, each.scope)}
+    return {
+        each.name: each
+        for each in bindings
+        if (any_holds(nodes, each.node) or _is_value_of(each, nodes[0])) and not any_holds(nodes, each.scope)
+    }
+
+
+def _is_value_of(binding: Binding, node: Node) -> bool:
+    values = binding.declaration.child_by_field_name("right") or binding.declaration.child_by_field_name("value")
+    return node == values or node in parts(values)
 
 
 def _variables(siblings: list[Difference]) -> Iterator[Link]:
@@ -90,25 +112,19 @@ def _variables(siblings: list[Difference]) -> Iterator[Link]:
     old = {each: _declared(each.before, each.old) for each in siblings}
     new = {each: _declared(each.after, each.new) for each in siblings}
     for declarer in siblings:
-        for name, binding in new[declarer].items():
-            if name not in old[declarer] or _retyped(declarer, old[declarer][name], binding):
-                uses = _until_redeclared(binding)
-                users = [
-                    each for each in siblings if each is not declarer and any(any_holds(each.new, use) for use in uses)
-                ]
-                yield from ((declarer, user) for user in users)
-                if (
-                    len(users) == 1
-                    and not binding.is_parameter
-                    and all(any_holds(users[0].new, use) for use in binding.uses)
-                ):
-                    yield users[0], declarer
-        for name, binding in old[declarer].items():
-            if name not in new[declarer] or _retyped(declarer, binding, new[declarer][name]):
-                for user in siblings:
-                    if any(any_holds(user.old, use) for use in _until_redeclared(binding)):
-                        yield from _both_ways(declarer, user)
-    for one, other in permutations(siblings, 2):
+        both = old[declarer].keys() & new[declarer].keys()
+        same = {name for name in both if not _retyped(declarer, old[declarer][name], new[declarer][name])}
+        for binding in (each for name, each in new[declarer].items() if name not in same):
+            uses = _until_redeclared(binding)
+            users = [each for each in siblings if any(any_holds(each.new, use) for use in uses)]
+            yield from ((declarer, user) for user in users)
+            if users and not binding.is_parameter and all(any_holds(users[0].new, use) for use in binding.uses):
+                yield users[0], declarer
+        for binding in (each for name, each in old[declarer].items() if name not in same):
+            uses = _until_redeclared(binding)
+            for user in (each for each in siblings if any(any_holds(each.old, use) for use in uses)):
+                yield from _both_ways(declarer, user)
+    for one, other in permutations([each for each in siblings if old[each] or new[each]], 2):
         for name in (old[one].keys() - new[one].keys()) & (new[other].keys() - old[other].keys()):
             scope = new[other][name].scope
             if scope in (scope_of(one.within), one.within, one.within.parent) or _only_one(name, one):
@@ -121,8 +137,15 @@ def _only_one(name: str, difference: Difference) -> bool:
 
 
 def _retyped(difference: Difference, old: Binding, new: Binding) -> bool:
+    """Without a declared type, a variable whose parts are reached in another way is taken to have a new one."""
     kinds = old.declaration.child_by_field_name("type"), new.declaration.child_by_field_name("type")
-    return all(kinds) and shape(difference.base, kinds[0]) != shape(difference.source, kinds[1])
+    if all(kinds):
+        return shape(difference.base, kinds[0]) != shape(difference.source, kinds[1])
+    ways = [
+        {use.parent.type for use in each.uses if use.parent and use.parent.child_by_field_name("operand") == use}
+        for each in (old, new)
+    ]
+    return ways[0] != ways[1]
 
 
 def _until_redeclared(binding: Binding) -> list[Node]:
@@ -146,19 +169,20 @@ def _moves(siblings: list[Difference]) -> Iterator[Link]:
             yield from _both_ways(one, other)
 
 
-def _statements(source: Source, nodes: tuple[Node, ...]) -> tuple[set[tuple[str, ...]], set[tuple[str, ...]]]:
-    """The shapes of the statements and cases that these nodes are, and of all that they hold."""
+def _statements(source: Source, nodes: tuple[Node, ...]) -> tuple[set[Shape], set[Shape]]:
+    """The shapes of the statements that these nodes are, and of all that they hold."""
+    every = [each for node in nodes for each in walk(node) if each.is_named and each.type != "comment"]
+    inside = {each: shape(source, each) for each in every if each.parent and each.parent.type == "statement_list"}
+    # A switch cannot have one label twice, so a label that moves counts as a statement that does.
+    labels = {("case", *shape(source, each)) for each in every if _is_label(each, nodes)}
+    return {inside[node] for node in nodes if node in inside} | labels, {*inside.values(), *labels}
 
-    def is_item(node: Node) -> bool:
-        return node.is_named and (node.type in CASES or bool(node.parent and node.parent.type == "statement_list"))
 
-    def key(node: Node) -> tuple[str, ...]:
-        # Two cases with one label do not compile, whatever their bodies.
-        found = shape(source, node)
-        return found[: found.index(":")] if node.type in CASES and ":" in found else found
-
-    every = {key(each) for node in nodes for each in walk(node) if is_item(each)}
-    return {key(node) for node in nodes if is_item(node)} - {()}, every
+def _is_label(node: Node, changed: tuple[Node, ...]) -> bool:
+    case = node.parent.parent if node.parent and node.parent.type == "expression_list" else node.parent
+    if node.type in ("expression_list", "statement_list") or not case or case.type not in CASES:
+        return False
+    return not any_holds(changed, case.parent or case)
 
 
 def _endings(siblings: list[Difference]) -> Iterator[Link]:
@@ -179,9 +203,7 @@ def _changes_the_ending(difference: Difference) -> bool:
 def _results(siblings: list[Difference]) -> Iterator[Link]:
     """Changed results go with the `return` statements."""
     header = next((each for each in siblings if each.declares and each.after and each.after.is_function), None)
-    if not header or not header.before or not header.after:
-        return
-    if types(header.base, header.before.node, "result") == types(header.source, header.after.node, "result"):
+    if not header or not header.before or not header.after or len(set(_sides(header, "result"))) == 1:
         return
     for each in siblings:
         if _returns(each.new, header.after.node):

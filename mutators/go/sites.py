@@ -29,7 +29,7 @@ def describe(
             head_text=span(each.source, each.new),
             base_text=span(each.base, each.old),
             needs=tuple(keys[other] for other in needed[each]),
-            arid=_arid(each, Arid(each.base, arid_calls), Arid(each.source, arid_calls)),
+            arid=_arid(each, arid_calls),
         )
         for each in differences
     ]
@@ -73,7 +73,10 @@ def _entry(source: Source, function: Node) -> Lines:
     return header_lines(source, first[0]) if first else source.lines(function)
 
 
-def _arid(difference: Difference, base: Arid, head: Arid) -> str | None:
+def _arid(difference: Difference, arid_calls: Sequence[str]) -> str | None:
+    if not difference.before or not difference.after or difference.declares:
+        return None
+    base, head = Arid(difference.before, arid_calls), Arid(difference.after, arid_calls)
     old, new = difference.old, difference.new
     reasons = [*map(base.why, old), *map(head.why, new)]
     if all(reasons):

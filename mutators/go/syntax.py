@@ -130,6 +130,12 @@ def header_lines(source: Source, statement: Node) -> Lines:
     return Lines(source.path, lines.first, brace.start_point[0] + 1) if brace else lines
 
 
+def body_lines(source: Source, function: Node) -> Lines | None:
+    """From a function's first statement to its last."""
+    inside = statements(function.child_by_field_name("body"))
+    return Lines(source.path, source.lines(inside[0]).first, source.lines(inside[-1]).last) if inside else None
+
+
 def reach(source: Source, node: Node) -> Lines:
     """The lines that must run for a change of this node to matter."""
     statement = statement_of(node)

@@ -9,9 +9,9 @@ from tree_sitter import Node
 
 from mutators.go.declarations import Declaration, Pairing, declarations
 from mutators.go.diff import Difference
-from mutators.go.source import Source, find, statements
-from mutators.go.syntax import NAMES, any_holds
-from mutators.model import Addition, Lines, Sources
+from mutators.go.source import Source, find
+from mutators.go.syntax import NAMES, any_holds, body_lines, is_field_name
+from mutators.model import Addition, Sources
 
 # Methods that the standard library calls through an interface, even when changed code calls them by name too.
 _WELL_KNOWN = re.compile(r"String|Error|Unwrap|Is|As|Format|Len|Less|Swap|Read|Write|Close|ServeHTTP|(Unm|M)arshal\w+")
@@ -47,6 +47,22 @@ class Usage:
         ]
 
 
+def depends_on_new_form(changed: Difference, usage: Usage, added: Sequence[Declaration]) -> bool:
+    """Whether code that is never reverted, a test or an addition, uses a changed signature or type."""
+    owner, name = changed.after, changed.declares
+    if not owner or not name:
+        return False
+    near = [each for each in added if name in each.words and (each.folder == owner.folder or name[0].isupper())]
+    users = [*usage.users(owner.folder, name, tests=True), *near]
+    if name in owner.names:
+        return any(any(_references(user, owner)) for user in users)
+    return any(
+        user.source.text(each) == name and (each.type == "field_identifier" or is_field_name(each))
+        for user in users
+        for each in find(user.node, *NAMES)
+    )
+
+
 def additions(pairing: Pairing, sites: Sequence[Difference], usage: Usage) -> Iterator[Addition]:
     added = {(each.source.path, each.node.start_byte): each for each in pairing.added if each.name != "_"}
     users = {each: _users(each, usage, tests=False) for each in added.values()}
@@ -55,7 +71,7 @@ def additions(pairing: Pairing, sites: Sequence[Difference], usage: Usage) -> It
         yield Addition(
             name=each.dotted,
             lines=each.source.lines(each.node),
-            body=_body(each),
+            body=body_lines(each.source, each.node) if each.is_function else None,
             private=not each.name[0].isupper(),
             used_by_production=bool(users[each]) or _is_implicit(each),
             used_by_tests=bool(_users(each, usage, tests=True)),
@@ -118,10 +134,3 @@ def _reached_without(
 def _names_outside(sites: Sequence[Difference], user: Declaration, addition: Declaration) -> bool:
     replaced = [node for each in sites if each.after and each.after.node == user.node for node in each.new]
     return any(not any_holds(replaced, name) for name in _references(user, addition))
-
-
-def _body(addition: Declaration) -> Lines | None:
-    inside = statements(addition.node.child_by_field_name("body")) if addition.is_function else []
-    if not inside:
-        return None
-    return Lines(addition.source.path, inside[0].start_point[0] + 1, addition.source.lines(inside[-1]).last)

@@ -19,6 +19,8 @@ class Copy:
 
 
 def copies(flow: Flow, subject: Node, binding: Binding, kind: Kind, name: str) -> Iterator[Copy]:
+    if kind.form == "scalar" or (kind.form == "unknown" and _is_operand(subject)):
+        return
     text, modern = flow.source.text(subject), flow.package.has_clone
     if kind.has_deep_copy and kind.form in ("pointer", "struct", "unknown"):
         yield Copy((f"{name} := {'' if kind.form == 'pointer' else '*'}{text}.DeepCopy()",))
@@ -35,7 +37,7 @@ def copies(flow: Flow, subject: Node, binding: Binding, kind: Kind, name: str) -
             f"\t{name} = &copied",
         )
         yield Copy((f"{name} := {text}", f"if {text} != nil {{", *inner, "}"))
-    elif kind.form == "pointer":
+    elif kind.form == "pointer" and not kind.has_deep_copy:
         yield Copy((f"{name} := *{text}", *clones), is_pointee=True)
     elif kind.form == "struct" and clones:
         yield Copy((f"{name} := {text}", *clones))
@@ -52,8 +54,17 @@ def copies(flow: Flow, subject: Node, binding: Binding, kind: Kind, name: str) -
     ):
         yield Copy(tuple(f"{name} := {literal}".split("\n")))
     elif kind.form == "unknown" and not kind.spelling:
-        yield Copy((f"{name} := *{text}",), is_pointee=True)
-        yield from (Copy((f"{name} := {clone}",)) for form in ("slice", "map") if (clone := _clone(text, form, modern)))
+        reached_by = subject.parent.type if subject.parent else ""
+        if reached_by not in ("index_expression", "slice_expression"):
+            yield Copy((f"{name} := *{text}",), is_pointee=True)
+        if reached_by not in ("selector_expression", "unary_expression"):
+            clones = list(filter(None, (_clone(text, form, modern) for form in ("slice", "map"))))
+            yield from (Copy((f"{name} := {clone}",)) for clone in clones)
+
+
+def _is_operand(subject: Node) -> bool:
+    """No map or slice is an operand, and a pointer that is one is compared by identity."""
+    return bool(subject.parent and subject.parent.type == "binary_expression")
 
 
 def _clone(text: str, form: str, modern: bool) -> str | None:

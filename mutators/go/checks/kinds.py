@@ -23,6 +23,7 @@ class Kind:
 
 
 UNKNOWN = Kind("unknown")
+UNCOPIED = Kind("scalar")  # what no call can write to, or no test would take a snapshot of
 
 
 def kind_of(flow: Flow, subject: Node, binding: Binding) -> Kind:
@@ -34,7 +35,9 @@ def kind_of(flow: Flow, subject: Node, binding: Binding) -> Kind:
         return of_type(source, written, flow.package)
     if flow.table(binding):
         table, row, _ = flow.rows(binding)
-        return of_type(table, row, flow.package) if row else UNKNOWN
+        return of_type(table, row, flow.package) if row else UNCOPIED
+    if binding.declaration.type == "range_clause":
+        return UNCOPIED
     return _of_value(flow, subject)
 
 
@@ -47,16 +50,22 @@ def _of_value(flow: Flow, node: Node) -> Kind:
         return replace(inner, form="pointer" if operator(value) == "&" else "struct")
     if value.type == "slice_expression":
         return Kind("slice")
-    if value.type.endswith("_literal") or value.type in ("true", "false", "binary_expression"):
-        return Kind("scalar")
+    if (
+        value.type.endswith("_literal")
+        or value.type in ("true", "false", "binary_expression")
+        or operator(value) == "!"
+    ):
+        return UNCOPIED
     if value.type != "call_expression":
         return UNKNOWN
     name = source.field(value, "function")
+    if any(each.type == "func_literal" for each in arguments(value)[:1]):
+        return UNCOPIED
     if name in ("make", "new") and arguments(value):
         made = of_type(source, arguments(value)[0], flow.package)
         return made if name == "make" else replace(made, form="pointer")
-    if name.rstrip("0123456789") in (*_SCALARS, "len", "errors.New", "fmt.Errorf", "fmt.Sprintf"):
-        return Kind("scalar")
+    if name.rstrip("0123456789") in (*_SCALARS, "len") or name.startswith(("errors.", "fmt.", "context.", "time.")):
+        return UNCOPIED
     for function in (each for each in flow.package.declared(name) if each.is_function and not each.receiver):
         result = function.node.child_by_field_name("result")
         if result and result.type != "parameter_list":
@@ -80,7 +89,7 @@ def of_type(source: Source, node: Node, package: Package, depth: int = 0) -> Kin
     if node.type == "qualified_type":
         return _of_imported(source, node, package, depth)
     if text.rstrip("0123456789") in _SCALARS or node.type in ("function_type", "channel_type"):
-        return Kind("scalar")
+        return UNCOPIED
     return _of_named(text, package, depth) if node.type == "type_identifier" else UNKNOWN
 
 
