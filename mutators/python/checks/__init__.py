@@ -1,8 +1,12 @@
 """The tests that a change adds or edits: what they check, whether they can run, and how a snapshot would mend them."""
 
+import string
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
-from mutators.model import Lines, NewTest, Sources
+from mutators.model import Check, Lines, NewTest, Repair, Sources
+from mutators.prose import spans
 from mutators.python.checks.aliasing import repairs
 from mutators.python.checks.discovery import changed_tests
 from mutators.python.checks.function import Function
@@ -11,7 +15,9 @@ from mutators.python.checks.reading import read_checks
 from mutators.python.checks.suite import Suite
 from mutators.python.checks.unrunnable import why_unrunnable
 from mutators.python.source import UnreadableError
-from mutators.python.syntax import fingerprint
+from mutators.python.syntax import Node, fingerprint
+
+Item = TypeVar("Item", Check, Repair)
 
 
 def read_tests(sources: Sources) -> tuple[NewTest, ...]:
@@ -27,25 +33,46 @@ def read_tests(sources: Sources) -> tuple[NewTest, ...]:
 
 def _read(test: Function, earlier: Function | None) -> NewTest:
     reading = read_checks(test)
-    old_reading = read_checks(earlier) if earlier else None
-    old_checks = {(fingerprint(node), check.dead) for node, check in old_reading.checks} if old_reading else set()
-    old_repairs = {fingerprint(node) for node, _ in repairs(earlier, old_reading)} if earlier and old_reading else set()
+    checks, found = reading.checks, list(repairs(test, reading))
+    if earlier:
+        old = read_checks(earlier)
+        checks = _with_past(checks, old.checks, _nature)
+        found = _with_past(found, list(repairs(earlier, old)), lambda repair: repair.subject)
     unrunnable = why_unrunnable(test)
     return NewTest(
         id=test.id,
         lines=_lines(test),
-        checks=tuple(
-            replace(check, at_base=(fingerprint(node), check.dead) in old_checks) for node, check in reading.checks
-        ),
+        checks=tuple(check for _, check in checks),
         edited=earlier is not None,
         hidden_checks=reading.hidden,
         unrunnable=unrunnable,
         unrunnable_at_base=bool(unrunnable and earlier and why_unrunnable(earlier)),
         mocked_subject=mocked_subject(test),
-        repairs=tuple(
-            replace(repair, at_base=fingerprint(node) in old_repairs) for node, repair in repairs(test, reading)
-        ),
+        repairs=tuple(repair for _, repair in found),
     )
+
+
+def _with_past(
+    now: list[tuple[Node, Item]], before: list[tuple[Node, Item]], nature: Callable[[Item], object]
+) -> list[tuple[Node, Item]]:
+    """Marks what the merge base had: the very same check, or one of its nature that has since been edited."""
+    old = {(fingerprint(node), nature(item)) for node, item in before}
+    new = {(fingerprint(node), nature(item)) for node, item in now}
+    edited = [kind for _, kind in old - new]
+    marked = []
+    for node, item in now:
+        at_base = (fingerprint(node), nature(item)) in old
+        if not at_base and nature(item) in edited:
+            edited.remove(nature(item))
+            at_base = True
+        marked.append((node, replace(item, at_base=at_base)))
+    return marked
+
+
+def _nature(check: Check) -> object:
+    """What may be wrong with it, without the code and line numbers that an edit changes."""
+    reason = check.dead or check.if_unreached or ""
+    return "".join(text for text, is_code in spans(reason) if not is_code).rstrip(string.digits)
 
 
 def _lines(test: Function) -> Lines:

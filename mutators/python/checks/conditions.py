@@ -40,7 +40,7 @@ def _is_own(function: Function, name: str) -> bool:
     if first in CONSTANTS or first in function.bound:
         return True
     if first in function.table:  # a row that is skipped here may take the other branch
-        return not any("skip" in used for decorator in function.node.decorators for used in references(decorator))
+        return not any("skip" in used or "xfail" in used for used in references(function.node))
     if first in SELF or first in function.parameters or name.rpartition(".")[2].isupper():
         return False
     if module.origin(name) == "production":

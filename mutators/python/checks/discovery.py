@@ -13,7 +13,9 @@ from mutators.python.checks.nodes import references, root, scope_statements, wor
 from mutators.python.checks.suite import Module, Suite, is_fixture
 from mutators.python.syntax import Node, field_print, fingerprint, statements, walk
 
-_HOOK = re.compile(r"_|(async)?(set_?up|tear_?down)|pytest_|assert|(main|run|load_tests|runtest)$", re.IGNORECASE)
+_HOOK = re.compile(
+    r"_|(async)?(set_?up|tear_?down)|pytest_|assert|do\w*Cleanups|(main|run|load_tests|runtest)$", re.IGNORECASE
+)
 _SWITCHED_OFF = {"x", "xtest", "no", "not", "notest", "dont", "skip", "skipped", "disabled", "todo", "manual", "broken"}
 _BY_HAND = {"bench", "benchmark", "profile", "debug", "demo", "example", "helper"}
 

@@ -7,7 +7,6 @@ from itertools import takewhile
 
 import libcst as cst
 
-from mutators.model import Lines
 from mutators.python.checks.nodes import SCOPES, bindings, keyword, positional, reference, references, root, string
 from mutators.python.checks.suite import Definition, Module
 from mutators.python.source import Source
@@ -22,6 +21,7 @@ class Function:
     module: Module
     node: cst.FunctionDef
     owners: tuple[cst.ClassDef, ...] = ()  # the classes around it, the outermost first
+    caller: "Function | None" = None  # the test whose `self` it gets, when it is an inherited helper
 
     @staticmethod
     def of(definition: Definition | None) -> "Function | None":
@@ -58,8 +58,15 @@ class Function:
 
     @cached_property
     def decorators(self) -> list[str]:
-        """Full names, those of its classes too."""
-        return [self.module.qualified(dotted(node)) for node in self.decorator_nodes]
+        """Full names, those of its classes too. `slow = pytest.mark.slow` is seen through."""
+        names = []
+        for name in map(dotted, self.decorator_nodes):
+            found = self.module.find(name)
+            is_alias = found and isinstance(found.node, cst.Call | cst.Attribute)
+            names.append(
+                found.module.qualified(dotted(found.node)) if found and is_alias else self.module.qualified(name)
+            )
+        return names
 
     @cached_property
     def decorator_nodes(self) -> list[Node]:
@@ -103,6 +110,8 @@ class Function:
         return root(name) in self.bound or root(name) in self.parameters
 
     def members(self, name: str) -> list[Definition]:
+        if self.caller:
+            return self.caller.members(name)
         return list(self.module.members_named(self.owners[-1], name)) if self.owners else []
 
     def fixture(self, name: str) -> "Function | None":
@@ -127,9 +136,6 @@ class Function:
 
     def is_discarded(self, node: Node) -> bool:
         return type(self.source.parent(node)) is cst.Expr
-
-    def lines(self, node: Node) -> Lines:
-        return Lines(self.module.path, *self.source.lines(node))
 
     def _columns(self, call: cst.Call) -> dict[str, list[Node]]:
         header = keyword(call, "argnames") or call.args[0].value

@@ -103,15 +103,15 @@ def _exits(function: Function, statement: Node) -> Iterator[Fault | None]:
     """The ways in which an earlier statement can skip what follows it."""
     if type(statement) in (cst.Return, cst.Continue, cst.Break):
         yield _LEFT
+    elif "subtest" in function.source.code(function.node).lower() and any(map(_is_skip, walk(statement))):
+        yield None  # a test whose subtests are all skipped still passes
     elif type(statement) not in SCOPES and any(blocks(statement)):
         kinds = (cst.Return,) if isinstance(statement, cst.For | cst.While) else (cst.Return, cst.Continue, cst.Break)
-        leaves = [node for node in walk(statement, SCOPES) if type(node) in kinds or _is_skip(node)]
-        if leaves:
-            plain = type(statement) is cst.If and not holds_assertion(statement) and not any(map(_is_skip, leaves))
-            tests = [node.test for node in walk(statement) if type(node) is cst.If]
+        inner = list(walk(statement, SCOPES))
+        if any(type(node) in kinds for node in inner):
+            plain = type(statement) is cst.If and not holds_assertion(statement)
+            tests = [node.test for node in inner if type(node) is cst.If]
             yield _LEFT if plain and not any(depends_on_surroundings(function, test) for test in tests) else None
-    elif type(statement) is cst.Expr and _is_skip(statement.value):
-        yield None
 
 
 def _is_skip(node: Node) -> bool:

@@ -8,10 +8,10 @@ from mutators.model import Check, Lines
 from mutators.python.checks.assertions import condition, is_assertion, is_assertion_name, is_expectation
 from mutators.python.checks.dead import Fault, fault
 from mutators.python.checks.discovery import is_stray_test
-from mutators.python.checks.function import SELF, Function
+from mutators.python.checks.function import Function
 from mutators.python.checks.handlers import expects_error, may_expect_error, swallower
 from mutators.python.checks.hidden import has_hidden_checks
-from mutators.python.checks.nodes import reference, root
+from mutators.python.checks.nodes import reference
 from mutators.python.checks.reach import Hurdles, explain, hurdles, laziness
 from mutators.python.syntax import Node, dotted, last_name, statements, walk
 
@@ -50,7 +50,11 @@ def _read(function: Function, route: _Route, reading: Reading) -> None:
         if node in strays:
             continue
         helper = _helper(function, node)
-        if helper and helper not in (*route.callers, function) and _follow(function, node, helper, route, reading):
+        if (
+            helper
+            and all(helper.node is not caller.node for caller in (*route.callers, function))
+            and _follow(function, node, helper, route, reading)
+        ):
             continue
         problem = fault(function, node)
         if problem and route.may_expect_error and not is_assertion(node):
@@ -65,7 +69,7 @@ def _is_check(function: Function, node: Node) -> bool:
     if type(node) is cst.Attribute:  # handed on, as to `addCleanup`, or given a shorter name
         return is_assertion_name(node.attr.value) and _is_handed_on(function, node)
     if type(node) is cst.Raise and not function.is_nested(node) and not may_expect_error(function, node):
-        return True
+        return "skip" not in last_name(node.exc).lower()
     return is_assertion(node) or _is_expected_to_raise(function, node)
 
 
@@ -97,11 +101,10 @@ def _check(function: Function, node: Node, problem: Fault | None, route: _Route)
     source = function.source
     span = source.header(node) if isinstance(node, cst.BaseCompoundStatement) else source.span(node)
     # Which line of a long `with` header an interpreter reports differs between versions.
-    placed = source.header(owner) if (owner := _opened_by(function, node)) else span
-    lines = function.lines(node) if type(node) is cst.Try else Lines(function.module.path, *source.lines_of(placed))
+    placed = source.header(owner) if (owner := _opened_by(function, node)) else source.span(node)
     advice = problem or unreached
     return Check(
-        lines,
+        Lines(function.module.path, *source.lines_of(placed)),
         source.text[span.start : span.end],
         dead=problem and problem.reason,
         if_unreached=unreached and unreached.reason,
@@ -116,6 +119,8 @@ def _opened_by(function: Function, node: Node) -> Node | None:
 
 def _as_helper(function: Function, own: Hurdles, route: _Route) -> Hurdles:
     """A helper serves many tests, so one of them need not take each of its branches."""
+    if route.may_expect_error:
+        return [None]
     if not route.callers or not own:
         return own
     checks = [node for node in function.nodes if is_assertion(node)]
@@ -140,8 +145,7 @@ def _helper(function: Function, node: Node) -> Function | None:
     helper = Function.of(function.find(name)) if name else None
     if helper is None or (helper.name != last_name(node) and "." in name) or is_expectation(node):
         return None
-    # `self` is still the test's own, so that is where the search for further methods starts.
-    return replace(helper, owners=function.owners) if helper.owners else helper
+    return replace(helper, caller=function.caller or function) if helper.owners else helper
 
 
 def _follow(function: Function, call: Node, helper: Function, route: _Route, reading: Reading) -> bool:
@@ -152,7 +156,7 @@ def _follow(function: Function, call: Node, helper: Function, route: _Route, rea
     expected = may_expect_error(function, call)
     on_the_way = _as_helper(function, hurdles(function, call), route)
     dropped = laziness(helper.node) if function.is_discarded(call) and not helper.node.decorators else None
-    if _may_be_replaced(function, call, helper):
+    if _may_be_replaced(helper):
         reading.hidden = True
         on_the_way.append(None)
     elif lazy := laziness(helper.node):
@@ -173,13 +177,13 @@ def _follow(function: Function, call: Node, helper: Function, route: _Route, rea
     return found
 
 
-def _may_be_replaced(function: Function, call: Node, helper: Function) -> bool:
+def _may_be_replaced(helper: Function) -> bool:
     """By an heir's method, by another definition, or by a decorator such as a cache."""
     own = helper.decorators[: len(helper.node.decorators)]
     if not all(name.endswith(("staticmethod", "classmethod", "contextmanager")) for name in own):
         return True
-    if root(dotted(call)) in SELF:
-        return function.module.is_used(function.owners[-1].name.value)
+    if test := helper.caller:
+        return len(test.members(helper.name)) > 1 or test.module.is_used(test.owners[-1].name.value)
     return helper.name in helper.module.conditional_names
 
 

@@ -62,6 +62,17 @@ def test_old_faults_are_told_from_new_ones():
     assert [repair.at_base for repair in test.repairs] == [True, False]
 
 
+def test_an_old_fault_stays_old_when_its_check_is_edited_or_moves():
+    old = "def test_a():\n  try:\n    assert run() == 1\n  except Exception:\n    pass\n"
+    assert only_test("\n\n" + old.replace("== 1", "== 2"), base=old).checks[0].at_base
+
+
+def test_a_check_that_the_change_disables_is_a_new_fault():
+    old = "def test_a():\n  assert run() == 1\n"
+    new = "def test_a():\n  try:\n    assert run() == 1\n  except Exception:\n    pass\n"
+    assert not only_test(new, base=old).checks[0].at_base
+
+
 def test_a_test_that_is_renamed_and_extended_keeps_its_past():
     old = "def test_a():\n  run(1)\n  run(2)\n  run() == 1\n"
     assert only_test(old.replace("test_a", "test_b") + "  run(3)\n", base=old).checks[0].at_base

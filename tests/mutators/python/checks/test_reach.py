@@ -12,6 +12,7 @@ def if_unreached(test):
     ("body", "reason"),
     [
         ("for x in run():\n  assert marked", "the loop is empty"),
+        ("pytest.importorskip('yaml')\nfor x in run():\n  assert marked", "the loop is empty"),
         ("with pytest.raises(E):\n  run()\n  assert marked", "the line before it raises"),
         ("with self.assertRaises(E):\n  run()\n  run(marked)", "the line before it raises"),
         ("try:\n  run()\n  assert marked\nexcept ValueError:\n  pass", "the line before it raises"),
@@ -44,6 +45,7 @@ def test_syntax_gives_the_reason_why_a_check_did_not_run(body, reason):
         "if app.HAS_SPEEDUPS:\n  assert marked",
         "if app.supports('ipv6'):\n  assert marked",
         "if hasattr(app, 'x'):\n  assert marked",
+        "with self.subTest():\n  self.skipTest('not here')\n  assert marked",
         "if self.strict:\n  assert marked",
         "if sys.platform != 'darwin':\n  return\nassert marked",
         "if run(1):\n  assert other\nelse:\n  assert marked",

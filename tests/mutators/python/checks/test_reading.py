@@ -76,6 +76,24 @@ def test_a_helper_may_compare_for_the_error_that_its_caller_expects():
     assert not any(check.dead for check in test.checks)
 
 
+def test_a_helper_that_is_expected_to_raise_may_stop_early():
+    helper = "def same(x):\n  got = run(x)\n  assert got == x\n"
+    test = only_test(helper + "def test_it():\n  with pytest.raises(TypeError):\n    same(None)\n")
+    assert [check.if_unreached for check in test.checks if check.text.startswith("assert")] == [None]
+
+
+def test_an_inherited_helper_calls_the_methods_of_the_tests_own_class():
+    base = {"tests/base.py": "class Base:\n  def both(self, x):\n    self.one(x)\n"}
+    text = "from base import Base\nclass TestIt(Base):\n  def one(self, x):\n    assert x\n"
+    test = only_test(text + "  def test_it(self):\n    self.both(run())\n", **base)
+    assert [(check.lines, check.if_unreached) for check in test.checks] == [(Lines(PATH, 9, 9), "never runs")]
+
+
+def test_a_decorator_may_be_what_raises():
+    test = with_body("with pytest.raises(E):\n  @run(1)\n  def decorated(): ...")
+    assert test.checks[1].lines == Lines(PATH, 9, 10)
+
+
 def test_helpers_that_call_each_other_are_read_once():
     test = only_test("def a(x):\n  assert x\n  b(x)\ndef b(x):\n  a(x)\ndef test_it():\n  a(1)\n  b(2)\n")
     assert [check.text for check in test.checks] == ["assert x"]
@@ -105,7 +123,7 @@ def test_a_helper_that_an_heir_may_replace_proves_nothing_by_not_running():
         "@pytest.fixture\ndef tidy():\n  yield\n  assert not app.open\ndef test_it(tidy):\n  run()",
         "class Judge:\n  def see(self, x):\n    assert x\ndef test_it():\n  Judge().see(run())",
         "def valid(x):\n  assert x\ndef test_it():\n  run(valid)",
-        "def valid(x):\n  if not x:\n    raise ValueError\ndef test_it():\n  valid(run())\n  exec('assert 1')",
+        "def test_it():\n  exec('assert run()')",
         "class TestIt:\n  def teardown_method(self):\n    assert app.x\n  def test_it(self):\n    run()",
     ],
 )
@@ -118,6 +136,8 @@ def test_production_code_the_standard_library_and_plain_fixtures_hide_nothing():
         @pytest.fixture
         def store():
             return app.Store()
+        slow = pytest.mark.slow
+        @slow
         @pytest.mark.parametrize("x", [1])
         def test_it(x, store, tmp_path, monkeypatch):
             monkeypatch.chdir(tmp_path)
