@@ -6,8 +6,8 @@ from pathlib import Path
 from mutators.edits import apply, by_path, overlap
 from mutators.model import Edit, Edits
 from mutators.prose import code
-from reviewbot.change.git import git_or_none
 from reviewbot.change.patches import edits_of
+from reviewbot.change.targets import find_commit
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import UsageError
 from reviewbot.report.model import Finding, Report
@@ -20,7 +20,7 @@ def apply_fixes(report: Report, wanted: Sequence[Finding], checkout: Path) -> li
 
     Each file is rebuilt from its reviewed text, so fixes that share an import can be applied together or one by one.
     """
-    if not git_or_none(checkout, "rev-parse", "--verify", "-q", "--end-of-options", f"{report.head}^{{commit}}"):
+    if not find_commit(checkout, report.head):
         cause = f"This checkout does not have the reviewed commit {code(report.head[:7])}."
         raise UsageError("moved-on", cause, "Check out the reviewed branch first.")
     head = GitTree(checkout, report.head)

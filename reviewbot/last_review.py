@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from mutators.prose import code
-from reviewbot.change.git import git_or_none
 from reviewbot.change.model import Target
-from reviewbot.change.targets import checkout_root
+from reviewbot.change.targets import checkout_root, enclosing_checkout
 from reviewbot.errors import UsageError
 from reviewbot.folders import cache_folder, store, trim
 from reviewbot.report.ids import short_id
@@ -60,5 +59,5 @@ def pick(candidates: Sequence[Named], prefix: str) -> Named:
 
 
 def _file() -> Path:
-    folder = git_or_none(Path.cwd(), "rev-parse", "--show-toplevel") or str(Path.cwd())
+    folder = str(enclosing_checkout(Path.cwd()) or Path.cwd())
     return cache_folder("reviews") / f"{short_id(folder)}.json"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mutators.prose import code
-from reviewbot.change.git import git_or_none
 from reviewbot.change.model import Target
 from reviewbot.change.patches import edits_of
+from reviewbot.change.targets import find_commit
 from reviewbot.errors import UsageError
 from reviewbot.lab.options import Listener, Options
 from reviewbot.lab.workshop import Workshop
@@ -86,7 +86,7 @@ def replay(
 
 def target_of(report: Report, repository: Path, checkout: Path | None) -> Target:
     for commit in (report.head, report.merge_base):
-        if not git_or_none(repository, "rev-parse", "--verify", "-q", "--end-of-options", f"{commit}^{{commit}}"):
+        if not find_commit(repository, commit):
             cause = f"This repository does not have the reviewed commit {code(commit[:7])}."
             raise UsageError("unknown-revision", cause, "Fetch it, or review the change again from here.")
     return Target(repository, checkout, report.merge_base, report.head, report.base, report.uncommitted)

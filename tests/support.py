@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
@@ -112,3 +113,22 @@ def sources(base, head, suffix=".py", **options):
     production = tuple(file for file in files if not is_test(file.path))
     tests = tuple(file for file in files if is_test(file.path))
     return Sources("", production, tests, before, after, is_test, **options)
+
+
+def plain_suite_is_green(repo, *patches):
+    """The law's own way: a fresh clone, real files, a new process."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "clone", "-q", repo.root, folder], check=True)
+        for patch in patches:
+            subprocess.run(["git", "apply"], cwd=folder, input=patch.encode(errors="surrogateescape"), check=True)
+        return subprocess.run([sys.executable, "-m", "pytest", "-xq"], cwd=folder, capture_output=True).returncode == 0
+
+
+def unlawful(repo, review, kinds=("revert", "term")):
+    """The experiments whose outcome a plain run contradicts."""
+    green = {"killed": False, "survived": True, "uncovered": True}
+    return [
+        (each["path"], each["line"], each["action"], each["outcome"])
+        for each in review.report["experiments"]
+        if each["kind"] in kinds and green.get(each["outcome"]) != plain_suite_is_green(repo, each["patch"])
+    ]

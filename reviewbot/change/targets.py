@@ -23,6 +23,11 @@ def checkout_root(folder: Path) -> Path:
         ) from error
 
 
+def enclosing_checkout(folder: Path) -> Path | None:
+    root = git_or_none(folder, "rev-parse", "--show-toplevel")
+    return Path(root) if root else None
+
+
 def resolve(spec: str | None, folder: Path) -> Target:
     root = checkout_root(folder)
     if spec is None:
@@ -34,7 +39,7 @@ def resolve(spec: str | None, folder: Path) -> Target:
         base, head = _default_branch(root), spec
     else:
         base, head = f"{spec}^", spec
-        if _find(root, head) and not _find(root, base):
+        if find_commit(root, head) and not find_commit(root, base):
             cure = "Name a later commit. In a shallow clone, run `git fetch --deepen=1` first."
             raise UsageError("no-parent", f"{code(spec)} has no parent to compare it with.", cure)
     head_commit = _commit(root, head)
@@ -46,12 +51,12 @@ def _is_branch(root: Path, name: str) -> bool:
     return name not in ("HEAD", "@") and full.startswith(("refs/heads/", "refs/remotes/"))
 
 
-def _find(root: Path, name: str) -> str | None:
+def find_commit(root: Path, name: str) -> str | None:
     return git_or_none(root, "rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
 
 
 def _commit(root: Path, name: str) -> str:
-    if commit := _find(root, name):
+    if commit := find_commit(root, name):
         return commit
     cure = "Check the spelling, or fetch it first."
     raise UsageError("unknown-revision", f"{code(name)} is not a commit or branch of this repository.", cure)

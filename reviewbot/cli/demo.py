@@ -22,7 +22,8 @@ def command(keep: Path | None, outputs: dict[str, Path]) -> int:
     import tempfile
 
     from mutators.prose import code
-    from reviewbot import demo, last_review
+    from reviewbot import last_review
+    from reviewbot.change import demo
     from reviewbot.change.targets import resolve
     from reviewbot.lab.options import Options
     from reviewbot.report.model import EXIT_CODES

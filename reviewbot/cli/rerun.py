@@ -18,12 +18,14 @@ def command(prefix: str, report_file: Path | None, python: Path | None) -> int:
     """
     from mutators.prose import listing
     from reviewbot.last_review import pick, recall
+    from reviewbot.report.model import Experiment, Finding
     from reviewbot.report.progress import Progress
     from reviewbot.report.terminal import print_output, print_patch, print_prose
     from reviewbot.rerun import replay, target_of
 
     last = recall(report_file)
-    subject = pick([*last.report.findings, *last.report.experiments], prefix)
+    named: list[Finding | Experiment] = [*last.report.findings, *last.report.experiments]
+    subject = pick(named, prefix)
     target = target_of(last.report, last.repository, last.checkout)
     with Progress() as progress:
         progress.stage("Running the tests")

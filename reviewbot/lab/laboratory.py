@@ -44,7 +44,7 @@ def _examine(project: Project, change: Change, workshop: Workshop, options: Opti
     try:
         workshop.listener.stage("Making private copies")
         copies = workshop.copies(change.head, options.jobs or min(_cores(), _MOST_JOBS))
-        with workshop.bench(project, copies, options.logs and journal(options.logs, plan)) as bench:
+        with workshop.bench(project, copies, journal(options.logs, plan) if options.logs else None) as bench:
             mine = share_of(plan, *options.shard) if options.shard else None
             evidence = Examination(plan, change, workshop, bench, mine).run(share)
             cache.keep(evidence, bench.runner.fingerprint())

@@ -5,7 +5,7 @@ Prose fields are plain text in which code, and all text that comes from the chan
 
 from typing import Annotated, Any, Literal
 
-import msgspec
+from msgspec import Meta, Struct
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Severity = Literal["major", "minor", "note"]
@@ -25,9 +25,7 @@ FindingKind = Literal[
     "test-only-code",
     "claim-mismatch",
 ]
-Patch = Annotated[
-    str, msgspec.Meta(description="For `git apply` at head. Bytes that are not UTF-8 are lone surrogates.")
-]
+Patch = Annotated[str, Meta(description="For `git apply` at head. Bytes that are not UTF-8 are lone surrogates.")]
 
 SEVERITIES: tuple[Severity, ...] = ("major", "minor", "note")
 CAUGHT: tuple[Outcome, ...] = ("killed", "timeout")
@@ -35,11 +33,7 @@ MISSED: tuple[Outcome, ...] = ("survived", "uncovered")
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True):
-    pass
-
-
-class Witness(Record, kw_only=True):
+class Witness(Struct, frozen=True, kw_only=True):
     """Something that a test could have seen, and that differs under an experiment."""
 
     test: str
@@ -49,7 +43,7 @@ class Witness(Record, kw_only=True):
     under_experiment: str
 
 
-class Experiment(Record, kw_only=True):
+class Experiment(Struct, frozen=True, kw_only=True):
     """One edit, and what the tests made of it."""
 
     id: str
@@ -73,7 +67,7 @@ class Experiment(Record, kw_only=True):
     witness: Witness | None = None
 
 
-class Site(Record, kw_only=True):
+class Site(Struct, frozen=True, kw_only=True):
     """A piece of changed production code. Sites that only work together share an experiment."""
 
     path: str
@@ -85,7 +79,7 @@ class Site(Record, kw_only=True):
     experiment: str
 
 
-class NewTest(Record, kw_only=True):
+class NewTest(Struct, frozen=True, kw_only=True):
     """A test that the change adds or edits."""
 
     id: str
@@ -97,14 +91,14 @@ class NewTest(Record, kw_only=True):
     kills: tuple[str, ...] = ()  # every revert that turns it red, and the other experiments that it was seen to kill
 
 
-class Values(Record, kw_only=True):
+class Values(Struct, frozen=True, kw_only=True):
     """A table of two columns that shows the proof. The header and each row's label are prose; values are code."""
 
     header: tuple[str, str]
     rows: tuple[tuple[str, str], ...]
 
 
-class Finding(Record, kw_only=True):
+class Finding(Struct, frozen=True, kw_only=True):
     """Something that the tests fail to hold."""
 
     id: str
@@ -121,7 +115,7 @@ class Finding(Record, kw_only=True):
     fix: Patch | None
 
 
-class File(Record, kw_only=True):
+class File(Struct, frozen=True, kw_only=True):
     """A changed source or test file that was reviewed."""
 
     path: str
@@ -130,7 +124,7 @@ class File(Record, kw_only=True):
     diff: str  # unified, from the merge base, for display
 
 
-class Suppression(Record, kw_only=True):
+class Suppression(Struct, frozen=True, kw_only=True):
     """A comment that turns experiments or findings off."""
 
     path: str
@@ -140,7 +134,7 @@ class Suppression(Record, kw_only=True):
     suppressed: int
 
 
-class Problem(Record, kw_only=True):
+class Problem(Struct, frozen=True, kw_only=True):
     """Why there is no verdict. docs/errors.md explains each name."""
 
     name: str
@@ -149,7 +143,7 @@ class Problem(Record, kw_only=True):
     output: str = ""
 
 
-class Suite(Record, kw_only=True):
+class Suite(Struct, frozen=True, kw_only=True):
     """A project's tests, as they ran at head."""
 
     project: str
@@ -160,13 +154,13 @@ class Suite(Record, kw_only=True):
     set_aside: tuple[str, ...] = ()  # the tests that are red or flaky at head
 
 
-class PullRequest(Record, kw_only=True):
+class PullRequest(Struct, frozen=True, kw_only=True):
     repository: str  # "owner/name"
     number: int
     url: str = ""
 
 
-class Shard(Record, kw_only=True):
+class Shard(Struct, frozen=True, kw_only=True):
     """Marks one part of a review. It has no findings until `reviewbot merge` joins it to the others."""
 
     index: int
@@ -175,7 +169,7 @@ class Shard(Record, kw_only=True):
     dossier: dict[str, Any]  # for the same release of reviewbot to read, and nobody else
 
 
-class Report(Record, kw_only=True):
+class Report(Struct, frozen=True, kw_only=True):
     """A review of one change."""
 
     schema: Literal[1]

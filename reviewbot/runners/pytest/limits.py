@@ -22,7 +22,7 @@ class Limits:
     memory: float = MEMORY_LIMIT
 
     def seconds(self, test: str | None, patient: bool) -> float:
-        if test not in self.tests:
+        if test is None or test not in self.tests:
             return 5 + self.start * 5 + 5 * max(self.tests.values(), default=0)
         if patient:  # alone, it may also pay for an import that some slow test made at head
             return 3 + 10 * self.tests[test] + 2 * (self.fixtures + max(self.tests.values()))

@@ -49,7 +49,7 @@ class Swapper:
 
     def plan(self, hunks: dict[str, list[list[int]]]) -> list[Swap]:
         """A hunk is the first and last line that an edit touches, and how many lines it adds."""
-        swaps = []
+        swaps: list[Swap] = []
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for path, own in hunks.items():
@@ -105,7 +105,8 @@ def _compile(lines: list[str], first: int, original: Definition, owner: str, old
         raise UnfaithfulError from None
     body = tree.body[0].body if opening and len(tree.body) == 1 else tree.body  # type: ignore[attr-defined]
     code = _find(module, first, original.name)
-    if len(body) != 1 or code is None or _heading(body[0]) != _heading(original):
+    edited = body[0] if len(body) == 1 else None
+    if code is None or not isinstance(edited, type(original)) or _heading(edited) != _heading(original):
         raise UnfaithfulError
     if code.co_freevars != old.co_freevars or (code.co_flags ^ old.co_flags) & _KIND:
         raise UnfaithfulError

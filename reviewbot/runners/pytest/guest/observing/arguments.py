@@ -1,0 +1,51 @@
+"""Reads a call off the frame that it started."""
+
+from __future__ import annotations
+
+import inspect
+from types import FrameType, FunctionType
+from typing import Any
+
+from .kinds import kind_of
+
+POSITIONAL, KEYWORD, DEFAULT, RECEIVER = "positional", "keyword", "default", "receiver"
+Argument = tuple[str, str, Any]  # its name, how it is passed, and the object
+
+
+def function_of(frame: FrameType) -> FunctionType | None:
+    """The function of this frame, if its module offers it under its own name."""
+    found = frame.f_globals.get(frame.f_code.co_name)
+    for _ in range(8):
+        if type(found) is FunctionType and found.__code__ is frame.f_code:
+            return found
+        namespace = kind_of(type(found)).namespace
+        found = namespace.__get__(found).get("__wrapped__") if namespace else None
+    return None
+
+
+def arguments_of(frame: FrameType, function: FunctionType | None) -> list[Argument]:
+    code, values = frame.f_code, frame.f_locals
+    names = list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    rest = iter(code.co_varnames[len(names) :])
+    extra = values[next(rest)] if code.co_flags & inspect.CO_VARARGS else ()
+    extra_keywords = values[next(rest)] if code.co_flags & inspect.CO_VARKEYWORDS else {}
+    defaults: dict[str, Any] = {}
+    if function:
+        defaults.update(zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ())))
+        defaults.update(function.__kwdefaults__ or {})
+
+    def passing(index: int, name: str) -> str:
+        if index == 0 and name in ("self", "cls") and not function:
+            return RECEIVER
+        if index < code.co_argcount and (name not in defaults or extra or index < code.co_posonlyargcount):
+            return POSITIONAL
+        return DEFAULT if name in defaults and _is_default(values[name], defaults[name]) else KEYWORD
+
+    found = [(name, passing(index, name), values[name]) for index, name in enumerate(names) if name.isidentifier()]
+    found[code.co_argcount : code.co_argcount] = [(f"args[{at}]", POSITIONAL, each) for at, each in enumerate(extra)]
+    return found + [(name, KEYWORD, each) for name, each in extra_keywords.items()]
+
+
+def _is_default(value: object, default: object) -> bool:
+    is_simple = type(value) is type(default) and any(type(value) is each for each in (str, int, float))
+    return value is default or (is_simple and value == default)

@@ -1,0 +1,54 @@
+import pytest
+
+from reviewbot.change.intent import declared
+
+
+@pytest.mark.parametrize(
+    ("title", "intent"),
+    [
+        ("fix: keep the case", "fix"),
+        ("fix(api)!: keep the case", "fix"),
+        ("Fix a crash on empty input", "fix"),
+        ("Fixed the content type of uploads", "fix"),
+        ("net/http: fix a leak", "fix"),
+        ("🐛 Fix a leak", "fix"),
+        ("Keep the case (fixes #12)", "fix"),
+        ("fix typos, add types", "other"),
+        ("Fix types in the parser", "other"),
+        ("fix(docs): the example", "other"),
+        ("Fix flaky test", "other"),
+        ("Fix failing tests on Windows", "other"),
+        ("fix: mypy errors", "other"),
+        ("Fix performance regression in loads", "other"),
+        ("test: fix the fixture", "other"),
+        ("Fixture loading for plugins", "other"),
+        ("Fixed-width columns", "other"),
+        ("feat: prefix support", "other"),
+        ("refactor(core): split the parser", "refactor"),
+        ("perf: cache the table", "refactor"),
+        ("chore: fix the import order", "refactor"),
+        ("Simplify the loop", "refactor"),
+        ("Clean up the loop", "refactor"),
+    ],
+)
+def test_a_title_declares_the_change(title, intent):
+    assert declared(title, ["fix: ignored beside a title"], []) == intent
+
+
+@pytest.mark.parametrize(
+    ("subjects", "intent"),
+    [
+        (["test: reproduce the leak", "fix: the leak", "Address review"], "fix"),
+        (["refactor: extract", "fix: the leak"], "fix"),
+        (["feat: export", "fix: my last commit"], "other"),
+        (["refactor: extract", "feat: export"], "other"),
+        ([], "other"),
+    ],
+)
+def test_without_a_title_the_subjects_declare_it(subjects, intent):
+    assert declared("", subjects, []) == intent
+
+
+@pytest.mark.parametrize(("label", "intent"), [("kind/bug", "fix"), ("debug", "other"), ("type: refactor", "refactor")])
+def test_a_label_declares_it(label, intent):
+    assert declared("Keep the case", [], [label]) == intent

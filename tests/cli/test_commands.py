@@ -1,0 +1,125 @@
+import json
+import sys
+
+import pytest
+
+from reviewbot.cli import COMMANDS
+
+BASE = {"opts.py": "def apply(opts):\n    opts['mode'] = 'w'\n    return dict(opts)\n"}
+HEAD = {
+    "opts.py": "def apply(opts):\n    opts.setdefault('mode', 'w')\n    return dict(opts)\n",
+    "test_opts.py": """
+    from opts import apply
+
+
+    def test_read():
+        want = {"mode": "r"}
+        got = apply(want)
+        assert got == want
+
+
+    def test_append():
+        want = {"mode": "a"}
+        got = apply(want)
+        assert got == want
+    """,
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_explains_itself(repo, name):
+    assert repo.reviewbot(name, "--help").stdout.startswith(f"Usage: reviewbot {name}")
+
+
+def test_the_demo_finds_its_aliasing_test(repo):
+    done = repo.reviewbot("demo", "--json", "demo.json")
+
+    assert done.returncode == 0
+    assert json.loads((repo.root / "demo.json").read_text())["findings"][0]["kind"] == "aliasing-test"
+
+
+@pytest.mark.parametrize("args", [["--jobs", "0"], ["--shard", "3/2"], ["--python", "no-such-python"], ["nowhere"]])
+def test_bad_arguments_exit_2(repo, args):
+    done = repo.change(BASE, HEAD).reviewbot("run", *args)
+
+    assert done.returncode == 2
+    assert "Traceback" not in done.stderr
+
+
+def test_list_shows_the_plan_and_runs_nothing(repo):
+    done = repo.change(BASE, {**HEAD, "conftest.py": "raise SystemExit"}).reviewbot("run", "--list")
+
+    assert done.returncode == 0
+    assert "opts.py:2" in done.stdout
+
+
+def test_fixes_that_share_an_import_apply_one_by_one_and_close_the_findings(repo):
+    first, second = repo.change(BASE, HEAD).review().findings("aliasing-test")
+
+    assert repo.reviewbot("fix", second["id"]).returncode == 0
+    assert (repo.root / "test_opts.py").read_text().count("deepcopy") == 1
+    assert repo.reviewbot("fix", first["id"][:5]).returncode == 0
+    fixed = (repo.root / "test_opts.py").read_text()
+    assert (fixed.count("import copy"), fixed.count("deepcopy")) == (1, 2)
+    again = repo.review(target=None)
+    assert (again.status, again.report["uncommitted"], again.findings("aliasing-test")) == (0, True, [])
+
+
+def test_fix_refuses_a_file_that_has_moved_on(repo):
+    repo.change(BASE, HEAD).review()
+    edited = (repo.root / "test_opts.py").read_text() + "# mine\n"
+    repo.write({"test_opts.py": edited})
+    done = repo.reviewbot("fix")
+
+    assert (done.returncode, (repo.root / "test_opts.py").read_text()) == (2, edited)
+    assert "has changed since the review" in done.stderr
+
+
+def test_rerun_shows_the_patch_and_the_tests_output(repo, tmp_path):
+    review = repo.change(BASE, HEAD).review("--logs", tmp_path / "logs")
+    finding = review.findings("aliasing-test")[0]
+    done = repo.reviewbot("rerun", finding["id"])
+
+    assert done.returncode == 0
+    assert "+    opts['mode'] = 'w'" in done.stdout
+    assert done.stdout.index("1 passed") < done.stdout.index("1 failed")
+    assert "the whole suite" in (tmp_path / "logs" / f"{finding['experiments'][0]}.log").read_text()
+    assert repo.reviewbot("rerun", "zzz").returncode == 2
+
+
+def test_blame_finds_the_commit_and_then_the_site(repo):
+    code = "def mean(values):\n    total = sum(values)\n    return total / len(values)\n"
+    repo.change({"stats.py": code}, {"NEWS": "1"})
+    culprit = repo.commit(
+        {"stats.py": code.replace("sum(values)", "sum(list(values))").replace(" / ", " // ")}, "Speed up"
+    )
+    repo.commit({"NEWS": "2"})
+    repo.write({"test_bug.py": "from stats import mean\n\n\ndef test_half():\n    assert mean([1, 2]) == 1.5\n"})
+    done = repo.reviewbot("blame", "test_bug.py::test_half", "main...pr", "--python", sys.executable)
+
+    assert culprit[:10] in done.stdout
+    assert "Putting back `stats.py:3` alone" in done.stdout
+    assert repo.reviewbot("blame", "test_bug.py::test_half", "pr~1...pr", "--python", sys.executable).returncode == 2
+
+
+def test_merged_shards_equal_one_review_and_an_incomplete_set_is_no_pass(repo, tmp_path):
+    extra = {"more.py": "def sign(n):\n    if n < 0:\n        return -1\n    return 1\n"}
+    tests = {"test_more.py": "from more import sign\n\n\ndef test_sign():\n    assert sign(2) > -9\n"}
+    whole = repo.change(BASE, {**HEAD, **extra, **tests}).review()
+    files = [tmp_path / f"{index}.json" for index in (1, 2, 3)]
+    for index, file in enumerate(files, 1):
+        shard = repo.review("--shard", f"{index}/3")
+        assert (shard.status, shard.report["verdict"]) == (0, "inconclusive")
+        file.write_text(json.dumps(shard.report))
+    (tmp_path / "whole.json").write_text(json.dumps(whole.report))
+
+    assert repo.reviewbot("merge", *reversed(files), "--json", tmp_path / "merged.json").returncode == 1
+    assert json.loads((tmp_path / "merged.json").read_text())["findings"] == whole.findings()
+    for given, words in [
+        (files[:2], "missing"),
+        ([*files, files[0]], "twice"),
+        ([*files, tmp_path / "whole.json"], "not a shard"),
+    ]:
+        done = repo.reviewbot("merge", *given)
+        assert done.returncode == 3
+        assert words in done.stderr

@@ -1,0 +1,77 @@
+from tests.support import plain_suite_is_green
+
+OVERWRITES = """
+def configure(settings):
+    settings["retries"] = 3
+    return dict(settings)
+"""
+DEFAULTS = OVERWRITES.replace('settings["retries"] = 3', 'settings.setdefault("retries", 3)')
+ALIASING = """
+from config import configure
+
+
+def test_retries_are_kept():
+    want = {"retries": 9}
+    got = configure(want)
+    assert got == want
+"""
+
+
+def test_an_alias_is_proved_by_its_repair(repo):
+    review = repo.change({"config.py": OVERWRITES}, {"config.py": DEFAULTS, "test_config.py": ALIASING}).review()
+
+    assert review.status == 1
+    assert review.summary() == [
+        ("aliasing-test", "major", "test_retries_are_kept"),
+        ("unguarded-change", "major", "config.py:2"),
+    ]
+    (finding,) = review.findings("aliasing-test")
+    assert finding["values"]["rows"] == [["before the call", "{'retries': 9}"], ["at the check", "{'retries': 3}"]]
+    revert = next(each for each in review.report["experiments"] if each["id"] == finding["experiments"][0])
+    assert plain_suite_is_green(repo, revert["patch"])
+    assert plain_suite_is_green(repo, finding["fix"])
+    assert not plain_suite_is_green(repo, finding["fix"], revert["patch"])
+
+
+def test_an_alias_is_reported_although_another_test_holds_the_site(repo):
+    sound = '\n\ndef test_literal():\n    assert configure({"retries": 9}) == {"retries": 9}\n'
+    review = repo.change(
+        {"config.py": OVERWRITES}, {"config.py": DEFAULTS, "test_config.py": ALIASING + sound}
+    ).review()
+
+    assert review.summary() == [("aliasing-test", "major", "test_retries_are_kept")]
+
+
+def test_an_alias_that_hides_a_live_bug_has_no_fix(repo):
+    test = """
+    from shelf import first
+
+
+    def test_argument_is_left_alone():
+        books = ["b", "a"]
+        before = books
+        assert first(books) == "a"
+        assert books == before
+    """
+    head = {"shelf.py": "def first(books):\n    books.sort()\n    return books[0]\n", "test_shelf.py": test}
+    (finding,) = repo.change({"README": ""}, head).review().findings("aliasing-test")
+
+    assert (finding["severity"], finding["fix"]) == ("major", None)
+    assert finding["values"]["rows"] == [["before the call", "['b', 'a']"], ["at the check", "['a', 'b']"]]
+
+
+def test_a_value_that_is_only_passed_through_is_no_alias(repo):
+    test = """
+    from box import unwrap
+
+
+    def test_plain_value_comes_back():
+        value = {"a": 1}
+        assert unwrap(value) == value
+    """
+    base = {"box.py": "def unwrap(value):\n    return value['inner']\n"}
+    head = {"box.py": "def unwrap(value):\n    return value.get('inner', value)\n", "test_box.py": test}
+    review = repo.change(base, head).review()
+
+    assert review.status == 0
+    assert review.findings("aliasing-test") == []

@@ -1,0 +1,43 @@
+CODE = """
+def fee(amount, member, waived=False):
+    total = amount
+    if member:
+        total -= 1
+    if waived:
+        total = 0
+        total += amount * 0
+    return total
+
+
+def refund(amount):
+    if amount > 3:
+        return amount - 3
+    return 0
+
+
+def _double(amount):
+    return amount * 2
+"""
+TESTS = """
+from fee import _double, fee
+
+
+def test_fee():
+    assert (fee(5, True), fee(5, False)) == (4, 5)
+
+
+def test_double():
+    assert _double(4) == 8
+"""
+
+
+def test_a_loose_branch_an_unrun_function_and_a_test_only_helper_get_one_finding_each(repo):
+    review = repo.change({"README": ""}, {"fee.py": CODE, "test_fee.py": TESTS}).review()
+
+    assert review.status == 0
+    assert review.summary() == [
+        ("test-only-code", "note", "fee.py:17"),
+        ("uncovered-code", "minor", "fee.py:11"),
+        ("untested-term", "minor", "fee.py:5"),
+    ]
+    assert repo.review("--fail-on", "minor").status == 1

@@ -1,0 +1,39 @@
+BASE = {
+    "cart.py": "def total(prices):\n    gross = sum(prices)\n    tax = gross // 10\n    return gross + tax\n",
+    "test_cart.py": """
+    import pytest
+
+    from cart import total
+
+
+    @pytest.mark.parametrize("price", [10, 20])
+    def test_total(price):
+        assert total([price]) == price * 11 // 10
+
+
+    def test_empty():
+        assert total([]) == 0
+
+
+    def test_long_red():
+        assert total([1]) == 7
+    """,
+}
+
+
+def test_tests_that_the_change_breaks_are_traced_to_one_site_and_one_finding(repo):
+    head = {"cart.py": BASE["cart.py"].replace("sum(prices)", "sum(list(prices))").replace("// 10", "// 5")}
+    review = repo.change(BASE, head).review()
+
+    (finding,) = review.findings("regression")
+    assert (review.status, finding["path"], finding["line"]) == (1, "cart.py", 3)
+    assert finding["test"] == "test_cart.py::test_total[10]"
+    assert "test_total[20]" in finding["message"]
+    assert "test_long_red" not in finding["message"]
+
+
+def test_a_test_file_that_no_longer_imports_is_a_regression(repo):
+    other = {"test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"}
+    review = repo.change({**BASE, **other}, {"cart.py": BASE["cart.py"] + "\n\nassert total([]) == 1\n"}).review()
+
+    assert [(each["test"], each["severity"]) for each in review.findings("regression")] == [("test_cart.py", "major")]

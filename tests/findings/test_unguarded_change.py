@@ -1,0 +1,52 @@
+import pytest
+
+BASE = {
+    "pkg/__init__.py": "",
+    "pkg/age.py": "def age(born, now):\n    return now - born\n",
+    "test_age.py": "from pkg.age import age\n\n\ndef test_age():\n    assert age(1, 3) == 2\n",
+}
+CLAMPED = {"pkg/age.py": "def age(born, now):\n    return max(now - born, 0)\n"}
+SKIPPED = "import pytest\n\n\n@pytest.mark.skip\ndef test_elsewhere():\n    assert False\n"
+
+
+@pytest.mark.parametrize(
+    ("more", "severity"),
+    [
+        ({}, "major"),
+        ({"pkg/page.html": "<p>"}, "minor"),
+        ({"test_new.py": SKIPPED}, "minor"),
+        ({"NEWS.md": "x"}, "major"),
+    ],
+    ids=["alone", "with a template", "with a skipped test", "with a changelog"],
+)
+def test_a_fix_that_can_be_undone_blocks_unless_something_unseen_may_hold_it(repo, more, severity):
+    review = repo.change(BASE, {**CLAMPED, **more}, "fix: no negative age").review()
+
+    assert review.summary() == [("unguarded-change", severity, "pkg/age.py:2")]
+
+
+def test_configuration_sets_the_severity_of_a_kind(repo):
+    config = {"reviewbot.toml": '[severity]\nunguarded-change = "note"\n'}
+    review = repo.change({**BASE, **config}, CLAMPED, "fix: no negative age").review()
+
+    assert (review.status, review.summary()) == (0, [("unguarded-change", "note", "pkg/age.py:2")])
+
+
+def test_a_comment_suppresses_a_site_and_is_counted(repo):
+    head = {"pkg/age.py": CLAMPED["pkg/age.py"].replace("0)", "0)  # reviewbot: ignore clocks cannot go back")}
+    review = repo.change(BASE, head, "fix: no negative age").review()
+
+    assert (review.status, review.findings()) == (0, [])
+    (suppression,) = review.report["suppressions"]
+    assert (suppression["line"], suppression["reason"], suppression["new"]) == (2, "clocks cannot go back", True)
+    assert suppression["suppressed"] == len(review.report["experiments"]) > 0
+
+
+def test_a_findings_id_survives_a_rebase_that_moves_its_line(repo):
+    (before,) = repo.change(BASE, CLAMPED).review().findings()
+    repo.git("checkout", "-q", "main")
+    repo.commit({"pkg/age.py": "import os\n\n\n\n\n" + BASE["pkg/age.py"]})
+    repo.git("rebase", "-q", "main", "pr")
+    (after,) = repo.review().findings()
+
+    assert (after["id"], after["line"]) == (before["id"], before["line"] + 5)

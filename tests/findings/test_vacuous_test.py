@@ -1,0 +1,96 @@
+BASE = {"fare.py": "def fare(stops):\n    return stops * 2\n"}
+CAPPED = {"fare.py": "def fare(stops):\n    return min(stops * 2, 10)\n"}
+SOUND = "from fare import fare\n\n\ndef test_cap():\n    assert (fare(1), fare(9)) == (2, 10)\n"
+
+
+def test_tests_that_cannot_fail_are_major_and_a_dead_check_beside_a_live_one_is_minor(repo):
+    tests = """
+    import pytest
+
+    from fare import fare
+
+
+    def test_no_assert():
+        fare(1) == 3
+
+
+    def test_no_rows():
+        for stops in range(0):
+            assert fare(stops) == 1
+
+
+    def test_one_of_two():
+        assert fare(2) == 4
+        assert (fare(3) == 7, "three stops")
+
+
+    def test_twice():
+        assert fare(0) == 5
+
+
+    def test_twice():
+        assert fare(0) == 0
+
+
+    @pytest.mark.skip
+    def test_skipped():
+        fare(1) == 3
+    """
+    review = repo.change(BASE, {**CAPPED, "test_cap.py": SOUND, "test_slips.py": tests}).review()
+
+    assert [each for each in review.summary() if each[0] != "untested-term"] == [
+        ("dead-check", "minor", "test_one_of_two"),
+        ("vacuous-test", "major", "test_no_assert"),
+        ("vacuous-test", "major", "test_no_rows"),
+        ("vacuous-test", "major", "test_twice"),
+    ]
+    assert any("test_skipped" in caveat for caveat in review.report["caveats"])
+
+
+def test_a_test_that_passes_on_the_old_code_is_as_grave_as_the_site_it_runs(repo):
+    head = {**CAPPED, "test_cap.py": "from fare import fare\n\n\ndef test_cap():\n    assert fare(1) == 2\n"}
+    repo.change(BASE, head, "fix: cap the fare")
+    assert repo.review().summary() == [
+        ("unguarded-change", "major", "fare.py:2"),
+        ("vacuous-test", "major", "test_cap"),
+    ]
+
+    repo.git("commit", "--amend", "-m", "feat: cap the fare")
+    assert repo.review().summary() == [
+        ("unguarded-change", "minor", "fare.py:2"),
+        ("vacuous-test", "minor", "test_cap"),
+    ]
+
+    repo.git("commit", "--amend", "-m", "refactor: cap the fare")
+    assert repo.review().summary() == [("unguarded-change", "note", "fare.py:2")]
+
+
+def test_a_test_of_new_code_that_accepts_any_result_is_minor_even_if_other_tests_kill_first(repo):
+    code = "def label(name, shout=False):\n    if shout:\n        name = name.upper()\n    return name.strip() + '!'\n"
+    tests = """
+    from label import label
+
+
+    def test_exact():
+        assert label("a") == "a!"
+
+
+    def test_exact_too():
+        assert label("b") == "b!"
+
+
+    def test_anything():
+        assert len(label("a", shout=True)) >= 0
+    """
+    review = repo.change({"README": ""}, {"label.py": code, "test_label.py": tests}).review()
+
+    assert [each for each in review.summary() if each[0] == "vacuous-test"] == [
+        ("vacuous-test", "minor", "test_anything")
+    ]
+
+
+def test_a_fault_that_an_edited_test_already_had_does_not_block(repo):
+    old = "from fare import fare\n\n\ndef test_old():\n    stops = 1\n    fare(stops) == 3\n"
+    review = repo.change({**BASE, "test_old.py": old}, {"test_old.py": old.replace("= 1", "= 2")}).review()
+
+    assert (review.status, review.summary()) == (0, [("vacuous-test", "minor", "test_old")])

@@ -1,0 +1,108 @@
+"""Tests that are red for reasons of their own must kill nothing."""
+
+from tests.support import unlawful
+
+BASE = {"span.py": "def span(low, high):\n    return high - low\n"}
+LOOSE = {"span.py": "def span(low, high):\n    return abs(high - low)\n"}
+WEAK = "from span import span\n\n\ndef test_span():\n    assert span(1, 3) == 2\n"
+
+
+def test_a_new_test_that_gives_both_colours_is_flaky_and_kills_nothing(repo, tmp_path):
+    flaky = f"""
+    from span import span
+
+
+    def test_every_third_run():
+        with open({str(tmp_path / "runs")!r}, "a") as runs:
+            runs.write(".")
+            assert span(0, runs.tell()) % 3
+    """
+    review = repo.change({**BASE, "test_span.py": WEAK}, {**LOOSE, "test_luck.py": flaky}, "fix: order").review()
+
+    assert review.summary() == [
+        ("flaky-test", "minor", "test_every_third_run"),
+        ("unguarded-change", "minor", "span.py:2"),
+    ]
+
+
+def test_a_red_test_is_set_aside_even_under_the_projects_own_stop_flag(repo):
+    red = "from span import span\n\n\ndef test_long_red():\n    assert span(0, 0) == 1\n"
+    base = {**BASE, "pytest.ini": "[pytest]\naddopts = -x\n", "test_a.py": red, "test_span.py": WEAK}
+    review = repo.change(base, LOOSE).review()
+
+    assert review.outcomes() == {"span.py:2": "survived"}
+    assert review.report["suites"][0]["set_aside"] == ["test_a.py::test_long_red"]
+
+
+def test_a_test_that_needs_its_neighbour_is_neither_flaky_nor_a_killer(repo):
+    story = """
+    from span import span
+
+    marks = []
+
+
+    def test_first():
+        marks.append(4)
+        assert marks
+
+
+    def test_second():
+        assert span(1, marks[0]) == 3
+    """
+    review = repo.change(BASE, {**LOOSE, "test_story.py": story}).review()
+
+    assert review.outcomes() == {"span.py:2": "survived"}
+    assert review.findings("flaky-test") == []
+    assert unlawful(repo, review, ("revert", "term", "operator")) == []
+
+
+def test_tests_that_collide_in_parallel_fall_back_to_one_worker(repo, tmp_path):
+    locking = f"""
+    import subprocess
+    import time
+
+    from span import span
+
+
+    def test_holding_a_lock():
+        subprocess.run(["mkdir", {str(tmp_path / "lock")!r}], check=True)
+        try:
+            time.sleep(0.4)
+            assert span(1, 3) == 2
+        finally:
+            subprocess.run(["rmdir", {str(tmp_path / "lock")!r}], check=True)
+    """
+    review = repo.change({**BASE, "test_span.py": WEAK}, {**LOOSE, "test_lock.py": locking}).review("--jobs", "2")
+
+    assert review.outcomes() == {"span.py:2": "survived"}
+    assert review.findings("flaky-test") == []
+    assert any("one at a time" in caveat for caveat in review.report["caveats"])
+
+
+def test_survivors_that_are_only_red_together_both_survive(repo):
+    code = (
+        "def tidy(text):\n    text = text.strip()\n    text = text.lower()\n    text = text.strip()\n    return text\n"
+    )
+    test = "from tidy import tidy\n\n\ndef test_tidy():\n    assert tidy(' A ') == 'a'\n"
+    review = repo.change({"README": ""}, {"tidy.py": code, "test_tidy.py": test}).review()
+
+    assert review.outcomes("term") == {"tidy.py:2": "survived", "tidy.py:3": "killed", "tidy.py:4": "survived"}
+
+
+def test_a_revert_that_breaks_in_a_way_of_its_own_is_regrouped(repo):
+    base = """
+    class Meter:
+        def __init__(self):
+            self.total = 0
+
+        def read(self):
+            return self.total
+    """
+    head = base.replace("total = 0", "total = 0\n            self.offset = 0").replace(
+        "return self.total", "return self.total + getattr(self, 'off' + 'set')"
+    )
+    test = "from meter import Meter\n\n\ndef test_read():\n    assert Meter().read() == 0\n"
+    review = repo.change({"meter.py": base, "test_meter.py": test}, {"meter.py": head}).review()
+
+    assert review.outcomes() == {"meter.py:4": "survived", "meter.py:7": "survived"}
+    assert unlawful(repo, review, ("revert",)) == []
