@@ -48,7 +48,7 @@ def _read(test: Function, earlier: Function | None) -> NewTest:
         unrunnable=unrunnable,
         unrunnable_at_base=bool(unrunnable and earlier and why_unrunnable(earlier)),
         mocked_subject=mocked_subject(test),
-        repairs=tuple(repair for _, repair in found),
+        repairs=_most_telling_first([repair for _, repair in found]),
     )
 
 
@@ -58,7 +58,7 @@ def _with_past(
     """Marks what the merge base had: the very same check, or one of its nature that has since been edited."""
     old = {(fingerprint(node), nature(item)) for node, item in before}
     new = {(fingerprint(node), nature(item)) for node, item in now}
-    edited = [kind for _, kind in old - new]
+    edited = [kind for _, kind in old - new if kind]
     marked = []
     for node, item in now:
         at_base = (fingerprint(node), nature(item)) in old
@@ -67,6 +67,12 @@ def _with_past(
             at_base = True
         marked.append((node, replace(item, at_base=at_base)))
     return marked
+
+
+def _most_telling_first(found: list[Repair]) -> tuple[Repair, ...]:
+    """The lab tries only so many, so each object gets a turn before any gets a second."""
+    turns = {repair: [each.subject for each in found[:at]].count(repair.subject) for at, repair in enumerate(found)}
+    return tuple(sorted(turns, key=lambda repair: (not repair.own_alias, turns[repair])))
 
 
 def _nature(check: Check) -> object:

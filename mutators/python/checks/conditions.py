@@ -30,9 +30,12 @@ def depends_on_surroundings(function: Function, node: Node) -> bool:
 
 
 def is_about_production(function: Function, node: Node) -> bool:
-    """It rests on what the code under test did, and on nothing of the surroundings."""
-    names = (name for name in _inputs(function, node) if not function.is_local(name))
-    return "production" in map(function.module.origin, names) and not depends_on_surroundings(function, node)
+    """It rests on what the code under test did, called by name or through a fixture."""
+    return not depends_on_machine(function, node) and any(
+        function.fixture(root(name)) if function.is_local(name) else function.module.origin(name) == "production"
+        for name in _inputs(function, node)
+        if not name.isupper()
+    )
 
 
 def _is_own(function: Function, name: str) -> bool:

@@ -247,7 +247,9 @@ def _only_printed(function: Function, branch: cst.If) -> Fault | None:
             mismatch, match = branch.body, otherwise
         case cst.Comparison(comparisons=[cst.ComparisonTarget(cst.Equal())]) if otherwise:
             mismatch, match = otherwise, branch.body
-        case _ if re.search(r"""["'][^"']*\b(fail|mismatch|wrong|expected)""", function.source.code(branch), re.I):
+        case _ if re.search(
+            r"""["'][^"']*\b(fail|mismatch|wrong|expected|bad|incorrect)""", function.source.code(branch), re.I
+        ):
             mismatch, match = branch.body, otherwise
         case _:
             return None

@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile
 import libcst as cst
 
 from mutators.python.checks.assertions import is_expectation, is_raises
+from mutators.python.checks.discovery import is_named_as_test
 from mutators.python.checks.function import Function
 from mutators.python.checks.nodes import SCOPES, assignments, positional, reference, words
 from mutators.python.syntax import Node, dotted, last_name, statements, walk
@@ -45,8 +46,9 @@ def swallower(function: Function, check: Node) -> Node | None:
                 if isinstance(call, cst.Call) and catching.intersection(map(last_name, positional(call))):
                     return None if _notes_success(guard) else call
         elif handler := next((each for each in guard.handlers if catching.intersection(caught(each))), None):
-            quiet = only_reports(handler.body, may_leave=_is_last(function, guard))
-            return handler if quiet and not guard.orelse and not _notes_success(guard) else None
+            ends = _ends_test(function, guard)
+            quiet = only_reports(handler.body, may_leave=ends) and not guard.orelse
+            return handler if quiet and (ends or not _notes_success(guard)) else None
     return None
 
 
@@ -87,9 +89,19 @@ def _notes_success(guard: cst.Try | cst.TryStar | cst.With) -> bool:
     )
 
 
-def _is_last(function: Function, statement: Node) -> bool:
-    """Leaving early then skips nothing."""
+def _ends_test(function: Function, statement: Node) -> bool:
+    """Nothing that follows can learn how it went, and nobody looks at what a test returns."""
+    if not is_named_as_test(function) or function.is_nested(statement):
+        return False
     chain = [statement, *function.ancestors(statement)]
-    return all(
-        statements(parent)[-1] is child for child, parent in pairwise(chain) if type(parent) is cst.IndentedBlock
-    )
+    if any(type(node) is cst.While or getattr(node, "finalbody", None) for node in chain):
+        return False
+    for child, parent in pairwise(chain):
+        if type(parent) is cst.IndentedBlock:
+            siblings = statements(parent)
+            following = siblings[siblings.index(child) + 1 :]
+            if not all(_is_output(later) or type(later) is cst.Return for later in following):
+                return False
+        elif getattr(parent, "orelse", None):
+            return False
+    return True

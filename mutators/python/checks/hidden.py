@@ -6,6 +6,7 @@ import libcst as cst
 
 from mutators.python.checks.assertions import is_assertion, is_assertion_name
 from mutators.python.checks.function import SELF, Function
+from mutators.python.checks.mocks import is_mock
 from mutators.python.checks.nodes import is_generator, references, root, words
 from mutators.python.checks.suite import Definition
 from mutators.python.syntax import Node, dotted, last_name, walk
@@ -92,7 +93,7 @@ def _is_unknown(function: Function, node: Node, seen: set[str]) -> bool:
     if first in function.table:
         return any(_is_unknown(function, cell, seen | {first}) for cell in function.table[first])
     if first in function.parameters:
-        return first not in _QUIET_FIXTURES and not function.fixture(first)
+        return first not in _QUIET_FIXTURES and not function.fixture(first) and not is_mock(function, node)
     origin = function.module.origin(name)
     if origin == "support":
         return function.find(name) is None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from mutators.python.checks.function import Function
+from mutators.python.checks.function import SELF, Function
 from mutators.python.checks.nodes import assignments, keyword, positional, reference, root, string, words
 from mutators.python.syntax import Node, dotted, last_name
 
@@ -22,7 +22,8 @@ def is_mock(function: Function, node: Node) -> bool:
         origins += fixture.nodes
     if origins:
         return any(type(origin) is cst.Call and makes_mock(origin) for origin in origins)
-    return parts[0] in function.parameters and any("patch" in name.split(".") for name in function.decorators)
+    patches = sum("patch" in name.split(".") for name in function.decorators)
+    return parts[0] in [name for name in function.parameters if name not in SELF][:patches]
 
 
 def makes_mock(node: Node) -> bool:

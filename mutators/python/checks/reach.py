@@ -6,7 +6,7 @@ from itertools import pairwise
 import libcst as cst
 
 from mutators.prose import code
-from mutators.python.checks.assertions import condition, holds_assertion, is_failure
+from mutators.python.checks.assertions import condition, holds_assertion, is_failure, is_raises
 from mutators.python.checks.conditions import depends_on_machine, depends_on_surroundings
 from mutators.python.checks.dead import Fault
 from mutators.python.checks.function import Function
@@ -41,12 +41,10 @@ def hurdles(function: Function, check: Node) -> Hurdles:
 
 
 def explain(found: Hurdles) -> Fault | None:
-    """For a check that did not run."""
-    if None in found:
+    """For a check that did not run. With nothing in its way in a test that passed, it is the trace that failed."""
+    if not found or None in found:
         return None
     faults = list(dict.fromkeys(filter(None, reversed(found))))
-    if not faults:
-        return Fault("never runs", "Make the test reach it.")
     return Fault("never runs: " + ", or ".join(fault.reason for fault in faults), faults[0].advice)
 
 
@@ -84,12 +82,23 @@ def _in_block(function: Function, child: Node, block: Node) -> Iterator[Fault | 
     for statement in earlier:
         yield from _exits(function, statement)
     owner = function.source.parent(block)
-    if owner and any(statement in earlier for statement in statements(block)):
-        if expects_error(owner):
+    if owner and (statements(block)[0] in earlier or type(child) is cst.With):
+        if expects_error(owner) or _may_take_error(function, owner):
             yield _RAISED
         elif errors := _errors_taken(owner):
             expected = any(holds_assertion(handler) for handler in getattr(owner, "handlers", ()))
             yield None if _MISSING_FEATURE.intersection(errors) or expected else _RAISED
+
+
+def _may_take_error(function: Function, statement: Node) -> bool:
+    """A `with` on a `raises` that comes from a variable, a table or a helper."""
+    names = [dotted(item.item) for item in statement.items] if isinstance(statement, cst.With) else []
+    return any(
+        name in function.table
+        or any(map(is_raises, function.bound.get(name, ())))
+        or {"raises", "raising", "fails"}.intersection(words(name))
+        for name in names
+    )
 
 
 def _errors_taken(statement: Node) -> list[str]:

@@ -1,5 +1,6 @@
 """The checks of a test, and of the helpers that it calls."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import libcst as cst
@@ -16,6 +17,7 @@ from mutators.python.checks.reach import Hurdles, explain, hurdles, laziness
 from mutators.python.syntax import Node, dotted, last_name, statements, walk
 
 _MOST_DEPTH = 4  # of helpers that call helpers
+_ENDS_TRACING = re.compile(r"settrace|RecursionError|setrecursionlimit|KeyboardInterrupt|SIGINT")
 
 
 @dataclass
@@ -38,8 +40,9 @@ class _Route:
 
 def read_checks(test: Function) -> Reading:
     reading = Reading(hidden=has_hidden_checks(test))
-    expected_to_fail = any(name.endswith(("xfail", "expectedFailure")) for name in test.decorators)
-    _read(test, _Route(hurdles=(None,) if expected_to_fail else ()), reading)
+    may_stop = any(name.endswith(("xfail", "expectedFailure")) for name in test.decorators)
+    untraceable = _ENDS_TRACING.search(test.source.code(test.node))
+    _read(test, _Route(hurdles=(None,) if may_stop or untraceable else ()), reading)
     reading.checks = _once_each(reading.checks)
     return reading
 
@@ -50,11 +53,7 @@ def _read(function: Function, route: _Route, reading: Reading) -> None:
         if node in strays:
             continue
         helper = _helper(function, node)
-        if (
-            helper
-            and all(helper.node is not caller.node for caller in (*route.callers, function))
-            and _follow(function, node, helper, route, reading)
-        ):
+        if helper and _follow(function, node, helper, route, reading):
             continue
         problem = fault(function, node)
         if problem and route.may_expect_error and not is_assertion(node):
@@ -150,6 +149,8 @@ def _helper(function: Function, node: Node) -> Function | None:
 
 def _follow(function: Function, call: Node, helper: Function, route: _Route, reading: Reading) -> bool:
     """Read a helper. True if that found its checks."""
+    if any(helper.node is caller.node for caller in (*route.callers, function)):
+        return False
     if len(route.callers) >= _MOST_DEPTH:
         reading.hidden = True
         return False
@@ -167,14 +168,14 @@ def _follow(function: Function, call: Node, helper: Function, route: _Route, rea
         route.fault or _swallowed(function, call) or (dropped and explain([dropped])),
         route.may_expect_error or expected,
     )
-    if (helper, inner.hurdles, inner.fault, inner.may_expect_error) in reading.seen:
-        return reading.seen[helper, inner.hurdles, inner.fault, inner.may_expect_error]
-    count = len(reading.checks)
-    _read(helper, inner, reading)
-    reading.helpers.append(helper)
-    reading.hidden = reading.hidden or has_hidden_checks(helper, is_helper=True)
-    found = reading.seen[helper, inner.hurdles, inner.fault, inner.may_expect_error] = len(reading.checks) > count
-    return found
+    way = (helper, replace(inner, callers=()))
+    if way not in reading.seen:
+        count = len(reading.checks)
+        _read(helper, inner, reading)
+        reading.helpers.append(helper)
+        reading.hidden = reading.hidden or has_hidden_checks(helper, is_helper=True)
+        reading.seen[way] = len(reading.checks) > count
+    return reading.seen[way]
 
 
 def _may_be_replaced(helper: Function) -> bool:

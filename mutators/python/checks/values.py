@@ -54,7 +54,7 @@ def related(one: Path, other: Path) -> bool:
 def mentioned(node: Node) -> Iterator[Path]:
     if path := path_of(node):
         yield path
-    else:
+    elif type(node) is not cst.Call or last_name(node) != "deepcopy":
         for child in [node.value] if isinstance(node, cst.Arg | cst.Attribute) else children(node):
             yield from mentioned(child)
 

@@ -7,7 +7,7 @@ from tests.support import sources
 
 PATH = "tests/test_it.py"
 IMPORTS = """\
-import contextlib, logging, sys, unittest
+import contextlib, copy, logging, sys, unittest
 from unittest import mock
 import pytest
 import app

@@ -225,6 +225,7 @@ def test_the_import_goes_where_a_maintainer_would_put_it(header, want):
         "want = ('a', 1)\nassert run(want) == want",
         "want = f'{app.x}'\nassert run(want) == want",
         "for want in ('a', 'b'):\n  assert run(want) == want",
+        "want = [[1]]\nassert run(copy.deepcopy(want)) == want",
         "want = mock.Mock()\nassert run(want) == want",
         "items = [1]\nrun(items)\nassert items == [1, 2]",
         "items = [1]\nwant = [1, 2]\nrun(items)\nassert items == want",
@@ -236,6 +237,11 @@ def test_the_import_goes_where_a_maintainer_would_put_it(header, want):
 )
 def test_no_run_is_spent_on_a_snapshot_that_cannot_matter(body):
     assert with_body(body).repairs == ()
+
+
+def test_each_object_gets_a_turn_before_any_gets_a_second():
+    test = with_body("a, b = [1], [2]\ngot = run(a, b)\nassert got.x == a\nassert got.y == a\nassert got.z == b")
+    assert [repair.subject for repair in test.repairs] == ["a", "b", "a"]
 
 
 def test_a_constant_of_the_code_under_test_is_within_its_reach():

@@ -56,7 +56,12 @@ def test_a_helper_need_not_take_each_branch_for_each_test():
         def test_it():
             same(run(), [])
     """)
-    assert [check.if_unreached for check in test.checks] == ["never runs", None]
+    assert [check.if_unreached for check in test.checks] == [None, None]
+
+
+def test_a_helper_that_only_loops_checks_nothing_on_an_empty_list():
+    test = only_test("def valid(items):\n  for x in items:\n    assert x\ndef test_it():\n  valid(run())\n")
+    assert [check.if_unreached for check in test.checks] == ["never runs: the loop is empty"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +91,7 @@ def test_an_inherited_helper_calls_the_methods_of_the_tests_own_class():
     base = {"tests/base.py": "class Base:\n  def both(self, x):\n    self.one(x)\n"}
     text = "from base import Base\nclass TestIt(Base):\n  def one(self, x):\n    assert x\n"
     test = only_test(text + "  def test_it(self):\n    self.both(run())\n", **base)
-    assert [(check.lines, check.if_unreached) for check in test.checks] == [(Lines(PATH, 9, 9), "never runs")]
+    assert ([check.lines for check in test.checks], test.hidden_checks) == ([Lines(PATH, 9, 9)], False)
 
 
 def test_a_decorator_may_be_what_raises():
