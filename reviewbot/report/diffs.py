@@ -41,5 +41,13 @@ def split_lines(text: str) -> list[str]:
 
 def readable(patch: str) -> str:
     """The patch for a reader: each hunk under its place, without git's headers."""
-    lines = [line for hunk in hunks(patch) for line in (f"@@ {hunk.path}:{hunk.old_line} @@", *hunk.lines)]
-    return "\n".join(lines) or patch
+    return "\n".join(line for hunk in hunks(patch) for line in _readable(hunk)) or patch
+
+
+def _readable(hunk: Hunk) -> list[str]:
+    """Context beyond a blank line belongs to something else."""
+    changed = [index for index, line in enumerate(hunk.lines) if line[0] != " "] or [0]
+    blanks = [index for index, line in enumerate(hunk.lines) if line.isspace()]
+    start = max((index + 1 for index in blanks if index < changed[0]), default=0)
+    end = min((index for index in blanks if index > changed[-1]), default=None)
+    return [f"@@ {hunk.path}:{hunk.old_line + start} @@", *hunk.lines[start:end]]

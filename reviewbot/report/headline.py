@@ -25,6 +25,8 @@ _FAULTS: dict[FindingKind, tuple[str, str]] = {
 def headline(report: Report) -> str:
     """The verdict and its reason. It is made of fixed words and numbers, so it needs no escaping."""
     majors = [finding for finding in report.findings if finding.severity == "major"]
+    if report.shard and not report.problems:
+        return f"No verdict yet: this is shard {report.shard.index} of {report.shard.count}"
     if report.verdict == "inconclusive":
         reason = "the review did not finish" if tally(report.experiments).decided else "nothing was tested"
         return f"No verdict: {reason}" + (f" ({_findings(report)} so far)" if report.findings else "")
@@ -37,7 +39,7 @@ def headline(report: Report) -> str:
         return f"No blockers, {_findings(report)}" + (f": {proved}" if proved else "")
     if not proved:
         return "No findings: " + (
-            "no experiment gave a result" if report.experiments else "there was no code to mutate"
+            "no experiment gave a result" if report.experiments else "there was no experiment to run"
         )
     return f"{'No findings' if site_tally(report).missed else 'LGTM'}: {proved}"
 

@@ -12,7 +12,7 @@ from reviewbot.report.model import SEVERITIES, Finding, Report
 from reviewbot.report.templating import render
 
 _LESSER_FINDINGS_UNFOLDED = 3
-_SITES_UNFOLDED = 12
+_SITES_UNFOLDED = 16
 _LONGEST_INLINE_BYTES = 60_000
 
 

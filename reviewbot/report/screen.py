@@ -18,6 +18,11 @@ class Screen(Console):
     def __init__(self, stderr: bool = False) -> None:
         super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False)
 
+    @property
+    def room(self) -> int:
+        """The width to lay text out in."""
+        return min(self.width, _WIDEST) if self.is_terminal else _WIDEST
+
     def on_broken_pipe(self) -> None:
         """After `| head`, carry on in silence: rich would exit with 1, which here means findings."""
         self.quiet = True
@@ -33,8 +38,7 @@ class Screen(Console):
     def paragraph(self, text: Text, indent: int = 0, label: Text | None = None) -> None:
         """Wrapped on a terminal, under a hanging `label`. Piped, it stays one line, so that grep finds it."""
         margin = Text(" " * indent) + (label or "")
-        room = max(min(self.width, _WIDEST) - margin.cell_len, 20)
-        for line in text.wrap(self, room) if self.is_terminal else [text]:
+        for line in text.wrap(self, max(self.room - margin.cell_len, 20)) if self.is_terminal else [text]:
             line.rstrip()
             self.verbatim(margin + line)
             margin = Text(" " * margin.cell_len)

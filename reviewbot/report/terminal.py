@@ -1,7 +1,6 @@
 """The report, the plan and errors, for a terminal or a log."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rich.text import Text
 
@@ -19,7 +18,7 @@ _VERDICT_STYLES = {"good": "bold green", "bad": "bold red", "neutral": "bold yel
 _TONE_STYLES = {"good": "green", "bad": "bold red", "neutral": "dim"}
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _LESSER_FINDINGS_IN_FULL = 5
-_MOST_ROWS = 12
+_MOST_ROWS = 16
 
 
 def print_report(report: Report, verbose: bool = False) -> None:
@@ -32,10 +31,8 @@ def print_report(report: Report, verbose: bool = False) -> None:
         _problem(screen, problem)
     left_out = _findings(screen, report.findings, verbose)
     for table in tables.all_tables(report, operators=verbose):
-        brief = table if verbose else _shortened(table)
-        left_out |= brief != table
         if table.rows:
-            _table(screen, brief)
+            left_out |= _table(screen, table, verbose)
     _caveats(screen, report)
     if left_out:
         screen.line()
@@ -139,21 +136,25 @@ def _values(screen: Screen, values: Values) -> None:
             screen.paragraph(value, 4, label + " " * (width - label.cell_len))
 
 
-def _shortened(table: tables.Table) -> tables.Table:
-    """A long table keeps only the first rows that need attention."""
-    if len(table.rows) <= _MOST_ROWS:
-        return table
-    return replace(table, rows=[row for row in table.rows if row.tone == "bad"][:_MOST_ROWS])
-
-
-def _table(screen: Screen, table: tables.Table) -> None:
+def _table(screen: Screen, table: tables.Table, verbose: bool) -> bool:
+    """A long table keeps only the first rows that need attention. Returns whether some were left out."""
     _heading(screen, table.title)
-    width = max((len(row.result) for row in table.rows), default=0) + 2
-    for row in table.rows:
+    rows = table.rows if verbose or len(table.rows) <= _MOST_ROWS else [row for row in table.rows if row.tone == "bad"]
+    shown = rows if verbose else rows[:_MOST_ROWS]
+    width = max((len(row.result) for row in shown), default=0) + 2
+    for row in shown:
         label = Text(row.result.ljust(width), _TONE_STYLES[row.tone])
-        screen.paragraph(screen.prose(row.subject, ticks=False) + "  " + screen.prose(row.detail), 2, label)
-        if row.evidence:
-            screen.paragraph(screen.prose(row.evidence, "dim"), 2 + width)
+        line = screen.prose(row.subject, ticks=False) + "  " + screen.prose(row.detail)
+        evidence = screen.prose(row.evidence, "dim")
+        beside = Text(" · ").join([line, evidence]) if row.evidence else line
+        if row.evidence and 2 + width + beside.cell_len > screen.room:
+            screen.paragraph(line, 2, label)
+            screen.paragraph(evidence, 2 + width)
+        else:
+            screen.paragraph(beside, 2, label)
+    if len(shown) < len(rows):
+        screen.paragraph(Text(f"and {len(rows) - len(shown)} more", "dim"), 2)
+    return len(shown) < len(table.rows)
 
 
 def _caveats(screen: Screen, report: Report) -> None:

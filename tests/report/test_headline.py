@@ -2,10 +2,12 @@ import pytest
 from msgspec.structs import replace
 
 from reviewbot.report.headline import headline, verdict_tone
+from reviewbot.report.model import Shard
 from tests.report.samples import ALIASING, CLEAN, FAILING, INCONCLUSIVE, finding
 
 R1, R2, *OTHERS = CLEAN.experiments
 SKIPPED = replace(R2, outcome="skipped", killed_by=())
+SHARD = Shard(index=1, count=2, review="a", dossier={})
 REGRESSION = finding(kind="regression", severity="major")
 
 
@@ -16,7 +18,7 @@ REGRESSION = finding(kind="regression", severity="major")
         (replace(CLEAN, sites=()), "LGTM: the tests hold both changed sites and both terms"),
         (replace(CLEAN, experiments=(R1, SKIPPED)), "LGTM: the tests hold the one changed site tried"),
         (replace(CLEAN, experiments=(SKIPPED,)), "No findings: no experiment gave a result"),
-        (replace(CLEAN, experiments=()), "No findings: there was no code to mutate"),
+        (replace(CLEAN, experiments=()), "No findings: there was no experiment to run"),
         (
             replace(FAILING, verdict="pass", findings=()),
             "No findings: the tests hold 1 of 2 changed sites and 1 of 2 terms",
@@ -39,6 +41,8 @@ REGRESSION = finding(kind="regression", severity="major")
             replace(FAILING, verdict="pass", fail_on="never", findings=(ALIASING,)),
             "Not LGTM, but not blocking: a new test compares an object with itself",
         ),
+        (replace(INCONCLUSIVE, problems=(), shard=SHARD), "No verdict yet: this is shard 1 of 2"),
+        (replace(INCONCLUSIVE, shard=SHARD), "No verdict: nothing was tested"),
         (INCONCLUSIVE, "No verdict: nothing was tested"),
         (replace(CLEAN, verdict="inconclusive"), "No verdict: the review did not finish"),
     ],
