@@ -2,5 +2,6 @@
 
 from mutators.python.analysis import analyse
 from mutators.python.checks import read_tests
+from mutators.python.examples import nearby_inputs, show_call, write_test
 
-__all__ = ["analyse", "read_tests"]
+__all__ = ["analyse", "nearby_inputs", "read_tests", "show_call", "write_test"]

@@ -14,12 +14,13 @@ from reviewbot.lab.baseline import Baseline, control_in_parallel, tell_flaky_fro
 from reviewbot.lab.bench import Bench
 from reviewbot.lab.confirm import confirm, unconfirmed
 from reviewbot.lab.culprits import regressions
-from reviewbot.lab.evidence import OUT_OF_TIME, Alias, Evidence, Experiment, Insight, Outcome, Regression
+from reviewbot.lab.evidence import OUT_OF_TIME, Alias, Evidence, Experiment, Insight, Outcome, Regression, Run
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.regroup import judge_revert
 from reviewbot.lab.repairs import Prover
 from reviewbot.lab.results import BUDGET_ENDED, runs_of, unexamined
+from reviewbot.lab.witnesses import insights
 from reviewbot.lab.workshop import Workshop
 from reviewbot.report.model import Problem, Suite
 from reviewbot.runners.clock import OutOfTimeError
@@ -52,6 +53,7 @@ class Examination:
                 self._experiment(share)
                 self._prove_aliases()
                 self._probe_new_tests()
+                self._explain_survivors()
         except OutOfTimeError:
             for experiment in unconfirmed(self.judge, self._due(), self.outcomes):
                 del self.outcomes[experiment.id]
@@ -195,6 +197,11 @@ class Examination:
         self.probed = new_tests.probe(
             self.judge, self.plan.new_tests, self._due(), self.outcomes, whole=self.mine is None
         )
+
+    def _explain_survivors(self) -> None:
+        self.listener.stage("Looking for witnesses and missing tests")
+        runs = [Run(each, self.outcomes[each.id], "") for each in self._due() if each.id in self.outcomes]
+        self.insights = insights(self.judge, self.plan, self.change.head, runs)
 
     def _evidence(self) -> Evidence:
         baseline, survey, project = self.baseline, self.baseline.survey, self.plan.project

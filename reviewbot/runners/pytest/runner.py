@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Collection, Sequence
+from copy import copy as shallow_copy
 from dataclasses import replace
 
 from mutators.edits import by_path
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
+from reviewbot.runners.observing import Observer
 from reviewbot.runners.protocol import Failure, Result, Setup, Survey, Trial
 from reviewbot.runners.pytest.environment import find_environment
 from reviewbot.runners.pytest.jobs import Job, Log, Stage
 from reviewbot.runners.pytest.limits import Limits
+from reviewbot.runners.pytest.observer import PytestObserver
 from reviewbot.runners.pytest.survey import forking_is_to_blame, run_at_head, summarise
 from reviewbot.runners.pytest.worker import Worker, install_guest
 
@@ -121,6 +124,16 @@ class PytestRunner:
         finally:
             if log:
                 worker.tidy(restore=log.wrote or self.suite_writes)
+
+    def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer:
+        return PytestObserver(self, test_files, functions)
+
+    def twin(self, copy: Copy, variant: int) -> "PytestRunner":
+        """A runner for one copy, with processes of its own and another order of sets. The caller closes it."""
+        twin, original = shallow_copy(self), self.workers[copy]
+        env = {**original.env, "PYTHONHASHSEED": str(1 + variant)}
+        twin.workers = {copy: original.with_environment(env)}
+        return twin
 
     def close(self) -> None:
         for worker in self.workers.values():

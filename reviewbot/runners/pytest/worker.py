@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy as shallow_copy
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,12 @@ class Worker:
         self._numbers = itertools.count()
         self._notes = copy.root.parent / f"pytest-{id(self)}"
         self._notes.mkdir()
+
+    def with_environment(self, env: Mapping[str, str]) -> "Worker":
+        """One that starts its own servers, for use while this one rests."""
+        other = shallow_copy(self)
+        other.env, other._servers, other._lasting = env, {}, set(self._lasting)
+        return other
 
     def server(self, stage: Stage) -> Server:
         """Starts it if need be, so the copy must be unedited."""

@@ -56,7 +56,7 @@ class Camera:
         kind = kind_of(type(thing))
         self._left -= 1
         if self._left < 0 or len(self._above) > _DEEPEST or id(thing) in self._above:
-            return unknown("…")
+            return Value("unseen", "…", whole=False)
         self._above.append(id(thing))
         try:
             value: Value = getattr(self, f"_{kind.reader}")(thing, kind, secret)
@@ -175,7 +175,11 @@ class Camera:
 
 
 def _can_be_key(value: Value) -> bool:
-    return value.whole and value.kind not in ("object", "unknown") and all(map(_can_be_key, value.parts.values()))
+    return (
+        value.whole
+        and value.kind not in ("object", "unknown", "unseen")
+        and all(map(_can_be_key, value.parts.values()))
+    )
 
 
 def _canonical(value: Value) -> str:

@@ -1,0 +1,127 @@
+"""Inputs near the suite's own. An argument keeps its type, unless the edited lines ask whether it is None."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import lru_cache
+from itertools import chain, islice, zip_longest
+
+from mutators.examples import Argument, Input, Passing
+from mutators.model import Lines, Tree
+from mutators.python.examples.calls import show_call
+from mutators.python.examples.constants import Constants, constants_near
+
+_MOST_SEEDS, _MOST_INPUTS, _MOST_BORROWED = 10, 240, 6
+_LONGEST_CALL = 160
+_UNITS = ("seconds", "days", "minutes", "hours", "milliseconds", "microseconds")
+
+
+def nearby_inputs(seeds: Sequence[Input], head: Tree, lines: Lines, new_text: str) -> Sequence[Input]:
+    constants = constants_near(head, lines, new_text)
+    seeds = sorted((seed for seed in dict.fromkeys(seeds) if _length(seed) <= _LONGEST_CALL), key=_simplicity)
+    varied = [_vary(seed, seeds, constants) for seed in _unlike(seeds)]
+    return sorted(dict.fromkeys([*seeds, *islice(_distinct(_in_turn(varied)), _MOST_INPUTS)]), key=_simplicity)
+
+
+def _length(given: Input) -> int:
+    return len(show_call(given.function, given.arguments))
+
+
+def _simplicity(given: Input) -> tuple[bool, int, int]:
+    """A private function is the last resort, and a negative number is seldom what a function is for."""
+    odd = sum(each.text.startswith("-") or "=-" in each.text for each in given.arguments if each.passing != "default")
+    return given.function.startswith("_"), odd, _length(given)
+
+
+def _unlike(seeds: Sequence[Input]) -> list[Input]:
+    """A few seeds, from every way of calling."""
+    groups: dict[object, list[Input]] = {}
+    for seed in seeds:
+        shape = [re.sub(r"[\d.]+", "", a.text)[:12] if a.passing == "positional" else a.text for a in seed.arguments]
+        groups.setdefault((seed.function, *shape), []).append(seed)
+    return list(islice(_in_turn([iter(group) for group in groups.values()]), _MOST_SEEDS))
+
+
+def _in_turn(sources: Sequence[Iterator[Input]]) -> Iterator[Input]:
+    return filter(None, chain.from_iterable(zip_longest(*sources)))
+
+
+def _distinct(inputs: Iterator[Input]) -> Iterator[Input]:
+    seen = set()
+    for each in inputs:
+        if each not in seen:
+            seen.add(each)
+            yield each
+
+
+def _vary(seed: Input, seeds: Sequence[Input], constants: Constants) -> Iterator[Input]:
+    def changing(index: int, argument: Argument) -> Iterator[Input]:
+        peers = [each for other in seeds if other.function == seed.function for each in other.arguments]
+        borrowed = list(dict.fromkeys(each.text for each in peers if each.name == argument.name))[:_MOST_BORROWED]
+        nothing = ["None"] if {argument.name, "None"} <= constants.names else []
+        passing: Passing = "positional" if argument.passing == "positional" else "keyword"
+        for text in (*nothing, *_variants(argument.text, constants), *borrowed):
+            if text != argument.text and text:
+                changed = Argument(argument.name, passing, text)
+                yield replace(seed, arguments=(*seed.arguments[:index], changed, *seed.arguments[index + 1 :]))
+
+    return _in_turn([changing(index, argument) for index, argument in enumerate(seed.arguments)])
+
+
+@lru_cache(maxsize=1024)
+def _variants(text: str, constants: Constants) -> tuple[str, ...]:
+    if text.startswith("datetime.timedelta("):
+        spans = ((unit, n) for n in _boundaries(constants) for unit in _UNITS if 0 <= n < timedelta.max.days)
+        return tuple(f"datetime.timedelta({unit}={number})" for unit, number in spans)
+    try:
+        value = ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return ()
+    return tuple(dict.fromkeys(map(repr, _near(value, constants))))
+
+
+def _boundaries(constants: Constants) -> list[float]:
+    steps = (round(number + step, 6) for number in constants.numbers for step in (0, -1, 1))
+    return list(dict.fromkeys([*steps, 0, 1, 2]))
+
+
+def _near(value: object, constants: Constants) -> Iterator[object]:
+    match value:
+        case bool():
+            yield not value
+        case int():
+            yield from (int(number) for number in _boundaries(constants))
+            yield from (value + 1, value - 1, -1, -value)
+        case float():
+            yield from (float(number) for number in _boundaries(constants))
+            yield from (round(number + step, 6) for number in constants.numbers for step in (-0.5, 0.5, -0.001))
+            yield from (0.5, round(value + 0.5, 6), -value)
+        case str():
+            yield from _near_text(value, constants)
+        case bytes():
+            yield from (text.encode() for text in _near_text(value.decode("ascii", "ignore"), constants))
+        case list() | tuple():
+            yield from map(type(value), _near_items(list(value), constants))
+        case dict():
+            yield {}
+            for key in list(value)[:4]:
+                yield {other: item for other, item in value.items() if other != key}
+                yield from ({**value, key: item} for item in islice(_near(value[key], constants), 8))
+
+
+def _near_text(value: str, constants: Constants) -> Iterator[str]:
+    yield from (*constants.texts, "", value.upper(), value.lower(), f" {value} ", value[:1], value[:-1])
+    for text in constants.texts:
+        yield from (text + value, value + text, value.replace(text, ""), value + text + value)
+    sizes = [int(number) for number in _boundaries(constants) if 0 < number <= 40]
+    yield from (str(size) if value.isdigit() else ((value or "a") * size)[:size] for size in sizes)
+
+
+def _near_items(items: list[object], constants: Constants) -> Iterator[list[object]]:
+    yield from ([], items[:1], items[:-1], items[::-1], items + items[:1])
+    for index in sorted({0, len(items) - 1}) if items else ():
+        for item in islice(_near(items[index], constants), 10):
+            yield [*items[:index], item, *items[index + 1 :]]
+    yield from ((items * 8)[: int(size)] for size in _boundaries(constants) if 0 < size <= 8)

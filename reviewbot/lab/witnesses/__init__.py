@@ -1,0 +1,41 @@
+"""Why an experiment survives: a witness from the suite's own calls, the kind of gap, and the missing test."""
+
+from collections.abc import Sequence
+
+from mutators.examples import ExampleWriter
+from mutators.model import Tree
+from reviewbot.lab.evidence import Insight, Run
+from reviewbot.lab.judge import Judge
+from reviewbot.lab.plan import Plan
+from reviewbot.lab.witnesses.missing import missing_tests
+from reviewbot.lab.witnesses.proof import Prover
+from reviewbot.lab.witnesses.showing import witness_of
+from reviewbot.lab.witnesses.subjects import subjects_of
+from reviewbot.lab.witnesses.watching import watch
+from reviewbot.runners.observing import Observable
+
+
+def insights(judge: Judge, plan: Plan, head: Tree, runs: Sequence[Run]) -> dict[str, Insight]:
+    """By experiment id. There are none where the runner cannot see into tests."""
+    bench, writer, sources = judge.bench, plan.project.language.mutators(), plan.project.sources
+    if not isinstance(bench.runner, Observable) or not isinstance(writer, ExampleWriter):
+        return {}
+    if not (subjects := subjects_of(runs, plan, judge.baseline)):
+        return {}
+    suffixes = plan.project.language.suffixes
+    test_files = [path for path in head.paths() if path.endswith(suffixes) and sources.is_test(path)]
+    observer = bench.runner.observer(test_files, {name for subject in subjects for name in subject.functions})
+    studies = watch(bench, observer, subjects)
+    revert_all = next((each for each in plan.experiments if each.kind == "revert-all"), None)
+    proved = Prover(bench, observer, revert_all).witnesses(studies)
+    tests = missing_tests(judge, observer, writer, head, plan.project.folder, studies, proved)
+    found = {}
+    for study in studies:
+        key = study.subject.experiment.id
+        witness = witness_of(*proved[key], writer) if key in proved else None
+        example, fix = tests.get(key, (None, None))
+        if witness:
+            found[key] = Insight("unchecked", witness, fix=fix)
+        else:
+            found[key] = Insight("no-input" if study.saw_everything else None, example=example, fix=fix)
+    return found

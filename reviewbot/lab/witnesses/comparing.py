@@ -1,0 +1,144 @@
+"""Where two observations differ. What cannot be told for sure is a doubt, and never a difference."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from reviewbot.runners.observing import Call, Observation, Seen, Value
+
+Path = tuple[str, ...]  # a key of `Seen`, then the way down through the parts
+Key = tuple[str, str, int]  # a call's place, its function, and how many such calls came before
+
+ABSENT = Value("absent", "nothing")
+_DOUBLES = ("mock", "fake")
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: Path
+    at_head: Value
+    altered: Value
+    certain: bool = True
+
+    @property
+    def is_reordering(self) -> bool:
+        return sorted(self.at_head.text) == sorted(self.altered.text)
+
+    @property
+    def identity(self) -> object:
+        """Leaves out the parts, as there may be noise in them."""
+        return self.path, self.at_head.kind, self.at_head.key, self.altered.kind, self.altered.key
+
+    def touches(self, other: "Difference") -> bool:
+        return all(one == two for one, two in zip(self.path, other.path, strict=False))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    key: Key
+    call: Call
+    difference: Difference
+
+    @property
+    def identity(self) -> object:
+        return self.key, self.difference.identity
+
+
+def sightings(head: Observation | None, altered: Observation | None) -> list[Sighting]:
+    """The certain differences, in the order of the calls."""
+    return [
+        Sighting(key, call, difference)
+        for key, call, other in (_pairs(head, altered) if head and altered else ())
+        for difference in differences(call.seen, other.seen)
+        if difference.certain
+    ]
+
+
+def are_alike(head: Observation, altered: Observation) -> bool:
+    pairs = list(_pairs(head, altered))
+    if not len(pairs) == len(head.calls) == len(altered.calls) or head.state != altered.state:
+        return False
+    return not any(any(differences(one.seen, two.seen)) for _, one, two in pairs)
+
+
+def differences(head: Seen, altered: Seen) -> Iterator[Difference]:
+    for name in dict.fromkeys([*head, *altered]):
+        one, two = head.get(name, ABSENT), altered.get(name, ABSENT)
+        if ABSENT in (one, two):  # but for a mock that was not called, a name is missing only if it was changed
+            yield Difference((name,), one, two, certain=name.startswith("mock "))
+        else:
+            yield from _compare((name,), one, two)
+
+
+def _pairs(head: Observation, altered: Observation) -> Iterator[tuple[Key, Call, Call]]:
+    ours, theirs = _by_key(head), _by_key(altered)
+    counts = [Counter(key[:2] for key in each) for each in (ours, theirs)]
+    for key, call in ours.items():
+        # A cache can spare some of a line's calls, and then the nth is not the same call.
+        if (other := theirs.get(key)) and (counts[0][key[:2]] == counts[1][key[:2]] or _same_input(call, other)):
+            yield key, call, other
+
+
+def _same_input(one: Call, two: Call) -> bool:
+    return [value for _, _, value in one.arguments] == [value for _, _, value in two.arguments]
+
+
+def _by_key(observation: Observation) -> dict[Key, Call]:
+    earlier: Counter[tuple[str, str]] = Counter()
+    keyed = {}
+    for call in observation.calls:
+        keyed[call.place, call.function, earlier[call.place, call.function]] = call
+        earlier[call.place, call.function] += 1
+    return keyed
+
+
+def _compare(path: Path, one: Value, two: Value) -> Iterator[Difference]:
+    if one == two:
+        return
+    if one.kind != two.kind or one.kind in ("unknown", "unseen"):
+        yield Difference(path, one, two, certain=_are_plainly_unlike(one, two))
+    elif one.key != two.key:
+        may_be_incidental = one.kind in ("fake", "object") or _differ_by_rounding(one.key, two.key)
+        yield Difference(path, one, two, certain=not may_be_incidental)
+    elif not (inner := list(_compare_parts(path, one, two))) or _texts(one) != _texts(two):
+        yield from inner
+    elif one.kind in _DOUBLES:  # the same calls in another order
+        yield Difference(path, one, two, certain=False)
+    elif one.kind in ("list", "tuple") and any(each.certain for each in inner):
+        yield Difference(path, replace(one, key=one.text), replace(two, key=two.text))
+    else:
+        yield from inner
+
+
+def _compare_parts(path: Path, one: Value, two: Value) -> Iterator[Difference]:
+    if one.kind == "call" and one.parts.keys() != two.parts.keys() and len(one.parts) == len(two.parts):
+        yield Difference(path, one, two, certain=False)  # passed by name in place of by position
+        return
+    for label in dict.fromkeys([*one.parts, *two.parts]):
+        first, second = one.parts.get(label, ABSENT), two.parts.get(label, ABSENT)
+        if ABSENT not in (first, second):
+            yield from _compare((*path, label), first, second)
+        else:  # an attribute may have become a property
+            yield Difference((*path, label), first, second, certain=one.kind != "object")
+
+
+def _are_plainly_unlike(one: Value, two: Value) -> bool:
+    """An object may call itself equal to anything, and an iterator may stand for a list."""
+    kinds = {one.kind, two.kind}
+    if "unseen" in kinds:
+        return False
+    return kinds.isdisjoint(["object", "unknown"]) or not kinds.isdisjoint(["none", "raised"])
+
+
+def _texts(value: Value) -> list[str]:
+    return sorted(part.text for part in value.parts.values())
+
+
+def _differ_by_rounding(one: object, two: object) -> bool:
+    if not (isinstance(one, int | float) and isinstance(two, int | float)) or type(one) is type(two) is int:
+        return False
+    return math.isclose(one, two, rel_tol=_ROUNDING, abs_tol=_ROUNDING**1.5)

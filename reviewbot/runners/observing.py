@@ -1,0 +1,79 @@
+"""What the lab asks of a runner that can see into tests. A runner may do without."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol, runtime_checkable
+
+from msgspec import Struct
+
+from mutators.examples import Input, Passing
+from mutators.model import Edits
+from reviewbot.change.copy import Copy
+from reviewbot.runners.protocol import Result, Trial
+
+
+class Value(Struct, frozen=True, array_like=True):
+    """A snapshot. The kind "unknown" is something that cannot be read, and "unseen" anything that was left out."""
+
+    kind: str
+    text: str  # for people: cut if long, and without secrets
+    key: int | float | str | None = None  # the same for equal values of a kind; a sequence's length
+    parts: "dict[str, Value]" = {}  # by the way to them: "[0]", ".name"
+    literal: bool = False  # `text` is source code that makes it
+    whole: bool = True  # nothing of it was left out
+
+
+# By "result", "argument NAME" for one after the call, and "mock NAME" or "fake NAME" for what a double received.
+Seen = dict[str, Value]
+
+
+class Call(Struct, frozen=True):
+    function: str
+    module: str  # "" unless a test could import the function and call it
+    arguments: list[tuple[str, Passing, Value]]
+    entered: list[str]  # the watched functions that it ran
+    pure: bool  # it did no I/O and called no double
+    place: str = ""  # the line of the test
+    seen: Seen = {}
+
+
+class Observation(Struct, frozen=True):
+    """One run of one test."""
+
+    calls: list[Call]  # its own, into production code
+    inner: list[Call]  # a few that production code made, of the watched functions
+    complete: bool  # it ran no production code but for `calls`
+    drew: bool  # it used random numbers
+    state: Seen  # the variables of the watched functions' modules afterwards
+
+
+class Answer(Struct, frozen=True):
+    """What came of an invented input."""
+
+    index: int
+    seen: Seen
+    error: str | None = None  # "module:name"
+    meant: bool = True  # False for a crash
+
+
+class Observer(Protocol):
+    """Each `variant` but 0 runs in a process of its own, where unordered things come in another order."""
+
+    def observe(
+        self, tests: Sequence[str], edits: Edits, copy: Copy, reseed: bool = False, variant: int = 0
+    ) -> Mapping[str, Observation]:
+        """With `reseed`, random numbers differ from run to run even where a test seeds them."""
+
+    def answers(
+        self, inputs: Sequence[Input], tests: Sequence[str], edits: Edits, copy: Copy, later: bool = False
+    ) -> Mapping[Input, Answer]:
+        """For those that end soon and do no I/O, once `tests` are loaded. `later` moves the clock on by years."""
+
+    def with_tests(self, edits: Edits, copy: Copy) -> AbstractContextManager[Callable[[Trial], Result]]:
+        """Runs trials on a copy to which these edits have added tests, as one more variant."""
+
+
+@runtime_checkable
+class Observable(Protocol):
+    def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer:
+        """`functions` are the bare names of those to watch."""
