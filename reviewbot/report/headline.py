@@ -26,7 +26,7 @@ def headline(report: Report) -> str:
     """The verdict and its reason. It is made of fixed words and numbers, so it needs no escaping."""
     majors = [finding for finding in report.findings if finding.severity == "major"]
     if report.shard and not report.problems:
-        return f"No verdict yet: this is shard {report.shard.index} of {report.shard.count}"
+        return f"Shard {report.shard.index} of {report.shard.count} is done: merge the shards for a verdict"
     if report.verdict == "inconclusive":
         reason = "the review did not finish" if tally(report.experiments).decided else "nothing was tested"
         return f"No verdict: {reason}" + (f" ({_findings(report)} so far)" if report.findings else "")

@@ -19,6 +19,7 @@ _TONE_STYLES = {"good": "green", "bad": "bold red", "neutral": "dim"}
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _LESSER_FINDINGS_IN_FULL = 5
 _MOST_ROWS = 16
+_SHORT_EVIDENCE = 20  # never worth a line of its own
 
 
 def print_report(report: Report, verbose: bool = False) -> None:
@@ -55,7 +56,7 @@ def print_plan(report: Report) -> None:
             _heading(screen, f"{kind}: {len(experiments)}")
         for each in experiments:
             where = f"{wording.place(each.path, each.line)}  " if each.path else ""
-            skipped = f" (skipped: {each.reason})" if each.reason is not None else ""
+            skipped = f" · skipped. {each.reason}" if each.reason is not None else ""
             line = screen.prose(where, ticks=False) + screen.prose(wording.action(each) + skipped)
             screen.paragraph(line, 2, Text(f"{one_line(each.id)}  ", "dim"))
     if report.new_tests:
@@ -147,7 +148,7 @@ def _table(screen: Screen, table: tables.Table, verbose: bool) -> bool:
         line = screen.prose(row.subject, ticks=False) + "  " + screen.prose(row.detail)
         evidence = screen.prose(row.evidence, "dim")
         beside = Text(" · ").join([line, evidence]) if row.evidence else line
-        if row.evidence and 2 + width + beside.cell_len > screen.room:
+        if evidence.cell_len > _SHORT_EVIDENCE and 2 + width + beside.cell_len > screen.room:
             screen.paragraph(line, 2, label)
             screen.paragraph(evidence, 2 + width)
         else:

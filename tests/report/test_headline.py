@@ -41,7 +41,7 @@ REGRESSION = finding(kind="regression", severity="major")
             replace(FAILING, verdict="pass", fail_on="never", findings=(ALIASING,)),
             "Not LGTM, but not blocking: a new test compares an object with itself",
         ),
-        (replace(INCONCLUSIVE, problems=(), shard=SHARD), "No verdict yet: this is shard 1 of 2"),
+        (replace(INCONCLUSIVE, problems=(), shard=SHARD), "Shard 1 of 2 is done: merge the shards for a verdict"),
         (replace(INCONCLUSIVE, shard=SHARD), "No verdict: nothing was tested"),
         (INCONCLUSIVE, "No verdict: nothing was tested"),
         (replace(CLEAN, verdict="inconclusive"), "No verdict: the review did not finish"),
