@@ -10,7 +10,7 @@ from pathlib import Path
 from mutators.model import Edit, Edits, Lines
 from mutators.prose import code, listing
 from reviewbot.change.copy import Copy
-from reviewbot.change.git import fields, git
+from reviewbot.change.listing import tracked
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
 from reviewbot.runners.command import signs
@@ -43,8 +43,9 @@ class CommandRunner:
         self._command = setup.config.test_command
         self._junit_xml = setup.config.junit_xml
         self._suite = f"{setup.project}/{ENGINE}".lstrip("/")  # the one test, where no XML names them
-        self._names = Names(fields(git(setup.copies[0].root, "ls-files", "-z")), setup.project)
+        self._names = Names(tracked(setup.copies[0].root), setup.project)
         self._surroundings = Surroundings(setup, self._command)
+        self.environment = self._surroundings.python
         self._at_head: Run | None = None
         self._lock = threading.Lock()
 
@@ -60,7 +61,7 @@ class CommandRunner:
             caveats.append("`test-command` counts as one test, so no single test was judged. Set `junit-xml` for that.")
         elif head.ended.status and not head.having("red"):
             caveats.append("`test-command` fails at head with no red test, so only its JUnit XML was believed.")
-        python = self._surroundings.python
+        python = self.environment
         return Survey(
             tests=tuple(TestCase(case.id, case.defined_as, case.colour, case.seconds, unseen=True) for case in cases),
             reached={},

@@ -5,7 +5,6 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
-from reviewbot.change.git import GitError, git
+from reviewbot.change.listing import bring_tags, committed_at
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
 from reviewbot.runners.protocol import Setup
@@ -81,7 +80,7 @@ class Builder:
 
     def _as_of_the_commit(self) -> list[str]:
         """An old commit's tests were written for the releases of its day, and a newer one's warning can fail them."""
-        made = datetime.fromtimestamp(int(git(self.tree, "log", "-1", "--format=%ct")), UTC)
+        made = committed_at(self.tree)
         return ["--exclude-newer", made.isoformat()] if datetime.now(UTC) - made > OLD_COMMIT else []
 
     def _install_projects(self) -> None:
@@ -89,7 +88,8 @@ class Builder:
         projects = [each for each in (self.needs.project, *self.needs.siblings.values()) if each.installable]
         if not projects:
             return
-        self._bring_tags()
+        if self.setup.checkout:  # many builds take the version from its tags
+            bring_tags(self.setup.checkout, self.tree)
         sources = [(each.name, (self.tree / each.path).as_uri()) for each in projects]
         # Without tags the version may come out as 0.1, which a package that depends on the project would refuse.
         overrides = self._file("overrides", [f"{name} @ {url}" for name, url in sources if name])
@@ -101,13 +101,6 @@ class Builder:
             for project in projects:
                 if package := built.packages.get(project.name):
                     keep_only_outputs(package, project)
-
-    def _bring_tags(self) -> None:
-        """Many builds take the version from them."""
-        listing = ("for-each-ref", "--format=update %(refname) %(objectname)", "refs/tags")
-        if self.setup.checkout and (tags := git(self.setup.checkout, *listing)):
-            with suppress(GitError):  # the copy may borrow from another repository, which lacks them
-                git(self.tree, "update-ref", "--stdin", stdin=os.fsencode(tags + "\n"))
 
     def _line(self, requirement: Requirement, pinned: bool = True) -> str:
         sources = table(self.needs.project.pyproject, "tool", "uv", "sources")
@@ -123,9 +116,7 @@ class Builder:
         return os.path.relpath(file, self.tree / self.needs.project.path)
 
     def _install(self, *arguments: str) -> process.Finished:
-        # Where the tests may not write bytecode, every process would compile pytest anew.
-        compiled = ["--compile-bytecode"] if os.environ.get("PYTHONDONTWRITEBYTECODE") else []
-        return self._uv("pip", "install", "--python", str(python_in(self.folder)), *compiled, *arguments)
+        return self._uv("pip", "install", "--python", str(python_in(self.folder)), *arguments)
 
     def _uv(self, *arguments: str) -> process.Finished:
         variables = process.child_environment(NO_COLOR="1", TMPDIR=str(self.work))

@@ -34,7 +34,9 @@ class Environment:
             PWD=str(copy.root / self.project),
             TMPDIR=str(copy.temporary),
         )
-        variables.pop("VIRTUAL_ENV", None)
+        # Without bytecode, every process would compile all that it imports anew.
+        for name in ("VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE"):
+            variables.pop(name, None)
         if self.virtualenv:
             variables["VIRTUAL_ENV"] = str(self.virtualenv)
             variables.pop("PYTHONHOME", None)

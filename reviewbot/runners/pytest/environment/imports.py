@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from reviewbot.change.copy import Copy
-from reviewbot.change.git import fields, git
+from reviewbot.change.listing import tracked
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, Package, names_in, users_path
 from reviewbot.runners.pytest.environment.project import Project
 
@@ -61,7 +61,7 @@ def installed_from(package: Package, project: Project) -> dict[str, Path]:
     """For each top-level name of an installed copy, the folder of the repository that holds its source."""
     modules = {path for path in package.files() if path.endswith(".py")}
     votes: dict[str, Counter[Path]] = {}
-    for path in fields(git(project.folder, "ls-files", "-z", "--", "*.py")) if modules else ():
+    for path in tracked(project.folder, "*.py") if modules else ():
         parts = path.split("/")
         for depth in range(len(parts)):
             if "/".join(parts[depth:]) in modules:

@@ -11,7 +11,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from mutators.prose import code, listing
-from reviewbot.change.git import fields, git, git_or_none
+from reviewbot.change.listing import lines_matching, tracked
 from reviewbot.runners.pytest.environment import declared
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, Package
 from reviewbot.runners.pytest.environment.plugins import needed_plugins
@@ -40,7 +40,7 @@ class Needs:
     @cached_property
     def neighbours(self) -> dict[str, Project]:
         """The repository's other projects, by name. Those under tests or examples only pose as packages."""
-        files = fields(git(self.project.root, "ls-files", "-z", "--", *(f":(glob)**/{name}" for name in MARKERS)))
+        files = tracked(self.project.root, *(f":(glob)**/{name}" for name in MARKERS))
         folders = {file.rpartition("/")[0] for file in files} - {self.project.path}
         posing = re.compile(r"tests?|testing|testdata|fixtures|examples?|docs?|_?vendor|third.party")
         real = [folder for folder in sorted(folders) if not any(map(posing.fullmatch, PurePosixPath(folder).parts))]
@@ -66,7 +66,7 @@ class Needs:
         if unreadable or any(_BUILDS_SOMETHING.search(read_text(project.folder / name)) for name in MARKERS):
             return True
         pattern = r"importlib[._]metadata|from importlib import .*metadata|get_distribution\("
-        return git_or_none(project.folder, "grep", "-qE", pattern, "--", "*.py") is not None
+        return bool(lines_matching(project.folder, pattern, "*.py"))
 
     def is_home(self, interpreter: Interpreter) -> bool:
         """Whether the project is installed there from source, so that someone has set it up for these tests."""

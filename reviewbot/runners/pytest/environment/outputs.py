@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from reviewbot.change.git import fields, git_or_none
+from reviewbot.change.listing import once_deleted
 from reviewbot.runners.pytest.environment.imports import installed_from
 from reviewbot.runners.pytest.environment.interpreter import Package
 from reviewbot.runners.pytest.environment.project import Project
 
 COMPILED = (".so", ".pyd")
-MOST_PATHSPECS = 200
 
 
 def build_outputs(package: Package, project: Project) -> dict[str, Path]:
@@ -22,7 +21,8 @@ def build_outputs(package: Package, project: Project) -> dict[str, Path]:
         installed = package.info.parent / path
         if home and installed.is_file() and not _has(project.root / home / path):
             lacking[(home / path).as_posix()] = installed
-    deleted = _deleted(project.root, [path for path in lacking if not path.endswith(COMPILED)])
+    # An older install still holds the files that were since removed.
+    deleted = once_deleted(project.root, [path for path in lacking if not path.endswith(COMPILED)])
     return {path: installed for path, installed in lacking.items() if path not in deleted}
 
 
@@ -38,12 +38,3 @@ def _has(file: Path) -> bool:
     """A module that mypyc or Cython compiled would be imported in place of its source, and so of every edit."""
     source = file.with_name(file.name.partition(".")[0] + ".py")
     return file.exists() or (file.name.endswith(COMPILED) and source.exists())
-
-
-def _deleted(root: Path, paths: list[str]) -> set[str]:
-    """An older install still holds the files that were since removed. They are not outputs."""
-    if not paths:
-        return set()
-    pathspecs = [f":(literal){path}" for path in paths] if len(paths) <= MOST_PATHSPECS else []
-    log = ("log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=D", "HEAD", "--")
-    return set(fields(git_or_none(root, *log, *pathspecs)))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from reviewbot.change.git import git, git_or_none
+from reviewbot.change.listing import lines_matching, versions_of
 from reviewbot.errors import NoVerdictError
 from reviewbot.folders import cache_folder
 from reviewbot.runners.fingerprint import digest
@@ -38,9 +38,9 @@ def place_for(needs: Needs) -> Path:
     return cache_folder("environments") / digest(facts)[:20]
 
 
-def _build_inputs(project: Project) -> tuple[str, str | None]:
-    versions = git_or_none(project.folder, "grep", "-hiE", r"^_*version(_info)?_* *[:=]", "--", "*.py")
-    return git(project.folder, "ls-files", "--stage", "--", *_BUILD_INPUTS), versions
+def _build_inputs(project: Project) -> list[str]:
+    version_lines = lines_matching(project.folder, r"^_*version(_info)?_* *[:=]", "*.py")
+    return versions_of(project.folder, *_BUILD_INPUTS) + version_lines
 
 
 def stored(place: Path, setup: Setup) -> Interpreter | None:
