@@ -1,0 +1,147 @@
+"""What a review would find in a checkout, learnt by taking its first steps."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from mutators.model import ChangedFile, Sources
+from mutators.prose import code, count, listing
+from reviewbot.change import targets
+from reviewbot.change.model import Change, Target
+from reviewbot.change.projects import Project, Sorted, project_folder
+from reviewbot.change.tree import GitTree
+from reviewbot.config import load_config, settings_in
+from reviewbot.errors import NoVerdictError, ReviewbotError
+from reviewbot.lab.options import Listener, Options
+from reviewbot.lab.workshop import Workshop
+from reviewbot.languages import LANGUAGES, Language, language_of
+from reviewbot.review import read
+from reviewbot.runners.clock import Clock, OutOfTimeError
+from reviewbot.runners.janitor import scratch_folder, watched
+from reviewbot.runners.protocol import Survey
+
+_SAMPLE = 30  # files that stand in for a change, where there is none
+
+
+@dataclass(frozen=True)
+class Fact:
+    topic: str
+    prose: str
+
+
+Observation = Fact | ReviewbotError
+
+
+def diagnose(spec: str | None, folder: Path, options: Options, listener: Listener) -> Iterator[Observation]:
+    """An error is yielded, not raised, and the steps that do not depend on it go on."""
+    with scratch_folder() as scratch, watched(scratch):
+        try:
+            target = yield from _target(spec, folder)
+            change, files, config = read(target, options, scratch)
+            yield from _change(change, files)
+            projects = files.projects or tuple(_projects_at(folder, change, options))
+        except ReviewbotError as error:
+            yield error
+            return
+        if not projects:
+            cure = "Run it in a Python or Go project, or set `test-command` for another language."
+            yield NoVerdictError("no-project", "There is nothing here that reviewbot can test.", cure)
+        for project in projects:
+            workshop = Workshop(scratch, target.checkout, options.python, Clock(config.budget), listener)
+            yield from _project(project, change, workshop)
+
+
+def _target(spec: str | None, folder: Path) -> Generator[Observation, None, Target]:
+    yield Fact("Checkout", code(str(targets.checkout_root(folder)), 300))
+    try:
+        target = targets.resolve(spec, folder)
+    except ReviewbotError as error:
+        yield error
+        return targets.resolve("HEAD...HEAD", folder)
+    yield Fact("Base", f"{code(target.base_name)} at {code(target.base[:12])}")
+    return target
+
+
+def _change(change: Change, files: Sorted) -> Iterator[Fact]:
+    roles = ", ".join(f"{number} {role}" for role, number in Counter(files.roles.values()).most_common())
+    since = f"since the merge base {code(change.base.commit[:12])}"
+    yield Fact("Change", f"{count(len(files.roles), 'file')} {since}: {roles}" if roles else f"nothing {since}")
+    if foreign := files.having("foreign"):
+        yield Fact("Note", f"Nothing here can test {listing(foreign)}. Set `test-command` to have them reviewed.")
+
+
+def _projects_at(folder: Path, change: Change, options: Options) -> Iterator[Project]:
+    """With no change to go by: for each language, the project that holds most of the code under `folder`."""
+    here = folder.resolve().relative_to(targets.checkout_root(folder).resolve())
+    below = [path for path in change.head.paths() if PurePosixPath(path).is_relative_to(here)]
+    homes = set()
+    for language in LANGUAGES.values():
+        own = [path for path in below if language_of(path) is language]
+        if not own:
+            continue
+        project = _project_of(own[:: len(own) // _SAMPLE + 1], language, change, options)
+        marked = any(str(PurePosixPath(project.folder, marker)) in change.head for marker in language.markers)
+        # A Go repository's stray script does not make it a Python project.
+        natively = language.runner_module and (marked or 2 * len(own) >= _sources_in(below))
+        if natively or (project.config.test_command and project.folder not in homes):
+            homes.add(project.folder)
+            yield project
+
+
+def _project_of(paths: list[str], language: Language, change: Change, options: Options) -> Project:
+    """The one that holds most of these files. They count as touched, since a runner may leave other tests out."""
+    homes = {path: project_folder(change.head, str(PurePosixPath(path).parent), language) for path in paths}
+    ((home, _),) = Counter(homes.values()).most_common(1)
+    touched = tuple(ChangedFile(path, path, b"", b"") for path in paths if homes[path] == home)
+    config = load_config(change.head.read, home)
+    config = config if options.build_environment else msgspec.structs.replace(config, build_environment=False)
+    return Project(home, language, config, Sources(home, (), touched, change.base, change.head, lambda path: False))
+
+
+def _sources_in(paths: list[str]) -> int:
+    return sum(language_of(path) is not None for path in paths)
+
+
+def _project(project: Project, change: Change, workshop: Workshop) -> Iterator[Observation]:
+    yield Fact("Project", f"{code(project.folder) if project.folder else 'the root'} ({project.language.name})")
+    yield Fact("Settings", _settings(change.head, project.folder))
+    try:
+        with workshop.bench(project, workshop.copies(change.head, 1)) as bench:
+            if python := getattr(bench.runner, "environment", None):
+                yield Fact("Python", f"{python.version} at {code(str(python.python), 300)}: {python.origin}")
+            workshop.listener.stage("Running the tests at head")
+            yield from _suite(bench.runner.survey(()), project)
+    except ReviewbotError as error:
+        yield error
+    except OutOfTimeError:
+        cure = "Raise `budget`, or leave slow tests out with `pytest-args`, `go-flags` or `test-command`."
+        yield NoVerdictError("out-of-time", "The time budget ended before one run of the suite did.", cure)
+    if str(PurePosixPath(project.folder, "manage.py")) in change.head and not project.config.test_command:
+        yield Fact("Note", 'If Django runs these tests, not pytest, set `test-command = "python manage.py test"`.')
+
+
+def _settings(tree: GitTree, project: str) -> str:
+    folders = (*reversed(PurePosixPath(project).parents), PurePosixPath(project))
+    files = [settings_in(tree.read, folder) for folder in folders]
+    used = [f"{listing(list(settings), len(settings))} from {code(file)}" for file, settings in files if settings]
+    return "; ".join(used) or "the defaults"
+
+
+def _suite(survey: Survey, project: Project) -> Iterator[Observation]:
+    colours = Counter(test.colour for test in survey.tests)
+    tally = ", ".join(f"{colours[colour]} {colour}" for colour in ("green", "red", "skipped") if colours[colour])
+    yield Fact("Engine", survey.engine + ("" if survey.parallel else ", one worker"))
+    yield Fact(
+        "Suite", f"{count(len(survey.tests), 'test')} in {survey.seconds:.1f} s" + (f": {tally}" if tally else "")
+    )
+    yield from (Fact("Note", caveat) for caveat in survey.caveats)
+    if red := [test.id for test in survey.tests if test.colour == "red"]:
+        yield Fact("Note", f"Red tests are set aside and hold nothing: {listing(red)}. Run them by hand to see why.")
+    if not colours["green"]:
+        cure = "Run the suite by hand to see why, or set `test-command` if another tool runs it."
+        yield NoVerdictError("no-green-tests", "No test passes at head, so a review would test nothing.", cure)
+    elif 10 * survey.seconds > project.config.budget:
+        yield Fact("Note", "The budget allows fewer than ten runs of this suite. Raise `budget` if reviews end early.")
