@@ -149,7 +149,7 @@ runs:
       run: |
         report="$RUNNER_TEMP/reviewbot/reports/report"
         shopt -s nullglob
-        # A lone artifact is unpacked without a folder of its own.
+        # A lone artifact is unpacked without a folder of its own. The brackets make a missing file no match.
         shards=("$RUNNER_TEMP"/reviewbot-downloads/{,*/}report.jso[n])
         if [ ${#shards[@]} = 0 ]; then
           echo "::error::No shard left a report. Their jobs' logs say why." && exit 3

@@ -14,7 +14,11 @@ from reviewbot.report.model import SEVERITIES, Report
 
 MOST_COMMENTS = 5
 _MARKER = "<!-- reviewbot:finding "
-_BODY = re.compile(rf"{_MARKER}(?P<key>\w+)(?P<closed> closed)? -->\s*(?(closed)[^\n]*\s*)(?P<text>.*)", re.DOTALL)
+# An open comment is its marker and its text. A closed one folds the text away.
+_BODY = re.compile(
+    rf"{_MARKER}(?P<key>\w+)(?P<closed> closed)? -->\s*(?(closed)[^\n]*\s*)(?P<text>.*?)(?(closed)\s*</details>\s*)",
+    re.DOTALL,
+)
 
 
 def update(client: Client, number: int, report: Report) -> None:
@@ -26,8 +30,8 @@ def update(client: Client, number: int, report: Report) -> None:
         if key in found and parts["closed"]:
             flipped[comment.id] = False, _body(key, parts["text"])
         elif key not in found and not parts["closed"] and rounds.is_complete(report):
-            closed = f"**Closed:** no longer found at {code(report.head[:7])}."
-            flipped[comment.id] = True, _body(f"{key} closed", f"{closed}\n\n{parts['text']}")
+            closed = f"<summary><b>Closed:</b> no longer found at <code>{report.head[:7]}</code></summary>"
+            flipped[comment.id] = True, _body(f"{key} closed", f"<details>{closed}\n\n{parts['text']}\n\n</details>")
     # Only when the mark changes, so that a thread stays as a person has since left it.
     set_resolved(client, number, {comment: closed for comment, (closed, _) in flipped.items()})
     for comment_id, (_, body) in flipped.items():
@@ -36,7 +40,7 @@ def update(client: Client, number: int, report: Report) -> None:
 
 def _posted(client: Client, number: int) -> dict[str, tuple[Comment, re.Match[str]]]:
     comments = client.own_comments(f"pulls/{number}/comments", _MARKER)
-    return {parts["key"]: (comment, parts) for comment in comments if (parts := _BODY.match(comment.body or ""))}
+    return {parts["key"]: (comment, parts) for comment in comments if (parts := _BODY.fullmatch(comment.body or ""))}
 
 
 def _review(client: Client, number: int, report: Report, posted: set[str]) -> None:
@@ -68,4 +72,4 @@ def _review(client: Client, number: int, report: Report, posted: set[str]) -> No
 
 
 def _body(mark: str, text: str) -> str:
-    return f"{_MARKER}{mark} -->\n{text}"
+    return f"{_MARKER}{mark} -->\n{text.strip()}"

@@ -21,9 +21,6 @@ def check_can_post(target: Target) -> None:
 
 
 def publish(report: Report, *, post: bool) -> None:
-    """A shard's report is only a part, and says nothing until it is merged."""
-    if report.shard:
-        return
     if actions.inside():
         from reviewbot.github.gate import show
 

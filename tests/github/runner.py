@@ -66,7 +66,7 @@ class Job:
 class Runner:
     def __init__(self, hub, workflows, folder, install=False):
         self.hub, self.workflows, self.folder, self.install = hub, workflows, folder, install
-        self.artifacts, self.caches, self.restored = {}, {}, []
+        self.artifacts, self.caches, self.restored = {}, [], []
 
     def run(self, file, event_name, event, ref="refs/heads/main", run_id=1, attempt=1):
         """The jobs that ran, by name. Those of a matrix are numbered."""
@@ -167,14 +167,13 @@ class Runner:
         return {"python-path": sys.executable}
 
     def _cache_save(self, job, given, github):
-        if Path(given["path"]).exists():
-            self.caches[github["ref"], given["key"]] = given["path"]
+        assert Path(given["path"]) == job.folder / "cache/reviewbot/outcomes"
+        self.caches.append((github["ref"], given["key"]))
 
     def _cache_restore(self, job, given, github):
         visible = (github["ref"], "refs/heads/main")
-        if found := [each for each in self.caches if each[0] in visible and each[1].startswith(given["restore-keys"])]:
-            shutil.copytree(self.caches[found[-1]], given["path"])
-            self.restored.append(found[-1])
+        found = [key for ref, key in self.caches if ref in visible and key.startswith(given["restore-keys"])]
+        self.restored += found[-1:]
 
     def _upload_artifact(self, job, given, github):
         if any(Path(given["path"]).iterdir()):

@@ -1,0 +1,160 @@
+"""The workflows that `init` writes, and the Action's steps under them."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.github import project
+from tests.github.runner import ACTION, Runner
+
+PULL_REF = "refs/pull/7/merge"
+# Fails if any process of its step, up to the shell, was started with the job's token.
+SNOOPING = """
+    import os
+
+    import psutil
+
+
+    def test_no_token_is_in_reach():
+        process = psutil.Process()
+        while process.environ().get("RUNNER_TEMP") == os.environ["RUNNER_TEMP"]:
+            assert "job-token" not in str([process.environ(), process.cmdline()])
+            process = process.parent()
+    """
+
+
+@pytest.fixture
+def set_up(hub, repo, command, tmp_path, monkeypatch):
+    def init(*options, install=False):
+        monkeypatch.chdir(repo.root)
+        assert command("init", "--action", ACTION, *options).status == 0
+        return Runner(hub, repo.root / ".github/workflows", tmp_path, install)
+
+    return init
+
+
+def on_push(runner, **options):
+    return runner.run("reviewbot.yml", "pull_request", {"pull_request": runner.hub.pull}, PULL_REF, **options)
+
+
+def failed(jobs):
+    return {name: job.failed for name, job in jobs.items()}
+
+
+def logs(jobs):
+    return "".join(job.log for job in jobs.values())
+
+
+def saved(job):
+    return json.loads(Path(job.action_outputs["reports"], "report.json").read_text())
+
+
+def test_the_simple_workflow_gates_and_posts_and_no_token_is_near_the_tests(hub, set_up):
+    hub.private = True
+    shadowing = {"click.py": "raise SystemExit(9)"}  # of a module that reviewbot imports
+    hub.open_pull({**project.BASE, **shadowing}, {**project.ALIASING, "test_snooping.py": SNOOPING})
+    runner = set_up()
+    workflow = runner.workflows / "reviewbot.yml"
+    workflow.write_text(workflow.read_text().replace("fetch-depth: 0", "fetch-depth: 1"))  # the token is needed now
+    jobs = on_push(runner)
+    assert failed(jobs) == {"review": True, "post": False}, logs(jobs)
+    review = jobs["review"]
+    assert (review.action_outputs["verdict"], review.summary[:11]) == ("fail", "## Not LGTM")
+    assert "\n::error file=test_store.py,line=" in review.log
+    assert {test["at_head"] for test in saved(review)["new_tests"]} == {"green"}
+    assert len(saved(review)["new_tests"]) == 2
+    assert (len(hub.comments), len(hub.reviews), hub.statuses[0]["state"]) == (1, 1, "failure")
+    assert "job-token" not in logs(jobs)
+    assert not hub.tokens[review.token].writes
+    assert [ref for ref, _ in runner.caches] == [PULL_REF]
+
+
+def test_a_fork_is_reviewed_without_rights_posted_by_a_second_workflow_and_rerun_by_a_comment(hub, set_up):
+    hub.open_pull(project.BASE, project.ALIASING, fork=True)
+    runner, run = set_up("--forks"), hub.add_run()
+    jobs = on_push(runner, run_id=run["id"])
+    assert (failed(jobs), hub.writes()) == ({"review": True}, []), logs(jobs)
+
+    jobs = runner.run("reviewbot-post.yml", "workflow_run", {"workflow_run": run})
+    assert failed(jobs) == {"post": False}, logs(jobs)
+    assert (len(hub.comments), len(hub.reviews), hub.statuses[0]["state"]) == (1, 1, "failure")
+    assert not any((jobs["post"].folder / "workspace").iterdir())
+
+    hub.comments.clear()
+    hub.fail(r"GET .*/runs/\d+$", 500, stored=True)  # the fake's rerun ends once seen, which spares the wait
+    event = {
+        "issue": {"number": 7, "pull_request": {"url": ""}},
+        "comment": hub.comment("/reviewbot run", "maintainer"),
+    }
+    jobs = runner.run("reviewbot-comment.yml", "issue_comment", event)
+    assert failed(jobs) == {"rerun": False, "post": False}, logs(jobs)
+    assert (run["run_attempt"], len(hub.comments), len(hub.reviews)) == (2, 2, 1)
+    assert not any((jobs["rerun"].folder / "workspace").iterdir())
+    assert [ref for ref, _ in runner.caches] == [PULL_REF]
+
+
+def test_shards_are_merged_into_one_verdict_and_a_missing_one_is_no_pass(hub, set_up):
+    hub.open_pull(project.BASE, project.ALIASING)
+    runner = set_up("--shards", "2")
+    jobs = on_push(runner)
+    assert failed(jobs) == {"shard1": False, "shard2": False, "review": True, "post": False}, logs(jobs)
+    assert (jobs["review"].action_outputs["verdict"], jobs["shard1"].summary) == ("fail", "")
+    assert "compares" in hub.comments[0]["body"]
+
+    # Only the merge runs now, on what is left of the shards' reports.
+    workflow = runner.workflows / "reviewbot.yml"
+    workflow.write_text(workflow.read_text().replace("[1, 2]", "[]").partition("  post:")[0])
+    del runner.artifacts["1", "reviewbot-report"]
+    for lost in ("reviewbot-shard-2-2", "reviewbot-shard-1-2"):
+        del runner.artifacts["1", lost]
+        review = on_push(runner)["review"]
+        assert review.failed
+        assert "shard" in review.log
+
+
+def test_a_shards_report_is_not_posted(hub, command, tmp_path, monkeypatch):
+    hub.open_pull({}, {"README.md": ""})
+    monkeypatch.chdir(tmp_path)
+    assert command("run", "acme/shop#7", "--shard", "1/2", "--json", "shard.json").status == 0
+    assert "error[shard-not-merged]" in command("post", "shard.json").output
+
+
+def test_a_later_push_restores_the_outcomes_and_a_rerun_does_not(hub, set_up):
+    hub.open_pull({}, {"README.md": ""}, fork=True)
+    runner = set_up()
+    runner.caches.append((PULL_REF, f"reviewbot-report-{PULL_REF}-0-1"))
+    assert (failed(on_push(runner, attempt=2)), runner.restored) == ({"review": False}, [])
+    on_push(runner, run_id=2)
+    assert runner.restored == [runner.caches[1][1]]
+
+
+def test_a_merge_group_is_gated_and_gets_the_status(hub, set_up):
+    hub.open_pull({}, {"README.md": ""})
+    group = {"base_sha": hub.pull["base"]["sha"], "head_sha": hub.head, "base_ref": "refs/heads/main"}
+    runner = set_up()
+    jobs = runner.run("reviewbot.yml", "merge_group", {"merge_group": group}, "refs/heads/gh-readonly-queue/main/x")
+    assert failed(jobs) == {"review": False, "post": False}, logs(jobs)
+    assert (hub.comments, [status["state"] for status in hub.statuses]) == ([], ["success"])
+    assert not runner.caches
+
+
+def test_a_misspelt_command_is_no_pass(hub, set_up):
+    hub.open_pull({}, {"README.md": ""})
+    runner = set_up()
+    workflow = runner.workflows / "reviewbot-comment.yml"
+    workflow.write_text(workflow.read_text().replace("command: rerun", "command: reveiw"))
+    event = {"issue": {"pull_request": {"url": ""}}, "comment": {"body": "/reviewbot run"}}
+    job = runner.run("reviewbot-comment.yml", "issue_comment", event)["rerun"]
+    assert (job.failed, "must be review" in job.log) == (True, True)
+
+
+@pytest.mark.skipif(
+    not os.environ.get("REVIEWBOT_TEST_INSTALL"), reason="downloads packages: set REVIEWBOT_TEST_INSTALL"
+)
+def test_the_action_installs_itself(hub, set_up):
+    hub.open_pull({"pip.py": "raise SystemExit(9)"}, {"README.md": ""}, fork=True)
+    jobs = on_push(set_up(install=True))
+    assert failed(jobs) == {"review": False}, logs(jobs)
+    assert jobs["review"].summary.startswith("## No findings")
