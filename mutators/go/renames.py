@@ -120,6 +120,7 @@ def _local_renames(old: Declaration, new: Declaration) -> Iterator[Edit]:
         taken = twin.name in words(old.source, binding.scope) or any(
             name == twin.name and (holds(other.scope, binding.scope) or holds(binding.scope, other.scope))
             for other, name in renamed
+            if other.name != binding.name
         )
         still_there = any(each.name == binding.name and each.scope == twin.scope for each in new.scopes.bindings)
         if binding.name in gone and twin.name in come and not taken and not still_there:

@@ -96,5 +96,5 @@ def _read(before: Declaration | None, test: Declaration, package: Package) -> Ne
         hidden_checks=reading.hidden or bool(test.receiver) or test.name.startswith("Example"),
         unrunnable=unrunnable,
         unrunnable_at_base=bool(unrunnable and before and package.mentions_at_base(test.name) <= 1),
-        repairs=tuple(repairs(test, package, reading.assertions, old_comparisons)),
+        repairs=tuple(dict.fromkeys(repairs(test, package, reading, old_comparisons))),
     )

@@ -40,6 +40,10 @@ def comparisons(flow: Flow, assertion: Node, check: Check) -> Iterator[Compariso
             yield Comparison((bare(sides[0]), bare(sides[1])), assertion, check)
 
 
+def is_comparing(source: Source, node: Node) -> bool:
+    return node.type == "call_expression" and bool(_compared_by(source, node))
+
+
 def _is_name(flow: Flow, node: Node) -> bool:
     return any(subject == bare(node) for subject, _ in flow.subjects(node))
 

@@ -1,15 +1,15 @@
 """Where a test's values come from, and when it hands them to the code under test."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
 from mutators.go.checks.package import Package
-from mutators.go.declarations import Declaration
+from mutators.go.declarations import Declaration, declarations
 from mutators.go.scopes import Binding
 from mutators.go.source import Source, ancestors, find, parts
-from mutators.go.syntax import bare, callee, child, holds, operator
+from mutators.go.syntax import bare, callee, child, holds, is_field_name, operator
 
 # Calls that neither keep nor change what they are given.
 _INERT = re.compile(
@@ -20,16 +20,31 @@ MOST_STEPS = 8  # from a name to the literal that it stands for
 
 
 class Flow:
-    def __init__(self, test: Declaration, package: Package) -> None:
+    def __init__(self, test: Declaration, package: Package, comparing: Collection[Node]) -> None:
+        """`comparing` are the calls of helpers that only compare."""
         self.test, self.source, self.package = test, test.source, package
-        self.calls = [each for each in find(test.node, "call_expression") if self._is_active(each)]
+        self.calls = [
+            each for each in find(test.node, "call_expression") if self._is_active(each) and each not in comparing
+        ]
+        self.bindings = [
+            *(each for each in test.scopes.bindings if each.must_be_read or each.is_parameter),
+            *self._fixtures(),
+        ]
+        self._variables = {use: each for each in self.bindings for use in (each.node, *each.uses)}
 
     def _is_active(self, call: Node) -> bool:
         return child(call, "function").type != "func_literal" and not _INERT.fullmatch(callee(self.source, call))
 
+    def _fixtures(self) -> Iterator[Binding]:
+        """The variables of its file that the test uses, as if it declared them first thing."""
+        free = [each for each in self.test.scopes.free if not is_field_name(each)]
+        for declaration in (each for each in declarations(self.source) if each.keyword == "var"):
+            name = child(declaration.node, "name")
+            if uses := [each for each in free if self.source.text(each) == declaration.name]:
+                yield Binding(declaration.name, name, declaration.node, self.test.node, self.test.node.start_byte, uses)
+
     def variable(self, node: Node) -> Binding | None:
-        binding = self.test.scopes.binding(node) if node.type == "identifier" else None
-        return binding if binding and binding.must_be_read else None
+        return self._variables.get(node)
 
     def initial(self, binding: Binding) -> Node | None:
         """The expression that a variable starts as. For a loop's variable, what it ranges over."""
@@ -86,8 +101,12 @@ class Flow:
         while pending:
             current = pending.pop()
             found.add((current, ""))
-            for other in self.test.scopes.bindings:
-                related = self._is_made_of(other, current) or self._is_made_of(current, other)
+            for other in self.bindings:
+                # A helper's caller may pass one value twice.
+                both_given = (
+                    current.is_parameter and other.is_parameter and other.scope == self.test.node and other.name != "t"
+                )
+                related = both_given or self._is_made_of(other, current) or self._is_made_of(current, other)
                 if related and (other, "") not in found and not (field and other is binding):
                     pending.append(other)
         return found

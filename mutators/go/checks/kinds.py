@@ -43,6 +43,9 @@ def kind_of(flow: Flow, subject: Node, binding: Binding) -> Kind:
 
 def _of_value(flow: Flow, node: Node) -> Kind:
     source, value = flow.source, flow.origin(node)
+    for subject, binding in flow.subjects(value):
+        if subject == value != node:  # a field of a table, or a variable that only has a type
+            return kind_of(flow, subject, binding)
     if value.type in ("composite_literal", "type_conversion_expression"):
         return of_type(source, child(value, "type"), flow.package)
     if value.type == "unary_expression" and operator(value) in ("&", "*"):

@@ -35,6 +35,8 @@ class Reading:
     checks: list[Check] = field(default_factory=list)
     # The condition or call that each live check stands on, with that check.
     assertions: list[tuple[Node, Check]] = field(default_factory=list)
+    # The helpers that check, each with the check that its call stands for.
+    helpers: list[tuple[Declaration, "Reading", Check]] = field(default_factory=list)
     hidden: bool = False
 
 
@@ -81,12 +83,16 @@ class Reader:
         elif on_t and last in ("Run", "Fuzz", "Cleanup"):
             for body in arguments(call)[-1:]:
                 self._subtest(call, body)
-        elif _TESTIFY.search(name) or last in _MATCHED or self._is_on_a_suite(owner, last):
+        elif _TESTIFY.search(name) or last in _MATCHED or self._is_on_an_asserter(owner, last):
             self._assertion(call, by_design=last.startswith("Fail"))
         elif not on_t and not name.endswith(("assert.New", "require.New", "NewWithT", "NewGomegaWithT")):
             self._helper(call, owner, last)
 
-    def _is_on_a_suite(self, owner: str, method: str) -> bool:
+    def _is_on_an_asserter(self, owner: str, method: str) -> bool:
+        """Whether a method is called on what `assert.New` returned, or on a suite."""
+        declared = (self.source.text(each.declaration) for each in self.function.scopes.bindings if each.name == owner)
+        if any(re.search(r"= (assert|require)\.New\(", each) for each in declared):
+            return True
         receiver = self.function.node.child_by_field_name("receiver")
         own = bool(
             receiver
@@ -161,6 +167,8 @@ class Reader:
             self.reading.hidden |= inner.hidden or not helper.is_function or helper.node.has_error
             if live := [each for each in inner.checks if not each.dead]:
                 self._assertion(call, by_design=all(each.if_unreached is None for each in live))
+                if all(helper is not known for known, _, _ in self.reading.helpers):
+                    self.reading.helpers.append((helper, inner, self.reading.checks[-1]))
             else:
                 for each in inner.checks:
                     self._add(each)

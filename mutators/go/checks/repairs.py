@@ -1,24 +1,25 @@
 """Rewriting a test to compare against a snapshot that the code under test cannot reach."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
 from tree_sitter import Node
 
 from mutators.go import imports
-from mutators.go.checks.comparisons import Comparison, comparisons, expected_sides, roots
+from mutators.go.checks.comparisons import Comparison, comparisons, expected_sides, is_comparing, roots
 from mutators.go.checks.copies import Copy, copies
 from mutators.go.checks.flow import MOST_STEPS, Flow
 from mutators.go.checks.kinds import kind_of
 from mutators.go.checks.package import Package
+from mutators.go.checks.reading import Reading
 from mutators.go.checks.showing import showing
 from mutators.go.declarations import Declaration
 from mutators.go.scopes import Binding, is_assigned
 from mutators.go.source import Source, ancestors, find
 from mutators.go.syntax import callee, child, holds, operator, statement_of
-from mutators.model import Check, Edit, Repair
+from mutators.model import Edit, Repair
 
 
 @dataclass
@@ -31,10 +32,17 @@ class _Snapshot:
     uses: list[tuple[Node, Comparison]] = field(default_factory=list)
 
 
-def repairs(
-    test: Declaration, package: Package, assertions: Sequence[tuple[Node, Check]], at_base: Collection[str]
-) -> Iterator[Repair]:
-    flow = Flow(test, package)
+def repairs(test: Declaration, package: Package, reading: Reading, at_base: Collection[str]) -> Iterator[Repair]:
+    """Those of the test, then those of the helpers that make the call and compare for it."""
+    yield from _own_repairs(test, package, reading, at_base)
+    for helper, inner, check in reading.helpers:
+        for each in repairs(helper, package, inner, ()):
+            yield replace(each, line=check.lines.first, own_alias=False, at_base=check.text in at_base)
+
+
+def _own_repairs(test: Declaration, package: Package, reading: Reading, at_base: Collection[str]) -> Iterator[Repair]:
+    assertions = reading.assertions
+    flow = Flow(test, package, [node for node, _ in assertions if is_comparing(test.source, node)])
     snapshots: dict[tuple[str, Node], _Snapshot] = {}
     for comparison in (each for node, check in assertions for each in comparisons(flow, node, check)):
         for side in expected_sides(flow, comparison):
@@ -85,7 +93,8 @@ def _first_handover(flow: Flow, subject: Node, binding: Binding, deadline: int) 
             *(each.end_byte for each in flow.writes(subject, binding) if each.end_byte <= subject.start_byte),
         ]
     )
-    for call in flow.handovers(subject, binding):
+    calls = flow.handovers(subject, binding)
+    for call in calls:
         if ready <= call.start_byte < deadline:
             # The snapshot must be in scope at the check.
             for statement in (call, *ancestors(call)):
@@ -93,6 +102,10 @@ def _first_handover(flow: Flow, subject: Node, binding: Binding, deadline: int) 
                     if ready <= statement.start_byte <= subject.start_byte:
                         return statement
                     break
+    # A check in a fake's callback stands before the call, and runs during it.
+    callbacks = [each for each in ancestors(subject) if each.type == "func_literal" and each.start_byte >= ready]
+    if callbacks and any(call.start_byte >= callbacks[-1].end_byte for call in calls):
+        return statement_of(callbacks[-1])
     return None
 
 
