@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from reviewbot.github import client, rounds
-from reviewbot.lab.examination import OUT_OF_TIME
+from reviewbot.lab.evidence import OUT_OF_TIME
 from reviewbot.report.model import PullRequest
 from reviewbot.report.storage import encode
 from tests.github.fake import ALL, BOT, READ, WRITE, Token
