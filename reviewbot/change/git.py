@@ -43,7 +43,7 @@ def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, st
         given.write(stdin)
         given.seek(0)
         try:
-            status, output, errors = Git(folder).execute(  # type: ignore[call-overload]
+            status, output, errors = Git(folder).execute(
                 command,
                 istream=given,
                 with_extended_output=True,

@@ -24,6 +24,9 @@ class GitTree:
             self._entries = {path: about for about, path in (entry.split("\t", 1) for entry in listed)}
         return self._entries
 
+    def tree_id(self) -> str:
+        return git(self.repository, "rev-parse", f"{self.commit}^{{tree}}")
+
     def paths(self) -> Sequence[str]:
         return list(self.entries())
 

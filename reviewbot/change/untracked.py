@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from reviewbot.change.git import fields, git
@@ -13,6 +14,7 @@ _METADATA = (".egg-info", ".dist-info")
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "build", "dist", "target", "htmlcov", "site-packages"}
 
 
+@cache
 def needed_from(checkout: Path, tree: GitTree) -> dict[str, Path]:
     """Files for a copy of `tree` to carry, by their path in it."""
     ignored = fields(git(checkout, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))

@@ -28,8 +28,8 @@ def _finding(lines: Lines, runs: Sequence[Run]) -> Finding:
         title = f"No test reaches this line{inside(experiment)}"
         seen = f"With {experiment.action}, the whole suite stays green: no test gets there."
     else:
-        title = f"The tests stay green with {experiment.action}"
-        seen = f"With {experiment.action}{inside(experiment)}, the whole suite stays green."
+        title = f"No test notices {experiment.action}"
+        seen = f"Tests run this line{inside(experiment)}, and the whole suite stays green with {experiment.action}."
     return Finding(
         id=short_id("untested-term", run.id),
         kind="untested-term",

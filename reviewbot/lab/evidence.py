@@ -39,6 +39,7 @@ class Outcome:
     reason: str | None = None
     confirmed: bool = False
     passed: tuple[str, ...] = ()  # the new tests that were seen to stay green under a revert
+    ran: frozenset[Lines] | None = None  # where the functions start that its trials entered, if that is known
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,8 @@ class Evidence:
     suite: Suite | None = None
     red: tuple[str, ...] = ()  # set aside, as are the flaky ones
     flaky: tuple[str, ...] = ()
-    blind_spot: bool = False  # tests that could hold the change were not collected, or were set aside for its sake
+    blind_spot: bool = False  # something that could hold the change was not looked at
+    complete: bool = False  # every stage ran to its end
     caveats: tuple[str, ...] = ()
     problem: Problem | None = None
 

@@ -19,6 +19,7 @@ UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
 class Judge:
     def __init__(self, bench: Bench, baseline: Baseline) -> None:
         self.bench, self.baseline = bench, baseline
+        self.notes_what_ran = False
         self._killers: dict[tuple[str, str], tuple[str, ...]] = {}  # by file and function, the latest first
         self._vouched: set[tuple[str, str]] = set()  # a test, and an engine on which its control was green
         self._whole_control: Result | None = None
@@ -33,12 +34,12 @@ class Judge:
         # Under a revert each new test gets its own verdict, for the rules on new tests.
         wanted = baseline.new if experiment.kind == "revert-all" else baseline.new & candidates
         first = () if experiment.is_mutant else baseline.usable(wanted)
-        outcome = self.by_tests(experiment.edits, first, keep_going=True) if first else Outcome("survived")
-        if outcome.name == "survived":
-            rest = self._in_order(experiment, baseline.usable(candidates.difference(first)))
-            outcome = (
-                replace(self.by_tests(experiment.edits, rest), passed=outcome.passed) if rest or not first else outcome
-            )
+        rest = self._in_order(experiment, baseline.usable(candidates.difference(first)))
+        outcome = self.by_tests(experiment.edits, first or rest, keep_going=bool(first))
+        if outcome.name == "survived" and first and rest:
+            later = self.by_tests(experiment.edits, rest)
+            ran = None if outcome.ran is None or later.ran is None else outcome.ran | later.ran
+            outcome = replace(later, passed=outcome.passed, ran=ran)
         if outcome.name == UNSURE.name:
             outcome = self.by_whole_suite(experiment.edits)
         if outcome.killers:
@@ -51,13 +52,13 @@ class Judge:
     def by_tests(self, edits: Edits, tests: tuple[str, ...], keep_going: bool = False) -> Outcome:
         """UNSURE where a test was red and that may not be the edit's doing."""
         trial = Trial(edits, tests, keep_going=keep_going, set_aside=self.baseline.set_aside)
-        result = self.bench.run(trial)
-        repeated = False
+        result = self.bench.run(replace(trial, note_what_ran=self.notes_what_ran))
+        ran, repeated = result.ran if tests else frozenset(), False
         if result.status == "timeout":
             result, repeated = self._more_patiently(trial, result)
         passed = tuple(sorted(result.passed)) if keep_going else ()
         if result.green:
-            return Outcome("survived", passed=passed)
+            return Outcome("survived", passed=passed, ran=ran)
         if result.status == "unbuilt":
             return _invalid("It does not build", result)
         suspects = self.baseline.usable(filter(None, (self.baseline.stand_in(each.test) for each in result.failures)))
@@ -68,7 +69,7 @@ class Judge:
         if not repeated and (keep_going or result.passed):
             result = self.bench.run(replace(trial, tests=trusted, patient=True))
         killers = tuple(each for each in result.failures if self.baseline.stand_in(each.test) in trusted)
-        return _caught(result, killers, passed=passed) if killers else UNSURE
+        return replace(_caught(result, killers), passed=passed, ran=ran) if killers else UNSURE
 
     def by_whole_suite(self, edits: Edits, first: Result | None = None) -> Outcome:
         """`first` is a run of the whole suite with these edits, if there has been one."""
@@ -154,11 +155,9 @@ def _place(experiment: Experiment) -> tuple[str, str]:
     return experiment.reach[0].path, experiment.function
 
 
-def _caught(
-    result: Result, killers: tuple[Failure, ...], confirmed: bool = False, passed: tuple[str, ...] = ()
-) -> Outcome:
+def _caught(result: Result, killers: tuple[Failure, ...], confirmed: bool = False) -> Outcome:
     timed_out = result.status == "timeout" and len(killers) <= 1
-    return Outcome("timeout" if timed_out else "killed", killers, confirmed=confirmed, passed=passed)
+    return Outcome("timeout" if timed_out else "killed", killers, confirmed=confirmed)
 
 
 def _invalid(why: str, result: Result) -> Outcome:

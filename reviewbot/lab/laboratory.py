@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reviewbot.change.model import Change
 from reviewbot.change.projects import Project
 from reviewbot.errors import NoVerdictError
-from reviewbot.lab.cache import Cache
+from reviewbot.lab.cache import WholeReview
 from reviewbot.lab.evidence import OUT_OF_TIME, Evidence
 from reviewbot.lab.examination import Examination
 from reviewbot.lab.journal import journal
 from reviewbot.lab.options import Listener, Options
-from reviewbot.lab.plan import make_plan, share_of
+from reviewbot.lab.plan import Plan, make_plan
 from reviewbot.lab.results import BUDGET_ENDED, unexamined
 from reviewbot.lab.workshop import Workshop
 from reviewbot.report.model import Problem
@@ -34,26 +35,37 @@ def investigate(
 
 
 def _examine(project: Project, change: Change, workshop: Workshop, options: Options, share: float) -> Evidence:
-    cache = Cache(change, project, options)
-    if options.run_tests and (remembered := cache.recall(workshop)):
+    cache = WholeReview(change, project, workshop, options.shard) if options.cache and options.run_tests else None
+    if cache and (remembered := cache.recall()):
+        workshop.listener.say("Nothing has changed since an earlier review, so its outcomes stand.")
         return remembered
     workshop.listener.stage("Planning experiments")
-    plan = make_plan(project)
-    if not options.run_tests or not plan.needs_tests:
+    plan = make_plan(project, options.shard or (1, 1))
+    if not options.run_tests or not (plan.needs_tests or project.sources.production):
         return unexamined(plan, change.head)
     try:
         workshop.listener.stage("Making private copies")
         copies = workshop.copies(change.head, options.jobs or min(_cores(), _MOST_JOBS))
         with workshop.bench(project, copies, journal(options.logs, plan) if options.logs else None) as bench:
-            mine = share_of(plan, *options.shard) if options.shard else None
-            evidence = Examination(plan, change, workshop, bench, mine).run(share)
-            cache.keep(evidence, bench.runner.fingerprint())
-            return evidence
+            fingerprint = bench.runner.fingerprint()
+            evidence = Examination(plan, change, workshop, bench).run(
+                share, cache.setting + fingerprint if cache else None
+            )
     except OutOfTimeError:
-        return unexamined(plan, change.head, OUT_OF_TIME, BUDGET_ENDED)
+        return _untested(plan, change, OUT_OF_TIME, BUDGET_ENDED)
     except NoVerdictError as error:
         problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
-        return unexamined(plan, change.head, "The tests could not be run.", problem)
+        return _untested(plan, change, "The tests could not be run.", problem)
+    if cache:
+        cache.keep(evidence, fingerprint)
+    return evidence
+
+
+def _untested(plan: Plan, change: Change, reason: str, problem: Problem) -> Evidence:
+    if plan.needs_tests:
+        return unexamined(plan, change.head, reason, problem)
+    evidence = unexamined(plan, change.head)
+    return replace(evidence, caveats=(*evidence.caveats, f"There was nothing to try, and no test ran. {problem.cause}"))
 
 
 def _cores() -> int:

@@ -1,6 +1,6 @@
 """What each new test runs, and what can make it fail."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from mutators.model import Check, Lines, NewTest
@@ -9,11 +9,6 @@ from reviewbot.lab.evidence import Experiment, Outcome, TestRecord
 from reviewbot.lab.judge import Judge
 from reviewbot.report.model import CAUGHT
 from reviewbot.runners.protocol import Failure, Trial
-
-
-def spans_to_watch(test: NewTest) -> Iterator[Lines]:
-    yield _body(test)
-    yield from (check.lines for check in test.checks)
 
 
 def probe(
@@ -63,7 +58,7 @@ def record(
     probed: dict[str, tuple[Failure, ...]] | None,
 ) -> TestRecord:
     cases = frozenset(baseline.cases[test.id])
-    reached = baseline.survey.reached.get(_body(test))
+    reached = baseline.survey.reached.get(body_of(test))
     kills = {}
     under_all: Literal["green", "red"] | None = None
     for experiment in experiments:
@@ -104,7 +99,9 @@ def _unreached(baseline: Baseline, test: NewTest) -> tuple[Check, ...]:
     """Known only if every parameter ran to its end where coverage could see it."""
     cases = [baseline.tests[case] for case in baseline.cases[test.id]]
     ids = {case.id for case in cases}
-    if any(case.colour != "green" or case.unseen for case in cases) or ids.isdisjoint(baseline.covering([_body(test)])):
+    if any(case.colour != "green" or case.unseen for case in cases) or ids.isdisjoint(
+        baseline.covering([body_of(test)])
+    ):
         return ()
     return tuple(
         check
@@ -118,5 +115,5 @@ def _all_dead(baseline: Baseline, test: NewTest) -> bool:
     return all(check.dead or check in unreached for check in test.checks)
 
 
-def _body(test: NewTest) -> Lines:
+def body_of(test: NewTest) -> Lines:
     return Lines(test.lines.path, min(test.lines.first + 1, test.lines.last), test.lines.last)

@@ -17,13 +17,15 @@ class Plan:
     analysis: Analysis
     new_tests: tuple[NewTest, ...]
     experiments: tuple[Experiment, ...]  # in the order of their worth: reverts, terms, operators
+    share: tuple[Experiment, ...]  # those of them that fall to this shard
 
     @property
     def needs_tests(self) -> bool:
+        """If not, the suite is still run, to find regressions, but need not start."""
         return bool(self.new_tests or any(experiment.skip is None for experiment in self.experiments))
 
 
-def make_plan(project: Project) -> Plan:
+def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
     mutators, sources = project.language.mutators(), project.sources
     analysis = mutators.analyse(sources)
     silencing = suppressors(sources)
@@ -39,13 +41,14 @@ def make_plan(project: Project) -> Plan:
         reverts.append(_revert_all(project, analysis))
     mutants = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
     experiments = (*reverts, *(unless_suppressed(_mutation(mutant)) for mutant in mutants))
-    return Plan(project, analysis, mutators.read_tests(sources), experiments)
+    return Plan(project, analysis, mutators.read_tests(sources), experiments, _share(experiments, *shard))
 
 
-def share_of(plan: Plan, index: int, count: int) -> frozenset[str]:
-    """The ids that fall to one shard. Experiments are dealt out in turn, as neighbours cost about the same."""
-    due_first = sorted(plan.experiments, key=lambda experiment: experiment.skip is not None)
-    return frozenset(experiment.id for experiment in due_first[index - 1 :: count])
+def _share(experiments: tuple[Experiment, ...], index: int, count: int) -> tuple[Experiment, ...]:
+    """Experiments are dealt out in turn, as neighbours cost about the same."""
+    dealt = sorted(experiments, key=lambda experiment: experiment.skip is not None)[index - 1 :: count]
+    ids = {experiment.id for experiment in dealt}
+    return tuple(experiment for experiment in experiments if experiment.id in ids)
 
 
 def closure(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:

@@ -1,6 +1,7 @@
 """Puts a plan and its outcomes together as evidence."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from mutators.model import Tree
 from reviewbot.change.patches import patch
@@ -20,7 +21,11 @@ def runs_of(
 ) -> tuple[Run, ...]:
     """`unrun` is the reason given for an experiment that has no outcome."""
     return tuple(
-        Run(each, outcomes.get(each.id) or Outcome("skipped", reason=each.skip or unrun), patch(head, each.edits))
+        Run(
+            each,
+            replace(outcomes.get(each.id) or Outcome("skipped", reason=each.skip or unrun), ran=None),
+            patch(head, each.edits),
+        )
         for each in experiments
     )
 
@@ -32,7 +37,7 @@ def unexamined(plan: Plan, head: Tree, unrun: str | None = None, problem: Proble
         sites=plan.analysis.sites,
         additions=plan.analysis.additions,
         planned=tuple(experiment.id for experiment in plan.experiments),
-        runs=runs_of(plan.experiments, {}, head, unrun),
+        runs=runs_of(plan.share, {}, head, unrun),
         caveats=plan.analysis.caveats,
         problem=problem,
     )

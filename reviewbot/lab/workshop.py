@@ -28,8 +28,11 @@ class Workshop:
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch, prefix=""))
 
+    def carried(self, tree: GitTree) -> dict[str, Path]:
+        return needed_from(self.checkout, tree) if self.checkout else {}
+
     def copies(self, tree: GitTree, number: int) -> list[Copy]:
-        extra = needed_from(self.checkout, tree) if self.checkout else {}
+        extra = self.carried(tree)
 
         def make(_: int) -> Copy:
             copy = Copy(tree.repository, tree.commit, self.folder())

@@ -66,6 +66,7 @@ class Trial:
     set_aside: frozenset[str] = frozenset()  # their failures are not reported and stop nothing
     patient: bool = False  # with generous time limits, as on a second try
     verbose: bool = False  # a person will read the output
+    note_what_ran: bool = False  # fill in `Result.ran`, if that is cheap
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class Result:
     engine: str = ""  # the path taken; a control vouches only for trials that took the same
     busy: bool = False  # the limit that it met was on CPU time or memory, which other workers cannot cause
     output: str = field(default="", repr=False)
+    ran: frozenset[Lines] | None = None  # the first line of each function of the changed files that was entered
 
     @property
     def green(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from mutators.model import Lines
 from reviewbot.runners.protocol import Failure
 
 Stage = Literal["collected", "before-import"]
@@ -20,6 +21,7 @@ class Job:
     set_aside: tuple[str, ...] = ()
     keep_going: bool = False
     verbose: bool = False
+    census: bool = False
     trace: bool = False
     claims: str | None = None  # a folder through which several workers share out the suite
     backwards: bool = False
@@ -43,6 +45,8 @@ class Log:
         self.shared: set[int] = set()
         self.unseen: set[str] = set()
         self.fixtures: dict[str, float] = {}  # seconds of those that serve many tests
+        self.entered: frozenset[Lines] | None = None
+        self.started_program = False
         self.wrote = False
         self.outside: set[str] = set()  # files written beyond the worker's own folder
         self.port: str | None = None
@@ -78,6 +82,10 @@ class Log:
                 self.fixtures[name] = max(seconds, self.fixtures.get(name, 0))
             case ["unseen"] if self.running:
                 self.unseen.add(self.running)
+            case ["entered", list(starts)]:
+                self.entered = frozenset(Lines(path, line, line) for path, line in starts)
+            case ["program"]:
+                self.started_program = self.wrote = True  # or it may have
             case ["wrote"]:
                 self.wrote = True
             case ["outside", path]:

@@ -80,7 +80,7 @@ class PytestRunner:
     def run(self, trial: Trial, copy: Copy) -> Result:
         if trial.tests == ():
             return Result("finished")
-        job = Job(trial.tests, self.fatal, tuple(trial.set_aside), trial.keep_going, trial.verbose)
+        job = Job(trial.tests, self.fatal, tuple(trial.set_aside), trial.keep_going, trial.verbose, trial.note_what_ran)
         failures: list[Failure] = []
         passed: set[str] = set()
         while True:
@@ -89,6 +89,8 @@ class PytestRunner:
             passed.update(test for test, (colour, _) in log.ended.items() if colour == "green")
             result = Result("finished", (), frozenset(passed), engine, log.limit == "busy", log.output)
             if log.done:
+                whole = job.skip == self.fatal and not log.started_program
+                result = replace(result, ran=log.entered if whole else None)
                 break
             cut_off = log.running or self._culprit(log, trial)
             if cut_off and cut_off not in trial.set_aside and not any(each.test == cut_off for each in failures):

@@ -24,19 +24,21 @@ class Effects:
 
     def start(self) -> None:
         handlers: dict[str, Any] = {
-            "open": lambda path, mode, flags: flags & _WRITING and self._wrote(path),
+            "open": lambda path, mode, flags: self._wrote(path) if flags & _WRITING else None,
             "socket.bind": lambda socket, address: self._bound(address),
             "subprocess.Popen": lambda program, words, folder, env: self._started(words, env),
             "os.posix_spawn": lambda program, words, env: self._started(words, env),
             "os.exec": lambda program, words, env: self._started(words, env),
+            "os.fork": lambda: self._tell("program"),
             "os.system": lambda command: self._started([], None),
-            "os.rename": lambda old, new, *rest: (self._wrote(old), self._wrote(new)),
+            "os.rename": lambda old, new, *rest: self._wrote(old, new),
+            "os.mkdir": lambda path, *rest: self._wrote_one(path, can_collide=False),
             "os.link": lambda old, new, *rest: self._wrote(new),
             "os.symlink": lambda old, new, *rest: self._wrote(new),
-            "sqlite3.connect": lambda path: "memory" in str(path) or self._wrote(path),
+            "sqlite3.connect": lambda path: None if "memory" in str(path) else self._wrote(path),
         }
-        for event in ("os.mkdir", "os.remove", "os.rmdir", "os.chmod", "os.truncate"):
-            handlers[event] = lambda path, *rest, existing=event == "os.mkdir": self._wrote(path, harmless=existing)
+        for event in ("os.remove", "os.rmdir", "os.chmod", "os.truncate"):
+            handlers[event] = lambda path, *rest: self._wrote(path)
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event in handlers:
@@ -52,7 +54,11 @@ class Effects:
             self._told.add(event)
             self.events.send(event, *details)
 
-    def _wrote(self, target: Any, harmless: bool = False) -> None:
+    def _wrote(self, *targets: Any) -> None:
+        for target in targets:
+            self._wrote_one(target, can_collide=True)
+
+    def _wrote_one(self, target: Any, can_collide: bool) -> None:
         if isinstance(target, int):
             return
         path = os.fsdecode(target)
@@ -63,7 +69,7 @@ class Effects:
                 self._tell("wrote")
         elif path.startswith(self.root):
             self._tell("wrote")
-        elif not path.startswith(self.own) and not harmless:
+        elif not path.startswith(self.own) and can_collide:
             self.events.send("outside", path)
 
     def _bound(self, address: Any) -> None:
@@ -71,7 +77,7 @@ class Effects:
             self._tell("port", str(address[1]))
 
     def _started(self, words: Any, env: Any) -> None:
-        self._tell("wrote")  # it may have
+        self._tell("program")
         if self.invitation:
             search_path = (os.environ if env is None else env).get("PYTHONPATH", "")
             options = [str(word) for word in words[1:4]] if "python" in str(words[:1]) else []

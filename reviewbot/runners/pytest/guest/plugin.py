@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 
 from . import children, failures, options, redirect, selection
+from .census import Census
 from .effects import Effects
 from .server import serve
 from .state import State
@@ -86,10 +87,13 @@ class Plugin:
             from .observing import Observer
 
             session.config.pluginmanager.register(Observer(self.state))
+        census = Census(self.tracer) if self.job["census"] and self.job["serve_from"] == "collected" else None
         for tests in self._batches(list(items)):
             self._run([(test, item) for test in tests if test not in self.job["skip"] for item in items.get(test, ())])
         if self.job["trace"]:
             self._prove_imports()
+        if census:
+            self.events.send("entered", census.result())
         self.events.send("done")
         if self.state.forked:
             with contextlib.suppress(BaseException):

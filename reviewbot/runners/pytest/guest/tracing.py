@@ -12,7 +12,7 @@ from typing import Any
 
 from .events import Events
 
-_TOOL = 4  # no kind of tool has this id set aside for it
+TOOL = 4  # no kind of tool has this id set aside for it
 
 
 class _Function:
@@ -30,7 +30,7 @@ class Tracer:
         self.entered: set[tuple[str, int, str]] = set()  # file, first line and name of each code object that ran
         self._paths = {os.path.realpath(os.path.join(root, path)): path for path in files}
         self._names = {os.path.basename(file) for file in self._paths}
-        self._resolved: dict[object, str | None] = {}
+        self.resolved: dict[object, str | None] = {}
         self._functions: dict[tuple[str, int, str, bytes], _Function] = {}
         self._seen: set[int] = set()
         self._resting: list[CodeType] = []
@@ -39,17 +39,17 @@ class Tracer:
 
     def path_of(self, file: object) -> str | None:
         """The watched file that a `__file__` or `co_filename` stands for."""
-        if file not in self._resolved:
+        if file not in self.resolved:
             likely = isinstance(file, str) and file.replace("\\", "/").rpartition("/")[2] in self._names
-            self._resolved[file] = self._paths.get(self._realpath(str(file))) if likely else None
-        return self._resolved[file]
+            self.resolved[file] = self._paths.get(self._realpath(str(file))) if likely else None
+        return self.resolved[file]
 
     def start(self) -> None:
         if monitoring := self._monitoring:
-            monitoring.use_tool_id(_TOOL, "reviewbot")
-            monitoring.register_callback(_TOOL, monitoring.events.PY_START, self._on_start)
-            monitoring.register_callback(_TOOL, monitoring.events.LINE, self._on_line)
-            monitoring.set_events(_TOOL, monitoring.events.PY_START)
+            monitoring.use_tool_id(TOOL, "reviewbot")
+            monitoring.register_callback(TOOL, monitoring.events.PY_START, self._on_start)
+            monitoring.register_callback(TOOL, monitoring.events.LINE, self._on_line)
+            monitoring.set_events(TOOL, monitoring.events.PY_START)
         else:
             self._on_call = self._call_tracer()
             threading.settrace(self._on_call)
@@ -57,11 +57,11 @@ class Tracer:
 
     def stop(self) -> None:
         if monitoring := self._monitoring:
-            monitoring.set_events(_TOOL, 0)
+            monitoring.set_events(TOOL, 0)
             for function in self._functions.values():
-                monitoring.set_local_events(_TOOL, function.code, 0)
+                monitoring.set_local_events(TOOL, function.code, 0)
             self._resting = [function.code for function in self._functions.values()]
-            monitoring.free_tool_id(_TOOL)
+            monitoring.free_tool_id(TOOL)
         else:
             threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
             sys.settrace(None)
@@ -71,7 +71,7 @@ class Tracer:
         self.shared = shared
         self._seen.clear()
         while self._resting:
-            self._monitoring.set_local_events(_TOOL, self._resting.pop(), self._monitoring.events.LINE)
+            self._monitoring.set_local_events(TOOL, self._resting.pop(), self._monitoring.events.LINE)
 
     def recover(self) -> bool:
         """Whether something, such as a debugger under test, had put the tracer out."""
@@ -101,20 +101,20 @@ class Tracer:
         path = self.path_of(code.co_filename)
         if path and (function := self._function(code, path)).all:
             function.code = code
-            self._monitoring.set_local_events(_TOOL, code, self._monitoring.events.LINE)
+            self._monitoring.set_local_events(TOOL, code, self._monitoring.events.LINE)
         return self._monitoring.DISABLE
 
     def _on_line(self, code: CodeType, line: int) -> object:
-        function = self._function(code, self._resolved[code.co_filename] or "")
+        function = self._function(code, self.resolved[code.co_filename] or "")
         if not function.spans.get(line):
             return self._monitoring.DISABLE
         if not self._hit(function, line):
-            self._monitoring.set_local_events(_TOOL, code, 0)
+            self._monitoring.set_local_events(TOOL, code, 0)
             self._resting.append(code)
         return None
 
     def _call_tracer(self) -> Any:
-        resolved = self._resolved
+        resolved = self.resolved
 
         # This runs for every call in the process. It goes by `__file__` because reading `f_code` raises an audit event.
         def on_call(frame: FrameType, event: str, argument: object) -> Any:

@@ -1,0 +1,1 @@
+"""reviewbot beside its peers, on inputs that are built here. See docs/performance.md."""

@@ -1,0 +1,106 @@
+"""Pull requests to review: two releases of a package, or a generated project. Each has the branches main and pr."""
+
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+# The old release, the new one, and what the tests need.
+RELEASES = {"humanize": ("4.12.3", "4.13.0", "freezegun"), "tomlkit": ("0.13.2", "0.13.3", "pyyaml")}
+PEERS = ("mutmut==3.10.0", "moonbuggy==0.2.0")
+
+
+def git(repo: Path, *args: str) -> str:
+    identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost")
+    return subprocess.run(["git", *identity, *args], cwd=repo, check=True, capture_output=True, text=True).stdout
+
+
+def environment(folder: Path, interpreter: str, *packages: str) -> Path:
+    python = folder / "bin/python"
+    if not python.exists():
+        subprocess.run([interpreter, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "pytest", *packages], check=True)
+    return python
+
+
+def commit(repo: Path, files: Mapping[str, str], subject: str) -> None:
+    for name, text in files.items():
+        (repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo / name).write_text(text)
+    git(repo, "add", "--all")
+    git(repo, "commit", "-q", "-m", subject)
+
+
+def generated(repo: Path, base: Mapping[str, str], head: Mapping[str, str]) -> Path:
+    if not repo.exists():
+        repo.mkdir(parents=True)
+        git(repo, "init", "-qb", "main")
+        commit(repo, base, "Start")
+        git(repo, "checkout", "-qb", "pr")
+        commit(repo, head, "Change")
+    return repo
+
+
+def released(repo: Path, name: str) -> Path:
+    if not repo.exists():
+        repo.mkdir(parents=True)
+        git(repo, "init", "-qb", "main")
+        _commit_release(repo, name, RELEASES[name][0])
+        git(repo, "checkout", "-qb", "pr")
+        git(repo, "rm", "-rq", ".")
+        _commit_release(repo, name, RELEASES[name][1])
+    return repo
+
+
+def _commit_release(repo: Path, name: str, version: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        download = ["download", "-q", "--no-deps", "--no-binary", name, "--dest", scratch, f"{name}=={version}"]
+        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+        with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
+            archive.extractall(scratch, filter="data")
+        shutil.copytree(Path(scratch, f"{name}-{version}"), repo, copy_function=shutil.copy, dirs_exist_ok=True)
+    commit(repo, {}, f"Release {version}")
+
+
+def python_project(
+    repo: Path, sites: int = 2, tests: int = 100, work: int = 0, loose: bool = False, files: int = 0
+) -> Path:
+    """`work` is how long each old test computes. One site is left untested if `loose`."""
+
+    def library(cap: bool) -> str:
+        body = "min(amount * {0}, 100)" if cap else "amount * {0}"
+        return "".join(f"def fee_{n}(amount):\n    return {body.format(n + 2)}\n\n\n" for n in range(sites))
+
+    old_tests = {
+        f"tests/test_old_{file}.py": "import fees\n"
+        + "".join(
+            f"\n\ndef test_{n}():\n    assert sum(i % 7 for i in range({work})) >= fees.fee_{n % sites}(0)\n"
+            for n in range(file * 10, file * 10 + 10)
+        )
+        for file in range(tests // 10)
+    }
+    new_tests = "import fees\n" + "".join(
+        f"\n\ndef test_cap_{n}():\n    assert fees.fee_{n}(1000) == 100\n" for n in range(loose, sites)
+    )
+    filler = {f"assets/{n // 500}/{n}.txt": str(n) for n in range(files)}
+    base = {"pytest.ini": "[pytest]\ntestpaths = tests\n", "fees.py": library(False), **old_tests, **filler}
+    return generated(repo, base, {"fees.py": library(True), "tests/test_cap.py": new_tests})
+
+
+def go_module(repo: Path, functions: int = 12) -> Path:
+    code = "package fees\n" + "".join(
+        f"\nfunc Fee{n}(amount int, member bool) int {{\n\tif amount <= 0 {{\n\t\treturn 0\n\t}}\n"
+        f"\tfee := amount*{n + 2} + 1\n\tif member && amount > 10 {{\n\t\tfee -= 5\n\t}}\n\treturn fee\n}}\n"
+        for n in range(functions)
+    )
+    tests = 'package fees\n\nimport "testing"\n' + "".join(
+        f"\nfunc TestFee{n}(t *testing.T) {{\n"
+        f"\tgot := [...]int{{Fee{n}(0, false), Fee{n}(1, true), Fee{n}(20, true), Fee{n}(20, false)}}\n"
+        f"\tif want := [...]int{{0, {n + 3}, {20 * (n + 2) - 4}, {20 * (n + 2) + 1}}}; got != want {{\n"
+        '\t\tt.Errorf("got %v, want %v", got, want)\n\t}\n}\n'
+        for n in range(functions)
+    )
+    return generated(repo, {"go.mod": "module example.com/fees\n\ngo 1.22\n"}, {"fees.go": code, "fees_test.go": tests})

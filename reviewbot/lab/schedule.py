@@ -1,0 +1,94 @@
+"""Gives every experiment its outcome, in the order of their worth: reverts, terms, operators."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from mutators.model import Analysis
+from reviewbot.lab.baseline import control_in_parallel
+from reviewbot.lab.confirm import confirm, unconfirmed
+from reviewbot.lab.evidence import Experiment, Outcome
+from reviewbot.lab.judge import Judge
+from reviewbot.lab.options import Listener
+from reviewbot.lab.regroup import judge_revert
+
+
+class Schedule:
+    def __init__(self, judge: Judge, analysis: Analysis, experiments: Iterable[Experiment], listener: Listener) -> None:
+        self.judge, self.bench, self.baseline = judge, judge.bench, judge.baseline
+        self.analysis, self.listener = analysis, listener
+        self.experiments = {each.id: each for each in experiments}  # a revert is replaced when it is regrouped
+        self.outcomes: dict[str, Outcome] = {}
+
+    @property
+    def due(self) -> list[Experiment]:
+        return [each for each in self.experiments.values() if not each.skip]
+
+    @property
+    def decided(self) -> list[tuple[Experiment, Outcome]]:
+        return [(each, self.outcomes[each.id]) for each in self.due if each.id in self.outcomes]
+
+    def run(self, known: dict[str, Outcome], share: float) -> None:
+        """`share` is the part of the time left that is this project's. If time runs out, what is decided stays."""
+        self.outcomes.update(known)
+        twins = self._twins()
+        try:
+            if unsettled := [each.edits for each in self.due if not (each.id in known and known[each.id].killers)]:
+                self.listener.stage("Building")
+                self.bench.runner.prepare(unsettled)
+            while not self._round(frozenset(known), twins, share):
+                pass
+        finally:
+            for experiment in unconfirmed(self.judge, self.due, self.outcomes):
+                del self.outcomes[experiment.id]
+            self.outcomes.update({twin: self.outcomes[key] for twin, key in twins.items() if key in self.outcomes})
+
+    def _twins(self) -> dict[str, str]:
+        """A revert that takes every site with it is the same experiment as revert-all, and shares its outcome."""
+        whole = [each for each in self.due if each.kind == "revert-all"]
+        return {each.id: twin.id for twin in whole for each in self.due if each != twin and each.sites == twin.sites}
+
+    def _round(self, known: frozenset[str], twins: dict[str, str], share: float) -> bool:
+        """Whether every kill still stands at its end."""
+        one_at_a_time = self.bench.one_at_a_time
+        experiments = [each for each in self.due if each.id not in twins and each.id not in self.outcomes]
+        reverts = [each for each in experiments if not each.is_mutant]
+        self.listener.stage("Putting sites back", len(reverts))
+        self.bench.map(self._decide, reverts)
+
+        # Enough is kept back to confirm what is found, and for the projects that are still to come.
+        clock = self.bench.clock
+        own = clock.left * share
+        reserve = clock.left - own + min(own / 2, own / 10 + 10 + 6 * self.baseline.survey.seconds)
+        mutants = [each for each in experiments if each.is_mutant]
+        self.listener.stage("Trying terms and operators", len(mutants))
+        self.bench.map(lambda each: self._decide(each) if clock.left > reserve else None, mutants)
+
+        self.listener.stage("Confirming on the whole suite")
+        if self.baseline.has_coverage:
+            kills = [outcome for key, outcome in self.outcomes.items() if outcome.name == "killed" and key not in known]
+            killers = (self.baseline.owner(outcome.killers[0].test) for outcome in kills)
+            control_in_parallel(self.bench, self.baseline, filter(None, killers))
+        confirm(self.judge, [each for each in self.due if each.id not in twins], self.outcomes)
+        return not self._withdraw_doubtful_kills(collided=self.bench.one_at_a_time and not one_at_a_time)
+
+    def _decide(self, experiment: Experiment) -> None:
+        if experiment.kind == "revert":
+            experiment, outcome = judge_revert(self.judge, self.analysis, experiment)
+        else:
+            outcome = self.judge.quickly(experiment)
+        self.experiments[experiment.id], self.outcomes[experiment.id] = experiment, outcome
+        self.listener.detail(f"{experiment.id} {outcome.name}: {experiment.action}")
+        self.listener.advance()
+
+    def _withdraw_doubtful_kills(self, collided: bool) -> bool:
+        """Those by tests that have since been set aside, and all of them if workers turned out to collide."""
+        aside, before = self.baseline.set_aside, len(self.outcomes)
+        for key, outcome in list(self.outcomes.items()):
+            sound = tuple(
+                each for each in outcome.killers if (self.baseline.owner(each.test) or each.test) not in aside
+            )
+            if outcome.killers and (collided or not sound):
+                del self.outcomes[key]
+            else:
+                self.outcomes[key] = replace(outcome, killers=sound)
+        return len(self.outcomes) < before
