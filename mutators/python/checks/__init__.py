@@ -82,4 +82,4 @@ def _nature(check: Check) -> object:
 
 
 def _lines(test: Function) -> Lines:
-    return Lines(test.module.path, test.line, test.source.lines(test.node)[1])
+    return Lines(test.module.path, test.line, test.module.source.lines(test.node)[1])

@@ -11,7 +11,8 @@ from mutators.python.checks.assertions import is_assertion
 from mutators.python.checks.function import SELF, Function
 from mutators.python.checks.nodes import references, root, scope_statements, words
 from mutators.python.checks.suite import Module, Suite, is_fixture
-from mutators.python.syntax import Node, field_print, fingerprint, statements, walk
+from mutators.python.source import UnreadableError
+from mutators.python.syntax import Node, fingerprint, statements, walk
 
 _HOOK = re.compile(
     r"_|(async)?(set_?up|tear_?down)|pytest_|assert|do\w*Cleanups|(main|run|load_tests|runtest)$", re.IGNORECASE
@@ -86,7 +87,7 @@ def _without_twins(
 def _text(function: Function) -> object:
     source = function.module.source
     around = [source.text[source.span(owner).start : source.header(owner).start] for owner in function.owners]
-    return _name(function), source.code(function.node), *around, field_print(function.outside_tables)
+    return _name(function), source.code(function.node), *around, *_prints(function, function.outside_tables)
 
 
 def _name(function: Function) -> str:
@@ -100,8 +101,15 @@ def _name_and_meaning(function: Function) -> object:
 def _meaning(function: Function) -> object:
     """A name counts only in whether it makes the function a test."""
     node = function.node
-    parts = (function.decorator_nodes, function.outside_tables, node.asynchronous, node.params, node.body)
-    return is_named_as_test(function), *map(field_print, parts)
+    parts = (*function.decorator_nodes, *function.outside_tables, node.params, node.body)
+    return is_named_as_test(function), bool(node.asynchronous), *_prints(function, parts)
+
+
+def _prints(function: Function, nodes: Sequence[Node]) -> tuple[object, ...]:
+    try:
+        return tuple(map(fingerprint, nodes))
+    except RecursionError:  # such as a sum of a thousand strings
+        return (function.module.source.code(function.node),)
 
 
 def _earlier(test: Function, same_file: list[Function], gone: list[Function], names: set[str]) -> Function | None:
@@ -115,12 +123,15 @@ def _earlier(test: Function, same_file: list[Function], gone: list[Function], na
 
 
 def _likeness(one: Function, other: Function) -> float:
-    left, right = ([fingerprint(node) for node in statements(function.node.body)] for function in (one, other))
+    left, right = (_prints(function, statements(function.node.body)) for function in (one, other))
     return SequenceMatcher(None, left, right, autojunk=False).ratio()
 
 
 def _is_meant_as_test(function: Function) -> bool:
-    return not is_fixture(function.node) and (is_named_as_test(function) or _is_misnamed(function))
+    try:
+        return not is_fixture(function.node) and (is_named_as_test(function) or _is_misnamed(function))
+    except (UnreadableError, RecursionError):
+        return False
 
 
 def _is_misnamed(function: Function) -> bool:

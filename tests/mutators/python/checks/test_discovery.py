@@ -94,3 +94,9 @@ def test_the_project_says_how_its_tests_are_named(settings):
 def test_files_and_settings_that_do_not_parse_are_passed_over():
     head = {"tests/test_bad.py": "def test_(:", PATH: "def test_a(): ...", "pyproject.toml": "[[", "tox.ini": b"\xff"}
     assert [test.id for test in read_tests(sources({}, head))] == [f"{PATH}::test_a"]
+
+
+def test_a_test_that_is_too_deep_to_read_is_not_judged_and_costs_no_other():
+    deep = "def test_a():\n  want = " + " + ".join(["a"] * 700) + "\n  assert run(want) == want\n"
+    tests = new_tests(deep.replace("run(", "run(1, ") + "def test_b():\n  assert run()\n", base=deep)
+    assert [(len(test.checks), test.hidden_checks) for test in tests] == [(0, True), (1, False)]
