@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ _FIELDS = (
 )
 _STARTS_PROCESSES = re.compile(r"os/exec|.*/(testscript|gexec|icmd|scripttest|go/packages)")
 _BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|\.sh"|gexec\.Build|(?i:\bgo(bin|tool|cmd))')
+_BUILDS_ANYTHING = re.compile(rb'"make"|\.sh"|/\.\.\."|"(run|test|vet)"|"go (run|test)|"go\.mod"')
 _STARTS_ITSELF = re.compile(rb"os\.Args\[0\]|os\.Executable|/proc/self/exe|testscript\.")
 
 
@@ -26,7 +27,7 @@ class Package:
     files: tuple[str, ...]  # from the repository's root too
     test_files: tuple[str, ...]
     runs_unseen: bool  # its tests or their helpers may run the module's code in a child process, which no probe sees
-    builds_go: bool  # they may even compile it, and so depend on any file
+    builder: bytes = field(repr=False, compare=False)  # their source, where they may even compile it
 
     @property
     def id(self) -> str:
@@ -78,8 +79,16 @@ class Module:
             # A package that is only recompiled for another's tests is not tested there.
             if not self._nodes[name].get("ForTest")
         }
-        found = [each for each in self.packages.values() if each.folder in folders or (built and each.builds_go)]
+        programs = [self.packages[each] for each in folders if each in self.packages and self._is_program(each)]
+        found = [
+            package
+            for package in self.packages.values()
+            if package.folder in folders or (built and _may_build(package.builder, programs))
+        ]
         return sorted(found, key=lambda package: package.folder not in own)
+
+    def _is_program(self, folder: str) -> bool:
+        return self.names.get(self.packages[folder].import_path) == "main"
 
     def _package_folder(self, path: str) -> str:
         """A data file belongs to the nearest package above it."""
@@ -97,9 +106,9 @@ class Module:
         folder = Path(node.get("Dir", ""))
         return "/".join(folder.relative_to(self._root).parts) if folder.is_relative_to(self._root) else None
 
-    def _paths(self, node: Mapping[str, Any], *fields: str) -> tuple[str, ...]:
+    def _paths(self, node: Mapping[str, Any], *keys: str) -> tuple[str, ...]:
         folder = self._folders[node["ImportPath"]] or ""
-        return tuple(posixpath.join(folder, name) for field in fields for name in node.get(field, ()))
+        return tuple(posixpath.join(folder, name) for key in keys for name in node.get(key, ()))
 
     def _package(self, node: Mapping[str, Any]) -> Package:
         name = node["ImportPath"]
@@ -117,15 +126,20 @@ class Module:
         builds_go = bool(_BUILDS_GO.search(text))
         runs_unseen = builds_go or bool(_STARTS_ITSELF.search(text))
         files = self._paths(node, "GoFiles", "CgoFiles")
-        return Package(name, self._folders[name] or "", files, test_files, runs_unseen, builds_go)
+        return Package(name, self._folders[name] or "", files, test_files, runs_unseen, text if builds_go else b"")
 
     def _local_imports(self, name: str) -> list[str]:
         imports = self._nodes.get(name, {}).get("Imports", ())
         return [each for each in imports if (folder := self._folders.get(each)) is not None and "vendor/" not in folder]
 
 
-def _starts_processes(node: Mapping[str, Any], *fields: str) -> bool:
-    return any(_STARTS_PROCESSES.fullmatch(imported) for field in fields for imported in node.get(field, ()))
+def _may_build(builder: bytes, programs: Collection[Package]) -> bool:
+    names = (posixpath.basename(program.folder).encode() for program in programs)
+    return bool(builder and (_BUILDS_ANYTHING.search(builder) or any(name in builder for name in names)))
+
+
+def _starts_processes(node: Mapping[str, Any], *keys: str) -> bool:
+    return any(_STARTS_PROCESSES.fullmatch(imported) for key in keys for imported in node.get(key, ()))
 
 
 def _closure(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:

@@ -32,8 +32,7 @@ class GoRunner:
         return self._workshop.toolchain.fingerprint()
 
     def survey(self, watch: Collection[Lines]) -> Survey:
-        found, verdicts = survey(self._workshop, watch, self._build(self._setup.copies[0], ()))
-        self._baseline = Baseline(verdicts, frozenset(test.id for test in found.tests))
+        found, self._baseline = survey(self._workshop, watch, self._build(self._setup.copies[0], ()))
         for span, tests in found.reached.items():
             self._testers.setdefault(span.path, set()).update(filter(None, map(self._workshop.head.holding, tests)))
         return found

@@ -10,23 +10,24 @@ from reviewbot.runners.go.build import Build
 from reviewbot.runners.go.coverage import Coverage, instrument
 from reviewbot.runners.go.names import holders
 from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.shared import SharedBuild
 from reviewbot.runners.go.toolchain import cannot_start, is_too_old
+from reviewbot.runners.go.trials import Baseline
 from reviewbot.runners.go.workshop import Workshop, tidy
 from reviewbot.runners.protocol import Survey, TestCase
 
 
-def survey(workshop: Workshop, watch: Collection[Lines], at_head: Build) -> tuple[Survey, dict[Package, Verdicts]]:
+def survey(workshop: Workshop, watch: Collection[Lines], at_head: Build) -> tuple[Survey, Baseline]:
     """`at_head` is the first copy's build with no edits, which gives the colours wherever the probes' run is red."""
     copy, module = workshop.setup.copies[0], workshop.head
     packages = module.affected_by({*workshop.setup.changed, *(span.path for span in watch)})
     log = workshop.setup.scratch / "hits"
     log.write_bytes(b"")
     edits, spans = instrument(workshop, sorted(watch), packages)
-    probed = workshop.new_build()
-    with copy.edited(edits):
-        probed.add(copy, packages)
+    shared = SharedBuild(workshop, edits)
+    shared.binaries(copy, packages)
+    probed = shared.first
     first = _run_all(workshop, probed, packages, {"REVIEWBOT_HITS": str(log)})
-    probed.delete()
 
     doubtful = [each for each in packages if each in probed.errors or (each in first and _red(first[each]))]
     at_head.add(copy, doubtful)
@@ -50,7 +51,8 @@ def survey(workshop: Workshop, watch: Collection[Lines], at_head: Build) -> tupl
         f"{workshop.toolchain.version}, with a package's experiments in one test binary",
         caveats=tuple(_left_out(path) for path in unbuilt if not path.endswith("_test.go")),
     )
-    return found, verdicts
+    listed = frozenset(test.id for test in tests)
+    return found, Baseline(verdicts, listed, shared, frozenset(packages).difference(doubtful))
 
 
 def _run_all(

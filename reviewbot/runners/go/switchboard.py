@@ -2,17 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from itertools import combinations
-from pathlib import Path
 
 from mutators.go.instrument.switch import Combined, combine
 from mutators.go.instrument.variants import Variant
 from mutators.go.source import Source
 from mutators.model import Edit, Edits
-from reviewbot.change.copy import Copy
 from reviewbot.runners.go.guest import guest_file
 from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.shared import SharedBuild
 from reviewbot.runners.go.workshop import Workshop
 
 _SECTION = re.compile(r"^# (\S+).*\n((?:(?!# ).*\n?)*)", re.MULTILINE)
@@ -25,20 +24,19 @@ class Switchboard:
         self, workshop: Workshop, variants: Mapping[Edits, Variant], head: Callable[[str], Source | None]
     ) -> None:
         """Keeps the variants that compile. Nothing else may be using the first copy."""
-        self._workshop, self._first = workshop, workshop.setup.copies[0]
+        self._workshop = workshop
         self._variants = dict(enumerate(variants.values()))
         self._edits = [frozenset(edits) for edits in variants]
         self._refused: set[frozenset[Edit]] = set()
-        self._flags = self._compiler_flags()
-        self._builds = {self._first: workshop.new_build(*self._flags)}
+        copy, flags = workshop.setup.copies[0], self._compiler_flags()
         guest = guest_file(workshop.setup.project, "switches", len(variants))
-        while self._variants:
+        while True:
             combined = combine(self._variants, head, workshop.guest)
-            self._rewrites = (*combined.edits, guest)
-            with self._first.edited(self._rewrites):
-                errors = self._builds[self._first].compile_errors(self._first, self._packages(self._variants))
-            if not errors:
-                break
+            rewrites = (*combined.edits, guest)
+            self.build = SharedBuild(workshop, rewrites, flags)
+            with copy.edited(rewrites):
+                if not (errors := self.build.first.compile_errors(copy, self._packages(self._variants))):
+                    return
             for number in self._to_blame(errors, combined):
                 del self._variants[number]
                 self._refused.add(self._edits[number])
@@ -59,21 +57,6 @@ class Switchboard:
             None if left or not chosen or any(one.touches(other) for one, other in combinations(swaps, 2)) else chosen
         )
 
-    def binaries(self, copy: Copy, packages: Sequence[Package], borrow: bool = True) -> dict[Package, Path] | None:
-        """Linked in this copy, or borrowed from the first. None unless every package can be built."""
-        if copy not in self._builds:
-            self._builds[copy] = self._workshop.new_build(*self._flags)
-        own = self._builds[copy]
-        lent = dict(self._builds[self._first].binaries) if borrow else {}
-        if self._variants and (lacking := own.lacks([package for package in packages if package not in lent])):
-            with copy.edited(self._rewrites):
-                own.add(copy, lacking)
-        found = {package: path for package in packages if (path := own.binaries.get(package) or lent.get(package))}
-        return found if len(found) == len(packages) else None
-
-    def is_borrowed(self, copy: Copy, package: Package) -> bool:
-        return package not in self._builds[copy].binaries
-
     def _packages(self, numbers: Collection[int]) -> list[Package]:
         folders = {posixpath.dirname(edit.path) for number in numbers for edit in self._edits[number]}
         return [package for folder, package in self._workshop.head.packages.items() if folder in folders]
@@ -85,7 +68,7 @@ class Switchboard:
         return [f"-gcflags={package.import_path}=-e -L {shared}" for package in self._packages(self._variants)]
 
     def _to_blame(self, errors: str, combined: Combined) -> set[int]:
-        """By the errors' lines, else by their packages, else all."""
+        """By the errors' lines, else by their packages, else by the imports that they name, else all."""
         folders = {package.import_path: package.folder for package in self._workshop.head.packages.values()}
         blamed = set[int]()
         for name, messages in _SECTION.findall(errors):
@@ -96,7 +79,11 @@ class Switchboard:
                 for number in self._variants
                 if any(posixpath.dirname(edit.path) == folder for edit in self._edits[number])
             }
-        # An import cycle stops the build before the compiler starts.
-        return (
-            blamed or {number for number, variant in self._variants.items() if variant.imports} or set(self._variants)
-        )
+        # An import that is missing or makes a cycle stops the build before the compiler starts.
+        named = set(re.findall(r"[\w./~-]*\w", errors))
+        importers = {
+            number
+            for number, variant in self._variants.items()
+            if any(spec.split('"')[1] in named for _, spec in variant.imports)
+        }
+        return blamed or importers or set(self._variants)

@@ -11,6 +11,7 @@ from mutators.go.source import Source
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.shared import SharedBuild
 from reviewbot.runners.go.switchboard import Switchboard
 from reviewbot.runners.go.trials import Baseline, Plan, plan, run_binaries
 from reviewbot.runners.go.workshop import Workshop, tidy
@@ -40,24 +41,28 @@ class Switching:
         board = Switchboard(self._workshop, self._variants | new, self._head)
         self._variants = {edits: each for edits, each in (self._variants | new).items() if board.switches(edits)}
         wanted = {package for edits in new for edit in edits for package in testers.get(edit.path, ())}
-        board.binaries(self._workshop.setup.copies[0], [package for package in wanted if not package.builds_go])
+        board.build.binaries(self._workshop.setup.copies[0], [package for package in wanted if not package.builder])
         self._boards.append(board)
 
     def run(self, trial: Trial, chosen: Plan, copy: Copy, baseline: Baseline) -> Result | None:
         """None if the trial needs its edits in the files, as it does when a test compiles the module itself."""
-        if trial.fresh or copy not in self._workshop.setup.copies or any(package.builds_go for package in chosen):
+        if trial.fresh or copy not in self._workshop.setup.copies or any(package.builder for package in chosen):
             return None
+        if not trial.edits and baseline.probed and baseline.undisturbed >= chosen.keys():
+            result = self._run_on(baseline.probed, [], trial, chosen, copy, baseline)
+            return result and replace(result, engine="probed")
         for number, board in enumerate(self._boards, 1):
             if switches := board.switches(trial.edits):
-                result = self._run_on(board, [] if trial.control else switches, trial, chosen, copy, baseline)
+                result = self._run_on(board.build, [] if trial.control else switches, trial, chosen, copy, baseline)
                 return result and replace(result, engine=f"switchboard {number}")
         return None
 
     def _run_on(
-        self, board: Switchboard, switches: Sequence[int], trial: Trial, chosen: Plan, copy: Copy, baseline: Baseline
+        self, build: SharedBuild, switches: Sequence[int], trial: Trial, chosen: Plan, copy: Copy, baseline: Baseline
     ) -> Result | None:
         module, packages = self._workshop.head, [package for package in chosen if package.test_files]
-        if (paths := board.binaries(copy, packages, borrow=self._particular.isdisjoint(packages))) is None:
+        paths = build.binaries(copy, packages, borrow=self._particular.isdisjoint(packages))
+        if len(paths) < len(packages):
             return None
         result = self._start(paths, switches, trial, chosen, copy, baseline)
         doubted = {
@@ -65,7 +70,7 @@ class Switching:
             for failure in result.failures
             if failure.test not in self._indifferent
             and (package := module.holding(failure.test))
-            and board.is_borrowed(copy, package)
+            and build.is_borrowed(copy, package)
         }
         if not doubted:
             return result
@@ -76,7 +81,7 @@ class Switching:
             return result
         self._particular.update(doubted.values())
         tidy(copy)
-        return self._run_on(board, switches, trial, chosen, copy, baseline)
+        return self._run_on(build, switches, trial, chosen, copy, baseline)
 
     def _start(
         self,

@@ -7,6 +7,7 @@ from posixpath import dirname
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.names import go_name, holders, top_level
 from reviewbot.runners.go.packages import Module, Package
+from reviewbot.runners.go.shared import SharedBuild
 from reviewbot.runners.protocol import Failure, Result, Trial
 
 Plan = dict[Package, set[str] | None]  # Go's names for the tests to run in each; None for all
@@ -28,8 +29,10 @@ class Baseline:
 
     verdicts: Mapping[Package, Verdicts] = field(default_factory=dict)
     listed: frozenset[str] = frozenset()
+    probed: SharedBuild | None = None  # its binaries serve again for trials with no edits
+    undisturbed: frozenset[Package] = frozenset()  # the packages that are green in those
 
-    def limit(self, package: Package, tests: Collection[str] | None, patient: bool) -> float:
+    def limit(self, package: Package, tests: Collection[str] | None, trial: Trial) -> float:
         if not (known := self.verdicts.get(package)):
             return float("inf")
         tests = set(map(top_level, tests or ()))
@@ -37,7 +40,9 @@ class Baseline:
         spared = [run.seconds for run in known.runs.values() if tests and "/" not in run.name and run.name not in tests]
         wanted = [run.seconds for run in known.runs.values() if tests and top_level(run.name) in tests]
         expected = min(known.seconds, max(known.seconds - sum(spared), 0) + sum(wanted))
-        return 10 + 8 * expected if patient else 2 + 3 * expected
+        if trial.fresh:
+            return 15 + 8 * expected  # it has the last word, and few endless loops get this far
+        return 5 + 8 * expected if trial.patient else 1.5 + 3 * expected
 
 
 def run_binaries(trial: Trial, chosen: Plan, binaries: Iterable[Binary], baseline: Baseline) -> Result:
@@ -50,7 +55,7 @@ def run_binaries(trial: Trial, chosen: Plan, binaries: Iterable[Binary], baselin
     for binary in binaries:
         package, tests = binary.package, chosen[binary.package]
         sets_aside = any(test.partition("::")[0] in package.test_files for test in trial.set_aside)
-        limit = baseline.limit(package, tests, trial.patient)
+        limit = baseline.limit(package, tests, trial)
         verdicts = binary.run(tests, limit, trial.keep_going, counts, fail_fast=not trial.keep_going and not sets_aside)
         failures += verdicts.failures
         hung += verdicts.hung

@@ -138,6 +138,7 @@ def test_variants_that_do_not_compile_alone_are_unbuilt_and_spare_the_rest(go_mo
         bench.edit("m.go", "got, err := fail()", "got := 1; err := error(nil)"),  # no new variable
         bench.edit("m.go", 'strings.ToLower("C")', '"c"'),  # an unused import
         bench.edit("m.go", "return 10", 'return "ten"'),
+        bench.edit("m.go", '"errors"', '"errors"; "example.com/gone"') + bench.edit("m.go", "10", "gone.Ten"),
     ]
     sound, constant = bench.edit("m.go", "return 10", "return 11"), bench.edit("m.go", "Limit = 3", "Limit = 4")
 

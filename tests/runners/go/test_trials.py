@@ -183,6 +183,13 @@ def test_a_test_that_builds_the_program_sees_the_edit(go_module):
                     if out, _ := exec.Command("go", "run", "../cmd").CombinedOutput(); string(out) != "one" { t.Fail() }
                 }
                 """,
+            "tool/main_test.go": """
+                package main
+
+                import ("os/exec"; "testing")
+
+                func TestBuildsOnlyItself(t *testing.T) { exec.Command("go", "build", ".") }
+                """,
         },
         changed=["cmd/main.go"],
     )
