@@ -17,6 +17,7 @@ from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
 from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import python_in
+from reviewbot.runners.pytest.environment.imports import installed_as
 from reviewbot.runners.pytest.environment.interpreter import probe
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import keep_only_outputs
@@ -99,7 +100,7 @@ class Builder:
             raise _failed("the project", done.output)
         if built := probe(python_in(self.folder), self.work, self.setup.clock):
             for project in projects:
-                if package := built.packages.get(project.name):
+                if package := installed_as(project, built):
                     keep_only_outputs(package, project)
 
     def _line(self, requirement: Requirement, pinned: bool = True) -> str:

@@ -9,7 +9,7 @@ from reviewbot.runners.process import child_environment
 from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.choice import choose
 from reviewbot.runners.pytest.environment.fingerprint import fingerprint
-from reviewbot.runners.pytest.environment.imports import ImportPath, import_path
+from reviewbot.runners.pytest.environment.imports import ImportPath, import_path, installed_as
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import build_outputs
 from reviewbot.runners.pytest.environment.project import Project
@@ -49,7 +49,7 @@ def find_environment(setup: Setup, needs_pytest: bool = True) -> Environment:
     interpreter, origin = choose(setup, needs)
     projects = needs.projects_for(interpreter)
     for each in projects:
-        if package := interpreter.packages.get(each.name):
+        if package := installed_as(each, interpreter):
             outputs = build_outputs(package, each)
             for copy in setup.copies:
                 copy.carry(outputs)

@@ -57,6 +57,14 @@ def in_copy(place: Path, checkout: Path | None, root: Path) -> Path | None:
     return next((path for path in (relative, Path(f"{relative}.py")) if (root / path).exists()), None)
 
 
+def installed_as(project: Project, interpreter: Interpreter) -> Package | None:
+    """Where `setup.py` computes the project's name, its files give it away."""
+    if project.name or not project.installable:
+        return interpreter.packages.get(project.name)
+    local = (package for package in interpreter.packages.values() if package.source)
+    return next((package for package in local if installed_from(package, project)), None)
+
+
 def installed_from(package: Package, project: Project) -> dict[str, Path]:
     """For each top-level name of an installed copy, the folder of the repository that holds its source."""
     modules = {path for path in package.files() if path.endswith(".py")}
@@ -73,7 +81,7 @@ def installed_from(package: Package, project: Project) -> dict[str, Path]:
 
 
 def _source_folders(project: Project, interpreter: Interpreter) -> Iterator[Path]:
-    package = interpreter.packages.get(project.name)
+    package = installed_as(project, interpreter)
     known = [folder for name in project.source_folders if (folder := _inside(project, name))]
     known += installed_from(package, project).values() if package else ()
     yield from known
@@ -82,7 +90,7 @@ def _source_folders(project: Project, interpreter: Interpreter) -> Iterator[Path
         src_layout = any(source.rglob("*.py")) and not (source / "__init__.py").exists()
         guess = Path(project.path, "src" if src_layout else "")
         # Tests that import `src.redis` do not want it in place of the installed `redis`.
-        if package or not _hides_a_package(project.root / guess, interpreter):
+        if project.installable or not _hides_a_package(project.root / guess, interpreter):
             yield guess
 
 

@@ -13,6 +13,7 @@ from packaging.version import InvalidVersion, Version
 from mutators.prose import code, listing
 from reviewbot.change.listing import lines_matching, tracked
 from reviewbot.runners.pytest.environment import declared
+from reviewbot.runners.pytest.environment.imports import installed_as
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, Package
 from reviewbot.runners.pytest.environment.plugins import needed_plugins
 from reviewbot.runners.pytest.environment.project import MARKERS, Project, dig, read_text, strings, table
@@ -62,7 +63,7 @@ class Needs:
         has_backend = dig(project.pyproject, "build-system") or not table(project.pyproject, "project")
         if not project.installable or not (has_backend or project.setup_py):
             return False
-        unreadable = project.setup_py.get("install_requires", ()) is None
+        unreadable = not project.name or project.setup_py.get("install_requires", ()) is None
         if unreadable or any(_BUILDS_SOMETHING.search(read_text(project.folder / name)) for name in MARKERS):
             return True
         pattern = r"importlib[._]metadata|from importlib import .*metadata|get_distribution\("
@@ -70,7 +71,7 @@ class Needs:
 
     def is_home(self, interpreter: Interpreter) -> bool:
         """Whether the project is installed there from source, so that someone has set it up for these tests."""
-        package = interpreter.packages.get(self.project.name)
+        package = installed_as(self.project, interpreter)
         return bool(package and package.source)
 
     def projects_for(self, interpreter: Interpreter) -> list[Project]:

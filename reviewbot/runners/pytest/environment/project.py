@@ -96,7 +96,7 @@ class Project:
     def installable(self) -> bool:
         if dig(self.poetry, "package-mode") is False or dig(self.pyproject, "tool", "uv", "package") is False:
             return False
-        return bool(self.name or self.setup_py)
+        return bool(self.name or (self.folder / "setup.py").exists())
 
     @property
     def requires_python(self) -> str:

@@ -62,7 +62,9 @@ def test_an_import_hook_is_overtaken_even_for_a_package_whose_folder_has_another
 
 
 def test_an_installed_copy_lends_what_its_build_made_but_not_what_was_since_deleted(repo, tmp_path):
-    setup_py = "import setuptools as s\ns.setup(name='shop', packages=['shop'], package_dir={'': 'ODD'.lower()})"
+    setup_py = (
+        "import setuptools as s\ns.setup(name='SHOP'.lower(), packages=['shop'], package_dir={'': 'ODD'.lower()})"
+    )
     repo.commit(
         {"setup.py": setup_py, ".gitignore": "build\n*.egg-info", "odd/shop/__init__.py": "", "odd/shop/old.py": ""}
     )

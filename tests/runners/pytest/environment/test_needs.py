@@ -73,7 +73,7 @@ def test_requirements_are_found_wherever_they_are_declared(repo, files):
 @pytest.mark.parametrize(
     "files",
     [
-        {"pyproject.toml": "[project", "setup.cfg": "no section", "setup.py": "print 'old'", "tox.ini": b"\xff\x00"},
+        {"pyproject.toml": "[project", "setup.cfg": "no section", "tox.ini": b"\xff\x00"},
         {
             "pyproject.toml": "project = 3\ndependency-groups = { test = 4 }\n"
             'tool.poetry = { group = [1], extras = "x" }'
@@ -104,6 +104,8 @@ def test_options_and_settings_call_for_their_plugins(repo):
         ({"pyproject.toml": BUILT, "shop.py": "from importlib.metadata import version"}, True),
         ({"pyproject.toml": SHOP, "shop.py": "from importlib.metadata import version"}, False),
         ({"setup.py": "setup(name='shop', install_requires=read())"}, True),
+        ({"setup.py": "setup(**about)"}, True),
+        ({"setup.py": "print 'old'"}, True),
     ],
 )
 def test_a_project_needs_installing_only_where_its_source_will_not_do(repo, files, install):
