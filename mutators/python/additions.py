@@ -16,6 +16,7 @@ from mutators.python.source import Source, Span
 from mutators.python.syntax import DEFINITIONS, IMPORTS, Node, decorator_names, dotted, statements, walk
 
 _WORD = re.compile(r"\w+")
+_PROSE = (".md", ".rst", ".txt", ".pyi")
 _NAME_PREFIX = re.compile(r"""["'](\w*[^\W_]\w*_)(?:["'{]|%s)""")  # as in getattr(self, f"_visit_{kind}")
 
 
@@ -30,12 +31,12 @@ def additions(sources: Sources, diff: Diff, heads: Sequence[File]) -> list[Addit
     if not new:
         return []
     wanted = {definition.own_name for definition in new}
-    in_tests, in_unchanged = _mentioned_elsewhere(sources, wanted, {file.path for file in heads})
+    in_tests, in_unchanged = _mentioned_elsewhere(sources, new, {file.path for file in heads})
     uses: dict[str, list[_Use]] = {name: [] for name in wanted}
     for file in heads:
         for name, position in _mentions(file.source, wanted):
             uses[name].append(_Use(file, position))
-    implicit = {found for found in new if _is_implicit(found) or found.own_name in in_unchanged}
+    implicit = {found for found in new if _is_implicit(found) or found in in_unchanged}
     reached = _reached_without_sites(new, uses, implicit, diff.differences)
     return [
         Addition(
@@ -46,7 +47,7 @@ def additions(sources: Sources, diff: Diff, heads: Sequence[File]) -> list[Addit
             else None,
             private=any(map(is_private, found.name.split("."))),
             used_by_production=found in implicit or any(not _lies_in(use, found) for use in uses[found.own_name]),
-            used_by_tests=found.own_name in in_tests,
+            used_by_tests=found in in_tests,
             used_without_sites=found in reached,
         )
         for found in new
@@ -98,27 +99,43 @@ def _from_its_name(definition: Definition) -> Span:
     return Span(source.header(node).start, source.span(node).end) if type(node) in DEFINITIONS else source.span(node)
 
 
-def _mentioned_elsewhere(sources: Sources, words: set[str], changed: Collection[str]) -> tuple[set[str], set[str]]:
-    """The words that tests hold, and those that unchanged code, templates or configuration do."""
-    in_tests: set[str] = set()
-    in_others: set[str] = set()
-    for path in sources.head.mentioning(words):
-        if path not in changed and not path.endswith((".md", ".rst", ".txt", ".pyi")):
-            text = (sources.head.read(path) or b"").decode(errors="replace")
-            (in_tests if sources.is_test(path) else in_others).update(words.intersection(_WORD.findall(text)))
+def _mentioned_elsewhere(
+    sources: Sources, new: list[Definition], changed: Collection[str]
+) -> tuple[set[Definition], set[Definition]]:
+    """Those that tests name, and those that unchanged code, templates or configuration do."""
+    in_tests: set[Definition] = set()
+    in_others: set[Definition] = set()
+    named = [definition for definition in new if not is_special(definition.own_name)]
+    for path in sources.head.mentioning({definition.own_name for definition in named}) if named else ():
+        found = in_tests if sources.is_test(path) else in_others
+        if path in changed or path.endswith(_PROSE) or len(found) == len(named):
+            continue
+        words = set(_WORD.findall((sources.head.read(path) or b"").decode(errors="replace")))
+        for definition in named:
+            # Unchanged code that does not name the module means something else by the word.
+            is_near = found is in_tests or "." in definition.name or definition.file.module.rpartition(".")[2] in words
+            if is_near and definition.own_name in words:
+                found.add(definition)
     return in_tests, in_others
 
 
 def _mentions(source: Source, words: set[str]) -> Iterator[tuple[str, int]]:
-    """Where code names one of the words, also in a string that is just that word. Imports and `__all__` do not count."""
-    for statement in statements(source.module):
-        if words.isdisjoint(_WORD.findall(source.code(statement))) or defined_name(statement) == "__all__":
+    """Where code names one of the words, or a string is just that word. Imports and `__all__` do not count."""
+    waiting = statements(source.module)
+    while waiting:
+        piece = waiting.pop()
+        if type(piece) in IMPORTS or defined_name(piece) == "__all__":
             continue
-        source.place(statement)
-        own = {getattr(node, "name", None) for node in walk(statement) if type(node) in DEFINITIONS}
-        for node in {*walk(statement, IMPORTS), *variables(statement)} if type(statement) not in IMPORTS else ():
+        if words.isdisjoint(_WORD.findall(source.code(piece))):
+            continue
+        if type(piece) is cst.ClassDef:
+            source.place_header(piece)
+            waiting += [*piece.decorators, *piece.bases, *piece.keywords, *statements(piece.body)]
+            continue
+        for node in {*walk(piece, IMPORTS), *variables(piece)} - {getattr(piece, "name", None)}:
             word = node.raw_value if type(node) is cst.SimpleString else node.value if type(node) is cst.Name else ""
-            if word in words and node not in own:
+            if word in words:
+                source.place(piece)
                 yield word, source.span(node).start
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 import libcst as cst
 
 from mutators.model import Analysis, ChangedFile, Edits, Lines, Mutant, Site, Sources
-from mutators.prose import code
+from mutators.prose import code, listing
 from mutators.python import signatures
 from mutators.python.additions import additions, body_span, was_in_use
 from mutators.python.arid import Arid
@@ -23,7 +23,7 @@ from mutators.python.renames import Pair, in_head_names
 from mutators.python.reverts import revert
 from mutators.python.sites import sites
 from mutators.python.source import Source, UnreadableError, parse
-from mutators.python.syntax import Node, statements
+from mutators.python.syntax import Node, depth, statements
 
 MOST_SITES = 2_000  # in one file
 MOST_MUTANTS = 10_000  # in one file
@@ -37,25 +37,34 @@ class _SkipError(Exception):
 def analyse(sources: Sources) -> Analysis:
     skipped: dict[str, str] = {}
     while True:
+        # Files refer to one another, so one that is skipped means starting again. Their parses are cached.
         try:
-            return _analyse(sources, skipped)
+            pairs = _load(sources, skipped)
+            with _blaming(pairs):
+                return _analyse(sources, in_head_names(pairs), skipped)
         except _SkipError as skip:
-            # Files refer to one another, so the rest is done again without this one. Their parses are cached.
             skipped[skip.path] = skip.reason
 
 
 @contextmanager
-def _reading(path: str, version: str = "it") -> Iterator[None]:
+def _blaming(pairs: list[Pair]) -> Iterator[None]:
+    """Find the file behind a failure. To look for these faults beforehand would double the time of every review."""
+    files = [(file.source, head.path) for base, head in pairs for file in (base, head)]
     try:
         yield
-    except UnreadableError as error:
-        raise _SkipError(path, f"{version} {error}") from None
     except RecursionError:
-        raise _SkipError(path, f"{version} is nested too deeply") from None
+        path = max(files, key=lambda entry: depth(entry[0].module))[1]
+        raise _SkipError(path, "it is nested too deeply") from None
+    except UnreadableError:
+        for source, path in files:
+            try:
+                source.place(source.module)
+            except UnreadableError as error:
+                raise _SkipError(path, f"it {error}") from None
+        raise
 
 
-def _analyse(sources: Sources, skipped: dict[str, str]) -> Analysis:
-    pairs = in_head_names(_load(sources, skipped))
+def _analyse(sources: Sources, pairs: list[Pair], skipped: dict[str, str]) -> Analysis:
     heads = [head for _, head in pairs if head.exists]
     diff = _diff(pairs)
     known_links = signatures.settle(diff, list(_tests(sources)) if diff.signatures else [])
@@ -77,8 +86,10 @@ def _load(sources: Sources, skipped: dict[str, str]) -> list[Pair]:
     paths = {*sources.head.paths(), *(file.base_path for file in sources.production)}
 
     def version(changed: ChangedFile, path: str, data: bytes | None, name: str) -> File:
-        with _reading(changed.path, name):
+        try:
             return File(path, module_name(path, sources.project, paths), parse(data or b""), data is not None)
+        except UnreadableError as error:
+            raise _SkipError(changed.path, f"{name} {error}") from None
 
     pairs = []
     for changed in sources.production:
@@ -97,14 +108,12 @@ def _tests(sources: Sources) -> Iterator[Source]:
 def _diff(pairs: list[Pair]) -> Diff:
     diff = Diff(Moves(pairs))
     for base, head in pairs:
-        with _reading(head.path):
-            if not base.exists:
-                diff.added += [(head, node) for node in statements(head.source.module)]
-            elif head.exists:
-                compare_blocks(Versions(base, head, diff), base.source.module, head.source.module)
+        if not base.exists:
+            diff.added += [(head, node) for node in statements(head.source.module)]
+        elif head.exists:
+            compare_blocks(Versions(base, head, diff), base.source.module, head.source.module)
     for old, new in diff.moves.moved:
-        with _reading(new.file.path):
-            compare_statements(Versions(old.file, new.file, diff), old.node, new.node)
+        compare_statements(Versions(old.file, new.file, diff), old.node, new.node)
     _add_missed_definitions(diff, [head for _, head in pairs])
     for path, count in Counter(found.head.path for found in diff.differences).items():
         if count > MOST_SITES:
@@ -126,14 +135,12 @@ def _add_missed_definitions(diff: Diff, heads: list[File]) -> None:
 
 def _mutants(mutator: Mutator, caveats: list[str]) -> list[Mutant]:
     path = mutator.file.path
-    with _reading(path):
-        found = list(islice(mutator.mutants(), MOST_MUTANTS + 1))
+    found = list(islice(mutator.mutants(), MOST_MUTANTS + 1))
     if len(found) > MOST_MUTANTS:
         caveats.append(f"Only the first {MOST_MUTANTS:,} mutants of {code(path)} were made.")
-    for line in mutator.long_literals:
-        caveats.append(
-            f"Only the first {MOST_ENTRIES} entries of the literal at {code(f'{path}:{line}')} were mutated."
-        )
+    if mutator.long_literals:
+        places = listing([f"{path}:{line}" for line in mutator.long_literals])
+        caveats.append(f"Only the first {MOST_ENTRIES} new entries of a literal were mutated at {places}.")
     return sorted(found[:MOST_MUTANTS], key=lambda mutant: mutant.lines.first)
 
 

@@ -21,6 +21,8 @@ _READINGS = (
 )
 _METADATA = ("__all__", "__version__", "__author__", "__email__", "__license__", "__copyright__", "__doc__")
 _MESSAGE_KEYWORDS = ("msg", "message", "help", "epilog")
+_TRANSLATIONS = ("_", "gettext", "gettext_lazy", "ngettext")
+_VERSIONS = ("sys.version_info", "version_info", "sys.hexversion")
 _WORDING = "the wording of a message"
 
 
@@ -77,9 +79,11 @@ class Arid:
         return _call_reason(_effect(node), self.patterns)
 
     def _branch_reason(self, node: Node) -> str | None:
-        reasons = [self._statement_reason(inner) for inner in flat(node) if not is_filler(inner)]
-        is_arid = reasons and all(reasons) and not holds(node, (cst.NamedExpr, cst.Try))
-        return f"a branch that holds only {reasons[0]}" if is_arid else None
+        reason = None
+        for inner in flat(node):
+            if not is_filler(inner) and not (reason := self._statement_reason(inner)):
+                return None
+        return f"a branch that holds only {reason}" if reason and not holds(node, (cst.NamedExpr, cst.Try)) else None
 
 
 def _effect(statement: Node) -> Node | None:
@@ -110,21 +114,12 @@ def _call_reason(call: Node | None, patterns: Sequence[str]) -> str | None:
 def _guard_reason(test: Node) -> str | None:
     if last_name(test) == "TYPE_CHECKING":
         return "code for the type checker"
-    if (
-        type(test) is cst.Comparison
-        and dotted(test.left) == "__name__"
-        and type(test.comparisons[0].operator) is cst.Equal
-    ):
+    if type(test) is not cst.Comparison:
+        return None
+    subject = dotted(test.left)
+    if subject == "__name__" and type(test.comparisons[0].operator) is cst.Equal:
         return "a `__main__` guard"
-    if type(test) is cst.Comparison and dotted(test.left) in (
-        "sys.version_info",
-        "version_info",
-        "sys.hexversion",
-        "sys.version_info.major",
-        "sys.version_info.minor",
-    ):
-        return "a version guard"
-    return None
+    return "a version guard" if subject.removesuffix(".major").removesuffix(".minor") in _VERSIONS else None
 
 
 def _is_text(node: Node) -> bool:
@@ -134,7 +129,7 @@ def _is_text(node: Node) -> bool:
     if type(node) is cst.Call:
         if type(node.func) is cst.Attribute and node.func.attr.value == "format":
             return _is_text(node.func.value)
-        return dotted(node.func) in ("_", "gettext", "gettext_lazy", "ngettext")
+        return dotted(node.func) in _TRANSLATIONS
     return type(node) in STRINGS
 
 
@@ -152,7 +147,7 @@ def _is_message(source: Source, node: Node) -> bool:
         return False
     parent = source.parent(node)
     if type(parent) is cst.Arg and (call := source.parent(parent)):
-        if dotted(parent.keyword) == "help":
+        if dotted(parent.keyword) == "help" or dotted(call) in _TRANSLATIONS:
             return True
         is_first = parent is children(call)[1] and not parent.keyword
         is_prose = is_first or dotted(parent.keyword) in _MESSAGE_KEYWORDS or " " in source.code(node)

@@ -31,6 +31,7 @@ _TIGHT = (
     *(cst.Comparison, cst.ComparisonTarget, cst.BinaryOperation, cst.UnaryOperation, cst.From),
 )
 _BINDING_FIELDS = ("target", "targets", "params", "asname", "operator", "key")
+_MOST_ENTRY_SITES = 12  # with more changed entries, the table is the site
 _DISPLAYS = (cst.List, cst.Tuple, cst.Set, cst.Dict)
 
 
@@ -122,8 +123,18 @@ def _calls(versions: Versions, old: cst.Call, new: cst.Call) -> list[Difference]
     shifts = sum(not getattr(argument, "keyword", None) for argument in lone) > 1
     # A generator that borrows the call's parentheses cannot have a neighbour.
     borrows = any(type(arg.value) is cst.GeneratorExp and not arg.value.lpar for arg in (*old.args, *new.args))
-    in_arguments = None if shifts or (lone and borrows) else _items(versions, old, new, rows, ", ")
+    if shifts or (lone and borrows) or _says_something_else(rows):
+        return None
+    in_arguments = _items(versions, old, new, rows, ", ")
     return None if in_arguments is None else in_callee + in_arguments
+
+
+def _says_something_else(rows: list[Row]) -> bool:
+    """Several positional arguments, none of which has anything left of the old one."""
+    return len(rows) > 1 and all(
+        old and new and not getattr(new, "keyword", None) and resemblance(tokens(old), tokens(new)) == 0
+        for old, new in rows
+    )
 
 
 def _in_order_of(old: Sequence[cst.Arg], new: Sequence[cst.Arg]) -> list[cst.Arg]:
@@ -135,6 +146,8 @@ def _in_order_of(old: Sequence[cst.Arg], new: Sequence[cst.Arg]) -> list[cst.Arg
 
 
 def _displays(versions: Versions, old: Node, new: Node) -> list[Difference] | None:
+    if len(set(map(fingerprint, children(old))) ^ set(map(fingerprint, children(new)))) > _MOST_ENTRY_SITES:
+        return None
     rows = _rows(children(old), children(new))
     pairs = sum(1 for one, other in rows if one and other)
     if type(old) is cst.Tuple and pairs < len(rows):

@@ -14,7 +14,7 @@ from mutators.python.hints import is_bare_annotation, is_hint, runtime_bases, ru
 from mutators.python.placing import replace_statements, restore
 from mutators.python.scopes import scope_of
 from mutators.python.signatures import compare_defaults, layout
-from mutators.python.source import Span
+from mutators.python.source import Source, Span
 from mutators.python.syntax import (
     DEFINITIONS,
     IMPORTS,
@@ -24,6 +24,7 @@ from mutators.python.syntax import (
     field_print,
     fingerprint,
     members,
+    returns_nothing,
     statements,
     tokens,
 )
@@ -33,14 +34,14 @@ _LEAST_RESEMBLANCE = 0.5
 
 def compare_blocks(versions: Versions, old: Node, new: Node) -> None:
     in_function = type(scope_of(versions.head.source, new)) is cst.FunctionDef
-    olds, news = _compared(old, in_function), _compared(new, in_function)
+    olds, news = _compared(versions.base.source, old, in_function), _compared(versions.head.source, new, in_function)
     pairs: list[tuple[Node, Node]] = []
     if not in_function:
         pairs, olds, news = namespaces.match(versions, old, new, olds, news)
     found = runs(align(olds, news, fingerprint, _similarity))
     pairs += [(before[0], after[0]) for before, after, is_pair in found if is_pair]
     gaps = [(before, after) for before, after, is_pair in found if not is_pair]
-    if type(new) is cst.SimpleStatementSuite and gaps and in_function:
+    if type(new) is cst.SimpleStatementSuite and gaps and type(versions.head.source.parent(new)) is not cst.ClassDef:
         _replace_suite(versions, old, new)
         return
     versions.diff.counterparts.update(pairs)
@@ -78,10 +79,13 @@ def _parents(versions: Versions, old: Node, new: Node) -> tuple[Node, Node]:
     return versions.base.source.parent(old) or old, versions.head.source.parent(new) or new
 
 
-def _compared(block: Node, in_function: bool) -> list[Node]:
-    """In a class, an annotation with no value may be a field."""
+def _compared(source: Source, block: Node, in_function: bool) -> list[Node]:
     found = [statement for statement in statements(block) if type(statement) not in IMPORTS and not is_hint(statement)]
-    return [statement for statement in found if not (in_function and is_bare_annotation(statement))]
+    if not in_function:
+        return found  # in a class, an annotation with no value may be a field
+    if found and type(source.parent(block)) is cst.FunctionDef and returns_nothing(found[-1]):
+        found.pop()
+    return [statement for statement in found if not is_bare_annotation(statement)]
 
 
 def _kind(node: Node) -> object:
@@ -94,8 +98,9 @@ def _subject(node: Node) -> object:
         return type(node)
     if type(node) is cst.Expr:
         return dotted(node.value) or type(node.value)
-    if type(node) in (cst.Assign, cst.AnnAssign, cst.AugAssign, cst.If, cst.While, cst.For):
-        return tuple(tokens(children(node)[0]))
+    if type(node) in (cst.Assign, cst.AnnAssign, cst.AugAssign, cst.If, cst.While, cst.For, cst.With, cst.Try):
+        first = children(node)[0]  # the target, the condition, or the body of a `try`
+        return tuple(tokens(first))
     return defined_name(node) or node
 
 

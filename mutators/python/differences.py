@@ -53,6 +53,7 @@ class Diff:
     added: list[tuple[File, Node]] = field(default_factory=list)  # stays under every revert
     deleted: list[Deleted] = field(default_factory=list)
     signatures: list[Signature] = field(default_factory=list)
+    kept_signatures: dict[Node, Signature] = field(default_factory=dict)  # by the base's function
     counterparts: dict[Node, Node] = field(default_factory=dict)  # the head's statement for one of the base
 
 

@@ -14,7 +14,7 @@ from mutators.python.placing import block_around
 from mutators.python.scopes import assigned, attributes_of, enclosing, own_stores, reads_of, scope_of, statement_of
 from mutators.python.signatures import Link
 from mutators.python.source import Source
-from mutators.python.syntax import JUMPS, Node, dotted, fingerprint, last_name, walk
+from mutators.python.syntax import JUMPS, Node, dotted, fingerprint, last_name, statements, walk
 
 _PIECES = (cst.Call, cst.Comparison, cst.Assign, cst.AugAssign, cst.Del)
 
@@ -46,6 +46,7 @@ class _Side:
     @cached_property
     def pieces(self) -> set[int]:
         whole = [node for node in self.nodes if type(node) in JUMPS or blocks_of(node)]
+        whole += [last for node in self.nodes if type(node) is cst.Else for last in statements(node.body)[-1:]]
         return {fingerprint(node) for node in [*whole, *(node for node in self.inside if type(node) in _PIECES)]}
 
 
@@ -88,10 +89,13 @@ def _by_locals(group: list[_Both]) -> Iterator[Link]:
                 definers.setdefault(name, []).append(both[this])
         for name, found in definers.items():
             stable = [store for store in stores[this][name] if not any(store in side.inside for side in found)]
-            for definer in found:
-                own_store = next(store for store in stores[this][name] if store in definer.inside)
-                users = [side for side in sides if name in side.reads and _depends(side, own_store, stable)]
-                yield from _definer_and_users(definer, users, is_new=bool(this))
+            changed = {store: side for side in found for store in stores[this][name] if store in side.inside}
+            users: dict[_Side, list[_Side]] = {}
+            for user in (side for side in sides if name in side.reads):
+                for definer in {changed[store] for store in _sources(user, list(changed), stable)}:
+                    users.setdefault(definer, []).append(user)
+            for definer, its_users in users.items():
+                yield from _definer_and_users(definer, its_users, is_new=bool(this))
             if not stable:
                 lone[this][name] = found
     for name in lone[0].keys() & lone[1].keys():
@@ -113,23 +117,29 @@ def _bound_by(side: _Side, stores: dict[str, list[Node]]) -> set[str]:
     return {dotted(node) for node in side.inside if type(node) is cst.Name and node in stores.get(node.value, ())}
 
 
-def _depends(user: _Side, store: Node, stable: list[Node]) -> bool:
-    if store in user.inside:
-        return False
-    if not stable:
-        return True
+def _sources(user: _Side, changed: list[Node], stable: list[Node]) -> list[Node]:
+    """The stores in other sites without which the user would find no value in the name."""
     source, position = user.file.source, user.file.source.span(user.nodes[0]).start
-    if any(_comes_first(source, other, position) for other in stable):
-        return False
-    none_earlier = all(source.span(other).start > position for other in stable)
-    if dotted(store) in reads_of([statement_of(source, store)]):
-        return False
-    return _comes_first(source, store, position) or (none_earlier and source.span(store).start < position)
+    if any(_comes_first(source, store, position) for store in stable):
+        return []
+    others = [store for store in changed if store not in user.inside]
+    fresh = [store for store in others if dotted(store) not in reads_of([statement_of(source, store)])]
+    if first := [store for store in fresh if _comes_first(source, store, position)]:
+        return [store for store in others if source.span(first[0]).start <= source.span(store).start < position]
+    if any(source.span(store).start < position for store in stable):
+        return []
+    return [store for store in others if source.span(store).start < position] or ([] if stable else others)
 
 
 def _comes_first(source: Source, store: Node, position: int) -> bool:
     """Whether the store has surely run when `position` is reached."""
-    return source.span(store).start < position <= source.span(block_around(source, store)).end
+    statement = statement_of(source, store)
+    is_confined = type(statement) in (cst.ExceptHandler, cst.For, cst.MatchCase)
+    return (
+        source.span(store).start
+        < position
+        <= source.span(statement if is_confined else block_around(source, store)).end
+    )
 
 
 def _by_moved_code(group: list[_Both]) -> Iterator[Link]:

@@ -20,7 +20,7 @@ from mutators.python.splices import Splice
 from mutators.python.syntax import Node, children, fingerprint, holds, statements, walk
 from mutators.python.terms import SCOPING, Candidate, terms
 
-MOST_ENTRIES = 30  # of one literal: the rest of a long table would only say the same again
+MOST_ENTRIES = 20  # of one literal: the rest of a long table would only say the same again
 _NOISE = re.compile(r"\s+|,(?=\s*[)\]}])")
 
 
@@ -57,27 +57,29 @@ class Mutator:
             # Code that only moved, or that new code was wrapped around, is not new.
             stale = {fingerprint(node) for site in sites for old in site.old for node in walk(old) if children(node)}
             for site in sites:
+                in_expression = [old for old in site.old if isinstance(old, cst.BaseExpression)]
+                unchanged = stale | {fingerprint(node) for old in in_expression for node in walk(old)}
                 for node in site.new:
-                    yield from self._below(node, stale | set(map(fingerprint, site.old)), site)
+                    yield from self._below(node, unchanged, site)
 
     def _below(self, root: Node, stale: set[int], site: Difference | None = None) -> Iterator[Node]:
         if self.arid.within(self.source, root) or any(
             worth.is_barren(self.source, n) for n in self.source.ancestors(root)
         ):
             return
-        stack = [root]
+        stack = [] if stale and fingerprint(root) in stale else [root]
         while stack:
             node = stack.pop()
             if site and self.source.span(node).start >= site.new_span.end:
                 continue  # the arms that follow a new `elif`
-            if node in self.diff.moves.nodes or (stale and fingerprint(node) in stale):
+            if node in self.diff.moves.nodes:
                 continue
             if not worth.is_barren(self.source, node) and not self.arid.itself(self.source, node):
                 yield node
-                stack += reversed(self._parts(node))
+                stack += reversed(self._parts(node, stale))
 
-    def _parts(self, node: Node) -> Sequence[Node]:
-        parts = children(node)
+    def _parts(self, node: Node, stale: set[int]) -> Sequence[Node]:
+        parts = [part for part in children(node) if not stale or fingerprint(part) not in stale]
         if type(node) in (cst.List, cst.Tuple, cst.Set, cst.Dict) and len(parts) > MOST_ENTRIES:
             self.long_literals.append(self.source.lines(node)[0])
             return parts[:MOST_ENTRIES]

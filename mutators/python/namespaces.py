@@ -11,7 +11,7 @@ from mutators.python.files import File, Import, defined_name, flat
 from mutators.python.hints import defines_a_type, is_bare_annotation
 from mutators.python.placing import restore
 from mutators.python.scopes import block_of, bound, scope_of
-from mutators.python.syntax import DEFINITIONS, IMPORTS, Node, fingerprint, holds, last_name, members
+from mutators.python.syntax import DEFINITIONS, IMPORTS, STRINGS, Node, fingerprint, holds, last_name, members, walk
 
 _DEFINING = (*DEFINITIONS, cst.Assign, cst.AnnAssign, cst.TypeAlias, cst.If, cst.Try)
 _TYPING = ("typing", "typing_extensions", "__future__")
@@ -35,7 +35,7 @@ def match(
     diff.added += [(versions.head, node) for node in added]
     diff.deleted += [Deleted(versions.base, versions.head, node, new_block) for node in deleted]
     settled.update(added, deleted)
-    pairs = [(old, new) for old, new in pairs if not (defines_a_type(old) and defines_a_type(new))]
+    pairs = [(old, new) for old, new in pairs if not _is_no_change(old, new)]
     return pairs, [node for node in olds if node not in settled], [node for node in news if node not in settled]
 
 
@@ -116,6 +116,14 @@ def _rebinding(versions: Versions, old: Node, new: Node, text: str, parents: tup
             [old], [], parents, [splice], (versions.base.source.span(old), span._replace(end=span.start))
         )
     versions.diff.differences.append(found)
+
+
+def _is_no_change(old: Node, new: Node) -> bool:
+    """Another type alias, or slots for the attributes that new code sets."""
+    if defined_name(new) == "__slots__":
+        before, after = ({fingerprint(part) for part in walk(node) if type(part) in STRINGS} for node in (old, new))
+        return before <= after
+    return defines_a_type(old) and defines_a_type(new)
 
 
 def _key(statement: Node) -> tuple[object, ...]:

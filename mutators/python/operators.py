@@ -6,16 +6,16 @@ from typing import Any
 
 import libcst as cst
 
-from mutators.prose import code
 from mutators.python import splices
 from mutators.python.source import Source, Span
 from mutators.python.splices import Splice
-from mutators.python.syntax import Node, children
-from mutators.python.terms import Candidate
+from mutators.python.syntax import Node, children, dotted, last_name
+from mutators.python.terms import Candidate, quote, tidy
 
 Operator = Callable[[Any], Iterable[Node]]
 # Terms do the work of the first three. A change of case that survives where "XX" does not is an equivalent one.
 LEFT_OUT = ("match", "if_expression", "argument.keyword", "string.lower", "string.upper")
+_CONTEXT = 35  # characters on each side of a change
 
 
 @cache
@@ -76,22 +76,30 @@ def _splice(source: Source, old: Node, new: Node | None) -> Splice:
 
 
 def _action(source: Source, old: Node, new: Node | None, splice: Splice) -> str:
+    parent = source.parent(old) or old
     if new is None:
-        return f"the argument {code(source.code(old))} removed"
+        return f"the argument {quote(source.code(old))} removed"
+    if dotted(new) == "None" and type(parent) is cst.Arg:
+        return f"the argument {quote(source.code(old))} of {quote(last_name(source.parent(parent)))} replaced by `None`"
+    if dotted(new) == "None" and isinstance(parent, cst.Assign | cst.AnnAssign):
+        return f"{quote(source.code(children(parent)[0]).rstrip('= '))} set to `None`"
     shown = old
     # An operator, a method's name or a lone literal says little without what is around it.
     while not isinstance(shown, cst.BaseSmallStatement) and _needs_context(source, shown):
         shown = source.parent(shown) or shown
     start, end = source.span(shown)
-    after = source.text[start : splice.start] + splice.text + source.text[splice.end : end]
-    return f"{code(source.code(shown), 60)} changed to {code(after, 60)}"
+    left, right = tidy(source.text[start : splice.start]), tidy(source.text[splice.end : end])
+    left = left if len(left) <= _CONTEXT else "…" + left[-_CONTEXT:]
+    right = right if len(right) <= _CONTEXT else right[:_CONTEXT] + "…"
+    before = source.text[splice.start : splice.end]
+    return f"{quote(left + before + right)} changed to {quote(left + splice.text + right)}"
 
 
 def _needs_context(source: Source, node: Node) -> bool:
     parent = source.parent(node)
     if not isinstance(node, cst.BaseExpression):
         return not isinstance(node, cst.Param | cst.DictElement) and not getattr(node, "keyword", None)
-    is_small = not children(node) or type(node) is cst.Attribute
+    is_small = not children(node) or type(node) is cst.Attribute or source.code(node).lstrip("-").isdigit()
     around = (
         cst.BaseExpression,
         cst.BaseSmallStatement,

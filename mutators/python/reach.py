@@ -8,7 +8,7 @@ from mutators.python.files import File, blocks_of
 from mutators.python.hints import is_bare_annotation
 from mutators.python.scopes import block_of, bound, locals_of, reads, scope_of, statement_of
 from mutators.python.source import Span
-from mutators.python.syntax import BLOCKS, DEFINITIONS, Node, holds, statements
+from mutators.python.syntax import BLOCKS, DEFINITIONS, Node, holds, statements, walk
 
 _DECLARATIONS = (cst.Global, cst.Nonlocal)
 
@@ -46,8 +46,11 @@ def _changes_the_function(difference: Difference, function: cst.FunctionDef) -> 
     old, new = difference.old, difference.new
     if any(holds(node, _DECLARATIONS) for node in (*old, *new)):
         return True
-    if any(holds(node, (cst.Yield,)) for node in old) != any(holds(node, (cst.Yield,)) for node in new):
-        return True
+    own = {inner for node in new for inner in walk(node)}
+    if any(holds(node, (cst.Yield,)) for node in old) != any(type(inner) is cst.Yield for inner in own):
+        others = (inner for inner in walk(function.body, (cst.FunctionDef, cst.Lambda)) if inner not in own)
+        if not any(type(inner) is cst.Yield for inner in others):
+            return True
     old_names, new_names = ({name for node in nodes for name in bound(node)} for nodes in (old, new))
     if old_names == new_names:
         return False

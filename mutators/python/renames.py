@@ -9,9 +9,9 @@ from difflib import SequenceMatcher
 import libcst as cst
 
 from mutators.python.files import File, flat, inherits, is_private, is_special
-from mutators.python.scopes import assigned, attributes_of, inner_names, scope_of, shape, variables
+from mutators.python.scopes import assigned, attributes_of, bound, inner_names, scope_of, shape, variables
 from mutators.python.source import parse
-from mutators.python.syntax import Node, decorator_names, dotted, last_name, walk
+from mutators.python.syntax import IMPORTS, Node, decorator_names, dotted, last_name, walk
 
 _MOST_TOKENS = 5_000  # in a function; lining up more takes too long
 Pair = tuple[File, File]
@@ -92,11 +92,13 @@ def _find_in_functions(base: File, head: File, renames: _Renames) -> None:
     attribute_votes: Counter[tuple[str, str]] = Counter()
     for name, old, new in _changed_functions(base, head, renames):
         old_words, new_words = _words(old), _words(new)
-        gone, come = set(old_words) - set(new_words), set(new_words) - set(old_words)
-        if not gone or not come or len(old_words) + len(new_words) > 2 * _MOST_TOKENS:
+        come = set(new_words) - set(old_words)
+        if not come or len(old_words) + len(new_words) > 2 * _MOST_TOKENS:
             continue
-        gone &= inner_names(old) | _own_attributes(old, head)
+        gone = (inner_names(old) - inner_names(new)) | _own_attributes(old, head)
         come &= inner_names(new) | _own_attributes(new, base)
+        imported = {name for node in (*walk(old), *walk(new)) if type(node) in IMPORTS for name in bound(node)}
+        gone, come = gone - imported, come - imported
         votes = _votes(old_words, new_words, gone, come)
         attribute_votes.update({pair: count for pair, count in votes.items() if pair[0].startswith(".")})
         chosen = _chosen(votes)

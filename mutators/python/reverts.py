@@ -1,5 +1,6 @@
 """Putting sites back, with the imports and deleted helpers that the old code needs."""
 
+import builtins
 from collections.abc import Iterable, Sequence
 
 import libcst as cst
@@ -12,8 +13,9 @@ from mutators.python.namespaces import import_text
 from mutators.python.placing import block_around, restore
 from mutators.python.renames import Pair
 from mutators.python.scopes import attributes_of, bound, locals_of, reads_of, scope_of, statement_of
+from mutators.python.signatures import parameters
 from mutators.python.splices import Splice
-from mutators.python.syntax import IMPORTS, Node, is_filler, members, walk
+from mutators.python.syntax import IMPORTS, Node, fingerprint, is_filler, members, statements, walk
 
 
 def revert(diff: Diff, pairs: Sequence[Pair], differences: Iterable[Difference]) -> Edits:
@@ -42,12 +44,26 @@ class _Plan:
             self._add(difference.head, splice)
         names = reads_of(difference.old) - {name for node in difference.old for name in bound(node)}
         for function in _functions_around(difference.base, difference.old_parent):
-            own = locals_of(function)
             for found in difference.base.imports_in(function.body):
                 if found.name in names and not _has_local(difference, found.name):
                     self._import_locally(versions, found, difference)
-            names -= own
+            defaults = self._supply_parameters(function, names)
+            names = (names - locals_of(function)) | defaults
         self._supply(versions, names, difference.old, difference)
+
+    def _supply_parameters(self, function: cst.FunctionDef, names: set[str]) -> set[str]:
+        """A parameter that a staying signature has lost becomes a local with its default. Gives what those read."""
+        signature = self.diff.kept_signatures.get(function)
+        if signature is None or type(signature.new.body) is not cst.IndentedBlock:
+            return set()
+        base, head = signature.base.source, signature.head.source
+        first = head.span((statements(signature.new.body) or members(signature.new.body))[0]).start
+        lost = names - locals_of(signature.new)
+        defaults = {name: one.default for name, one in parameters(function).items() if name in lost and one.default}
+        for name, default in defaults.items():
+            value = splices.fitted(splices.moved_text(base, base.span(default), head, ""), default, head, signature.new)
+            self._add(signature.head, splices.insert_before(head, first, f"{name} = {value}", order=-1))
+        return reads_of(defaults.values())
 
     def _add(self, file: File, splice: Splice) -> None:
         self.splices[file, splice] = None
@@ -62,10 +78,12 @@ class _Plan:
             self._supply_name(versions, name, site)
         wanted = attributes_of(nodes)
         for deleted in self.diff.deleted:
-            is_member = type(deleted.block) is not cst.Module
-            if bound(deleted.node) & (wanted | names if is_member and deleted.base is versions.base else wanted):
-                if is_member or self._imports_module(versions.base, names, deleted.base):
-                    self._restore(deleted)
+            if type(deleted.block) is cst.Module:
+                is_wanted = bound(deleted.node) & wanted and self._imports_module(versions.base, names, deleted.base)
+            else:
+                is_wanted = bound(deleted.node) & (wanted | names if deleted.base is versions.base else wanted)
+            if is_wanted:
+                self._restore(deleted)
         for node in nodes:
             for statement in walk(node):
                 for found in versions.base.imports_of(statement):
@@ -91,13 +109,22 @@ class _Plan:
             # It lives in another file now, or the old code does.
             self._import(versions, Import(base.source.module, name, base.module, name, False), site)
 
+        elif not hasattr(builtins, name):
+            self._supply_star_imports(versions)
+
+    def _supply_star_imports(self, versions: Versions) -> None:
+        present = {fingerprint(node) for node in flat(versions.head.source.module) if type(node) is cst.ImportFrom}
+        for node in members(versions.base.source.module):
+            if type(node) is cst.ImportFrom and type(node.names) is cst.ImportStar and fingerprint(node) not in present:
+                self._add(versions.head, _at_the_top(versions.head, versions.base.source.code(node)))
+
     def _supply_submodules(self, versions: Versions, name: str) -> None:
         """`import a.b` and `import a.c` bind one name, and neither stands in for the other."""
         present = {found.module for found in versions.head.imports_in(versions.head.source.module)}
         for found in versions.base.imports_in(versions.base.source.module):
-            if found.name == name and not found.member and not found.aliased and found.module not in present:
-                if "." in found.module:
-                    self._import(versions, found, None)
+            is_submodule = "." in found.module and not found.member and not found.aliased
+            if found.name == name and is_submodule and found.module not in present:
+                self._import(versions, found, None)
 
     def _import(self, versions: Versions, found: Import, site: Difference | None) -> None:
         base, head = versions.base, versions.head
@@ -116,7 +143,6 @@ class _Plan:
 
     def _import_locally(self, versions: Versions, found: Import, site: Difference) -> None:
         source = site.head.source
-        position = site.new_span.start
         statement = statement_of(source, site.new[0] if site.new else site.new_parent)
         text = import_text(versions, found)
         if not site.new and type(site.new_parent) is cst.IndentedBlock:

@@ -10,6 +10,8 @@ _TEMPLATE_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _QUOTES = ('"""', "'''", '"', "'")
 _STRING_END = {quote: re.compile(rf"(?:[^\\{quote[0]}]++|\\.|(?!{quote}).)*+(?:{quote})?", re.S) for quote in _QUOTES}
 _TEMPLATE_MARK = {quote: re.compile(rf"\\[^{{]|\{{\{{|\{{|{quote}") for quote in _QUOTES}
+_LINK = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*|([][(){},.+*/%|&^~<>@-]|\b(?:and|or|not|if|lambda|await)\b)""")
+_SHORT_LINE = 2_000  # characters; too few for a chain that matters
 _BRACE = re.compile(r"[{}]")
 
 
@@ -18,6 +20,7 @@ class Scan:
     lines: list[tuple[int, int]] = field(default_factory=list)  # from the first token to the end of the last
     strings: list[tuple[int, int]] = field(default_factory=list)  # those that hold a line end
     deepest: int = 0  # brackets
+    longest_chain: int = 0  # of operators, attributes or `elif`s, which libcst nests one in the other
 
 
 def scan(text: str) -> Scan:
@@ -26,8 +29,25 @@ def scan(text: str) -> Scan:
     while position < len(text):
         end = _code_end(text, position, found, in_field=False)
         found.lines.append((position, position + len(text[position:end].rstrip())))
+        if end - position > _SHORT_LINE:
+            found.longest_chain = max(found.longest_chain, _longest_chain(text[position:end]))
         position = skip_gap(text, end)
+    found.longest_chain = max(found.longest_chain, sum(text.startswith("elif", start) for start, _ in found.lines))
     return found
+
+
+def _longest_chain(line: str) -> int:
+    counts, longest = [0], 0
+    for token in _LINK.findall(line):
+        if token == ",":
+            counts[-1] = 0
+        elif token in (")", "]", "}"):
+            counts = counts[:-1] or [0]
+        elif token:
+            counts[-1] += 1
+            longest = max(longest, counts[-1])
+            counts += [0] if token in "([{" else []
+    return longest
 
 
 def skip_gap(text: str, position: int) -> int:

@@ -1,6 +1,7 @@
 """Which names a piece of code binds and reads, and what it stands in."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 import libcst as cst
@@ -90,6 +91,7 @@ def bound(node: Node) -> set[str]:
     return {name.value for name in stores(node)}
 
 
+@lru_cache(maxsize=256)
 def own_stores(scope: Node) -> list[cst.Name]:
     """The parameters and locals of a function, lambda or comprehension; the members of a class or module."""
     parts = [part for part in children(scope) if part is not getattr(scope, "name", None)]

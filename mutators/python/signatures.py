@@ -10,7 +10,7 @@ from mutators.python.differences import Diff, Difference, Signature, Versions
 from mutators.python.files import File
 from mutators.python.renames import callee_name
 from mutators.python.scopes import qualified_name, reads, scope_of
-from mutators.python.source import Source, Span
+from mutators.python.source import Source
 from mutators.python.syntax import Node, decorator_names, dotted, last_name, walk
 
 Link = tuple[Difference, Difference]  # the first can be put back only with the second
@@ -117,6 +117,7 @@ def _only_widens(signature: Signature) -> bool:
 
 def _keep(diff: Diff, signature: Signature, old_callers: list[Difference]) -> None:
     """The arguments that merely follow a signature stay with it."""
+    diff.kept_signatures[signature.old] = signature
     before = parameters(signature.old)
     diff.added += [(signature.head, node) for name, node in parameters(signature.new).items() if name not in before]
     for caller in old_callers:
@@ -130,5 +131,6 @@ def _site(versions: Versions, signature: Signature) -> Difference:
     base, head, old, new = versions.base.source, versions.head.source, signature.old, signature.new
     old_span, new_span = splices.header_span(base, old), splices.header_span(head, new)
     text = splices.moved_text(base, old_span, head, head.indent_at(new_span.start))
-    spans: tuple[Span, Span] = old_span, new_span
-    return versions.difference([old.params], [new.params], (old, new), [splices.Splice(*new_span, text)], spans)
+    return versions.difference(
+        [old.params], [new.params], (old, new), [splices.Splice(*new_span, text)], (old_span, new_span)
+    )

@@ -12,7 +12,10 @@ from mutators.python.links import links
 from mutators.python.reach import reach_of_site
 from mutators.python.scopes import qualified_name
 from mutators.python.signatures import Link
-from mutators.python.syntax import children
+from mutators.python.syntax import Node, children
+
+_GIVEN_TO = (cst.BaseSmallStatement, cst.Arg, cst.Param, cst.DictElement, cst.Call)
+_WIDEST = 80
 
 
 def sites(differences: Sequence[Difference], known: Iterable[Link], arid: Arid, keys: Keys) -> list[Site]:
@@ -61,13 +64,17 @@ def _lines(difference: Difference) -> Lines:
 
 
 def _texts(difference: Difference) -> tuple[str, str]:
-    """A lone name or literal is shown with what it is given to: `retries=3`, `LIMIT = 5`."""
+    """A lone name or literal is shown with what it is given to: `retries=3`, `LIMIT = 5`, `pad(key, 4)`."""
     head, base = difference.head.source, difference.base.source
-    old_span, new_span, parent = difference.old_span, difference.new_span, difference.new_parent
-    new_text, old_text = head.text[slice(*new_span)], base.text[slice(*old_span)] if old_span else ""
-    is_lone = len(difference.old) == len(difference.new) == 1 and not children(difference.new[0])
-    if is_lone and isinstance(parent, cst.BaseSmallStatement | cst.Arg | cst.Param | cst.DictElement):
-        start, end = head.span(parent)
-        before, after = head.text[start : new_span.start], head.text[new_span.end : end]
-        return before + new_text + after, before + old_text + after
-    return new_text, old_text
+    nodes, old_span = (*difference.old, *difference.new), difference.old_span
+    around = difference.new_parent
+    if type(around) is cst.Arg and not around.keyword:
+        around = head.parent(around) or around
+    if isinstance(around, _GIVEN_TO) and all(map(_is_lone, nodes)) and len(head.code(around)) <= _WIDEST:
+        (start, end), splice = head.span(around), difference.splices[0]
+        return head.code(around), head.text[start : splice.start] + splice.text + head.text[splice.end : end]
+    return head.text[slice(*difference.new_span)], base.text[slice(*old_span)] if old_span else ""
+
+
+def _is_lone(node: Node) -> bool:
+    return not children(node.value if type(node) is cst.Arg and not node.keyword else node)

@@ -10,7 +10,7 @@ import re
 import tokenize
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from mutators.python.syntax import Node
 
 MOST_BYTES = 1_000_000
 MOST_NESTING = 60  # brackets
+MOST_LINKS = 3_000  # in one chain; ten times as many overflow the parser's stack
 _LINE_END = re.compile(r"\r\n?|\n")
 _BLANKS = re.compile(r"[ \t\f]*")
 
@@ -116,9 +117,9 @@ class Source:
         if type(self._parents.get(node)) is cst.SimpleStatementLine:
             node = self._parents[node]
         if node in self._headers and node not in self._placed:
-            self._placed.add(node)
             with suppress(_HeaderEnds):
                 node._codegen(_Placer(self, node))
+            self._placed.add(node)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -159,6 +160,7 @@ class _Placer(CodegenState):
     """Follows libcst's rendering of one logical line through the text, which stays right where rendering is not."""
 
     _SPACE = (cst.SimpleWhitespace, cst.Comment, cst.Newline)
+    _NOTHING = nullcontext()
 
     def __init__(self, source: Source, root: Node) -> None:
         super().__init__("", "\n")
@@ -171,6 +173,9 @@ class _Placer(CodegenState):
         if node is self.stop:
             raise _HeaderEnds
         self.open.append((node, len(self.found)))
+
+    def record_syntactic_position(self, node: Node, **_: object) -> nullcontext[None]:  # type: ignore[override]
+        return self._NOTHING  # libcst's own does as little, but builds a generator for each node
 
     def add_token(self, value: str) -> None:
         if not value or value.isspace() or type(self.open[-1][0]) in self._SPACE:
@@ -214,7 +219,7 @@ def parse(data: bytes) -> Source:
         raise UnreadableError("is not in the encoding that it declares") from None
     try:
         scanned = scan(text)
-        if scanned.deepest > MOST_NESTING:
+        if scanned.deepest > MOST_NESTING or scanned.longest_chain > MOST_LINKS:
             raise RecursionError
         return Source(data, text, encoding.removesuffix("-sig"), cst.parse_module(text), scanned)
     except RecursionError:

@@ -1,5 +1,6 @@
 """Cutting code out of a file and putting code in, so that any choice of the edits still parses."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ from mutators.python.scanner import scan
 from mutators.python.source import Source, Span
 from mutators.python.syntax import Node
 
+_WORDS_MEET = re.compile(r"\w[\w'\"]")
 _LOOSE = (cst.Lambda, cst.IfExp, cst.BooleanOperation)
-_BARE = (cst.Tuple, cst.Yield, cst.NamedExpr, cst.GeneratorExp)  # need parentheses nearly everywhere
 _ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.SimpleString, cst.Integer, cst.List, cst.Dict)
 
 
@@ -39,8 +40,8 @@ def moved_text(origin: Source, span: Span, destination: Source, indent: str) -> 
 def replace(source: Source, span: Span, text: str) -> Splice:
     """With a space where `return(x)` would otherwise become `returny`."""
     before, after = source.text[max(span.start - 1, 0) : span.start], source.text[span.end : span.end + 1]
-    left = " " if before.isalnum() and text[:1] not in "([{ " else ""
-    right = " " if after.isalnum() and text[-1:] not in ")]} " else ""
+    left = " " if _WORDS_MEET.fullmatch(before + (text or after)[:1]) else ""
+    right = " " if _WORDS_MEET.fullmatch(text[-1:] + after) else ""
     return Splice(span.start, span.end, left + text + right)
 
 
@@ -54,12 +55,10 @@ def fitted(text: str, expression: Node, source: Source, place: Node) -> str:
 
 
 def _binds_too_loosely(expression: Node, parent: Node | None) -> bool:
-    if type(expression) in _BARE:
-        statement = type(parent) in (cst.Assign, cst.Expr, cst.AugAssign, cst.Return, cst.Index, cst.AssignTarget)
-        return not (statement and type(expression) is cst.Tuple) and (type(parent), type(expression)) != (
-            cst.Expr,
-            cst.Yield,
-        )
+    if type(expression) is cst.Tuple:
+        return type(parent) not in (cst.Assign, cst.AssignTarget, cst.AugAssign, cst.Expr, cst.Return)
+    if type(expression) in (cst.Yield, cst.NamedExpr, cst.GeneratorExp):
+        return not (type(expression) is cst.Yield and type(parent) is cst.Expr)
     if isinstance(parent, cst.BooleanOperation):
         is_and = isinstance(expression, cst.BooleanOperation) and type(expression.operator) is cst.And
         return type(expression) in _LOOSE and not is_and

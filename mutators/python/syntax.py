@@ -1,6 +1,7 @@
 """The tree without its formatting: children, statements, names, and a fingerprint of what a node means."""
 
 import ast
+import builtins
 import dataclasses
 import warnings
 from collections.abc import Iterator, Sequence
@@ -58,6 +59,13 @@ def walk(node: Node, stop_at: tuple[type[Node], ...] = ()) -> Iterator[Node]:
             stack += reversed(children(current))
 
 
+def depth(node: Node) -> int:
+    level, count = [node], 0
+    while level := [child for parent in level for child in children(parent)]:
+        count += 1
+    return count
+
+
 def members(block: Node) -> list[Node]:
     """Every statement of a module or suite; `a; b` gives two."""
     found: list[Node] = []
@@ -75,6 +83,12 @@ def is_filler(node: Node) -> bool:
     if type(node) is cst.Expr:
         return type(node.value) in (cst.SimpleString, cst.ConcatenatedString, cst.Ellipsis)
     return type(node) is cst.Pass
+
+
+def returns_nothing(node: Node) -> bool:
+    return type(node) is cst.Return and (
+        node.value is None or (type(node.value) is cst.Name and node.value.value == "None")
+    )
 
 
 def dotted(node: Node | None) -> str:
@@ -110,6 +124,7 @@ def holds(node: Node, kinds: tuple[type[Node], ...]) -> bool:
     return type(node) not in functions and any(type(inner) in kinds for inner in walk(node, functions))
 
 
+@lru_cache(maxsize=1 << 10)
 def tokens(node: Node) -> list[str]:
     """The names, literals and kinds of node in it, to tell how alike two pieces of code are."""
     return [
@@ -120,9 +135,18 @@ def tokens(node: Node) -> list[str]:
 
 
 def without_cast(node: Node) -> Node:
-    while type(node) is cst.Call and len(node.args) == 2 and dotted(node.func) in ("cast", "typing.cast", "t.cast"):
+    while type(node) is cst.Call and len(node.args) == 2 and _is_typing_cast(node):
         node = node.args[1].value
     return node
+
+
+def _is_typing_cast(call: cst.Call) -> bool:
+    """ctypes and SQLAlchemy have a `cast` too, which takes its value first."""
+    if dotted(call.func).lstrip("_") not in ("cast", "typing.cast", "t.cast", "tp.cast", "typing_extensions.cast"):
+        return False
+    first = call.args[0].value
+    name = last_name(first)
+    return type(first) not in (cst.Name, cst.Attribute, cst.Call) or not name.islower() or hasattr(builtins, name)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -144,11 +168,22 @@ def fingerprint(node: Node) -> int:
         return hash(("Assign", (hash(("AssignTarget", fingerprint(node.target))),), fingerprint(node.value)))
     if type(node) is cst.Else and [type(only) for only in statements(node.body)] == [cst.If]:
         return fingerprint(statements(node.body)[0])
+    if type(node) is cst.UnaryOperation and (plain := _negated(node)):
+        return fingerprint(plain)
     if type(node) is cst.Set:
         return hash(("Set", *sorted(map(fingerprint, node.elements))))
     if type(node) is cst.Call:
         return hash(("Call", fingerprint(node.func), *map(fingerprint, sorted_arguments(node))))
     return hash((type(node).__name__, *(field_print(getattr(node, name)) for name in fields(type(node)))))
+
+
+def _negated(node: cst.UnaryOperation) -> Node | None:
+    """`a not in b` for `not a in b`."""
+    inner = node.expression
+    if type(node.operator) is not cst.Not or type(inner) is not cst.Comparison or len(inner.comparisons) > 1:
+        return None
+    opposite = {cst.In: cst.NotIn, cst.Is: cst.IsNot}.get(type(inner.comparisons[0].operator))
+    return opposite and inner.with_changes(comparisons=[inner.comparisons[0].with_changes(operator=opposite())])
 
 
 def sorted_arguments(call: cst.Call) -> Sequence[cst.Arg]:

@@ -3,6 +3,7 @@
 An edit keeps the function's names and its `yield`s, so that it changes nothing unless its own lines run.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -31,6 +32,15 @@ class Candidate:
     reach: Node | None = None  # where that is not the node's own statement
 
 
+def tidy(text: str) -> str:
+    """Code on one line."""
+    return re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])", "", text))
+
+
+def quote(text: str) -> str:
+    return code(tidy(text))
+
+
 def terms(source: Source, node: Node) -> Iterator[Candidate]:
     parent = source.parent(node)
     if not holds(node, SCOPING):
@@ -44,13 +54,13 @@ def terms(source: Source, node: Node) -> Iterator[Candidate]:
     elif type(node) is cst.IfExp and not holds(node.test, SCOPING):
         for arm, test in ((node.body, "False"), (node.orelse, "True")):
             splice = splices.replace(source, source.span(node.test), test)
-            yield Candidate(node, f"the arm {code(source.code(arm))} never taken", splice, source.span(node), False)
+            yield Candidate(node, f"the arm {quote(source.code(arm))} never taken", splice, source.span(node), False)
     elif type(node) is cst.Comparison:
         yield from _boundaries(source, node)
 
 
 def _removal(source: Source, node: Node, noun: str, splice: Splice, shown: Node | None = None) -> Candidate:
-    return Candidate(node, f"the {noun} {code(source.code(shown or node))} removed", splice, source.span(node))
+    return Candidate(node, f"the {noun} {quote(source.code(shown or node))} removed", splice, source.span(node))
 
 
 def _part_of(source: Source, node: Node, parent: Node | None) -> Iterator[Candidate]:
@@ -125,7 +135,7 @@ def _has_effect(source: Source, node: Node) -> bool:
         targets = [target for part in (node, *children(node)) for target in assigned(part)]
         return node.value is not None and all(_outlives_removal(source, target) for target in targets)
     if type(node) in (cst.Return, cst.Continue):
-        return not _would_end_anyway(source, node)
+        return not would_end_anyway(source, node)
     return type(node) in (cst.AugAssign, cst.Del, cst.Raise, cst.Break)
 
 
@@ -143,7 +153,7 @@ def _outlives_removal(source: Source, target: Node) -> bool:
     )
 
 
-def _would_end_anyway(source: Source, jump: Node) -> bool:
+def would_end_anyway(source: Source, jump: Node) -> bool:
     """Whether nothing follows it. A last `return` with a value is left out too: all that it shows is `None`."""
     ends = cst.FunctionDef if type(jump) is cst.Return else (cst.For, cst.While)
     statement = jump
@@ -164,11 +174,12 @@ def _branch(source: Source, node: cst.If) -> Iterator[Candidate]:
     test, span = source.code(node.test), splices.clause_span(source, node)
     keeps = holds(node.test, SCOPING)
     never = splices.replace(source, source.span(node.test), f"({test}) and False" if keeps else "False")
-    header = code(source.text[slice(*splices.header_span(source, node))])
+    header = quote(source.text[slice(*splices.header_span(source, node))])
     yield Candidate(node, f"the branch {header} removed", never, span)
-    if node.orelse is None:
+    has_operand_terms = type(node.test) is cst.BooleanOperation and type(node.test.operator) is cst.And
+    if node.orelse is None and not has_operand_terms:
         always = splices.replace(source, source.span(node.test), f"({test}) or True" if keeps else "True")
-        yield Candidate(node, f"the condition {code(test)} always true", always, source.span(node.test), False)
+        yield Candidate(node, f"the condition {quote(test)} always true", always, source.span(node.test), False)
 
 
 def _clause(source: Source, node: Node, parent: Node | None) -> Iterator[Candidate]:
@@ -189,7 +200,7 @@ def _clause(source: Source, node: Node, parent: Node | None) -> Iterator[Candida
         return
     else:
         splice = Splice(*source.span(body), "pass")
-    action = f"the {noun} {code(source.text[slice(*header)])} removed"
+    action = f"the {noun} {quote(source.text[slice(*header)])} removed"
     yield Candidate(node, action, splice, source.span(node), reach=body if statements(body) else node)
 
 
@@ -201,7 +212,7 @@ def _boundaries(source: Source, node: cst.Comparison) -> Iterator[Candidate]:
             text = source.text[start : splice.start] + moved + source.text[splice.end : end]
             yield Candidate(
                 node,
-                f"the boundary of {code(source.code(node))} moved to {code(text)}",
+                f"the boundary of {quote(source.code(node))} moved to {quote(text)}",
                 splice,
                 Span(start, end),
                 False,

@@ -10,24 +10,27 @@ from mutators.python.scopes import enclosing
 from mutators.python.signatures import binding, parameters
 from mutators.python.source import Source
 from mutators.python.syntax import (
+    COMPREHENSIONS,
     IMPORTS,
     STRINGS,
     Node,
-    children,
     decorator_names,
     dotted,
     fingerprint,
     is_filler,
     last_name,
+    returns_nothing,
     statements,
     without_cast,
 )
-from mutators.python.terms import Candidate
+from mutators.python.terms import Candidate, would_end_anyway
 
 _TUNING = ("maxsize", "buffering", "chunk_size", "chunksize", "slots", "repr", "metavar", "description", "doc", "help")
 _BUILTIN_NAMES = frozenset(dir(builtins))
 _BUILTIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
 _STRICT_MODULES = ("re", "os", "math", "json", "itertools", "functools", "operator", "struct", "copy", "datetime")
+_TAKE_NO_WORDS = ("strip", "lstrip", "rstrip", "encode", "decode", "open", "getattr", "setattr")
+_CONTAINERS = ("list", "dict", "set", "tuple", "frozenset", "sorted", "compile", "defaultdict", "deque", "Counter")
 _OPTIONAL_LAST = ("round", "int", "enumerate", "sum", "next", "getattr", "get", "pop", "split", "rsplit")
 _KNOWN_DEFAULTS = {("reverse", "False"), ("strict", "False"), ("exist_ok", "False"), ("key", "None"), ("start", "0")}
 
@@ -63,44 +66,63 @@ def is_worthless_term(file: File, term: Candidate) -> bool:
         return _is_clamp(source, node)
     if type(node) is cst.Else:
         body = statements(node.body)
-        return len(body) == 1 and type(body[0]) is cst.Return and dotted(body[0].value) == "None"
+        return len(body) == 1 and returns_nothing(body[0]) and would_end_anyway(source, body[0])
     return False
 
 
 def is_worthless_operator(file: File, old: Node, new: Node | None) -> bool:
     source = file.source
     parent = source.parent(old)
-    argument = old if type(old) is cst.Arg else parent
-    call = source.parent(argument) if type(argument) is cst.Arg else None
-    if type(argument) is cst.Arg and type(call) is cst.Call:
-        if new is None:
-            return bool(argument.keyword or argument.star) or not _is_optional(file, call, argument)
+    if new is None:
+        return not (type(old) is cst.Arg and type(parent) is cst.Call and _is_optional(file, parent, old))
+    if isinstance(parent, cst.Assign | cst.AnnAssign) and old is parent.value and _is_blank(old, new):
+        return _is_plainly_needed(parent, old)
+    if type(parent) is cst.Arg and type(call := source.parent(parent)) is cst.Call:
         if dotted(new) == "None":
-            return bool(argument.keyword) or (not children(old) and type(old) is not cst.Name) or _rejects_none(call)
+            return bool(parent.keyword) or _has_own_operator(old) or _rejects_none(call)
         if type(old) in STRINGS:
-            return (
-                last_name(call) in ("strip", "lstrip", "rstrip", "encode", "decode")
-                or dotted(argument.keyword) == "encoding"
-            )
-    if type(old) in STRINGS and dotted(new) != "None":
+            return last_name(call) in _TAKE_NO_WORDS or dotted(parent.keyword) == "encoding"
+    if type(old) in STRINGS:
         return (type(parent) is cst.ConcatenatedString and old is not parent.left) or _is_entry(source, old)
-    if (
-        isinstance(parent, cst.Assign | cst.AnnAssign)
-        and old is parent.value
-        and type(new) in (cst.Name, cst.SimpleString)
-    ):
-        # `None` for `False` is as false, and "" for `None` too; `None` for a pair cannot be unpacked.
-        unpacks = type(parent) is cst.Assign and type(parent.targets[0].target) is cst.Tuple
-        return dotted(old) == "None" or (
-            dotted(new) == "None" and (unpacks or (not children(old) and dotted(old) in ("", "True", "False")))
-        )
     if isinstance(parent, cst.BinaryOperation) and old is parent.operator:
-        return type(parent.left) in (*STRINGS, cst.List, cst.Tuple) or type(parent.right) in (*STRINGS, cst.List)
-    if isinstance(parent, cst.ComparisonTarget) and old is parent.operator:
-        return type(old) in (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)  # a term
+        return _is_sequence(parent)
+    if isinstance(parent, cst.AugAssign) and old is parent.operator:
+        return _is_sequence(parent.value)
     if type(old) is cst.Break:
         return _ends_the_function(source, old)
-    return type(old) is cst.UnaryOperation and isinstance(enclosing(source, old, cst.MatchValue), cst.MatchValue)
+    is_boundary = type(old) in (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)  # a term
+    return is_boundary or _is_negative_number(old)
+
+
+def _is_blank(old: Node, new: Node) -> bool:
+    return "None" in (dotted(old), dotted(new))
+
+
+def _has_own_operator(node: Node) -> bool:
+    """A finer mutant says more about it than `None` in its place."""
+    kinds = (cst.SimpleString, cst.Integer, cst.Float, cst.BinaryOperation, cst.BooleanOperation, cst.IfExp)
+    return type(node) in kinds or dotted(node) in ("True", "False")
+
+
+def _is_plainly_needed(assignment: cst.Assign | cst.AnnAssign, value: Node) -> bool:
+    """`None` for a container or a pair can only crash; "" for `None` is as false as before."""
+    unpacks = type(assignment) is cst.Assign and type(assignment.targets[0].target) is cst.Tuple
+    is_container = type(value) in (*COMPREHENSIONS, cst.List, cst.Dict, cst.Set, cst.Tuple) or (
+        type(value) is cst.Call and last_name(value) in _CONTAINERS
+    )
+    return unpacks or dotted(value) == "None" or _has_own_operator(value) or is_container
+
+
+def _is_sequence(node: Node) -> bool:
+    """Strings and lists can be neither subtracted nor divided."""
+    if type(node) is cst.BinaryOperation:
+        return _is_sequence(node.left) or _is_sequence(node.right)
+    return type(node) in (*STRINGS, cst.List, cst.Tuple, cst.ListComp)
+
+
+def _is_negative_number(node: Node) -> bool:
+    """`-1` has `-2` already, and `+1` for it would say no more."""
+    return type(node) is cst.UnaryOperation and isinstance(node.expression, cst.BaseNumber)
 
 
 def _is_entry(source: Source, string: Node) -> bool:
@@ -140,7 +162,7 @@ def _is_required(file: File, call: cst.Call, argument: cst.Arg) -> bool:
 
 def _is_optional(file: File, call: cst.Call, argument: cst.Arg) -> bool:
     """Whether the call is known to work, and to work otherwise, without this positional argument."""
-    if argument is not call.args[-1] or dotted(argument.value) == "None":
+    if argument is not call.args[-1] or argument.keyword or argument.star or dotted(argument.value) == "None":
         return False
     return not _is_required(file, call, argument) if _callee(file, call) else last_name(call) in _OPTIONAL_LAST
 
