@@ -140,7 +140,7 @@ class Repair:
     subject: str  # the expression that is copied
     edits: Edits
     # The same repair, which also appends the lines "before<TAB>value" and "after<TAB>value" for the subject to the
-    # file whose path the lab writes in place of VALUES_FILE, each time the check is about to run.
+    # file whose path the lab writes in place of VALUES_FILE, each time the check has run.
     showing_values: Edits
     # Both sides are the test's own names for one object or a shallow copy, bound without production code.
     own_alias: bool = False
