@@ -139,7 +139,8 @@ class Runner:
             "GITHUB_STEP_SUMMARY": summary,
             "RUNNER_TEMP": job.folder / "temp",
             "XDG_CACHE_HOME": job.folder / "cache",
-            "VIRTUAL_ENV": sys.prefix,  # as if an earlier step had set up the project's environment
+            # As if an earlier step had set up the project's environment.
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
             **step.get("env", {}),
         }
         assert "${{" not in step["run"]
