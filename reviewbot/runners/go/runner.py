@@ -3,8 +3,11 @@
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from posixpath import dirname
 
+from mutators.go.instrument.variants import as_variant
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
 from reviewbot.runners.go.build import Build
@@ -54,6 +57,7 @@ class GoRunner:
     def _rebuilt(self, trial: Trial, chosen: Plan, copy: Copy) -> Result:
         edits = () if trial.control else trial.edits
         paths, build = {edit.path for edit in edits}, self._build(copy, edits)
+        at_risk = [package for package in self._may_not_build(edits, copy) if _counts(package, trial)]
         with copy.edited(edits):
             build.add(copy, list(chosen))
             errors = {each: build.errors[each] for each in chosen if each in build.errors and _counts(each, trial)}
@@ -66,8 +70,7 @@ class GoRunner:
             )
             result = run_binaries(trial, chosen, binaries, self._baseline if copy in self._setup.copies else Baseline())
             # It is no kill if the edit breaks the build of a package that was not asked for.
-            others = [each for each in self._workshop.module(copy).affected_by(paths) if _counts(each, trial)]
-            if not (chosen and result.green) and (error := build.compile_errors(copy, others)):
+            if not (chosen and result.green) and (error := build.compile_errors(copy, at_risk)):
                 return Result("unbuilt", output=error)
         # A package with no tests passes by being built.
         built = {path for package in chosen if package in build.binaries for path in package.files}
@@ -77,6 +80,13 @@ class GoRunner:
             passed=result.passed | built.intersection(trial.tests or ()),
             output="".join([*errors.values(), result.output]),
         )
+
+    def _may_not_build(self, edits: Edits, copy: Copy) -> list[Package]:
+        """An edit that stays inside function bodies cannot break an importer's build."""
+        module, paths = self._workshop.module(copy), {edit.path for edit in edits}
+        if as_variant(edits, partial(self._workshop.source, copy), module.names):
+            return [package for package in module.packages.values() if package.folder in map(dirname, paths)]
+        return module.affected_by(paths)
 
     def _build(self, copy: Copy, edits: Edits) -> Build:
         builds = self._builds[copy.root]

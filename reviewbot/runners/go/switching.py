@@ -1,13 +1,11 @@
 """Trials that need no build, because their edits stand behind switches in binaries that are already there."""
 
-import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from mutators.go.instrument.variants import Variant, as_variant
-from mutators.go.source import Source
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.runners.go.packages import Package
@@ -23,7 +21,7 @@ class Switching:
         self._workshop = workshop
         self._variants: dict[Edits, Variant] = {}
         self._boards: list[Switchboard] = []
-        self._head = cache(self._read_head)
+        self._head = cache(partial(workshop.source, workshop.setup.copies[0]))
         # To a binary borrowed from another copy, `runtime.Caller` and the working directory disagree.
         self._indifferent: set[str] = set()  # the tests known not to mind that
         self._particular: set[Package] = set()  # the packages known to
@@ -95,10 +93,3 @@ class Switching:
         variables = {"REVIEWBOT_VARIANTS": " ".join(map(str, switches))}
         binaries = (self._workshop.binary(paths[each], each, copy, variables) for each in chosen if each in paths)
         return run_binaries(trial, chosen, binaries, baseline)
-
-    def _read_head(self, path: str) -> Source | None:
-        """None for a file that a board's build would not check."""
-        module = self._workshop.head
-        if path not in module.compiled or posixpath.dirname(path) not in module.packages:
-            return None
-        return Source(path, (self._workshop.setup.copies[0].root / path).read_bytes())

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from mutators.go.source import Source
 from reviewbot.change.copy import Copy
 from reviewbot.runners.go.binary import Binary
 from reviewbot.runners.go.build import Build
@@ -38,6 +39,13 @@ class Workshop:
     @property
     def guest(self) -> str:
         return self.head.import_path(self.setup.project, FOLDER)
+
+    def source(self, copy: Copy, path: str) -> Source | None:
+        """None for a file that a build of the module's own packages would not check."""
+        module = self.module(copy)
+        if path not in module.compiled or posixpath.dirname(path) not in module.packages:
+            return None
+        return Source(path, (copy.root / path).read_bytes())
 
     def new_build(self, *flags: str) -> Build:
         return Build(self.toolchain, self.setup.scratch, flags)
