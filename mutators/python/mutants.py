@@ -111,7 +111,8 @@ class Mutator:
 
     def _mutant(self, kind: Literal["term", "operator"], found: Candidate) -> Iterator[Mutant]:
         result = self._result(found.splice)
-        if result in self.results or (found.removes and found.node in self.removed):
+        changes_nothing = result == self._result(found.splice._replace(text=self.source.text[slice(*found.splice[:2])]))
+        if changes_nothing or result in self.results or (found.removes and found.node in self.removed):
             return
         self.results.add(result)
         if found.removes:

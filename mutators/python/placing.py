@@ -30,7 +30,7 @@ def restore(versions: Versions, olds: Sequence[Node], block: Node, text: str | N
     text = text or _text(versions, olds, head.indent_at(neighbour.start))
     if index == len(present):
         return splices.insert_after(head, neighbour, text, order)
-    if head.text[head.line_start(neighbour.start) : neighbour.start].strip() and not any(map(blocks_of, olds)):
+    if head.text[head.logical_line_start(neighbour.start) : neighbour.start].strip() and not any(map(blocks_of, olds)):
         return Splice(neighbour.start, neighbour.start, _text(versions, olds, "", "; ") + "; ", order)
     return splices.insert_before(head, neighbour.start, text, order)
 

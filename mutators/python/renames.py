@@ -148,7 +148,7 @@ def _own_attributes(function: Node, other: File) -> set[str]:
 
 
 def _votes(old: list[str], new: list[str], gone: set[str], come: set[str]) -> Counter[tuple[str, str]]:
-    """How often a name that has come stands where one that has gone stood."""
+    """How often a name that has come stands where one that has gone stood, if it mostly does."""
     if not gone or not come:
         return Counter()
 
@@ -156,7 +156,8 @@ def _votes(old: list[str], new: list[str], gone: set[str], come: set[str]) -> Co
         return [word.startswith(".") if word in names else word for word in words]
 
     blocks = SequenceMatcher(None, masked(old, gone), masked(new, come)).get_matching_blocks()
-    return Counter((old[i + k], new[j + k]) for i, j, size in blocks for k in range(size) if old[i + k] in gone)
+    votes = Counter((old[i + k], new[j + k]) for i, j, size in blocks for k in range(size) if old[i + k] in gone)
+    return Counter({pair: n for pair, n in votes.items() if 2 * n > min(old.count(pair[0]), new.count(pair[1]))})
 
 
 def _chosen(votes: Counter[tuple[str, str]]) -> dict[str, str]:

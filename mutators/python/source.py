@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import libcst as cst
@@ -46,6 +47,7 @@ class Source:
         self._parents: dict[Node, Node] = {}
         self._headers: dict[Node, Span] = {}
         self._placed: set[Node] = set()
+        self._logical_lines = scanned.lines
         lines = iter(scanned.lines)
         for statement in module.body:
             self._place_lines(statement, module, lines)
@@ -80,8 +82,14 @@ class Source:
         line = self.line_at(position)
         return self._line_starts[line] if line < len(self._line_starts) else len(self.text)
 
+    def logical_line_start(self, position: int) -> int:
+        """The start of the first physical line of the logical line that holds `position`."""
+        index = bisect_right(self._logical_lines, position, key=itemgetter(0)) - 1
+        is_inside = index >= 0 and position < self._logical_lines[index][1]
+        return self.line_start(self._logical_lines[index][0] if is_inside else position)
+
     def indent_at(self, position: int) -> str:
-        found = _BLANKS.match(self.text, self.line_start(position))
+        found = _BLANKS.match(self.text, self.logical_line_start(position))
         return found[0].rpartition("\f")[2] if found else ""
 
     def parent(self, node: Node) -> Node | None:

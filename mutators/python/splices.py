@@ -83,7 +83,7 @@ def remove_lines(source: Source, span: Span) -> Splice:
 
 def insert_before(source: Source, position: int, text: str, order: int = 0) -> Splice:
     """`text` on lines of its own above the line of `position`, indented like it."""
-    start = source.line_start(position)
+    start = source.logical_line_start(position)
     return Splice(start, start, source.indent_at(position) + text + source.newline, order)
 
 

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.mutators.python.changes import Change, in_function
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        ("g()", "g()\nself._logger.info('%s', a + 1)"),
+        ("log.debug(a)\ng()", "g()"),
+        ("log.debug(a)", "log.warning(a, b)"),
+        ("g()", "g()\nif a > 1:\n    log.debug(a)"),
+        ("g()", "g()\nmetrics.increment('calls')"),
+        ("time.sleep(1)", "time.sleep(2)"),
+        ("raise ValueError('bad')", "raise ValueError(f'bad: {a + 1}')"),
+        ("msg = 'bad'\nraise ValueError(msg)", "msg = 'worse'\nraise ValueError(msg)"),
+        ("warnings.warn('old')", "warnings.warn('older', stacklevel=2)"),
+        ("if sys.version_info < (3, 9): g()", "if sys.version_info < (3, 10): g(1)"),
+        ("g()", "g()\naudit.record(a + 1)"),
+    ],
+)
+def test_arid_code_is_marked_and_has_no_mutants(base, head):
+    change = in_function(base, head, arid_calls=("audit.*",))
+    assert {bool(site.arid) for site in change.sites} == {True}
+    assert change.mutants == ()
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        ("g()", "g()\nlogin(a)"),
+        ("g()", "g()\nlog_out(a)"),
+        ("g()", "g()\nself.log.append(a)"),
+        ("return a", "return math.log(a)"),
+        ("raise KeyError('bad')", "raise ValueError('bad')"),
+        ("log.error(a)", "raise ValueError(a)"),
+        ("raise ValueError(a)", "log.error(a)"),
+        ("g()", "try:\n    g()\nexcept OSError:\n    log.error(a)"),
+        ("msg = 'bad'\nreturn msg", "msg = 'worse'\nreturn msg"),
+        ("g()", "if a is None:\n    log.error(a)\n    return\ng()"),
+    ],
+)
+def test_look_alikes_are_not_arid(base, head):
+    assert None in {site.arid for site in in_function(base, head).sites}
+
+
+def test_a_log_line_does_not_hide_the_statement_beside_it():
+    change = in_function("g()", "g()\nlog.info(a)\nh()")
+    assert [site.arid for site in change.sites] == ["a logging call", None]
+
+
+def test_repr_and_the_main_guard_are_arid():
+    text = "class C:\n    def __repr__(self):\n        return g({0})\nif __name__ == '__main__':\n    g({0})\n"
+    assert [site.arid for site in Change(text.format(1), text.format(2)).sites] == [
+        "a `__repr__`",
+        "a `__main__` guard",
+    ]
