@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from tree_sitter import Node
 
@@ -44,6 +45,7 @@ class Arid:
         self.source = declaration.source
         self.scopes = declaration.scopes
         self.patterns = patterns
+        self._itself = cache(self._reason)
 
     def why(self, node: Node) -> str | None:
         """Why a node, or the code that it is part of, is arid."""
@@ -88,7 +90,7 @@ class Arid:
         kind = "error" if is_plain else name.removesuffix("f")
         return kind, shape(self.source, *self.causes(message))
 
-    def _itself(self, node: Node) -> str | None:
+    def _reason(self, node: Node) -> str | None:
         if node.type == "call_expression":
             return self._call(node)
         if node.type in ("expression_statement", "defer_statement", "go_statement"):
@@ -125,18 +127,16 @@ class Arid:
     def _only_feeds(self, declaration: Node) -> str | None:
         """A variable, such as a start time, that only arid code reads."""
         uses = [use for each in self.scopes.bindings if each.declaration == declaration for use in each.uses]
-        reasons = [self._around(use) for use in uses]
-        return (
-            f"a value that only feeds {reasons[0]}" if uses and all(reasons) and not self._acts(declaration) else None
-        )
+        if not uses or self._acts(declaration) or not all(map(self._around, uses)):
+            return None
+        return f"a value that only feeds {self._around(uses[0])}"
 
     def _around(self, use: Node) -> str | None:
         calls = (each for each in ancestors(use) if each.type == "call_expression")
         return next(filter(None, (self._call(each) for each in calls if statement_of(each) == statement_of(use))), None)
 
     def _all(self, nodes: list[Node]) -> str | None:
-        reasons = [self._itself(each) for each in nodes]
-        return reasons[0] if reasons and all(reasons) else None
+        return self._itself(nodes[0]) if nodes and all(map(self._itself, nodes)) else None
 
     def _call(self, call: Node) -> str | None:
         name = callee(self.source, call)

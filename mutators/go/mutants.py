@@ -59,7 +59,7 @@ def _shapes(difference: Difference) -> frozenset[Shape]:
 def _mutations(region: _Region, arid: Arid) -> Iterator[Mutation]:
     source = region.declaration.source
     terms = Terms(region.declaration, arid)
-    for node in (each for root in region.nodes for each in walk(root) if each.is_named):
+    for node in (each for root in region.nodes for each in walk(root) if each.is_named and each.type != "comment"):
         for mutation in (*terms.of(node), *operators(source, node)) if not node.has_error else ():
             target = mutation.node
             if not statement_of(target) or arid.why(target) or arid.in_message(target):

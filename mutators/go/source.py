@@ -24,7 +24,7 @@ class Import:
     alias: str | None  # also "_" and "."
     node: Node
 
-    @property
+    @cached_property
     def name(self) -> str:
         """What the file calls the package. Without an alias this is the convention, which a package may break."""
         if self.alias:

@@ -9,7 +9,7 @@ from mutators.go.arid import Arid
 from mutators.go.declarations import Declaration
 from mutators.go.imports import is_qualifier
 from mutators.go.mutation import Mutation
-from mutators.go.source import find, parts, statements
+from mutators.go.source import decode, find, parts, statements
 from mutators.go.syntax import (
     CASES,
     bare,
@@ -108,14 +108,18 @@ class Terms:
         label = self.source.data[case.start_byte : colon.start_byte].decode(errors="replace")
         dead = f" if false {{ {self._lone_switch(switch, text)} }};"
         end = case.start_byte + len(self.source.raw(case).rstrip())
-        if not others:
+        if case.type == "default_case" and switch.type != "select_statement":
+            body = decode(self.source.data[colon.end_byte : end])
+            edit = self.source.edit(case.start_byte, end, f"default: if false {{{body}{_closing(body)}")
+            yield self._removal(case, "the `default`", edit)
+        elif not others:
             yield self._removal(case, f"the {code(label)}", self.source.edit(case.start_byte, end, f"default:{dead}"))
         elif host := opening(next((each for each in others if each.start_byte > case.start_byte), others[-1])):
             edits = self.source.edit(case.start_byte, end, ""), self.source.replace(host, f":{dead}")
             yield self._removal(case, f"the {code(label)}", *edits)
 
     def _lone_switch(self, switch: Node, case: str) -> str:
-        closing = "\n}" if "//" in case.rpartition("\n")[2] else " }"
+        closing = _closing(case)
         if switch.type == "select_statement":
             return f"select {{ {case}{closing}"
         if switch.type == "expression_switch_statement":
@@ -207,3 +211,8 @@ class Terms:
                 return True
         unlike = {(one, other) for one, other in zip(left, right, strict=False) if one != other}
         return len(left) == len(right) > 1 and unlike in ({("i", "j")}, {("j", "i")})
+
+
+def _closing(text: str) -> str:
+    """A brace after this code, where no comment swallows it."""
+    return "\n}" if "//" in text.rpartition("\n")[2] else " }"

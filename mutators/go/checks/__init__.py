@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mutators.go.checks.package import Package
-from mutators.go.checks.reading import Reader
+from mutators.go.checks.reading import Reader, Reading
 from mutators.go.checks.repairs import repairs
 from mutators.go.declarations import Declaration, Pairing, types
 from mutators.go.renames import with_head_names
@@ -25,11 +25,12 @@ def read_tests(sources: Sources) -> tuple[NewTest, ...]:
     head = [Source(file.path, file.head) for file in files if file.head is not None]
     _, pairing = with_head_names([Source(file.path, file.base) for file in files if file.base is not None], head)
     packages: dict[str, Package] = {}
+    known: dict[Declaration, Reading | None] = {}
     found = []
     for before, test in _new_or_edited(pairing):
         package = packages.setdefault(test.folder, Package(sources, test.folder))
         if _is_collected(test) or _why_unrunnable(test, package):
-            found.append(_read(before, test, package))
+            found.append(_read(before, test, package, known))
     return tuple(sorted(found, key=lambda test: test.lines))
 
 
@@ -82,9 +83,11 @@ def _why_unrunnable(function: Declaration, package: Package) -> str | None:
     return f"is never called, and `go test` does not run {code(name)}: a test is named `Test` and then a capital letter"
 
 
-def _read(before: Declaration | None, test: Declaration, package: Package) -> NewTest:
-    reading = Reader(test, package).read()
-    old_checks = {(each.text, each.dead) for each in Reader(before, package).read().checks} if before else set()
+def _read(
+    before: Declaration | None, test: Declaration, package: Package, known: dict[Declaration, Reading | None]
+) -> NewTest:
+    reading = Reader(test, package, known).read()
+    old_checks = {(each.text, each.dead) for each in Reader(before, package, known).read().checks} if before else set()
     checks = tuple(replace(each, at_base=(each.text, each.dead) in old_checks) for each in reading.checks)
     old_comparisons = {text for text, _ in old_checks}
     unrunnable = _why_unrunnable(test, package)

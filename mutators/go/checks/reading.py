@@ -8,6 +8,7 @@ from tree_sitter import Node
 from mutators.go.checks.dead import dead_check
 from mutators.go.checks.package import Package
 from mutators.go.declarations import Declaration
+from mutators.go.scopes import Binding
 from mutators.go.source import Source, ancestors, parts, walk
 from mutators.go.syntax import (
     FUNCTIONS,
@@ -26,8 +27,7 @@ _EXITS = re.compile(r"panic|os\.Exit|k?log\.(Fatal|Panic)\w*|(\w+\.)?Fail")
 _MATCHED = ("To", "ToNot", "NotTo", "Should", "ShouldNot")
 _TESTIFY = re.compile(r"(^|\.)(assert|require|Assert|Require)\.(?!New$|ObjectsAre)[A-Z]\w*$")
 _SUITE = re.compile(r"(Not|No)?(Equal|Nil|Error|True|False|Len|Empty|Contains|Zero|Same|Panics|ElementsMatch|Fail)\w*")
-_TESTING_TYPE = re.compile(r"\*?(\w+\.)?(T|B|F|TB|TestingT)")
-MOST_HELPERS_DEEP = 5
+_TESTING_TYPE = re.compile(r"\*?(\w+\.)?(T|B|F|TB|[tT]estingTB?)")
 
 
 @dataclass
@@ -41,16 +41,13 @@ class Reading:
 
 
 class Reader:
-    def __init__(self, function: Declaration, package: Package, callers: tuple[Declaration, ...] = ()) -> None:
-        self.function, self.source, self.package, self.callers = function, function.source, package, callers
+    def __init__(self, function: Declaration, package: Package, known: dict[Declaration, Reading | None]) -> None:
+        """`known` holds the helpers read so far, and None for those being read."""
+        self.function, self.source, self.package, self.known = function, function.source, package, known
         self.reading = Reading()
         self._imported = {each.name for each in self.source.imports}
         self._understood: set[Node] = set()  # the calls whose use of `t` is accounted for
-        self._testers = [
-            each
-            for each in function.scopes.bindings
-            if each.is_parameter and _TESTING_TYPE.fullmatch(self.source.field(each.declaration, "type"))
-        ]
+        self._testers = _testers(function)
 
     def read(self) -> Reading:
         for node in walk(self.function.node):
@@ -157,13 +154,19 @@ class Reader:
             return  # a local closure, whose body is read where it stands
         is_foreign = owner.partition(".")[0] in self._imported and "." not in owner
         helpers = [] if is_foreign or not name else self.package.helpers(name, is_method=bool(owner))
-        if not helpers or len(self.callers) >= MOST_HELPERS_DEEP:
+        if not helpers:
             checks_by_name = re.match(r"(?i)assert|require|expect|must|verify|check", name) and (is_foreign or owner)
-            self.reading.hidden |= gets_t or bool(helpers) or bool(checks_by_name)
+            self.reading.hidden |= gets_t or bool(checks_by_name)
             return
         self._understood.add(call)
-        for helper in (each for each in helpers if each not in self.callers):
-            inner = Reader(helper, self.package, (*self.callers, helper)).read()
+        passes_t = any(use in arguments(call) for each in self._testers for use in each.uses)
+        for helper in (each for each in helpers if each is not self.function):
+            if helper not in self.known:
+                self.known[helper] = None
+                self.known[helper] = Reader(helper, self.package, self.known).read()
+            inner = self.known[helper] or Reading(hidden=True)
+            # It may take `t` as an interface of its own.
+            self.reading.hidden |= passes_t and not _testers(helper)
             self.reading.hidden |= inner.hidden or not helper.is_function or helper.node.has_error
             if live := [each for each in inner.checks if not each.dead]:
                 self._assertion(call, by_design=all(each.if_unreached is None for each in live))
@@ -172,6 +175,12 @@ class Reader:
             else:
                 for each in inner.checks:
                     self._add(each)
+
+
+def _testers(function: Declaration) -> list[Binding]:
+    """The parameters, its closures' too, that are a `*testing.T` or the like."""
+    parameters = (each for each in function.scopes.bindings if each.is_parameter)
+    return [each for each in parameters if _TESTING_TYPE.fullmatch(function.source.field(each.declaration, "type"))]
 
 
 def _header(source: Source, node: Node) -> str:

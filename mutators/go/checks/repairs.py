@@ -36,12 +36,13 @@ def repairs(test: Declaration, package: Package, reading: Reading, at_base: Coll
     """Those of the test, then those of the helpers that make the call and compare for it."""
     yield from _own_repairs(test, package, reading, at_base)
     for helper, inner, check in reading.helpers:
-        for each in repairs(helper, package, inner, ()):
+        for each in _own_repairs(helper, package, inner, ()):
             yield replace(each, line=check.lines.first, own_alias=False, at_base=check.text in at_base)
 
 
 def _own_repairs(test: Declaration, package: Package, reading: Reading, at_base: Collection[str]) -> Iterator[Repair]:
-    assertions = reading.assertions
+    if not (assertions := reading.assertions):
+        return iter(())
     flow = Flow(test, package, [node for node, _ in assertions if is_comparing(test.source, node)])
     snapshots: dict[tuple[str, Node], _Snapshot] = {}
     for comparison in (each for node, check in assertions for each in comparisons(flow, node, check)):

@@ -83,7 +83,8 @@ AWKWARD = """
     }
 
     func Ends(a flag, n int) int {
-        if a && n > 0 {
+        if a && // why
+            n > 0 {
             return 1
         } else if n < -1 {
             panic("low")
@@ -107,6 +108,12 @@ AWKWARD = """
             n += v
         case fmt.Stringer, error:
             n--
+        }
+        switch err := error(nil); err := err.(type) {
+        case *os.PathError:
+            n = len(err.Op)
+        default:
+            n = len(err.Error())
         }
         switch (T{A: "a"}).A {
         case "a":

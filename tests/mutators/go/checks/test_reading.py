@@ -96,6 +96,10 @@ def test_whatever_may_fail_the_test_unseen_is_a_hidden_check(body):
     assert read(body).hidden_checks
 
 
+def test_a_helper_that_takes_t_as_its_own_interface_is_a_hidden_check():
+    assert read("same(t)", "func same(r reporter) { r.Complain() }").hidden_checks
+
+
 def test_only_what_go_test_runs_or_was_meant_to_is_a_test():
     tests = new_tests("""
         func TestMain(m *testing.M) {}
