@@ -42,9 +42,8 @@ class Observation(Struct, frozen=True):
 
     calls: list[Call]  # its own, into production code
     inner: list[Call]  # a few that production code made, of the watched functions
-    complete: bool  # it ran no production code but for `calls`
     drew: bool  # it used random numbers
-    state: Seen  # the variables of the watched functions' modules afterwards
+    state: str | None  # a digest of the global variables afterwards; None unless all that the test ran was seen in full
 
 
 class Answer(Struct, frozen=True):

@@ -1,24 +1,24 @@
 """Calls and values as source code."""
 
 import ast
-import io
 import re
-import tokenize
 from collections.abc import Callable, Sequence
 
 from mutators.examples import Argument
 
-_OTHER_QUOTE = {'"': "'", "'": '"'}
+STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+
+
+def passed(arguments: Sequence[Argument]) -> list[str]:
+    positional = [each.text for each in arguments if each.passing == "positional"]
+    return positional + [f"{each.name}={each.text}" for each in arguments if each.passing == "keyword"]
 
 
 def show_call(function: str, arguments: Sequence[Argument]) -> str:
-    passed = [each.text for each in arguments if each.passing == "positional"]
-    passed += [f"{each.name}={each.text}" for each in arguments if each.passing == "keyword"]
-    if not (receiver := next((each for each in arguments if each.passing == "receiver"), None)):
-        return f"{function}({', '.join(passed)})"
-    owner = re.match(r"\w*", receiver.text)
-    prefix = f"{owner[0]}." if owner and owner[0] not in ("", function) and not owner[0].isdigit() else ""
-    return f"{prefix}{function}({', '.join(passed)})"
+    """A method is shown with the class of its receiver."""
+    owner = re.match(r"[A-Za-z_]\w*", "".join(each.text for each in arguments if each.passing == "receiver"))
+    prefix = f"{owner[0]}." if owner and owner[0] != function else ""
+    return f"{prefix}{function}({', '.join(passed(arguments))})"
 
 
 def with_names(text: str, spell: Callable[[str, str], str]) -> str:
@@ -31,9 +31,8 @@ def with_names(text: str, spell: Callable[[str, str], str]) -> str:
 
 
 def with_quotes(line: str, quote: str) -> str:
-    strings = [token for token in tokenize.generate_tokens(io.StringIO(line).readline) if token.type == tokenize.STRING]
-    for token in reversed(strings):
-        prefix, _, rest = token.string.partition(_OTHER_QUOTE[quote])
-        if prefix in ("", "b") and set(rest[:-1]).isdisjoint("'\""):
-            line = f"{line[: token.start[1]]}{prefix}{quote}{rest[:-1]}{quote}{line[token.end[1] :]}"
-    return line
+    def requoted(found: re.Match[str]) -> str:
+        inside = found[0][1:-1]
+        return quote + inside + quote if set(inside).isdisjoint("'\"") else found[0]
+
+    return re.sub(STRING, requoted, line)

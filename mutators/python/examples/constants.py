@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mutators.model import Lines, Tree
+from mutators.python.examples.calls import STRING
 
 _TOKEN = re.compile(
-    r"""#.*|(?P<text>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?P<name>[A-Za-z_]\w*)"""
+    rf"#.*|(?P<text>{STRING})|(?P<name>[A-Za-z_]\w*)"
     r"|(?P<number>\d[\d_]*(?:\.\d+)?(?:e-?\d+)?(?: ?\* ?\d[\d_]*)*)"
 )
 _AROUND = 3  # lines
@@ -37,6 +38,7 @@ def constants_near(head: Tree, lines: Lines, new_text: str) -> Constants:
     values = list(dict.fromkeys(_literals([edited, *named, *around])))
     numbers = [value for value in values if not isinstance(value, str) and value < _LARGEST]
     texts = [value for value in values if isinstance(value, str) and 0 < len(value) <= 30]
+    texts += sorted(name.lower() for name in names if name.isupper())  # an enumeration's member, by name
     return Constants(tuple(numbers[:_MOST]), tuple(texts[:_MOST]), names)
 
 

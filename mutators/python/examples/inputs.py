@@ -13,9 +13,10 @@ from mutators.model import Lines, Tree
 from mutators.python.examples.calls import show_call
 from mutators.python.examples.constants import Constants, constants_near
 
-_MOST_SEEDS, _MOST_INPUTS, _MOST_BORROWED = 10, 240, 6
+_MOST_SEEDS, _MOST_INPUTS, _MOST_BORROWED = 24, 240, 6
 _LONGEST_CALL = 160
 _UNITS = ("seconds", "days", "minutes", "hours", "milliseconds", "microseconds")
+_STEPS = (("seconds", 1), ("minutes", 1), ("hours", 1), ("days", 1), ("days", 31), ("days", 365))
 
 
 def nearby_inputs(seeds: Sequence[Input], head: Tree, lines: Lines, new_text: str) -> Sequence[Input]:
@@ -39,7 +40,7 @@ def _unlike(seeds: Sequence[Input]) -> list[Input]:
     """A few seeds, from every way of calling."""
     groups: dict[object, list[Input]] = {}
     for seed in seeds:
-        shape = [re.sub(r"[\d.]+", "", a.text)[:12] if a.passing == "positional" else a.text for a in seed.arguments]
+        shape = [re.sub(r"[\d.]+", "", a.text)[:12] if a.passing == "positional" else a.passing for a in seed.arguments]
         groups.setdefault((seed.function, *shape), []).append(seed)
     return list(islice(_in_turn([iter(group) for group in groups.values()]), _MOST_SEEDS))
 
@@ -73,13 +74,20 @@ def _vary(seed: Input, seeds: Sequence[Input], constants: Constants) -> Iterator
 @lru_cache(maxsize=1024)
 def _variants(text: str, constants: Constants) -> tuple[str, ...]:
     if text.startswith("datetime.timedelta("):
-        spans = ((unit, n) for n in _boundaries(constants) for unit in _UNITS if 0 <= n < timedelta.max.days)
-        return tuple(f"datetime.timedelta({unit}={number})" for unit, number in spans)
+        return tuple(_near_span(text, constants))
     try:
         value = ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return ()
     return tuple(dict.fromkeys(map(repr, _near(value, constants))))
+
+
+def _near_span(text: str, constants: Constants) -> Iterator[str]:
+    fields = {unit: int(number) for unit, number in re.findall(r"(\w+)=(-?\d+)", text)}
+    for unit, number in _STEPS:
+        yield repr(timedelta(**fields) + timedelta(**{unit: number})) if fields.get("days", 0) < 10**8 else text
+    for boundary in _boundaries(constants):
+        yield from (f"datetime.timedelta({unit}={boundary})" for unit in _UNITS if 0 <= boundary < 10**8)
 
 
 def _boundaries(constants: Constants) -> list[float]:
@@ -93,11 +101,13 @@ def _near(value: object, constants: Constants) -> Iterator[object]:
             yield not value
         case int():
             yield from (int(number) for number in _boundaries(constants))
-            yield from (value + 1, value - 1, -1, -value)
+            yield from (value + 1, value - 1, -1, -value, *(value + int(number) for number in constants.numbers))
+            if not constants.names.isdisjoint(["int", "round", "floor", "ceil"]) and abs(value) < 10**9:
+                yield from (value + 0.5, -0.5)
         case float():
             yield from (float(number) for number in _boundaries(constants))
             yield from (round(number + step, 6) for number in constants.numbers for step in (-0.5, 0.5, -0.001))
-            yield from (0.5, round(value + 0.5, 6), -value)
+            yield from (0.5, -value, *(round(value + number, 6) for number in (0.5, *constants.numbers)))
         case str():
             yield from _near_text(value, constants)
         case bytes():
@@ -121,6 +131,8 @@ def _near_text(value: str, constants: Constants) -> Iterator[str]:
 
 def _near_items(items: list[object], constants: Constants) -> Iterator[list[object]]:
     yield from ([], items[:1], items[:-1], items[::-1], items + items[:1])
+    if all(isinstance(item, str) for item in items):
+        yield from ([text] for text in constants.texts)
     for index in sorted({0, len(items) - 1}) if items else ():
         for item in islice(_near(items[index], constants), 10):
             yield [*items[:index], item, *items[index + 1 :]]

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from mutators.examples import Argument, Example
 
-_LONGEST = 70
+_LONGEST = 60
 _WORDS = {"''": "empty_text", "[]": "empty_list", "()": "empty_tuple", "{}": "empty_dict"}
 _PLAIN = re.compile(r"-?\d+(\.\d+)?|True|False|None|'[a-z]+'|datetime\.timedelta\([a-z]+=\d+\)")
 
@@ -16,8 +16,10 @@ def name_for(example: Example) -> str:
     name = f"test_{subject}_with_{'_and_'.join(map(_words, given)) or 'defaults'}"
     if len(name) <= _LONGEST and all(each.text in _WORDS or _PLAIN.fullmatch(each.text) for each in given):
         return name
-    short = name if len(name) <= _LONGEST else name[:_LONGEST].rpartition("_")[0].removesuffix("_and")
-    return f"{short}_{sha256(ascii(example).encode()).hexdigest()[:4]}"
+    if len(name) > _LONGEST - 5:
+        outcome = f"raises {example.expected.partition(':')[2]}" if example.raises else f"gives {example.expected}"
+        name = f"test_{subject}_{_slug(outcome)}_"[:_LONGEST].rpartition("_")[0]
+    return f"{name}_{sha256(ascii(example).encode()).hexdigest()[:4]}"
 
 
 def _words(argument: Argument) -> str:

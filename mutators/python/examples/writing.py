@@ -8,7 +8,7 @@ import libcst as cst
 
 from mutators.examples import Example, WrittenTest
 from mutators.model import Tree
-from mutators.python.examples.calls import show_call, with_names, with_quotes
+from mutators.python.examples.calls import passed, show_call, with_names, with_quotes
 from mutators.python.examples.imports import Imports
 from mutators.python.examples.naming import name_for
 from mutators.python.source import Source, UnreadableError, parse
@@ -82,7 +82,10 @@ def _body(example: Example, imports: Imports, unittest: bool) -> list[str]:
     call = show_call(function, given)
     if len(check := _check(call + example.part, expected, unittest)) + 4 * (1 + unittest) <= _WIDTH:
         return [check]
-    return [f"result = {call}", _check(f"result{example.part}", expected, unittest)]
+    assignment = [f"result = {call}"]
+    if len(assignment[0]) + 4 * (1 + unittest) > _WIDTH:
+        assignment = [f"result = {function}(", *(f" {each}," for each in passed(given)), ")"]
+    return [*assignment, _check(f"result{example.part}", expected, unittest)]
 
 
 def _check(actual: str, expected: str, unittest: bool) -> str:

@@ -54,15 +54,15 @@ def sightings(head: Observation | None, altered: Observation | None) -> list[Sig
         Sighting(key, call, difference)
         for key, call, other in (_pairs(head, altered) if head and altered else ())
         for difference in differences(call.seen, other.seen)
-        if difference.certain
+        if difference.certain and not any(map(difference.touches, differences(_given(call), _given(other))))
     ]
 
 
 def are_alike(head: Observation, altered: Observation) -> bool:
     pairs = list(_pairs(head, altered))
-    if not len(pairs) == len(head.calls) == len(altered.calls) or head.state != altered.state:
+    if not len(pairs) == len(head.calls) == len(altered.calls) or not head.state or head.state != altered.state:
         return False
-    return not any(any(differences(one.seen, two.seen)) for _, one, two in pairs)
+    return not any(one.pure != two.pure or any(differences(one.seen, two.seen)) for _, one, two in pairs)
 
 
 def differences(head: Seen, altered: Seen) -> Iterator[Difference]:
@@ -79,12 +79,13 @@ def _pairs(head: Observation, altered: Observation) -> Iterator[tuple[Key, Call,
     counts = [Counter(key[:2] for key in each) for each in (ours, theirs)]
     for key, call in ours.items():
         # A cache can spare some of a line's calls, and then the nth is not the same call.
-        if (other := theirs.get(key)) and (counts[0][key[:2]] == counts[1][key[:2]] or _same_input(call, other)):
+        if (other := theirs.get(key)) and (counts[0][key[:2]] == counts[1][key[:2]] or _given(call) == _given(other)):
             yield key, call, other
 
 
-def _same_input(one: Call, two: Call) -> bool:
-    return [value for _, _, value in one.arguments] == [value for _, _, value in two.arguments]
+def _given(call: Call) -> Seen:
+    """What differs before a call, such as a default, is not what became of an argument."""
+    return {f"argument {name}": value for name, _, value in call.arguments}
 
 
 def _by_key(observation: Observation) -> dict[Key, Call]:

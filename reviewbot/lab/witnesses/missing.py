@@ -1,5 +1,6 @@
 """The missing test: an input that tells head from the experiment, written as a test and seen to work."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -79,7 +80,9 @@ def _search(study: Study, writer: ExampleWriter, head: Tree, witness: tuple[str,
             own = list(filter(None, map(_as_input, inner))) if all(call.pure for call in near) else []
         seeds.update((seed, test) for seed in own if seed not in seeds)
     inputs = writer.nearby_inputs(list(seeds), head, subject.lines, subject.experiment.new_text)
-    models = {(seed.module, seed.function): test for seed, test in reversed(seeds.items())}
+    callers = Counter(test.partition("::")[0] for test in seeds.values())
+    by_file = sorted(seeds.items(), key=lambda pair: callers[pair[1].partition("::")[0]])
+    models = {(seed.module, seed.function): test for seed, test in by_file}  # from the file that calls it most
     if witness and (first := _as_input(witness[1].call)):
         inputs = [first, *(each for each in inputs if each != first)]
         models[first.module, first.function] = witness[0]

@@ -11,7 +11,8 @@ from reviewbot.lab.plan import Plan
 from reviewbot.lab.survivors import worth_reporting
 
 # Tests, and their seconds at head. A revert gets more, since its witness decides a verdict.
-_FOR_A_REVERT, _FOR_A_MUTANT = (200, 2.0), (16, 0.2)
+_FOR_A_REVERT, _FOR_A_MUTANT = (200, 3.0), (10, 1.0)
+_FOR_INPUTS = 40, 1.0
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Subject:
     experiment: Experiment
     lines: Lines
     tests: tuple[str, ...]  # those that run it, or else its function
+    sources: tuple[str, ...]  # these and more, for their inputs; a run at head serves many subjects
     is_run: bool
     has_all_tests: bool  # no other can be affected
 
@@ -38,8 +40,9 @@ def subjects_of(runs: Sequence[Run], plan: Plan, baseline: Baseline) -> list[Sub
         candidates = baseline.candidates(experiment) if is_run else baseline.covering(around)
         tests = _sample(baseline, candidates, *(_FOR_A_MUTANT if experiment.is_mutant else _FOR_A_REVERT))
         has_all = baseline.is_exact(experiment.reach) and len(tests) == len(candidates) and not baseline.unseen
+        sources = baseline.usable([*tests, *_sample(baseline, candidates, *_FOR_INPUTS)])
         if tests:
-            subjects.append(Subject(experiment, experiment.lines, tests, is_run, has_all))
+            subjects.append(Subject(experiment, experiment.lines, tests, sources, is_run, has_all))
     return subjects
 
 

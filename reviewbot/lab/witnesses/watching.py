@@ -25,18 +25,22 @@ def watch(bench: Bench, observer: Observer, subjects: Sequence[Subject]) -> list
         with bench.copy() as copy:
             return observer.observe(list(tests), edits, copy, reseed)
 
-    everything = dict.fromkeys(test for subject in subjects for test in subject.tests)
+    everything = dict.fromkeys(test for subject in subjects for test in subject.sources)
     wanted = [(subject.tests if subject.is_run else (), subject.experiment.edits) for subject in subjects]
     head, *altered = bench.map(lambda job: observe(*job), [(tuple(everything), ()), *wanted])
     first = [{test: sightings(head.get(test), seen) for test, seen in each.items()} for each in altered]
     again = observe([test for test in everything if any(each.get(test) for each in first)], reseed=True)
-    studies = []
-    for subject, seen, found in zip(subjects, altered, first, strict=True):
+
+    def study(subject: Subject, seen: Observations, found: Mapping[str, list[Sighting]]) -> Study:
         leads = {test: common(own, sightings(again.get(test), seen[test])) for test, own in found.items()}
-        at_head = {test: head[test] for test in subject.tests if test in head}
+        at_head = {test: head[test] for test in subject.sources if test in head}
         leads = {test: own for test, own in leads.items() if own}
-        studies.append(Study(subject, at_head, leads, _saw_everything(subject, head, seen)))
-    return studies
+        saw_all = not any(found.values()) and _saw_everything(subject, seen)
+        if saw_all and not _are_all_alike(head, seen):  # the tests of other subjects may have left their mark
+            saw_all = _are_all_alike(observe(subject.tests), seen)
+        return Study(subject, at_head, leads, saw_all)
+
+    return bench.map(lambda parts: study(*parts), list(zip(subjects, altered, first, strict=True)))
 
 
 def common(first: Sequence[Sighting], second: Sequence[Sighting]) -> list[Sighting]:
@@ -44,16 +48,18 @@ def common(first: Sequence[Sighting], second: Sequence[Sighting]) -> list[Sighti
     return [each for each in first if each.identity in repeated]
 
 
-def _saw_everything(subject: Subject, head: Observations, altered: Observations) -> bool:
-    if not subject.has_all_tests or not all(test in head and test in altered for test in subject.tests):
+def _saw_everything(subject: Subject, altered: Observations) -> bool:
+    if not subject.has_all_tests or len(altered) != len(subject.tests):
         return False
-    for one, two in ((head[test], altered[test]) for test in subject.tests):
-        involved = [call for call in (*one.calls, *two.calls) if not set(call.entered).isdisjoint(subject.functions)]
-        if not (one.complete and two.complete and involved and all(map(_is_transparent, involved))):
-            return False
-        if not are_alike(one, two):
+    for observation in altered.values():
+        involved = [call for call in observation.calls if not set(call.entered).isdisjoint(subject.functions)]
+        if not (observation.state and involved and all(map(_is_transparent, involved))):
             return False
     return True
+
+
+def _are_all_alike(head: Observations, altered: Observations) -> bool:
+    return all(test in head and are_alike(head[test], seen) for test, seen in altered.items())
 
 
 def _is_transparent(call: Call) -> bool:

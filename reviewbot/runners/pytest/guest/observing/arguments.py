@@ -6,7 +6,7 @@ import inspect
 from types import FrameType, FunctionType
 from typing import Any
 
-from .kinds import kind_of
+from .kinds import kind_of, members_named
 
 POSITIONAL, KEYWORD, DEFAULT, RECEIVER = "positional", "keyword", "default", "receiver"
 Argument = tuple[str, str, Any]  # its name, how it is passed, and the object
@@ -30,12 +30,13 @@ def arguments_of(frame: FrameType, function: FunctionType | None) -> list[Argume
     extra = values[next(rest)] if code.co_flags & inspect.CO_VARARGS else ()
     extra_keywords = values[next(rest)] if code.co_flags & inspect.CO_VARKEYWORDS else {}
     defaults: dict[str, Any] = {}
-    if function:
+    has_receiver = not function and names[:1] in (["self"], ["cls"])
+    if function := function or (_method_of(frame, values[names[0]]) if has_receiver else None):
         defaults.update(zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ())))
         defaults.update(function.__kwdefaults__ or {})
 
     def passing(index: int, name: str) -> str:
-        if index == 0 and name in ("self", "cls") and not function:
+        if index == 0 and has_receiver:
             return RECEIVER
         if index < code.co_argcount and (name not in defaults or extra or index < code.co_posonlyargcount):
             return POSITIONAL
@@ -44,6 +45,14 @@ def arguments_of(frame: FrameType, function: FunctionType | None) -> list[Argume
     found = [(name, passing(index, name), values[name]) for index, name in enumerate(names) if name.isidentifier()]
     found[code.co_argcount : code.co_argcount] = [(f"args[{at}]", POSITIONAL, each) for at, each in enumerate(extra)]
     return found + [(name, KEYWORD, each) for name, each in extra_keywords.items()]
+
+
+def _method_of(frame: FrameType, receiver: object) -> FunctionType | None:
+    for member in members_named(receiver, frame.f_code.co_name):
+        function = member.__func__ if type(member) is classmethod else member
+        if type(function) is FunctionType and function.__code__ is frame.f_code:
+            return function
+    return None
 
 
 def _is_default(value: object, default: object) -> bool:

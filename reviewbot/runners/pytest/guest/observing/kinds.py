@@ -46,6 +46,12 @@ def kind_of(cls: type) -> Kind:
     return _known[id(cls)][1]
 
 
+def members_named(receiver: Any, name: str) -> list[Any]:
+    """In the classes of an object, or in a class and its bases."""
+    cls = receiver if issubclass(type(receiver), type) else type(receiver)
+    return [_own(each, "__dict__").get(name) for each in _own(cls, "__mro__")]
+
+
 def _own(cls: type, attribute: str) -> Any:
     """Past any metaclass."""
     return vars(type)[attribute].__get__(cls)

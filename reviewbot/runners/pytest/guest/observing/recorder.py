@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
-from .arguments import RECEIVER, Argument, arguments_of, function_of
+from .arguments import DEFAULT, RECEIVER, Argument, arguments_of, function_of
 from .kinds import kind_of
 from .places import CHANCE, CONDUIT, EFFECT, MOCK, PRODUCTION, TEST, Places
 from .sandbox import is_input_or_output
 from .values import Camera, Value, composed, output_position
+from .variables import fingerprint
 
 _MOST_CALLS, _MOST_RECEIVED, _MOST_INNER = 60, 30, 3
 _AWAITABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -52,28 +53,24 @@ class Recorder:
         self._inside = False
         self._call: Call | None = None
         self._suspended: dict[int, Call] = {}
-        self._modules: dict[str, dict[str, Any]] = {}
+        self._modules: dict[int, dict[str, Any]] = {}
 
     def take(self) -> dict[str, Any]:
-        state = {
-            f"{module}.{name}": self.camera.snapshot(thing, name)
-            for module, namespace in self._modules.items()
-            for name, thing in list(namespace.items())
-            if not name.startswith("__") and kind_of(type(thing)).reader not in ("unknown", "method")
-        }
-        taken = {"calls": self.calls, "inner": self.inner, "complete": self.complete, "drew": self.drew}
+        is_all_seen = self.complete and all(each.whole for call in self.calls for each in call["seen"].values())
+        state = fingerprint(list(self._modules.values()), self.places, self.camera) if is_all_seen else None
+        taken = {"calls": self.calls, "inner": self.inner, "drew": self.drew, "state": state}
         self._reset()
-        return {**taken, "state": state}
+        return taken
 
     def __enter__(self) -> None:
-        self._earlier.append((self._gettrace(), self._random.getstate()))
+        self._earlier.append(self._gettrace())
+        self._chance = self._random.getstate()
         self._settrace(self._on_call)
 
     def __exit__(self, *error: object) -> None:
         self.complete &= self._gettrace() == self._on_call
-        tracer, chance = self._earlier.pop()
-        self._settrace(tracer)
-        self.drew |= self._random.getstate() != chance
+        self._settrace(self._earlier.pop())
+        self.drew |= self._random.getstate() != self._chance
 
     def _on_audit(self, event: str, details: tuple[Any, ...]) -> None:
         if self._call and is_input_or_output(event):
@@ -116,7 +113,9 @@ class Recorder:
             self.complete = False
             return None
         if self.reseed:
+            self.drew |= self._random.getstate() != self._chance
             self._random.seed()
+            self._chance = self._random.getstate()
         arguments, record = self._describe(frame)
         call = Call(frame, place, arguments, record)
         self._note_entry(call, frame)
@@ -151,10 +150,9 @@ class Recorder:
         }
 
     def _note_entry(self, call: Call, frame: FrameType) -> None:
-        name = frame.f_code.co_name
+        name, self._modules[id(frame.f_globals)] = frame.f_code.co_name, frame.f_globals
         if name in self.functions and name not in call.record["entered"]:
             call.record["entered"].append(name)
-            self._modules[frame.f_globals["__name__"]] = frame.f_globals
             if frame is not call.frame and name[0] != "_" and len(self.inner) < _MOST_INNER and function_of(frame):
                 self.inner.append({**self._describe(frame)[1], "entered": [name]})
 
@@ -201,7 +199,7 @@ class Recorder:
             seen = {"result": self.camera.snapshot(result, record["function"])}
         for label, passing, thing in call.arguments:
             is_new = passing == RECEIVER and frame.f_code.co_name == "__init__"
-            if not is_new or how == "returned":
+            if passing != DEFAULT and (not is_new or how == "returned"):
                 seen["result" if is_new else f"argument {label}"] = self.camera.snapshot(thing, label)
         for (kind, name), received in call.received.items():
             parts = {f"[{index}]": each for index, each in enumerate(received)}

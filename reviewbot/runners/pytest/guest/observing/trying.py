@@ -8,6 +8,7 @@ import dis
 import signal
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -23,13 +24,16 @@ def try_inputs(inputs: Sequence[Any], places: Places, later: bool) -> Iterator[d
     """An input is a module, a function, and arguments as name, passing and source. Answers are the host's `Answer`."""
     if not hasattr(signal, "setitimer"):
         return
-    modules = {module: import_module(module) for module, _, _ in inputs}
+    modules = {}
+    for module in dict.fromkeys(module for module, _, _ in inputs):
+        with suppress(Exception):  # a test may have loaded it from a path
+            modules[module] = import_module(module)
     if later:
         move_the_clock(places)
     sandbox, camera = Sandbox(), Camera(places.workplaces)
     slow: list[str] = []
     for index, (module, name, arguments) in enumerate(inputs):
-        if slow.count(name) < _MOST_SLOW and (function := getattr(modules[module], name, None)):
+        if slow.count(name) < _MOST_SLOW and (function := getattr(modules.get(module), name, None)):
             with warnings.catch_warnings(record=True) as warned:
                 warnings.simplefilter("always")
                 answer = _try(function, name, arguments, sandbox, camera, places)
