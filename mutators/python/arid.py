@@ -36,6 +36,8 @@ class Arid:
 
     def site(self, difference: Difference) -> str | None:
         """Why a site is arid: all of it is, before and after."""
+        if _gains_a_message(difference):
+            return _WORDING
         reasons: list[str | None] = []
         for source, nodes, parent in (
             (difference.head.source, difference.new, difference.new_parent),
@@ -155,6 +157,17 @@ def _is_message(source: Source, node: Node) -> bool:
     if type(parent) is cst.Assert:
         return node is parent.msg
     return isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and _only_raised(source, parent)
+
+
+def _gains_a_message(difference: Difference) -> bool:
+    """`raise Error` or `raise Error(value)` becomes `raise Error("...")`."""
+    if len(difference.old) != 1 or len(difference.new) != 1:
+        return False
+    source, old, new = difference.head.source, difference.old[0], difference.new[0]
+    if type(difference.new_parent) is cst.Raise and type(new) is cst.Call and type(old) is not cst.Call:
+        return dotted(old) == dotted(new) and all(_is_text(argument.value) for argument in new.args)
+    call = source.parent(difference.new_parent) if type(difference.new_parent) is cst.Arg else None
+    return call is not None and _is_raised(source, call) and type(old) is cst.Name and _is_message(source, new)
 
 
 def _only_raised(source: Source, assignment: cst.Assign | cst.AnnAssign | cst.AugAssign) -> bool:

@@ -62,6 +62,7 @@ def links(differences: Sequence[Difference]) -> Iterator[Link]:
         if len(group) > 1:
             yield from _by_locals(group)
             yield from _by_moved_code(group)
+            yield from _by_placeholders(group)
     yield from _by_moved_statements(sides)
     yield from _by_attributes(sides)
     yield from _by_results(sides)
@@ -151,6 +152,17 @@ def _by_moved_code(group: list[_Both]) -> Iterator[Link]:
         for piece in old.pieces - new.pieces:
             for other in arrived.get(piece, []):
                 yield from _mutual(old, other)
+
+
+def _by_placeholders(group: list[_Both]) -> Iterator[Link]:
+    """A default of `None`, and the code that fills it in."""
+    for both, this in product(group, (0, 1)):
+        default = both[this]
+        if type(default.parent) is cst.Param and [dotted(node) for node in default.nodes] == ["None"]:
+            name = default.parent.name.value
+            for other in group:
+                if any(dotted(target) == name for node in other[this].inside for target in assigned(node)):
+                    yield from _mutual(default, other[this])
 
 
 def _by_moved_statements(sides: list[_Both]) -> Iterator[Link]:

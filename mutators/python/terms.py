@@ -16,7 +16,7 @@ from mutators.python.placing import block_around
 from mutators.python.scopes import assigned, own_stores, scope_of
 from mutators.python.source import Source, Span
 from mutators.python.splices import Splice
-from mutators.python.syntax import Node, children, holds, last_name, operands, statements, walk
+from mutators.python.syntax import Node, children, fingerprint, holds, last_name, operands, statements, walk
 
 SCOPING = (cst.Yield, cst.NamedExpr, cst.Global, cst.Nonlocal)
 _BOUNDARIES = {cst.LessThan: "<=", cst.LessThanEqual: "<", cst.GreaterThan: ">=", cst.GreaterThanEqual: ">"}
@@ -59,14 +59,14 @@ def terms(source: Source, node: Node) -> Iterator[Candidate]:
         yield from _boundaries(source, node)
 
 
-def _removal(source: Source, node: Node, noun: str, splice: Splice, shown: Node | None = None) -> Candidate:
-    return Candidate(node, f"the {noun} {quote(source.code(shown or node))} removed", splice, source.span(node))
+def _removal(source: Source, node: Node, noun: str, splice: Splice) -> Candidate:
+    return Candidate(node, f"the {noun} {quote(source.code(node))} removed", splice, source.span(node))
 
 
 def _part_of(source: Source, node: Node, parent: Node | None) -> Iterator[Candidate]:
     if isinstance(parent, cst.BooleanOperation) and isinstance(node, cst.BaseExpression):
         items = operands(_whole_chain(source, parent))
-        if node in items:
+        if node in items and not _repeats(items, node):
             yield _removal(source, node, "operand", _without(source, items, node))
     elif type(node) is cst.Arg and type(parent) is cst.Call and (node.keyword or node.star == "**"):
         yield _removal(source, node, "argument", _without(source, list(parent.args), node))
@@ -74,8 +74,15 @@ def _part_of(source: Source, node: Node, parent: Node | None) -> Iterator[Candid
         yield _removal(source, node, "filter", splices.replace(source, source.span(node.test), "True"))
     elif type(parent) is cst.MatchCase and node is parent.guard:
         yield _removal(source, node, "guard", splices.replace(source, source.span(node), "True"))
-    elif parent and isinstance(node, cst.BaseElement | cst.BaseDictElement) and _is_collection(source, parent):
-        yield _removal(source, node, "entry", _without_entry(source, parent, node))
+    elif parent and isinstance(node, cst.BaseElement | cst.BaseDictElement):
+        if _is_collection(source, parent) and not _repeats(children(parent), node):
+            yield _removal(source, node, "entry", _without_entry(source, parent, node))
+
+
+def _repeats(items: list[Node], item: Node) -> bool:
+    """Removing either of two equal neighbours gives the same code."""
+    index = items.index(item)
+    return index > 0 and fingerprint(items[index - 1]) == fingerprint(item)
 
 
 def _whole_chain(source: Source, node: cst.BooleanOperation) -> cst.BooleanOperation:

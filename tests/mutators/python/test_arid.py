@@ -12,6 +12,8 @@ from tests.mutators.python.changes import Change, in_function
         ("g()", "g()\nif a > 1:\n    log.debug(a)"),
         ("g()", "g()\nmetrics.increment('calls')"),
         ("time.sleep(1)", "time.sleep(2)"),
+        ("raise ValueError", "raise ValueError('bad')"),
+        ("raise ValueError(a)", "raise ValueError(f'bad: {a}')"),
         ("raise ValueError('bad')", "raise ValueError(f'bad: {a + 1}')"),
         ("msg = 'bad'\nraise ValueError(msg)", "msg = 'worse'\nraise ValueError(msg)"),
         ("warnings.warn('old')", "warnings.warn('older', stacklevel=2)"),

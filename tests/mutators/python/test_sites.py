@@ -151,3 +151,8 @@ def test_keys_are_distinct_and_survive_moved_lines():
 def test_a_site_reaches_lines_that_run_whenever_it_matters(base, head, line, reach):
     (site,) = in_function(base, head).sites
     assert (site.lines.first, (site.reach.first, site.reach.last)) == (line, reach)
+
+
+def test_a_default_of_none_goes_with_the_code_that_fills_it_in():
+    change = Change("def f(a=[]):\n    g(a)\n", "def f(a=None):\n    if a is None:\n        a = []\n    g(a)\n")
+    assert change.group(0) == change.group(1) == [0, 1]
