@@ -144,7 +144,22 @@ class Differ:
             return list(self._keyed(before, after, new))
         if len(before) == len(after):
             return self._children(before, after)
-        return None
+        kind = new.parent.child_by_field_name("type") if new.parent else None
+        return self._grown(before, after) if kind and kind.type == "slice_type" else None
+
+    def _grown(self, old: list[Node], new: list[Node]) -> list[Difference] | None:
+        """The elements that a slice gained, if it lost none."""
+        before, after = (
+            [(each, shape(self.base, each)) for each in old],
+            [(each, shape(self.head, each)) for each in new],
+        )
+        rows = align(before, after, lambda each: each[1], lambda one, other: 0)
+        if not all(added for _, added in rows):
+            return None
+        return [self._added_element(added[0]) for deleted, added in rows if added and not deleted]
+
+    def _added_element(self, element: Node) -> Difference:
+        return self.difference(line_removal(self.head, element, with_comma(element)), [], [element], element)
 
     def _keyed(self, old: list[Node], new: list[Node], literal: Node) -> Iterator[Difference]:
         before = {shape(self.base, parts(each)[0]): each for each in old}
@@ -157,7 +172,7 @@ class Differ:
                 gone.remove(twin)
                 yield self.replaced([twin], [element])
             else:
-                yield self.difference(line_removal(self.head, element, with_comma(element)), [], [element], element)
+                yield self._added_element(element)
         for element in gone:
             brace = literal.children[0]
             own_line = literal.end_point[0] > literal.start_point[0]

@@ -18,17 +18,20 @@ Shape = tuple[str, ...]
 
 
 def tokens(node: Node) -> Iterator[Node]:
-    """The tokens that carry meaning: no comments, separators or needless parentheses."""
+    """The tokens that carry meaning: no comments, semicolons, trailing commas or needless parentheses."""
     pending = [node]
     while pending:
         current = pending.pop()
         if current.type in STRINGS or not current.child_count or _is_any(current):
-            if current.type not in ("comment", ",", ";", "\n", "empty_statement") and not current.is_missing:
+            if current.type not in ("comment", ";", "\n", "empty_statement") and not current.is_missing:
                 yield current
         elif current.type == "parenthesized_expression" and _needless(current):
             pending += parts(current)
         else:
-            pending += reversed(current.children)
+            inside = [each for each in current.children if each.type != "comment"]
+            if len(inside) > 1 and inside[-2].type == "," and not inside[-1].is_named:
+                del inside[-2]
+            pending += reversed(inside)
 
 
 def _is_any(node: Node) -> bool:

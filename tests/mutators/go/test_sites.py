@@ -18,6 +18,8 @@ def body(text):
         ("return g(&x.T{Raw: a})", "return g(y.Make(a))", [("y.Make(a)", "&x.T{Raw: a}")]),
         ("return g(T{A: a})", "return g(T{A: a, B: b})", [("B: b", "")]),
         ("return g(T{A: a, B: b})", "return g(T{B: b, A: a})", []),
+        ("return g([]int{1, 3})", "return g([]int{1, 2, 3, 4})", [("2", ""), ("4", "")]),
+        ("return g(a, -b)", "return g(a - b)", [("g(a - b)", "g(a, -b)")]),
         ("return x.With(1).Get()", "return x.With(2).Get()", [("2", "1")]),
         ("if a > 0 && b > 0 { g() }", "if a > 0 && b >= 0 { g() }", [("b >= 0", "b > 0")]),
         ("if a > 0 { g() }", "if a > 0 { g() } else { h() }", [("{ h() }", "")]),
