@@ -65,7 +65,9 @@ func NAMEWrite(before string, after interface{}) {
 
 def showing(source: Source, subject: str, taken_at: int, check: Node) -> list[Edit]:
     """`check` is a condition or a call. The value is read once that has run, since it may hold the very call."""
-    name = f"reviewbotShow{sha256(source.path.encode(errors='replace')).hexdigest()[:8]}"
+    # A name of its own lets many repairs, each with its own values file, share one binary.
+    place = f"{source.path}:{subject}:{taken_at}:{check.start_byte}"
+    name = f"reviewbotShow{sha256(place.encode(errors='replace')).hexdigest()[:8]}"
     before = f"reviewbotBefore{taken_at}x{check.start_byte}"
     write = f"defer func() {{ {name}Write({before}, {subject}) }}()"
     is_statement = bool(check.parent and check.parent.type == "expression_statement")
