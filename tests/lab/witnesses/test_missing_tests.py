@@ -144,7 +144,7 @@ def test_no_gap_is_named_for_an_effect_on_another_module(reviewed):
 
 
 def test_the_suite_passes_with_every_fix_applied(reviewed):
-    repo, review = reviewed
+    repo, _ = reviewed
     assert repo.reviewbot("fix", "--report", repo.root.parent / "report.json").returncode == 0
     done = subprocess.run([sys.executable, "-m", "pytest", "-v"], cwd=repo.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

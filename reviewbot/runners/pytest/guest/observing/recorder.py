@@ -23,7 +23,11 @@ _AWAITABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _RESUMABLE = _AWAITABLE | inspect.CO_GENERATOR
 # Python calls these for its own ends, and what they return is nobody's behaviour.
 _PLUMBING = re.compile(r"<\w+>|__(hash|repr|del|reduce|reduce_ex|getstate|setstate|sizeof|length_hint|new|dir)__")
-_MESSAGES = re.compile(r"(?:^|[._])(?:log|logger|logging|warn|warning|debug|info|sleep|__\w+__)(?:[._(]|$)")
+# What these doubles receive is wording, waiting, or Python's own business.
+_INCIDENTAL = re.compile(
+    r"(?:^|[._])(?:log|logger|logging|sleep|__\w+__)(?:[._(]|$)"
+    r"|(?:^|\.)(?:debug|info|warn|warning|error|exception|critical)$"
+)
 
 
 class Call:
@@ -174,7 +178,7 @@ class Recorder:
 
     def _receive(self, call: Call, kind: str, name: str, given: list[tuple[str, str, Any]]) -> None:
         call.record["pure"] = False
-        if _MESSAGES.search(name):
+        if _INCIDENTAL.search(name):
             return
         earlier = call.received.setdefault((kind, name), [])
         if len(earlier) <= _MOST_RECEIVED:
