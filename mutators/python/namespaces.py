@@ -34,7 +34,7 @@ def match(
     deleted = [node for node in olds if node not in settled and _defines_anew(node, new_names)]
     diff.added += [(versions.head, node) for node in added]
     diff.deleted += [Deleted(versions.base, versions.head, node, new_block) for node in deleted]
-    settled.update(added, deleted)
+    settled.update(added, deleted, filter(is_bare_annotation, [*olds, *news]))
     pairs = [(old, new) for old, new in pairs if not _is_no_change(old, new)]
     return pairs, [node for node in olds if node not in settled], [node for node in news if node not in settled]
 
@@ -158,7 +158,8 @@ def _reordered(pairs: list[tuple[Node, Node]], olds: list[Node], news: list[Node
 
 def _defined(file: File, block: Node) -> set[object]:
     scope = block_of(scope_of(file.source, block))
-    return {key for node in flat(scope) if type(node) not in IMPORTS for key in _keys(node)}
+    defining = [member for member in members(scope) if type(member) not in IMPORTS]  # a guarded import is one
+    return {key for member in defining for node in flat(member) for key in _keys(node)}
 
 
 def _keys(statement: Node) -> set[object]:
@@ -169,7 +170,5 @@ def _defines_anew(statement: Node, other_side: set[object]) -> bool:
     """Whether all that it does is to give names that the other version does not define."""
     if type(statement) not in _DEFINING:
         return False
-    if is_bare_annotation(statement):
-        return True
     keys = {key for part in flat(statement) for key in _keys(part)}
     return bool(keys) and not keys & other_side

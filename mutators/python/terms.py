@@ -74,9 +74,13 @@ def _part_of(source: Source, node: Node, parent: Node | None) -> Iterator[Candid
         yield _removal(source, node, "filter", splices.replace(source, source.span(node.test), "True"))
     elif type(parent) is cst.MatchCase and node is parent.guard:
         yield _removal(source, node, "guard", splices.replace(source, source.span(node), "True"))
-    elif parent and isinstance(node, cst.BaseElement | cst.BaseDictElement):
-        if _is_collection(source, parent) and not _repeats(children(parent), node):
-            yield _removal(source, node, "entry", _without_entry(source, parent, node))
+    elif parent and _is_entry(source, parent, node):
+        yield _removal(source, node, "entry", _without_entry(source, parent, node))
+
+
+def _is_entry(source: Source, display: Node, node: Node) -> bool:
+    is_element = isinstance(node, cst.BaseElement | cst.BaseDictElement)
+    return is_element and _is_collection(source, display) and not _repeats(children(display), node)
 
 
 def _repeats(items: list[Node], item: Node) -> bool:

@@ -17,6 +17,8 @@ HELPER = "def helper(x):\n    return x * 2 + 1\n"
         ("def f(): g()\ndef g(): f()", "def g(): f()\ndef f(): g()"),
         (HELPER + "x = 1", "x = 1"),
         ("import os.path\nx = os.path.join(a)", "from os.path import join\nx = join(a)"),
+        ("try:\n    import a\nexcept ImportError:\n    pass", "try: import a\nexcept ImportError: pass"),
+        ("x: int\nx = 1", "x: float\nx = 1"),
         ("from typing import Mapping", "from collections.abc import Mapping"),
         ("T = Union[int, str]", "T = Union[int, str, bytes]"),
         ("f(a=1, b=2)\nx = not a in b", "f(b=2, a=1)\nx = a not in b"),
