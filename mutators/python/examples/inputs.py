@@ -129,7 +129,7 @@ def _near_text(value: str, constants: Constants) -> Iterator[str]:
     yield from (str(size) if value.isdigit() else ((value or "a") * size)[:size] for size in sizes)
 
 
-def _near_items(items: list[object], constants: Constants) -> Iterator[list[object]]:
+def _near_items(items: list[object], constants: Constants) -> Iterator[Sequence[object]]:
     yield from ([], items[:1], items[:-1], items[::-1], items + items[:1])
     if all(isinstance(item, str) for item in items):
         yield from ([text] for text in constants.texts)
