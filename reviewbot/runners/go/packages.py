@@ -16,7 +16,8 @@ _FIELDS = (
 )
 _STARTS_PROCESSES = re.compile(r"os/exec|.*/(testscript|gexec|icmd|scripttest|go/packages)")
 _BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|\.sh"|gexec\.Build|(?i:\bgo(bin|tool|cmd))')
-_BUILDS_ANYTHING = re.compile(rb'"make"|\.sh"|/\.\.\."|"(run|test|vet)"|"go (run|test)|"go\.mod"')
+_BUILDS_ANYTHING = re.compile(rb'"make"|\.sh"|/\.\.\."|(?i:\bgo\w*)\W+(run|test|vet)\b|"go\.mod"')
+_COMMENT = re.compile(rb"^\s*//.*|^/\*(?s:.*?)\*/", re.MULTILINE)
 _STARTS_ITSELF = re.compile(rb"os\.Args\[0\]|os\.Executable|/proc/self/exe|testscript\.")
 
 
@@ -122,7 +123,7 @@ class Module:
             for path in self._paths(self._nodes[helper], "GoFiles")
         ]
         spawners += test_files if _starts_processes(node, "TestImports", "XTestImports") else ()
-        text = b"\n".join((self._root / path).read_bytes() for path in spawners)
+        text = _COMMENT.sub(b"", b"\n".join((self._root / path).read_bytes() for path in spawners))
         builds_go = bool(_BUILDS_GO.search(text))
         runs_unseen = builds_go or bool(_STARTS_ITSELF.search(text))
         files = self._paths(node, "GoFiles", "CgoFiles")

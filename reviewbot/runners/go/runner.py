@@ -16,7 +16,7 @@ from reviewbot.runners.go.packages import Package
 from reviewbot.runners.go.survey import survey
 from reviewbot.runners.go.switching import Switching
 from reviewbot.runners.go.trials import Baseline, Plan, plan, run_binaries
-from reviewbot.runners.go.workshop import Workshop, tidy
+from reviewbot.runners.go.workshop import Workshop
 from reviewbot.runners.protocol import Result, Setup, Survey, Trial
 
 KEPT_BUILDS = 4  # for each copy, beside the one with no edits
@@ -45,14 +45,14 @@ class GoRunner:
 
     def run(self, trial: Trial, copy: Copy) -> Result:
         chosen = plan(trial, self._workshop.module(copy), self._setup.changed)
-        try:
-            switched = self._switching.run(trial, chosen, copy, self._baseline)
-            return switched or replace(self._rebuilt(trial, chosen, copy), engine="rebuilt")
-        finally:
-            tidy(copy)
+        if switched := self._switching.run(trial, chosen, copy, self._baseline):
+            return switched
+        with self._workshop.tidiness.thorough(copy):
+            return replace(self._rebuilt(trial, chosen, copy), engine="rebuilt")
 
     def close(self) -> None:
         self._workshop.toolchain.close()
+        self._workshop.tidiness.close()
 
     def _rebuilt(self, trial: Trial, chosen: Plan, copy: Copy) -> Result:
         edits = () if trial.control else trial.edits

@@ -11,9 +11,10 @@ from reviewbot.runners.go.coverage import Coverage, instrument
 from reviewbot.runners.go.names import holders
 from reviewbot.runners.go.packages import Package
 from reviewbot.runners.go.shared import SharedBuild
+from reviewbot.runners.go.tidiness import sweep
 from reviewbot.runners.go.toolchain import cannot_start, is_too_old
 from reviewbot.runners.go.trials import Baseline
-from reviewbot.runners.go.workshop import Workshop, tidy
+from reviewbot.runners.go.workshop import Workshop
 from reviewbot.runners.protocol import Survey, TestCase
 
 
@@ -27,6 +28,8 @@ def survey(workshop: Workshop, watch: Collection[Lines], at_head: Build) -> tupl
     shared = SharedBuild(workshop, edits)
     shared.binaries(copy, packages)
     probed = shared.first
+    sweep(copy)  # of the guest's empty folder
+    workshop.tidiness.tests_write = False
     first = _run_all(workshop, probed, packages, {"REVIEWBOT_HITS": str(log)})
 
     doubtful = [each for each in packages if each in probed.errors or (each in first and _red(first[each]))]
@@ -60,6 +63,8 @@ def _run_all(
 ) -> dict[Package, Verdicts]:
     copy = workshop.setup.copies[0]
     paths = {package: path for package in packages if (path := build.binaries.get(package))}
+    if not paths:
+        return {}
     binaries = [workshop.binary(path, package, copy, variables) for package, path in paths.items()]
     try:
         with ThreadPoolExecutor(len(workshop.setup.copies)) as pool:
@@ -69,7 +74,7 @@ def _run_all(
                 workshop.setup.clock.stop()
                 raise
     finally:
-        tidy(copy)
+        workshop.tidiness.tests_write |= sweep(copy)
 
 
 def _red(verdicts: Verdicts) -> bool:

@@ -12,7 +12,7 @@ from reviewbot.runners.go.packages import Package
 from reviewbot.runners.go.shared import SharedBuild
 from reviewbot.runners.go.switchboard import Switchboard
 from reviewbot.runners.go.trials import Baseline, Plan, plan, run_binaries
-from reviewbot.runners.go.workshop import Workshop, tidy
+from reviewbot.runners.go.workshop import Workshop
 from reviewbot.runners.protocol import Result, Trial
 
 
@@ -72,13 +72,11 @@ class Switching:
         }
         if not doubted:
             return result
-        tidy(copy)
         control = Trial(tests=tuple(doubted), set_aside=trial.set_aside, patient=True)
         if self._start(paths, [], control, plan(control, module, ()), copy, baseline).green:
             self._indifferent.update(doubted)
             return result
         self._particular.update(doubted.values())
-        tidy(copy)
         return self._run_on(build, switches, trial, chosen, copy, baseline)
 
     def _start(
@@ -92,4 +90,5 @@ class Switching:
     ) -> Result:
         variables = {"REVIEWBOT_VARIANTS": " ".join(map(str, switches))}
         binaries = (self._workshop.binary(paths[each], each, copy, variables) for each in chosen if each in paths)
-        return run_binaries(trial, chosen, binaries, baseline)
+        with self._workshop.tidiness.quick(copy, chosen):
+            return run_binaries(trial, chosen, binaries, baseline)

@@ -1,7 +1,6 @@
 """What the survey and the trials share: the toolchain, each commit's packages, and the way to start a binary."""
 
 import posixpath
-import shutil
 import threading
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -13,6 +12,7 @@ from reviewbot.runners.go.build import Build
 from reviewbot.runners.go.guest import FOLDER
 from reviewbot.runners.go.names import Names
 from reviewbot.runners.go.packages import Module, Package
+from reviewbot.runners.go.tidiness import Tidiness
 from reviewbot.runners.go.toolchain import Toolchain
 from reviewbot.runners.protocol import Setup
 
@@ -21,6 +21,7 @@ class Workshop:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.toolchain = Toolchain(setup)
+        self.tidiness = Tidiness()
         self._modules: dict[Path | None, Module] = {}
         self._listing = threading.Lock()
 
@@ -58,11 +59,3 @@ class Workshop:
         folder = self.toolchain.root(copy) / package.folder
         environment = self.toolchain.test_environment(copy, folder) | dict(variables)
         return Binary(path, package, names, folder, environment, self.toolchain.flags, self.setup.clock)
-
-
-def tidy(copy: Copy) -> None:
-    """Undo what the tests wrote. One that crashed has not cleaned up after itself."""
-    copy.restore()
-    if any(copy.temporary.iterdir()):
-        shutil.rmtree(copy.temporary, ignore_errors=True)
-        copy.temporary.mkdir(exist_ok=True)

@@ -179,3 +179,21 @@ def test_an_edited_test_that_is_prepared_later_meets_the_earlier_variants(go_mod
     result = bench.run(repair + mutant, TEST)
 
     assert (result.engine, said(result)) == ("switchboard 2", AT_HEAD.replace(" 10 ", " 21 "))
+
+
+def test_what_only_a_variant_writes_is_undone(go_module):
+    bench = go_module(
+        {
+            "sub/m.go": 'package m\n\nimport "os"\n\nfunc Save() {\n\tos.WriteFile("", nil, 0o600)\n}\n',
+            "sub/m_test.go": 'package m\nimport "testing"\nfunc TestSave(t *testing.T) { Save() }\n',
+        }
+    )
+    near, far = bench.edit("sub/m.go", '""', '"near"'), bench.edit("sub/m.go", '""', '"../far"')
+    bench.runner.survey([])
+    bench.runner.prepare([near, far])
+
+    assert bench.run(near).engine == "switchboard 1"
+    assert not bench.copies[0].restore()
+    assert bench.run(far).green
+    bench.runner.close()
+    assert not bench.copies[0].restore()
