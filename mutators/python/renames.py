@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 import libcst as cst
 
-from mutators.python.files import File, flat, inherits, is_private, is_special
+from mutators.python.files import File, definitions_in, inherits, is_private, is_special
 from mutators.python.scopes import assigned, attributes_of, bound, inner_names, scope_of, shape, variables
 from mutators.python.source import parse
 from mutators.python.syntax import IMPORTS, Node, decorator_names, dotted, last_name, walk
@@ -117,21 +117,21 @@ def _find_in_functions(base: File, head: File, renames: _Renames) -> None:
 def _changed_functions(
     base: File, head: File, renames: _Renames
 ) -> Iterator[tuple[str, cst.FunctionDef, cst.FunctionDef]]:
-    theirs = dict(_functions(head.source.module, ""))
-    for (name, is_setter), old in _functions(base.source.module, ""):
-        renamed = ".".join(renames.everywhere.get(part, part) for part in name.split("."))
-        new = theirs.get((renamed, is_setter))
-        if new and base.source.code(old) != head.source.code(new):
-            yield name, old, new
+    theirs = _by_name(head)
+    for name, olds in _by_name(base).items():
+        news = theirs.get(".".join(renames.everywhere.get(part, part) for part in name.split(".")), [])
+        # Namesakes, such as a property's setter or one function for each platform, pair in their order.
+        for old, new in zip(olds, news, strict=True) if len(olds) == len(news) else ():
+            if base.source.code(old) != head.source.code(new):
+                yield name, old, new
 
 
-def _functions(block: Node, prefix: str) -> Iterator[tuple[tuple[str, bool], cst.FunctionDef]]:
-    """Each by its dotted name and whether it is a property's setter."""
-    for node in flat(block):
-        if type(node) is cst.ClassDef:
-            yield from _functions(node.body, f"{prefix}{node.name.value}.")
-        elif type(node) is cst.FunctionDef and "overload" not in decorator_names(node):
-            yield (prefix + node.name.value, "setter" in decorator_names(node)), node
+def _by_name(file: File) -> dict[str, list[cst.FunctionDef]]:
+    found: dict[str, list[cst.FunctionDef]] = {}
+    for name, node in definitions_in(file.source.module):
+        if type(node) is cst.FunctionDef:
+            found.setdefault(name, []).append(node)
+    return found
 
 
 def _words(function: Node) -> list[str]:

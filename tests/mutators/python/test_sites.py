@@ -18,6 +18,10 @@ HELPER = "def helper(x):\n    return x * 2 + 1\n"
         (HELPER + "x = 1", "x = 1"),
         ("import os.path\nx = os.path.join(a)", "from os.path import join\nx = join(a)"),
         ("try:\n    import a\nexcept ImportError:\n    pass", "try: import a\nexcept ImportError: pass"),
+        (
+            "if a:\n    def f(x): return x\nelse:\n    def f(y): return y",
+            "if a:\n    def f(z): return z\nelse:\n    def f(y): return y",
+        ),
         ("x: int\nx = 1", "x: float\nx = 1"),
         ("from typing import Mapping", "from collections.abc import Mapping"),
         ("T = Union[int, str]", "T = Union[int, str, bytes]"),
