@@ -8,12 +8,12 @@ from tree_sitter import Node
 from mutators.go.arid import Arid
 from mutators.go.declarations import Declaration
 from mutators.go.diff import Difference
-from mutators.go.keys import Keys
 from mutators.go.mutation import Mutation
 from mutators.go.operators import operators
 from mutators.go.source import ancestors, walk
 from mutators.go.syntax import Shape, any_holds, reach, shape, statement_of
 from mutators.go.terms import Terms
+from mutators.keys import Keys
 from mutators.model import Mutant
 
 
@@ -40,7 +40,7 @@ def mutants(
         for each in _mutations(region, Arid(region.declaration, arid_calls)):
             if each.kind == "operator" or each.node not in reverts:
                 text = source.text(each.node).rstrip()
-                key = keys.next(source.path, function, each.action, text)
+                key = keys.make(source.path, function, each.action, text)
                 lines = source.lines(each.node)
                 place = reach(source, each.node)
                 found.append(

@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from mutators.go.arid import Arid
 from mutators.go.diff import Difference, span
-from mutators.go.keys import Keys
 from mutators.go.source import Source, ancestors, parts, statements
 from mutators.go.syntax import CASES, FUNCTIONS, enclosing, header_lines, reach, shape, statement_of
+from mutators.keys import Keys
 from mutators.model import Lines, Site
 
 
@@ -17,7 +17,7 @@ def describe(
 ) -> list[Site]:
     numbering = Keys()
     keys = {
-        each: numbering.next(each.source.path, _function(each), span(each.source, each.new), span(each.base, each.old))
+        each: numbering.make(each.source.path, _function(each), span(each.source, each.new), span(each.base, each.old))
         for each in differences
     }
     return [

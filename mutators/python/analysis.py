@@ -7,6 +7,7 @@ from itertools import islice
 
 import libcst as cst
 
+from mutators.keys import Keys
 from mutators.model import Analysis, ChangedFile, Edits, Lines, Mutant, Site, Sources
 from mutators.prose import code, listing
 from mutators.python import signatures
@@ -15,7 +16,6 @@ from mutators.python.arid import Arid
 from mutators.python.diff_statements import compare_blocks, compare_statements
 from mutators.python.differences import Diff, Versions
 from mutators.python.files import File, flat, module_name
-from mutators.python.keys import Keys
 from mutators.python.moves import Moves
 from mutators.python.mutants import MOST_ENTRIES, Mutator
 from mutators.python.placing import restore

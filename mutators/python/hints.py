@@ -36,7 +36,7 @@ def runtime_decorators(definition: cst.FunctionDef | cst.ClassDef) -> list[Node]
     return [decorator for decorator in definition.decorators if last_name(decorator.decorator) not in hints]
 
 
-def runtime_bases(definition: cst.ClassDef) -> list[object]:
+def runtime_bases(definition: cst.ClassDef) -> list[str | int]:
     """What the class inherits from, without type arguments."""
     return [
         dotted(base.value) if type(base.value) in (cst.Subscript, cst.Name, cst.Attribute) else fingerprint(base)

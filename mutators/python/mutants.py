@@ -6,12 +6,12 @@ from typing import Literal
 
 import libcst as cst
 
+from mutators.keys import Keys
 from mutators.model import Mutant
 from mutators.python import worth
 from mutators.python.arid import Arid
 from mutators.python.differences import Diff, Difference
 from mutators.python.files import File
-from mutators.python.keys import Keys
 from mutators.python.operators import operators
 from mutators.python.placing import block_around
 from mutators.python.reach import reach_of

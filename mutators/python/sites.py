@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import libcst as cst
 
+from mutators.keys import Keys
 from mutators.model import Lines, Site
 from mutators.python.arid import Arid
 from mutators.python.differences import Difference
-from mutators.python.keys import Keys
 from mutators.python.links import links
 from mutators.python.reach import reach_of_site
 from mutators.python.scopes import qualified_name

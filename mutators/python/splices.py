@@ -26,7 +26,8 @@ def moved_text(origin: Source, span: Span, destination: Source, indent: str) -> 
     """Code of one file with the line ends of another, and `indent` on all lines but the first."""
     old_indent = origin.indent_at(span.start)
     strings = [(start, end) for start, end in origin.long_strings if span.start <= start < span.end]
-    lines, position = [], span.start
+    lines: list[str] = []
+    position = span.start
     while position < span.end:
         end = min(origin.next_line_start(position), span.end)
         line = origin.text[position:end].rstrip("\r\n")
