@@ -1,9 +1,11 @@
 """Traces a bug, through a test that reproduces it, to a commit and then to its sites."""
 
+import time
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mutators.model import Site, Sources
@@ -26,6 +28,8 @@ from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder, watched
 from reviewbot.runners.protocol import Result, Trial
 
+_SLACK_SECONDS = 30
+
 
 @dataclass(frozen=True)
 class Culprit:
@@ -43,8 +47,11 @@ def blame(test: str, target: Target, python: Path | None, listener: Listener) ->
         search = _Search(test, target, change.head, Workshop(scratch, target.checkout, python, Clock(), listener))
         commits = first_parents(change)
         listener.stage("Running the test at both ends")
-        at_head, at_base = search.run_at(change.head.commit), search.run_at(change.base.commit)
-        if not at_head.failures:
+        began = time.monotonic()
+        at_base = search.run_at(change.base.commit)
+        search.limit = _SLACK_SECONDS + 5 * (time.monotonic() - began)
+        at_head = search.run_at(change.head.commit)
+        if at_head.green:
             cause = f"{code(test)} {'passes' if at_head.passed else 'was not found, or is skipped,'} at the head."
             raise UsageError("not-a-regression", cause, "Name a test that shows the bug.", at_head.output)
         if not at_base.green or not at_base.passed:
@@ -56,7 +63,9 @@ def blame(test: str, target: Target, python: Path | None, listener: Listener) ->
         listener.stage("Putting that commit's sites back")
         parent = commits[first_red - 1][0] if first_red else change.base.commit
         sites, revert = search.sites(replace(target, base=parent, head=commit))
-        return Culprit(commit, subject, at_head.failures[0].message, sites, revert)
+        return Culprit(
+            commit, subject, at_head.failures[0].message if at_head.failures else "a time-out", sites, revert
+        )
 
 
 class _Search:
@@ -70,10 +79,11 @@ class _Search:
         folder = project_folder(head, str(Path(self.path).parent), language)
         unchanged = Sources(folder, (), (), head, head, is_test=lambda path: path == self.path)
         self.project = Project(folder, language, load_config(head.read, folder), unchanged)
+        self.limit = self.project.config.budget  # for one run
 
     def run_at(self, commit: str) -> Result:
         with self._bench(self.project, GitTree(self.target.repository, commit)) as bench:
-            return bench.run(Trial(tests=(self.test,), fresh=True))
+            return bench.run_within(self.limit, Trial(tests=(self.test,), fresh=True))
 
     def sites(self, commit: Target) -> tuple[list[Site], str]:
         change, files, _ = read(commit, Options(), self.workshop.folder())
@@ -81,7 +91,7 @@ class _Search:
             if project.language == self.project.language:
                 analysis = project.language.mutators().analyse(project.sources)
                 with self._bench(replace(project, folder=self.project.folder), change.head) as bench:
-                    if sites := culprit_sites(bench, analysis, (self.test,)):
+                    if sites := culprit_sites(partial(bench.run_within, self.limit), analysis, self.test):
                         return sites, patch(change.head, analysis.revert(closure(analysis, sites)))
         return [], ""
 

@@ -18,7 +18,13 @@ def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> R
     """`heading` has what does not depend on the lab: the commits, the files, the gate's level."""
     dossier = replace(dossier, evidence=tuple(map(_without_repeats, dossier.evidence)))
     every = apply_rules(dossier) if with_findings else []
-    findings = [each for each in every if not any(by.silences(each.path, each.line) for by in dossier.suppressors)]
+    # A comment can excuse code from being tested, but not from breaking a test.
+    silenced = [
+        each
+        for each in every
+        if each.kind != "regression" and any(by.silences(each.path, each.line) for by in dossier.suppressors)
+    ]
+    findings = [each for each in every if each not in silenced]
     problems = tuple(problem for evidence in dossier.evidence if (problem := _problem(evidence, with_findings)))
     verdict: Verdict = "inconclusive" if problems else "pass"
     if any(finding.severity in _BLOCKING[heading.fail_on] for finding in findings):
@@ -31,7 +37,7 @@ def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> R
         sites=tuple(site for evidence in dossier.evidence for site in _sites(evidence)),
         new_tests=tuple(test for evidence in dossier.evidence for test in _new_tests(evidence)),
         suites=tuple(evidence.suite for evidence in dossier.evidence if evidence.suite),
-        suppressions=tuple(_suppressions(dossier, every)),
+        suppressions=tuple(_suppressions(dossier, silenced)),
         caveats=(
             *(caveat for evidence in dossier.evidence for caveat in caveats.of_project(evidence)),
             *dossier.caveats,

@@ -17,6 +17,8 @@ from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder, watched
 from reviewbot.runners.protocol import Result, Trial
 
+_SLACK_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class Step:
@@ -54,7 +56,7 @@ def replay(
 ) -> Iterator[tuple[Step, Result]]:
     steps = steps_of(subject, report)
     with scratch_folder() as scratch, watched(scratch):
-        change, files, config = read(target, Options(), scratch)
+        change, files, _ = read(target, Options(), scratch)
         experiment = subject if isinstance(subject, Experiment) else _first_experiment(subject, report)
         projects = [
             project
@@ -68,7 +70,7 @@ def replay(
         moved_on = UsageError("moved-on", "The code has changed since the review.", "Run `reviewbot run` again.")
         if not projects:
             raise moved_on
-        workshop = Workshop(scratch, target.checkout, python, Clock(config.budget), listener)
+        workshop = Workshop(scratch, target.checkout, python, Clock(), listener)
         with workshop.bench(projects[0], workshop.copies(change.head, 1)) as bench:
             for step in steps:
                 edits = [edits_of(patch, change.head.read) for patch in step.patches]
@@ -81,7 +83,7 @@ def replay(
                     verbose=True,
                     set_aside=frozenset(test for suite in report.suites for test in suite.set_aside) - {step.test},
                 )
-                yield step, bench.run(trial)
+                yield step, bench.run_within(_SLACK_SECONDS + 5 * sum(suite.seconds for suite in report.suites), trial)
 
 
 def target_of(report: Report, repository: Path, checkout: Path | None) -> Target:

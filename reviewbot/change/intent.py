@@ -6,9 +6,11 @@ from typing import Literal
 
 Intent = Literal["fix", "refactor", "other"]
 
-_PREFIX = r"(?:\[[^\]]*\]\s*|[^\w\s]+\s*|:\w+:\s*)*"  # tags and emoji
-_AREA = r"(?:(?!(?:feat|test|tests|docs?|ci|build|chore|refactor|perf|style)\b)[\w./,-]+:\s*)?"  # "net/http: fix ..."
-_FIX = re.compile(rf"{_PREFIX}{_AREA}(?:(?:bug|hot)?fix(?:e[sd])?|bug)\b(?!-)(?P<rest>.*)", re.IGNORECASE)
+_PREFIX = r"(?:\[[^\]]*\]\s*|:\w+:\s*|[^\w\s\[:]\s*)*"  # tags and emoji
+_AREA = r"(?:(?!(?:feat|revert|test|tests|docs?|ci|build|chore|refactor|perf|style)\b)[\w./,-]+:\s*)?"  # "net/http: fix ..."
+_FIX = re.compile(
+    rf"{_PREFIX}{_AREA}(?:(?:bug|hot)?fix(?:e[sd])?\b(?!-| width| point| size)|bug(?=[:(]))(?P<rest>.*)", re.IGNORECASE
+)
 _CLOSES = re.compile(r"\bfix(?:e[sd])? #\d+", re.IGNORECASE)
 _REFACTOR = re.compile(
     rf"{_PREFIX}(?:(?:perf|style|chore)(?:\(.*\))?!?:|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]))",

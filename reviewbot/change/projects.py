@@ -33,8 +33,9 @@ Role = Literal[
 _VENDORED = ("vendor/", "_vendor/", "vendored/", "third_party/", "node_modules/")
 _ASIDE = (
     *(".*", "docs/", "examples/", "/example/", "/samples/", "/benchmarks/", "/hack/", "*.egg-info/", "*.md", "*.rst"),
-    *("*.pyi", "/change*/", "/news*/", "/release*/", "/requirements*/", "go.mod", "go.sum", "*.lock"),
+    *("*.pyi", "go.mod", "go.sum", "*.lock"),
 )
+_NOTES = ("/change*/", "/news*/", "/release*/", "/requirements*/")  # unless the files there are source
 _DATA_IN_ROOT = (".json", ".csv", ".html", ".sql", ".j2", ".jinja", ".tmpl", ".xml", ".yaml", ".yml")
 _GENERATED = re.compile(
     rb"^\W*(?:#|//|/?\*|--|<!--|\"\"\").*(?:@generated\b|generated\b(?:.*\n){0,3}?.*do not (?:edit|modify)"
@@ -126,6 +127,8 @@ def _role(tree: GitTree, path: str, folder: str, language: Language | None, conf
             else "aside"
         )
     if language is None:
+        if _matches(_NOTES, inner):
+            return "aside"
         return "test data" if is_test else "data" if "/" in inner or inner.endswith(_DATA_IN_ROOT) else "aside"
     if _matches(config.exclude, path) or (config.include and not included and not is_test):
         return "excluded"

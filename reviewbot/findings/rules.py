@@ -38,7 +38,10 @@ def apply_rules(dossier: Dossier) -> list[Finding]:
 
 def _of_project(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
     unguarded = list(unguarded_change.find(evidence, dossier))
-    loose = {finding.experiments[0]: finding.severity for finding in unguarded}
+    loose = {
+        finding.experiments[0]: finding.severity
+        for finding in _as_configured(unguarded, dossier.severities.get(evidence.project, {}))
+    }
     about_tests = (
         *regression.find(evidence),
         *aliasing_test.find(evidence),

@@ -68,8 +68,10 @@ def _cannot_fail(record: TestRecord, evidence: Evidence) -> Fault | None:
     reverts = {run.id for run in evidence.of_kind("revert", "revert-all")}
     if any(record.kills.values()) or not reverts.isdisjoint(record.kills):
         return None
+    # A check that does not run at head may run under an experiment, so all of those must have been tried.
+    unproved = not record.probed and not all(check.dead for check in dead)
     return Fault(
-        "minor" if all(check.at_base for check in dead) else "major",
+        "minor" if unproved or all(check.at_base for check in dead) else "major",
         "cannot fail",
         f"{dead_check.told(dead)} The test has no other check, so it passes whatever the code returns.",
         dead_check.advice(dead),

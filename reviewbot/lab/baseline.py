@@ -1,15 +1,11 @@
 """The suite at head: which tests run what, and which of them can be believed."""
 
+import threading
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from mutators.model import Lines, NewTest
-from reviewbot.lab.bench import Bench
 from reviewbot.lab.evidence import Experiment
-from reviewbot.runners.protocol import Survey, Trial
-
-_TRIES = 4  # runs on the same code in which a test must keep its colour
-_CHEAP_SECONDS = 1.0
+from reviewbot.runners.protocol import Failure, Survey
 
 
 class Baseline:
@@ -23,7 +19,8 @@ class Baseline:
                 self.cases[test.defined_as].append(test.id)
         self.new = frozenset(case for cases in self.cases.values() for case in cases)
         self.unseen = frozenset(test.id for test in survey.tests if test.unseen)
-        # These three grow as the review learns more. They are replaced, never changed, since threads read them.
+        self._lock = threading.Lock()
+        # These three grow with `learn`. They are replaced, never changed, since threads read them.
         self.red = frozenset(test.id for test in survey.tests if test.colour == "red")
         self.flaky: frozenset[str] = frozenset()
         self.needy = frozenset(test.id for test in survey.tests if test.needs_neighbours) - self.red
@@ -67,41 +64,23 @@ class Baseline:
             name = name[:cut]
         return name
 
-    def stand_in(self, name: str) -> str | None:
-        """A test to run in order to see a failure again, also where it is that of a whole file."""
-        if owner := self.owner(name):
-            return owner
+    def owners(self, failures: Iterable[Failure]) -> frozenset[str]:
+        return frozenset(filter(None, (self.owner(failure.test) for failure in failures)))
+
+    def blamed(self, failures: Iterable[Failure]) -> frozenset[str]:
+        """Their owners, and the names of those that have none, such as files."""
+        return frozenset(self.owner(failure.test) or failure.test for failure in failures)
+
+    def stand_ins(self, failures: Iterable[Failure]) -> frozenset[str]:
+        """Tests to run in order to see these failures again, also where one is that of a whole file."""
+        return frozenset(filter(None, (self.owner(each.test) or self._first_near(each.test) for each in failures)))
+
+    def learn(self, red: Collection[str] = (), flaky: Collection[str] = (), needy: Collection[str] = ()) -> None:
+        with self._lock:
+            self.flaky = self.flaky.union(flaky)
+            self.red = self.red.union(red) - self.flaky
+            self.needy = self.needy.union(needy)
+
+    def _first_near(self, name: str) -> str | None:
         green = self.usable(test.id for test in self.survey.tests if test.colour == "green")
         return next((test for test in green if test.startswith(name.partition("::")[0])), next(iter(green), None))
-
-
-def control_in_parallel(bench: Bench, baseline: Baseline, tests: Iterable[str], repeat: bool = False) -> None:
-    """Run tests unedited on every worker at once. Those that turn red are flaky, or collide, or need neighbours."""
-    if not (chosen := baseline.usable(tests)):
-        return
-    runs = max(bench.width, _TRIES if repeat and baseline.seconds(chosen) < _CHEAP_SECONDS else 1)
-    results = bench.map(bench.run, [Trial(tests=chosen, keep_going=True, patient=True)] * runs)
-    lost = [{baseline.owner(failure.test) for failure in result.failures} for result in results]
-    if not any(lost):
-        return
-    # The same selection with nothing running beside it tells the three apart.
-    alone = [bench.run(Trial(tests=chosen, keep_going=True, patient=True), alone=True) for _ in range(_TRIES)]
-    lost_alone = [{baseline.owner(failure.test) for failure in result.failures} for result in alone]
-    for test in filter(None, set().union(*lost)):
-        reds = sum(test in each for each in lost_alone)
-        if reds == _TRIES and all(test in each for each in lost):
-            baseline.needy |= {test}
-        elif reds:
-            baseline.flaky |= {test}
-        else:
-            bench.one_at_a_time = True
-
-
-def tell_flaky_from_steady(bench: Bench, baseline: Baseline, trial: Trial) -> frozenset[str]:
-    """Repeat an unedited trial alone, and set aside the tests that give both colours. Returns those always red."""
-    results = [bench.run(replace(trial, keep_going=True, patient=True), alone=True) for _ in range(_TRIES)]
-    lost = [frozenset(filter(None, (baseline.owner(each.test) for each in result.failures))) for result in results]
-    always = frozenset.intersection(*lost)
-    baseline.flaky |= frozenset().union(*lost) - always
-    baseline.red -= baseline.flaky
-    return always

@@ -8,7 +8,7 @@ from queue import LifoQueue
 from typing import TypeVar
 
 from reviewbot.change.copy import Copy
-from reviewbot.runners.clock import Clock
+from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.protocol import Result, Runner, Trial
 
 Item = TypeVar("Item")
@@ -48,6 +48,16 @@ class Bench:
         if self.record:
             self.record(trial, result)
         return result
+
+    def run_within(self, seconds: float, trial: Trial) -> Result:
+        """For a trial with no survey behind it, from which a runner would take its deadlines."""
+        self.clock.restart(seconds)
+        try:
+            return self.run(trial)
+        except OutOfTimeError:
+            return Result("timeout")
+        finally:
+            self.clock.restart(float("inf"))
 
     def map(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
         with ThreadPoolExecutor(self.width) as pool:

@@ -16,6 +16,7 @@ from reviewbot.folders import cache_folder, store, trim
 from reviewbot.lab.evidence import OUT_OF_TIME, Evidence
 from reviewbot.lab.workshop import Workshop
 from reviewbot.release import release
+from reviewbot.runners.clock import OutOfTimeError
 from reviewbot.runners.fingerprint import digest
 
 _MOST_BYTES = 200 << 20
@@ -60,16 +61,19 @@ class WholeReview:
             return None
         fingerprint, evidence = stored
         with (
-            suppress(NoVerdictError),
+            suppress(NoVerdictError, OutOfTimeError),
             self.workshop.bench(self.project, self.workshop.copies(self.change.head, 1)) as bench,
         ):
             return evidence if bench.runner.fingerprint() == fingerprint else None
         return None
 
     def keep(self, evidence: Evidence, fingerprint: str) -> None:
-        """Not if anything in it may be down to chance or to the clock."""
-        late = any(run.outcome.name == "timeout" or run.outcome.reason == OUT_OF_TIME for run in evidence.runs)
-        if evidence.complete and not (late or evidence.problem or evidence.flaky or evidence.regressions):
+        """Not if anything in it may be down to chance, the clock or an outage."""
+        late = any(
+            run.outcome.name == "timeout" or run.outcome.reason == OUT_OF_TIME or run.outcome.by_chance
+            for run in evidence.runs
+        )
+        if evidence.complete and not (late or evidence.problem or evidence.flaky or evidence.red):
             save(self._key, (fingerprint, evidence))
 
 

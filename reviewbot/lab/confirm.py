@@ -102,7 +102,7 @@ def _green_part(judge: Judge, batch: Batch, tests: tuple[str, ...], kept: Batch 
         return batch
     if len(batch) == 1:
         return []
-    killers = judge.baseline.usable(filter(None, (judge.baseline.owner(each.test) for each in result.failures)))
+    killers = judge.baseline.usable(judge.baseline.owners(result.failures))
     front = _green_part(judge, batch[: len(batch) // 2], killers or tests, kept)
     return front + _green_part(judge, batch[len(batch) // 2 :], killers or tests, kept + front)
 
@@ -117,7 +117,7 @@ def _settle(judge: Judge, batch: Batch, outcomes: dict[str, Outcome]) -> None:
             green = found.name == "survived"
             outcomes[experiment.id] = replace(before, confirmed=True) if green else replace(found, passed=before.passed)
         return
-    killers = judge.baseline.usable(filter(None, (judge.baseline.owner(each.test) for each in result.failures)))
+    killers = judge.baseline.usable(judge.baseline.owners(result.failures))
     if killers:
         verdicts = {experiment.id: judge.by_tests(experiment.edits, killers) for experiment in batch}
         if caught := {key: verdict for key, verdict in verdicts.items() if verdict.killers}:

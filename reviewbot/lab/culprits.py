@@ -1,70 +1,89 @@
 """Traces a test that is green at the merge base and red at head to the fewest sites."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from mutators.model import Analysis, Site
-from reviewbot.lab.baseline import Baseline, tell_flaky_from_steady
+from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bench import Bench
 from reviewbot.lab.evidence import Regression
+from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.plan import closure
 from reviewbot.lab.smallest import smallest
+from reviewbot.lab.trust import always_red
 from reviewbot.runners.protocol import Failure, Result, Trial
 
 _MOST_SEARCHES = 5
+_MOST_SINGLE_TRIES = 20
+_REPEATS = 2  # one run on each side could be chance, and this finding blocks a merge
+
+Tests = tuple[str, ...]
 
 
 def regressions(
-    bench: Bench, baseline: Baseline, analysis: Analysis, at_base: Callable[[tuple[str, ...]], Result]
-) -> list[Regression]:
-    if not baseline.red:
-        return []
-    red = tuple(sorted(baseline.red, key=baseline.position.__getitem__))
-    files = [test for test in red if "::" not in test]  # they cannot be collected at head
-    were_green = at_base(red).passed
-    suspects = tuple(test for test in red if test in were_green)
-    lost_with_file = tuple(sorted(test for test in were_green if test.partition("::")[0] in files))
-    if not suspects and not lost_with_file:
-        return []
-    # One run on each side could be chance, and this finding blocks a merge.
-    steady = tell_flaky_from_steady(bench, baseline, Trial(tests=suspects, fresh=True)) if suspects else frozenset()
+    bench: Bench, baseline: Baseline, analysis: Analysis, base: MergeBase, red: frozenset[str]
+) -> Iterator[Regression]:
+    in_order = tuple(sorted(red, key=lambda test: baseline.position.get(test, -1)))
+    were_green = base.passing(in_order) if red else frozenset()
+    suspects = tuple(test for test in in_order if test in were_green)
+    steady = always_red(bench, baseline, Trial(tests=suspects, fresh=True)) if suspects else frozenset()
+    lost_with_file = tuple(sorted(test for test in were_green if test.partition("::")[0] in red))
     tests = tuple(test for test in suspects if test in steady) + lost_with_file
-    for _ in range(2 if tests else 0):
-        passed = at_base(tests).passed
-        tests = tuple(test for test in tests if test in passed)
-    if not tests:
-        return []
-    failures = bench.run(Trial(tests=tests, fresh=True, keep_going=True)).failures
-    found: list[Regression] = []
-    while failures:
-        own = tuple(test for test in tests if test.startswith(baseline.owner(failures[0].test) or failures[0].test))
-        sites = culprit_sites(bench, analysis, own[:1]) if own and len(found) < _MOST_SEARCHES else []
-        still = _still_red(bench, analysis, sites, tests, failures) if sites or len(found) < _MOST_SEARCHES else ()
-        found.append(
-            Regression(tuple(each for each in failures if each not in still), tuple(site.key for site in sites))
-        )
-        failures = still
-    return found
+    for _ in range(_REPEATS if tests else 0):
+        tests = tuple(filter(base.passing(tests).__contains__, tests))
+    if tests:
+        failures = bench.run(Trial(tests=tests, fresh=True, keep_going=True)).failures
+        yield from _by_cause(bench, analysis, tests, failures)
+    if green_apart := frozenset(suspects) - steady - baseline.flaky:
+        yield from _only_in_the_suite(bench, baseline, analysis, base, green_apart)
 
 
-def culprit_sites(bench: Bench, analysis: Analysis, tests: tuple[str, ...]) -> list[Site]:
-    """Empty where putting every site back does not turn the tests green either."""
+def culprit_sites(run: Callable[[Trial], Result], analysis: Analysis, test: str, in_suite: bool = False) -> list[Site]:
+    """Empty where putting sites back does not turn the test green."""
 
     def turns_green(sites: list[Site]) -> bool:
-        result = bench.run(Trial(analysis.revert(closure(analysis, sites)), tests, fresh=True))
-        return result.green and bool(result.passed)
+        edits = analysis.revert(closure(analysis, sites))
+        result = run(Trial(edits, None if in_suite else (test,), fresh=True, keep_going=in_suite))
+        return test in result.passed if in_suite else result.green and bool(result.passed)
 
     if analysis.sites and turns_green(list(analysis.sites)):
         return smallest(analysis.sites, turns_green)
     # An edited test may need most of the change, and still be broken by one site.
-    return next(([site] for site in analysis.sites[:20] if len(analysis.sites) > 1 and turns_green([site])), [])
+    singles = analysis.sites[:_MOST_SINGLE_TRIES] if len(analysis.sites) > 1 and not in_suite else ()
+    return next(([site] for site in singles if turns_green([site])), [])
 
 
-def _still_red(
-    bench: Bench, analysis: Analysis, sites: list[Site], tests: tuple[str, ...], failures: tuple[Failure, ...]
-) -> tuple[Failure, ...]:
-    """The failures after the first that have another cause than `sites`."""
-    if not sites or len(failures) == 1:
-        return failures[1:]
-    result = bench.run(Trial(analysis.revert(closure(analysis, sites)), tests, fresh=True, keep_going=True))
-    red = {failure.test for failure in result.failures}
-    return tuple(failure for failure in failures[1:] if failure.test in red)
+def _by_cause(bench: Bench, analysis: Analysis, tests: Tests, failures: tuple[Failure, ...]) -> Iterator[Regression]:
+    for _ in range(_MOST_SEARCHES):
+        if not failures:
+            return
+        first, *others = failures
+        own = [test for test in tests if _within(first.test, test) or _within(test, first.test)]
+        sites = culprit_sites(bench.run, analysis, own[0]) if own else []
+        if sites and others:
+            edits = analysis.revert(closure(analysis, sites))
+            red = {each.test for each in bench.run(Trial(edits, tests, fresh=True, keep_going=True)).failures}
+            others = [failure for failure in others if failure.test in red]
+        yield Regression(tuple(each for each in failures if each not in others), tuple(site.key for site in sites))
+        failures = tuple(others)
+    if failures:
+        yield Regression(failures, ())
+
+
+def _only_in_the_suite(
+    bench: Bench, baseline: Baseline, analysis: Analysis, base: MergeBase, tests: frozenset[str]
+) -> Iterator[Regression]:
+    """Tests that pass by themselves, as when the change lets state leak from one test to the next."""
+    failures: list[Failure] = []
+    for _ in range(_REPEATS):
+        if tests := tests & base.passing(None):
+            result = bench.run(Trial(fresh=True, keep_going=True), alone=True)
+            failures = [failure for failure in result.failures if baseline.owner(failure.test) in tests]
+            tests = baseline.owners(failures)
+        if not tests:
+            return
+    sites = culprit_sites(bench.run, analysis, baseline.owner(failures[0].test) or "", in_suite=True)
+    yield Regression(tuple(failures), tuple(site.key for site in sites))
+
+
+def _within(inner: str, outer: str) -> bool:
+    return inner == outer or inner.startswith((f"{outer}::", f"{outer}[", f"{outer}/"))

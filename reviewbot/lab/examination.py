@@ -10,19 +10,21 @@ from reviewbot.change.model import Change
 from reviewbot.lab import new_tests
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bench import Bench
+from reviewbot.lab.culprits import regressions
 from reviewbot.lab.evidence import OUT_OF_TIME, Alias, Evidence, Insight, Regression, Run
 from reviewbot.lab.judge import Judge
+from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.repairs import Prover
 from reviewbot.lab.results import BUDGET_ENDED, runs_of, unexamined
 from reviewbot.lab.reuse import Reuse
 from reviewbot.lab.schedule import Schedule
-from reviewbot.lab.vetting import vet
+from reviewbot.lab.trust import always_red, control_in_parallel
 from reviewbot.lab.witnesses import insights
 from reviewbot.lab.workshop import Workshop
 from reviewbot.report.model import Problem, Suite
 from reviewbot.runners.clock import OutOfTimeError
-from reviewbot.runners.protocol import Failure
+from reviewbot.runners.protocol import Failure, Trial
 
 
 class Examination:
@@ -34,7 +36,8 @@ class Examination:
         bench.one_at_a_time = not self.baseline.survey.parallel
         self.has_green_tests = any(test.colour == "green" for test in self.baseline.survey.tests)
         self.judge = Judge(bench, self.baseline)
-        self.schedule = Schedule(self.judge, plan.analysis, plan.share, workshop.listener)
+        self.base = MergeBase(workshop, plan.project, change.base)
+        self.schedule = Schedule(self.judge, plan.analysis, self.base, plan.share, workshop.listener)
         self.regressions: list[Regression] = []
         self.aliases: list[Alias] = []
         self.probed: dict[str, tuple[Failure, ...]] | None = None
@@ -43,13 +46,25 @@ class Examination:
 
     def run(self, share: float, setting: str | None) -> Evidence:
         """`share` is the part of the time left that is this project's. Without a `setting` nothing is reused."""
-        with suppress(OutOfTimeError):
-            self.regressions = vet(self.bench, self.baseline, self.plan, self.workshop, self.change.base)
+        with self.base, suppress(OutOfTimeError):
+            red = self.baseline.red
+            self._look_into(red)
+            control_in_parallel(self.bench, self.baseline, self.baseline.new, repeat=True)
             if self.has_green_tests:
                 self._experiment(share, setting)
+                self._look_into(self.baseline.red - red)  # a suite that was shared out may have hidden these
                 self._look_closer()
-            self.complete = True
+            self.complete = self.bench.clock.left > 0
         return self._evidence()
+
+    def _look_into(self, red: frozenset[str]) -> None:
+        if red:
+            self.stage("Checking the red tests at the merge base")
+            if red_and_new := tuple(sorted(red & self.baseline.new)):
+                always_red(self.bench, self.baseline, Trial(tests=red_and_new))
+            self.regressions += regressions(
+                self.bench, self.baseline, self.plan.analysis, self.base, red - self.baseline.flaky
+            )
 
     def _experiment(self, share: float, setting: str | None) -> None:
         if setting is None or not self.baseline.has_coverage:
@@ -95,7 +110,7 @@ class Examination:
             ),
             red=tuple(sorted(baseline.red)),
             flaky=tuple(sorted(baseline.flaky)),
-            blind_spot=not self.complete or any("::" not in test for test in baseline.red),
+            blind_spot=not self.complete or not survey.sees_edits or any("::" not in test for test in baseline.red),
             complete=self.complete,
             caveats=(*plan.analysis.caveats, *survey.caveats, *self._caveats()),
             problem=self._problem(),

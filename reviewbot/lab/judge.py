@@ -1,14 +1,15 @@
 """Decides one experiment. A red test counts only if it is red again with the edit, and green without it."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from mutators.model import Edits
 from mutators.prose import code
-from reviewbot.lab.baseline import Baseline, tell_flaky_from_steady
+from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bench import Bench
 from reviewbot.lab.evidence import Experiment, Outcome
+from reviewbot.lab.trust import TRIES, always_red, control_in_parallel, explain_red_control
 from reviewbot.runners.protocol import Failure, Result, Trial
 
 _SLOW_SECONDS = 0.1
@@ -40,6 +41,8 @@ class Judge:
             later = self.by_tests(experiment.edits, rest)
             ran = None if outcome.ran is None or later.ran is None else outcome.ran | later.ran
             outcome = replace(later, passed=outcome.passed, ran=ran)
+        if outcome.name == UNSURE.name and experiment.is_mutant:  # our own order may have been the cause
+            outcome = self.by_tests(experiment.edits, baseline.usable(candidates))
         if outcome.name == UNSURE.name:
             outcome = self.by_whole_suite(experiment.edits)
         if outcome.killers:
@@ -61,14 +64,13 @@ class Judge:
             return Outcome("survived", passed=passed, ran=ran)
         if result.status == "unbuilt":
             return _invalid("It does not build", result)
-        suspects = self.baseline.usable(filter(None, (self.baseline.stand_in(each.test) for each in result.failures)))
-        trusted = self._vouch(suspects, trial, result.engine)
-        if not trusted:
-            return UNSURE
+        trusted = self._vouch(self.baseline.stand_ins(result.failures), trial, result.engine)
         # A mutant's first test met it in a clean process. Any other red may be chance, or an earlier test's doing.
-        if not repeated and (keep_going or result.passed):
-            result = self.bench.run(replace(trial, tests=trusted, patient=True))
-        killers = tuple(each for each in result.failures if self.baseline.stand_in(each.test) in trusted)
+        if trusted and not repeated and (keep_going or result.passed):
+            again = replace(trial, tests=trusted, patient=True)
+            result = self._red_again(again) if keep_going else self.bench.run(again)
+        believed = frozenset(self.baseline.usable(trusted))
+        killers = tuple(each for each in result.failures if self.baseline.stand_ins([each]) & believed)
         return replace(_caught(result, killers), passed=passed, ran=ran) if killers else UNSURE
 
     def by_whole_suite(self, edits: Edits, first: Result | None = None) -> Outcome:
@@ -79,29 +81,41 @@ class Judge:
             return Outcome("survived", confirmed=True)
         if result.status == "unbuilt":
             return _invalid("It does not build", result)
-        suspects = baseline.usable(filter(None, (baseline.owner(each.test) for each in result.failures[:1])))
-        if baseline.has_coverage and suspects and self.by_tests(edits, suspects).killers:
+        blamed, aside = baseline.blamed(result.failures), baseline.set_aside
+        suspects = baseline.usable(baseline.owners(result.failures[:1])) if baseline.has_coverage else ()
+        if suspects and self.by_tests(edits, suspects).killers:
             return _caught(result, result.failures, confirmed=True)
         control = self._control_of_whole_suite()
-        blamed = {baseline.owner(each.test) or each.test for each in result.failures}
-        innocent = blamed & {baseline.owner(each.test) or each.test for each in control.failures}
-        if innocent - baseline.set_aside:
-            baseline.red |= innocent
+        baseline.learn(red=blamed & baseline.blamed(control.failures))
+        if blamed & (baseline.set_aside - aside):
             return self.by_whole_suite(edits)
         if control.status != "finished":
             return _invalid("The unedited suite does not finish either", control)
         again = result if result.status == "timeout" and result.busy else self.whole_suite(edits, alone=True)
-        if again.status == "timeout" or blamed & {baseline.owner(each.test) or each.test for each in again.failures}:
+        if again.status == "timeout" or blamed & baseline.blamed(again.failures):
             return _caught(again, again.failures, confirmed=True)
-        if again.green and self.bench.width > 1 and not self.bench.one_at_a_time:
-            self.bench.one_at_a_time = result.status != "timeout"  # it may have collided with another worker
-        elif blamed - baseline.set_aside and result.status != "timeout":
-            baseline.flaky |= blamed
-            return self.by_whole_suite(edits)
-        return Outcome("survived", confirmed=True) if again.green else _invalid("The runner failed", again)
+        # Red once and not twice: the test is flaky, or collided, or the edit makes it fail only now and then.
+        control_in_parallel(self.bench, baseline, suspects, repeat=True)
+        if suspects and self._red_again(Trial(edits, suspects, patient=True)).failures and baseline.usable(suspects):
+            return _caught(result, result.failures, confirmed=True)
+        if again.green:
+            return Outcome("survived", confirmed=True)
+        return _invalid(
+            "The suite fails in a different way each time" if again.failures else "The runner failed", again
+        )
 
     def whole_suite(self, edits: Edits, alone: bool = False) -> Result:
         return self.bench.run(Trial(edits, fresh=True, set_aside=self.baseline.set_aside), alone)
+
+    def _red_again(self, trial: Trial) -> Result:
+        """An edit may make a test fail only now and then, as by leaving an order to chance. So may the test itself."""
+        result = self.bench.run(trial)
+        if result.green:
+            always_red(self.bench, self.baseline, replace(trial, control=result.engine))
+            for _ in range(2 * TRIES):
+                if not (result := self.bench.run(trial, alone=True)).green:
+                    break
+        return result
 
     def _more_patiently(self, trial: Trial, result: Result) -> tuple[Result, bool]:
         """A second try after a time-out, and whether it has shown the same test red again."""
@@ -113,19 +127,15 @@ class Judge:
         again = self.bench.run(replace(trial, patient=True), alone=not result.busy)
         return again, again.status == "timeout"
 
-    def _vouch(self, tests: tuple[str, ...], trial: Trial, engine: str) -> tuple[str, ...]:
+    def _vouch(self, tests: Collection[str], trial: Trial, engine: str) -> tuple[str, ...]:
         """The tests that are green when they take the trial's path with nothing changed."""
-        if unknown := tuple(test for test in tests if (test, engine) not in self._vouched):
-            control = replace(trial, tests=unknown, control=True, keep_going=True, patient=True)
+        if unknown := self.baseline.usable(test for test in tests if (test, engine) not in self._vouched):
+            control = replace(trial, tests=unknown, control=engine, keep_going=True, patient=True)
             result = self.bench.run(control)
-            red = frozenset(filter(None, (self.baseline.stand_in(each.test) for each in result.failures)))
-            if result.status != "finished" and not red:
-                return ()
-            if red:
-                always = tell_flaky_from_steady(self.bench, self.baseline, control)
-                self.bench.one_at_a_time |= bool(red - always - self.baseline.flaky)
-                self.baseline.needy |= always
-            self._vouched.update((test, engine) for test in unknown if test not in red)
+            if red := self.baseline.stand_ins(result.failures):
+                explain_red_control(self.bench, self.baseline, control, red)
+            if red or result.status == "finished":
+                self._vouched.update((test, engine) for test in unknown if test not in red)
         return self.baseline.usable(test for test in tests if (test, engine) in self._vouched)
 
     def _control_of_whole_suite(self) -> Result:
@@ -163,4 +173,6 @@ def _caught(result: Result, killers: tuple[Failure, ...], confirmed: bool = Fals
 def _invalid(why: str, result: Result) -> Outcome:
     telling = [line for line in result.output.splitlines() if line.strip() and not line.startswith(("#", "FAIL"))]
     line = telling[0 if result.status == "unbuilt" else -1] if telling else ""
-    return Outcome("invalid", reason=f"{why}: {code(line, 160)}." if line else f"{why}.")
+    return Outcome(
+        "invalid", reason=f"{why}: {code(line, 160)}." if line else f"{why}.", by_chance=result.status != "unbuilt"
+    )

@@ -1,6 +1,6 @@
 """What each new test runs, and what can make it fail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from mutators.model import Check, Lines, NewTest
@@ -20,12 +20,11 @@ def probe(
     """
     baseline = judge.baseline
     covering = {experiment.id: baseline.covering(experiment.reach) for experiment in experiments}
-    proved = {
-        baseline.tests[case].defined_as
-        for outcome in outcomes.values()
-        for killer in outcome.killers
-        if killer.by_check and (case := baseline.owner(killer.test))
-    }
+
+    def checked_by(failures: Iterable[Failure]) -> set[str]:
+        return {baseline.tests[case].defined_as for case in baseline.owners(each for each in failures if each.by_check)}
+
+    proved = checked_by(killer for outcome in outcomes.values() for killer in outcome.killers)
     meets_survivor = frozenset().union(*(covering[key] for key, each in outcomes.items() if each.name == "survived"))
     doubtful = {
         test.id: frozenset(baseline.usable(baseline.cases[test.id]))
@@ -40,8 +39,7 @@ def probe(
         if cases:
             failures = judge.bench.run(Trial(experiment.edits, baseline.usable(cases), keep_going=True)).failures
             found[experiment.id] = failures
-            owners = (baseline.owner(failure.test) for failure in failures if failure.by_check)
-            proved.update(baseline.tests[case].defined_as for case in owners if case)
+            proved.update(checked_by(failures))
 
     killed = [
         each for each in experiments if each.is_mutant and each.id in outcomes and outcomes[each.id].name == "killed"

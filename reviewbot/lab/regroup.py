@@ -6,18 +6,21 @@ from mutators.model import Analysis, Site
 from mutators.prose import code
 from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import Judge
+from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.plan import closure, revert
 from reviewbot.lab.smallest import smallest
 from reviewbot.runners.protocol import Trial
 
 
-def judge_revert(judge: Judge, analysis: Analysis, experiment: Experiment) -> tuple[Experiment, Outcome]:
+def judge_revert(
+    judge: Judge, analysis: Analysis, base: MergeBase, experiment: Experiment
+) -> tuple[Experiment, Outcome]:
     outcome = judge.quickly(experiment)
     while outcome.name == "invalid" or (outcome.killers and all(killer.misfit for killer in outcome.killers)):
         group = [site for site in analysis.sites if site.key in experiment.sites]
         larger = _group_that_fits(judge, analysis, group, outcome)
-        if larger is None:
-            reason = outcome.reason or f"It breaks in a way of its own: {code(outcome.killers[0].message, 160)}."
+        if larger is None or (larger == group and _passed_at_base(judge, base, outcome)):
+            reason = outcome.reason or f"It breaks as the merge base does not: {code(outcome.killers[0].message, 160)}."
             return experiment, Outcome("invalid", reason=reason)
         if larger == group:
             break
@@ -27,9 +30,15 @@ def judge_revert(judge: Judge, analysis: Analysis, experiment: Experiment) -> tu
     return experiment, outcome
 
 
+def _passed_at_base(judge: Judge, base: MergeBase, outcome: Outcome) -> bool:
+    """Only a test that the change left alone can be asked. For a new one, every site put back stands in for the base."""
+    tests = judge.baseline.owners(outcome.killers)
+    return bool(tests) and tests.isdisjoint(judge.baseline.new) and tests <= base.passing(tuple(sorted(tests)))
+
+
 def _group_that_fits(judge: Judge, analysis: Analysis, group: list[Site], outcome: Outcome) -> list[Site] | None:
     """`group` itself if the old code breaks in just the same way, and None if no group helps."""
-    tests = judge.baseline.usable(filter(None, (judge.baseline.stand_in(each.test) for each in outcome.killers)))
+    tests = judge.baseline.usable(judge.baseline.stand_ins(outcome.killers))
     if len(group) == len(analysis.sites) or (outcome.killers and not tests):
         return group if outcome.killers else None
 

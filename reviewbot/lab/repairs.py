@@ -62,7 +62,11 @@ class Prover:
         if not candidates:
             return
         at_head = None if overlap(_edits(candidates)) else self._run(candidates, ())
-        if at_head is None or at_head.status != "finished" or not all(self._owners(at_head)):
+        if (
+            at_head is None
+            or at_head.status != "finished"
+            or not all(self.baseline.owner(each.test) for each in at_head.failures)
+        ):
             for half in (candidates[::2], candidates[1::2]) if len(candidates) > 1 else ():
                 yield from self._prove(half, tried)
             return
@@ -133,11 +137,8 @@ class Prover:
         cases = self.baseline.usable(case for candidate in candidates for case in candidate.cases)
         return self.judge.bench.run(Trial(_edits(candidates) + edits, cases, keep_going=True, patient=True))
 
-    def _owners(self, result: Result, by_check: bool = False) -> set[str | None]:
-        return {self.baseline.owner(each.test) for each in result.failures if each.by_check or not by_check}
-
     def _red(self, candidates: list[Candidate], result: Result, by_check: bool = False) -> list[Candidate]:
-        owners = self._owners(result, by_check)
+        owners = self.baseline.owners(each for each in result.failures if each.by_check or not by_check)
         return [candidate for candidate in candidates if not owners.isdisjoint(candidate.cases)]
 
 

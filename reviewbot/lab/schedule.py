@@ -4,20 +4,24 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from mutators.model import Analysis
-from reviewbot.lab.baseline import control_in_parallel
 from reviewbot.lab.confirm import confirm, unconfirmed
 from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import Judge
+from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.options import Listener
 from reviewbot.lab.regroup import judge_revert
+from reviewbot.lab.trust import control_in_parallel
 
 
 class Schedule:
-    def __init__(self, judge: Judge, analysis: Analysis, experiments: Iterable[Experiment], listener: Listener) -> None:
+    def __init__(
+        self, judge: Judge, analysis: Analysis, base: MergeBase, experiments: Iterable[Experiment], listener: Listener
+    ) -> None:
         self.judge, self.bench, self.baseline = judge, judge.bench, judge.baseline
-        self.analysis, self.listener = analysis, listener
+        self.analysis, self.base, self.listener = analysis, base, listener
         self.experiments = {each.id: each for each in experiments}  # a revert is replaced when it is regrouped
         self.outcomes: dict[str, Outcome] = {}
+        self._in_parallel = not self.bench.one_at_a_time
 
     @property
     def due(self) -> list[Experiment]:
@@ -38,6 +42,7 @@ class Schedule:
             while not self._round(frozenset(known), twins, share):
                 pass
         finally:
+            self._withdraw_doubtful_kills()
             for experiment in unconfirmed(self.judge, self.due, self.outcomes):
                 del self.outcomes[experiment.id]
             self.outcomes.update({twin: self.outcomes[key] for twin, key in twins.items() if key in self.outcomes})
@@ -49,7 +54,7 @@ class Schedule:
 
     def _round(self, known: frozenset[str], twins: dict[str, str], share: float) -> bool:
         """Whether every kill still stands at its end."""
-        one_at_a_time = self.bench.one_at_a_time
+        self._in_parallel = not self.bench.one_at_a_time
         experiments = [each for each in self.due if each.id not in twins and each.id not in self.outcomes]
         reverts = [each for each in experiments if not each.is_mutant]
         self.listener.stage("Putting sites back", len(reverts))
@@ -64,29 +69,26 @@ class Schedule:
         self.bench.map(lambda each: self._decide(each) if clock.left > reserve else None, mutants)
 
         self.listener.stage("Confirming on the whole suite")
-        if self.baseline.has_coverage:
-            kills = [outcome for key, outcome in self.outcomes.items() if outcome.name == "killed" and key not in known]
-            killers = (self.baseline.owner(outcome.killers[0].test) for outcome in kills)
-            control_in_parallel(self.bench, self.baseline, filter(None, killers))
+        kills = [outcome for key, outcome in self.outcomes.items() if outcome.name == "killed" and key not in known]
+        control_in_parallel(self.bench, self.baseline, self.baseline.owners(each.killers[0] for each in kills))
         confirm(self.judge, [each for each in self.due if each.id not in twins], self.outcomes)
-        return not self._withdraw_doubtful_kills(collided=self.bench.one_at_a_time and not one_at_a_time)
+        return not self._withdraw_doubtful_kills()
 
     def _decide(self, experiment: Experiment) -> None:
-        if experiment.kind == "revert":
-            experiment, outcome = judge_revert(self.judge, self.analysis, experiment)
-        else:
+        if experiment.is_mutant:
             outcome = self.judge.quickly(experiment)
+        else:
+            experiment, outcome = judge_revert(self.judge, self.analysis, self.base, experiment)
         self.experiments[experiment.id], self.outcomes[experiment.id] = experiment, outcome
         self.listener.detail(f"{experiment.id} {outcome.name}: {experiment.action}")
         self.listener.advance()
 
-    def _withdraw_doubtful_kills(self, collided: bool) -> bool:
+    def _withdraw_doubtful_kills(self) -> bool:
         """Those by tests that have since been set aside, and all of them if workers turned out to collide."""
+        collided = self._in_parallel and self.bench.one_at_a_time
         aside, before = self.baseline.set_aside, len(self.outcomes)
         for key, outcome in list(self.outcomes.items()):
-            sound = tuple(
-                each for each in outcome.killers if (self.baseline.owner(each.test) or each.test) not in aside
-            )
+            sound = tuple(each for each in outcome.killers if aside.isdisjoint(self.baseline.blamed([each])))
             if outcome.killers and (collided or not sound):
                 del self.outcomes[key]
             else:

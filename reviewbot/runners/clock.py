@@ -9,6 +9,9 @@ class OutOfTimeError(Exception):
 
 class Clock:
     def __init__(self, seconds: float = float("inf")) -> None:
+        self.restart(seconds)
+
+    def restart(self, seconds: float) -> None:
         self.deadline = time.monotonic() + seconds
 
     @property

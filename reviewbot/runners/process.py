@@ -7,7 +7,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -56,19 +56,44 @@ class Tail:
         return text.decode(errors="replace")
 
 
-def start(
-    command: Sequence[str], folder: Path, env: Mapping[str, str], pass_fds: Sequence[int] = ()
-) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        command,
-        cwd=folder,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-        pass_fds=pass_fds,
-    )
+class Child:
+    """A process in a group of its own. Closing it ends the group."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        env: Mapping[str, str],
+        pass_fds: Sequence[int] = (),
+        output_limit: int = OUTPUT_LIMIT,
+    ) -> None:
+        self._process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            pass_fds=pass_fds,
+        )
+        assert self._process.stdout
+        self.pid = self._process.pid
+        self.output = Tail(self._process.stdout, output_limit)
+        self._waiter = threading.Thread(target=self._process.wait, daemon=True)  # `wait(timeout)` would poll
+        self._waiter.start()
+
+    @property
+    def status(self) -> int | None:
+        return self._process.returncode
+
+    def has_ended(self, seconds: float) -> bool:
+        self._waiter.join(seconds)
+        return not self._waiter.is_alive()
+
+    def close(self) -> None:
+        end_group(self.pid)
+        self._waiter.join()
 
 
 def family(pid: int) -> list[psutil.Process]:
@@ -117,24 +142,12 @@ def run(
     memory: float = float("inf"),
     output_limit: int = OUTPUT_LIMIT,
 ) -> Finished:
-    began = time.monotonic()
-    process = start(command, folder, env)
-    assert process.stdout
-    output = Tail(process.stdout, output_limit)
-    waiter = threading.Thread(target=process.wait, daemon=True)
-    waiter.start()
-    status, busy = None, False
-    try:
-        while True:
-            waiter.join(2 * POLL_SECONDS)
-            if (status := process.returncode) is not None:
-                break
+    began, busy = time.monotonic(), False
+    with closing(Child(command, folder, env, output_limit=output_limit)) as child:
+        while not (ended := child.has_ended(2 * POLL_SECONDS)):
             clock.check()
-            computed, resident = usage(process.pid)
+            computed, resident = usage(child.pid)
             if resident > memory or time.monotonic() - began > seconds:
                 busy = resident > memory or computed > 0.8 * seconds
                 break
-    finally:
-        end_group(process.pid)
-        waiter.join()
-    return Finished(status, output.take(wait=0.5), time.monotonic() - began, busy)
+    return Finished(child.status if ended else None, child.output.take(wait=0.5), time.monotonic() - began, busy)

@@ -53,6 +53,7 @@ class Survey:
     seconds: float  # of a plain run
     engine: str  # for the report: "pytest 9.2 on Python 3.12.1, forking"
     parallel: bool = True  # False where the tests are known to collide
+    sees_edits: bool = True  # False where the tests may be running some other copy of the code
     caveats: tuple[str, ...] = ()
 
 
@@ -61,7 +62,7 @@ class Trial:
     edits: Edits = ()
     tests: tuple[str, ...] | None = None  # best run in this order; None is the whole suite, and () only builds
     fresh: bool = False  # on real files in a new process, with no short cut
-    control: bool = False  # take the path that `edits` would take, but change nothing
+    control: str = ""  # a `Result.engine`: take that path, as `edits` did, but change nothing
     keep_going: bool = False  # every test runs to its own verdict, even after one takes the process down
     set_aside: frozenset[str] = frozenset()  # their failures are not reported and stop nothing
     patient: bool = False  # with generous time limits, as on a second try
@@ -76,7 +77,7 @@ class Result:
     status: Literal["finished", "timeout", "unbuilt", "broken"]
     failures: tuple[Failure, ...] = ()  # after a time-out, the last one is the test that was running, if known
     passed: frozenset[str] = frozenset()
-    engine: str = ""  # the path taken; a control vouches only for trials that took the same
+    engine: str = "plain"  # the path taken; a control vouches only for trials that took the same
     busy: bool = False  # the limit that it met was on CPU time or memory, which other workers cannot cause
     output: str = field(default="", repr=False)
     ran: frozenset[Lines] | None = None  # the first line of each function of the changed files that was entered

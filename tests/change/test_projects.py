@@ -16,6 +16,8 @@ def test_each_changed_file_gets_its_role(repo, tmp_path):
         "pkg/core.py": "production",
         "pkg/testing.py": "production",
         "pkg/tools/shell.py": "production",
+        "newsletter/views.py": "production",
+        "newsfragments/12.bugfix": "aside",
         "pkg/page.html": "data",
         "pkg/fast.c": "foreign",
         "pkg/_vendor/six.py": "vendored",

@@ -39,7 +39,8 @@ def test_an_alias_is_reported_although_another_test_holds_the_site(repo):
         {"config.py": OVERWRITES}, {"config.py": DEFAULTS, "test_config.py": ALIASING + sound}
     ).review()
 
-    assert review.summary() == [("aliasing-test", "major", "test_retries_are_kept")]
+    assert review.outcomes() == {"config.py:2": "killed"}
+    assert ("aliasing-test", "major", "test_retries_are_kept") in review.summary()
 
 
 def test_an_alias_that_hides_a_live_bug_has_no_fix(repo):

@@ -37,3 +37,19 @@ def test_a_test_file_that_no_longer_imports_is_a_regression(repo):
     review = repo.change({**BASE, **other}, {"cart.py": BASE["cart.py"] + "\n\nassert total([]) == 1\n"}).review()
 
     assert [(each["test"], each["severity"]) for each in review.findings("regression")] == [("test_cart.py", "major")]
+
+
+def test_a_comment_does_not_hide_a_regression(repo):
+    head = {"cart.py": BASE["cart.py"].replace("// 10", "// 5  # pragma: no mutate")}
+
+    assert [finding["line"] for finding in repo.change(BASE, head).review().findings("regression")] == [3]
+
+
+def test_state_that_now_leaks_from_one_test_into_the_next_is_a_regression(repo):
+    code = "SEEN = []\n\n\ndef note(item):\n    seen = list(SEEN)\n    seen.append(item)\n    return len(seen)\n"
+    tests = "from notes import note\n\n\ndef test_a():\n    assert note(1) == 1\n\n\ndef test_b():\n    assert note(2) == 1\n"
+    review = repo.change(
+        {"notes.py": code, "test_notes.py": tests}, {"notes.py": code.replace("list(SEEN)", "SEEN")}
+    ).review()
+
+    assert [(each["test"], each["line"]) for each in review.findings("regression")] == [("test_notes.py::test_b", 5)]

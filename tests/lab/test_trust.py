@@ -106,3 +106,28 @@ def test_a_revert_that_breaks_in_a_way_of_its_own_is_regrouped(repo):
 
     assert review.outcomes() == {"meter.py:4": "survived", "meter.py:7": "survived"}
     assert unlawful(repo, review, ("revert",)) == []
+
+
+def test_a_revert_that_fails_only_now_and_then_is_killed(repo, tmp_path):
+    unsteady = f"""
+    def pick():
+        with open({str(tmp_path / "calls")!r}, "a") as calls:
+            calls.write(".")
+            return calls.tell() % 5
+    """
+    test = "from pick import pick\n\n\ndef test_pick():\n    assert pick() != 1\n"
+    head = {"pick.py": "def pick():\n    return 0\n", "test_pick.py": test}
+    review = repo.change({"pick.py": unsteady}, head, "fix: be steady").review()
+
+    assert (review.status, review.outcomes()) == (0, {"pick.py:2": "killed"})
+
+
+def test_a_test_that_needs_another_modules_import_does_not_kill_on_a_path_that_skips_it(repo):
+    base = {
+        "lib.py": "PLUGINS = []\nLIMIT = 5\n\n\ndef first():\n    return PLUGINS[:LIMIT][0]\n",
+        "test_a.py": "import lib\n\nlib.PLUGINS.append('a')\n\n\ndef test_a():\n    assert lib.PLUGINS\n",
+        "test_b.py": "import lib\n\n\ndef test_b():\n    assert lib.first() == 'a'\n",
+    }
+    review = repo.change(base, {"lib.py": base["lib.py"].replace("5", "9")}).review()
+
+    assert review.outcomes() == {"lib.py:2": "survived"}

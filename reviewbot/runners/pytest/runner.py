@@ -111,11 +111,13 @@ class PytestRunner:
         """Step down from a swap of code, to a new import, to a new process. The edit is on disk for all three."""
         worker = self.workers[copy]
         edits = () if trial.control else trial.edits
-        job = replace(job, hunks=_hunks(trial.edits, copy, trial.control))
+        job = replace(job, hunks=_hunks(trial.edits, copy, bool(trial.control)))
         patient = trial.patient or trial.fresh
         log: Log | None = None
         try:
             for stage in () if trial.fresh or trial.verbose else self.stages:
+                if trial.control not in ("", stage):
+                    continue
                 worker.server(stage)
                 with copy.edited(edits):
                     if log := worker.fork(stage, job, self.limits, patient):

@@ -104,7 +104,7 @@ def summarise(logs: list[Log], overturned: list[Log], watch: Sequence[Lines], st
     collision = _collision(logs)
     caveats = (f"Experiments ran one at a time, because the tests {collision}.",) if collision else ()
     seconds = start + sum(test.seconds for test in tests)
-    return Survey(tuple(tests), reached, shared, seconds, engine, not collision, caveats)
+    return Survey(tuple(tests), reached, shared, seconds, engine, parallel=not collision, caveats=caveats)
 
 
 def _collision(logs: list[Log]) -> str | None:

@@ -6,11 +6,9 @@ import os
 import select
 import shutil
 import socket
-import subprocess
-import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from copy import copy as shallow_copy
 from pathlib import Path
 from typing import Any
@@ -36,10 +34,9 @@ def install_guest(scratch: Path) -> Path:
 class Server:
     """A pytest that has stopped at some stage, and forks from there."""
 
-    def __init__(self, child: subprocess.Popen[bytes], connection: socket.socket, log: Log) -> None:
-        assert child.stdout
+    def __init__(self, child: process.Child, connection: socket.socket, log: Log) -> None:
         self.child, self.connection, self.log = child, connection, log
-        self.output = process.Tail(child.stdout)
+        self.output = child.output
         self.alive = True
         self._received = b""
 
@@ -62,8 +59,7 @@ class Server:
 
     def close(self) -> None:
         self.alive = False
-        process.end_group(self.child.pid)
-        self.child.wait()
+        self.child.close()
         self.connection.close()
 
 
@@ -123,23 +119,10 @@ class Worker:
 
     def fresh(self, job: Job, limits: Limits, patient: bool = False) -> Log:
         log = self._new_log()
-        child = self._start(job, log)
-        assert child.stdout
-        output = process.Tail(child.stdout)
-        waiter = threading.Thread(target=child.wait, daemon=True)
-        waiter.start()
-
-        def has_ended(seconds: float) -> bool:
-            waiter.join(seconds)
-            return not waiter.is_alive()
-
-        try:
-            self._note_peak(supervise(child.pid, has_ended, log, limits, patient, self.clock))
-        finally:
-            process.end_group(child.pid)
-            waiter.join()
+        with closing(self._start(job, log)) as child:
+            self._note_peak(supervise(child.pid, child.has_ended, log, limits, patient, self.clock))
         log.wrote = True  # nothing watched it
-        return self._finish(log, output.take(wait=0.5))
+        return self._finish(log, child.output.take(wait=0.5))
 
     def tidy(self, restore: bool) -> bool:
         """Clear away what tests left. Returns whether any of it was in the tree."""
@@ -155,11 +138,11 @@ class Worker:
         for server in self._servers.values():
             server.close()
 
-    def _start(self, job: Job, log: Log, stage: Stage | None = None, fd: int | None = None) -> subprocess.Popen[bytes]:
+    def _start(self, job: Job, log: Log, stage: Stage | None = None, fd: int | None = None) -> process.Child:
         whole = {**self.common, **vars(job), "root": str(self.copy.root), "events": str(log.file)}
         file = self._notes / f"{stage}.json"
         file.write_text(json.dumps({**whole, "serve": stage, "serve_from": stage, "socket": fd}))
-        return process.start([*self.command, str(file)], self.folder, self.env, [] if fd is None else [fd])
+        return process.Child([*self.command, str(file)], self.folder, self.env, [] if fd is None else [fd])
 
     def _new_log(self) -> Log:
         return Log(self._notes / f"{next(self._numbers)}.log")
