@@ -57,6 +57,7 @@ class CommandRunner:
         head = self._head(copy)
         cases = head.cases or [Case(self._suite, "green", head.ended.seconds)]
         caveats = self._prove_that_it_reads(list(self._setup.production), copy, head)
+        sees_edits = not caveats
         if head.cases is None:
             caveats.append("`test-command` counts as one test, so no single test was judged. Set `junit-xml` for that.")
         elif head.ended.status and not head.having("red"):
@@ -66,6 +67,7 @@ class CommandRunner:
             tests=tuple(TestCase(case.id, case.defined_as, case.colour, case.seconds, unseen=True) for case in cases),
             reached={},
             shared=frozenset(),
+            sees_edits=sees_edits,
             seconds=head.ended.seconds,
             engine=f"{code(self._command)}{f' on Python {python.version}' if python else ''}, a new process each time",
             caveats=tuple(caveats),

@@ -49,7 +49,7 @@ def test_without_xml_the_suite_is_one_test(repo):
     assert not survey.reached
     assert len(survey.caveats) == 1
     assert suite.with_source("total = 1 + 2").passed == {"test-command"}
-    assert suite.with_source("total = 4", control=True).green
+    assert suite.with_source("total = 4", control="plain").green
     (failure,) = suite.with_source("total = 4").failures
     assert (failure.by_check, failure.misfit, failure.message) == (True, False, "AssertionError: 4 != 3")
     assert suite.with_source("total = gone").failures[0].misfit
@@ -122,7 +122,7 @@ def test_make_rebuilds_an_edit_and_a_compile_error_is_no_kill(repo, tmp_path):
     files = {"a.c": "int main(void) { return 0; }", "Makefile": f"{tmp_path}/a: a.c\n\tcc -o $@ a.c\n"}
     suite = Suite(repo, files, "a.c", f"make && {tmp_path}/a")
     assert suite.with_source("int main(void) { return 1; }").failures
-    assert suite.with_source("", control=True).green
+    assert suite.with_source("", control="plain").green
     assert suite.with_source("int main(void) { return gone; }").status == "unbuilt"
 
 
