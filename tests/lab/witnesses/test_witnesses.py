@@ -46,6 +46,9 @@ WITNESSED = {
         ["`Box(1)`", "`result.size`"],
     ),
     "generator": case("def f():\n    yield 0\n    yield 1", "d 1", "d 2", "assert len(list(m.f())) == 2", ["'2'"]),
+    "many_calls": case(
+        "def f(n):\n    return n + 1", "+ 1", "+ 2", "assert all(m.f(n) for n in range(200))", ["`f(0)`"]
+    ),
     "coroutine": case(
         "async def f():\n    await asyncio.sleep(0)\n    return 1", "n 1", "n 2", "assert asyncio.run(m.f())", ["'2'"]
     ),

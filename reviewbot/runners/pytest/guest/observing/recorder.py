@@ -110,10 +110,14 @@ class Recorder:
         return self._on_event
 
     def _begin(self, frame: FrameType) -> Call | None:
+        if len(self.calls) >= _MOST_CALLS:  # the rest of a long test runs at full speed
+            self._settrace(None)
+            self.complete = self._inside = False
+            return None
         if call := self._suspended.pop(id(frame), None):
             return call
         place = self._place_in_test(frame)
-        if not place or len(self.calls) >= _MOST_CALLS or _PLUMBING.fullmatch(frame.f_code.co_name):
+        if not place or _PLUMBING.fullmatch(frame.f_code.co_name):
             self.complete = False
             return None
         if self.reseed:
@@ -210,11 +214,7 @@ class Recorder:
             shown = (each.text for each in received)
             seen[f"{kind} {name}"] = composed(kind, "{}", shown, parts, key=len(received))
         record["pure"] &= output_position() == call.printed
-        if len(self.calls) < _MOST_CALLS:
-            self.calls.append({**record, "place": call.place, "seen": seen})
-        else:
-            self.complete = False
-            self._suspended.pop(id(frame), None)
+        self.calls.append({**record, "place": call.place, "seen": seen})
 
 
 def _how_it_left(frame: FrameType, raised: tuple[type, int] | None) -> str:
