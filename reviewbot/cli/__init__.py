@@ -59,7 +59,8 @@ def _unexpected(error: Exception) -> ReviewbotError:
         import traceback
 
         traceback.print_exception(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    # By its words, since an error from copying many files has no number.
+    if any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
         return NoVerdictError("disk-full", "The disk is full.", "Free some space, or point TMPDIR at a larger disk.")
     return NoVerdictError(
         "internal-error",

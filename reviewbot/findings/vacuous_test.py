@@ -21,9 +21,8 @@ class Fault(NamedTuple):
 
 def find(evidence: Evidence, loose: Mapping[str, Severity]) -> Iterator[Finding]:
     """`loose` has the severity of each revert that no test notices."""
-    runs = evidence.by_id()
     for record in evidence.tests:
-        met = [runs[key] for key in record.runs if key in runs and runs[key].experiment.kind != "revert-all"]
+        met = [run for run in evidence.of_kind("revert", "term", "operator") if run.id in record.runs]
         fault = _never_runs(record)
         if not fault and record.at_head == "green":
             fault = (

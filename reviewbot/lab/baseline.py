@@ -1,11 +1,14 @@
 """The suite at head: which tests run what, and which of them can be believed."""
 
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 
 from mutators.model import Lines, NewTest
 from reviewbot.lab.evidence import Experiment
 from reviewbot.runners.protocol import Failure, Survey
+
+_QUICK_SECONDS = 0.75
 
 
 class Baseline:
@@ -19,6 +22,7 @@ class Baseline:
                 self.cases[test.defined_as].append(test.id)
         self.new = frozenset(case for cases in self.cases.values() for case in cases)
         self.unseen = frozenset(test.id for test in survey.tests if test.unseen)
+        self.is_quick = self.seconds(self.tests) < _QUICK_SECONDS  # so that a run of it all costs little
         self._lock = threading.Lock()
         # These three grow with `learn`. They are replaced, never changed, since threads read them.
         self.red = frozenset(test.id for test in survey.tests if test.colour == "red")
@@ -84,3 +88,12 @@ class Baseline:
     def _first_near(self, name: str) -> str | None:
         green = self.usable(test.id for test in self.survey.tests if test.colour == "green")
         return next((test for test in green if test.startswith(name.partition("::")[0])), next(iter(green), None))
+
+
+def spread(tests: Sequence[str]) -> list[str]:
+    """Neighbours tend to agree, so from each file: the first, the middle, the quarters, and so on.
+
+    Files are kept together, since going back and forth would set their fixtures up again.
+    """
+    files = (list(own) for _, own in groupby(tests, key=lambda test: test.partition("::")[0]))
+    return [own[index] for own in files for index in sorted(range(len(own)), key=lambda index: f"{index:032b}"[::-1])]

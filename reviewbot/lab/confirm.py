@@ -7,51 +7,70 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mutators.edits import overlap
-from mutators.model import Edits
-from reviewbot.lab.evidence import Experiment, Outcome
+from mutators.model import Edits, Site
+from reviewbot.lab.evidence import Experiment, Outcome, Run
 from reviewbot.lab.judge import Judge
+from reviewbot.lab.survivors import worth_reporting
 from reviewbot.report.model import MISSED
 from reviewbot.runners.protocol import Trial
 
-_CHEAP_SUITE_SECONDS = 1.5
 _SCREENING_SHARE = 0.1  # of a run of the suite
 
 Batch = list[Experiment]
 
 
-def confirm(judge: Judge, experiments: Sequence[Experiment], outcomes: dict[str, Outcome]) -> None:
-    while pending := unconfirmed(judge, experiments, outcomes):
-        judge.bench.map(lambda batch: _settle(judge, batch, outcomes), _screened_batches(judge, pending))
+def confirm(
+    judge: Judge, experiments: Sequence[Experiment], sites: Sequence[Site], outcomes: dict[str, Outcome]
+) -> None:
+    while pending := unconfirmed(judge, experiments, sites, outcomes):
+        riders = [each for each in experiments if each not in pending and _is_open(outcomes.get(each.id), "survived")]
+        judge.bench.map(lambda batch: _settle(judge, batch, outcomes), _screened_batches(judge, pending, riders))
+        judge.surprises.update(each.place for each in pending + riders if outcomes[each.id].killers)
 
 
-def unconfirmed(judge: Judge, experiments: Sequence[Experiment], outcomes: dict[str, Outcome]) -> list[Experiment]:
-    """Coverage alone vouches for a mutant that no test runs, unless it has proved wrong in the same function."""
+def unconfirmed(
+    judge: Judge, experiments: Sequence[Experiment], sites: Sequence[Site], outcomes: dict[str, Outcome]
+) -> list[Experiment]:
+    """What may not be reported until the whole suite has seen it.
+
+    That is all that a finding rests on, and all whose own tests may not be the only ones to notice it. Other survivors
+    ride along where there is room, but get no run of their own from a suite that takes long.
+    """
     baseline = judge.baseline
-    judged = [(experiment, outcomes[experiment.id]) for experiment in experiments if experiment.id in outcomes]
-    run_after_all = {
-        (experiment.reach[0].path, experiment.function)
-        for experiment, outcome in judged
-        if outcome.killers and not baseline.covering(experiment.reach) and baseline.is_exact(experiment.reach)
-    }
+    runs = [Run(each, outcomes[each.id], patch="") for each in experiments if each.id in outcomes]
+    reported = {own[0].id for _, own in worth_reporting(runs, sites)}
     sampled: set[tuple[str, str]] = set()
     pending = []
-    for experiment, outcome in judged:
-        place = (experiment.reach[0].path, experiment.function)
-        vouched = outcome.name == "uncovered" and experiment.is_mutant and place in sampled - run_after_all
-        sampled.add(place)
-        if outcome.name in MISSED and not outcome.confirmed and not vouched:
-            pending.append(experiment)
+    for run in runs:
+        experiment = run.experiment
+        required = run.id in reported or not experiment.is_mutant or experiment.place in judge.surprises
+        if run.outcome.name == "uncovered":
+            required |= experiment.place not in sampled
+        else:
+            required |= baseline.is_quick or not _knows_its_tests(judge, experiment)
+        sampled.add(experiment.place)
+        pending += [experiment] * (required and _is_open(run.outcome, *MISSED))
     return pending
 
 
-def _screened_batches(judge: Judge, pending: Batch) -> list[Batch]:
+def _is_open(outcome: Outcome | None, *names: str) -> bool:
+    return outcome is not None and outcome.name in names and not outcome.confirmed
+
+
+def _knows_its_tests(judge: Judge, experiment: Experiment) -> bool:
+    baseline = judge.baseline
+    doubtful = baseline.unseen or baseline.covering(experiment.reach) & baseline.needy
+    return baseline.is_exact(experiment.reach) and not doubtful
+
+
+def _screened_batches(judge: Judge, pending: Batch, riders: Batch) -> list[Batch]:
     """Survivors can be red together, as two guards for one case are. A few quick tests show that before a whole run."""
     batches: list[Batch] = []
     while pending:
-        batch = _first_batch(judge, pending)
+        batch = _first_batch(judge, pending + riders)
         batch = _green_part(judge, batch, _screening_tests(judge, batch)) or batch[:1]
         batches.append(batch)
-        pending = [experiment for experiment in pending if experiment not in batch]
+        pending, riders = ([each for each in group if each not in batch] for group in (pending, riders))
     return batches
 
 
@@ -69,7 +88,7 @@ def _goes_alone(judge: Judge, experiment: Experiment) -> bool:
         return True
     baseline = judge.baseline
     unknown = not baseline.is_exact(experiment.reach) or bool(baseline.covering(experiment.reach) & baseline.needy)
-    return unknown and (experiment.kind == "revert" or baseline.survey.seconds < _CHEAP_SUITE_SECONDS)
+    return unknown and (experiment.kind == "revert" or baseline.is_quick)
 
 
 def _conflict(one: Experiment, other: Experiment) -> bool:

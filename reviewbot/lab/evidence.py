@@ -28,6 +28,11 @@ class Experiment:
     skip: str | None = None
 
     @property
+    def place(self) -> tuple[str, str]:
+        """Its file and function."""
+        return self.reach[0].path, self.function
+
+    @property
     def is_mutant(self) -> bool:
         return self.kind in ("term", "operator")
 

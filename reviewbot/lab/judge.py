@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from mutators.model import Edits
 from mutators.prose import code
-from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.baseline import Baseline, spread
 from reviewbot.lab.bench import Bench
 from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.trust import TRIES, always_red, control_in_parallel, explain_red_control
 from reviewbot.runners.protocol import Failure, Result, Trial
 
 _SLOW_SECONDS = 0.1
-_REMEMBERED_KILLERS = 4
+_REMEMBERED_KILLERS = 12
 UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
 
 
@@ -21,6 +21,7 @@ class Judge:
     def __init__(self, bench: Bench, baseline: Baseline) -> None:
         self.bench, self.baseline = bench, baseline
         self.notes_what_ran = False
+        self.surprises: set[tuple[str, str]] = set()  # places where a test that seemed not to run an edit killed it
         self._killers: dict[tuple[str, str], tuple[str, ...]] = {}  # by file and function, the latest first
         self._vouched: set[tuple[str, str]] = set()  # a test, and an engine on which its control was green
         self._whole_control: Result | None = None
@@ -48,6 +49,8 @@ class Judge:
         if outcome.killers:
             self._remember(experiment, outcome.killers[0])
         running = baseline.covering(experiment.reach) - baseline.set_aside
+        if outcome.killers and not running:
+            self.surprises.add(experiment.place)
         if outcome.name == "survived" and not running and baseline.is_exact(experiment.reach):
             return replace(outcome, name="uncovered")
         return outcome
@@ -67,8 +70,9 @@ class Judge:
         trusted = self._vouch(self.baseline.stand_ins(result.failures), trial, result.engine)
         # A mutant's first test met it in a clean process. Any other red may be chance, or an earlier test's doing.
         if trusted and not repeated and (keep_going or result.passed):
-            again = replace(trial, tests=trusted, patient=True)
-            result = self._red_again(again) if keep_going else self.bench.run(again)
+            again = replace(trial, tests=trusted[:1], patient=True)
+            if not (self._red_again(again) if keep_going else self.bench.run(again)).failures:
+                return UNSURE
         believed = frozenset(self.baseline.usable(trusted))
         killers = tuple(each for each in result.failures if self.baseline.stand_ins([each]) & believed)
         return replace(_caught(result, killers), passed=passed, ran=ran) if killers else UNSURE
@@ -147,22 +151,18 @@ class Judge:
 
     def _in_order(self, experiment: Experiment, tests: Sequence[str]) -> tuple[str, ...]:
         """The function's latest killers, then the new tests, then the rest; slow tests last."""
-        killers = self._killers.get(_place(experiment), ())
+        killers = self._killers.get(experiment.place, ())
 
         def rank(test: str) -> tuple[bool, int, bool]:
             latest = killers.index(test) if test in killers else len(killers)
             return self.baseline.tests[test].seconds > _SLOW_SECONDS, latest, test not in self.baseline.new
 
-        return tuple(sorted(tests, key=rank))
+        return tuple(sorted(spread(tests), key=rank))
 
     def _remember(self, experiment: Experiment, killer: Failure) -> None:
         if test := self.baseline.owner(killer.test):
-            earlier = self._killers.get(_place(experiment), ())
-            self._killers[_place(experiment)] = tuple(dict.fromkeys([test, *earlier]))[:_REMEMBERED_KILLERS]
-
-
-def _place(experiment: Experiment) -> tuple[str, str]:
-    return experiment.reach[0].path, experiment.function
+            earlier = self._killers.get(experiment.place, ())
+            self._killers[experiment.place] = tuple(dict.fromkeys([test, *earlier]))[:_REMEMBERED_KILLERS]
 
 
 def _caught(result: Result, killers: tuple[Failure, ...], confirmed: bool = False) -> Outcome:

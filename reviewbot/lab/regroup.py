@@ -31,7 +31,7 @@ def judge_revert(
 
 
 def _passed_at_base(judge: Judge, base: MergeBase, outcome: Outcome) -> bool:
-    """Only a test that the change left alone can be asked. For a new one, every site put back stands in for the base."""
+    """Only a test that the change left alone can be asked. For a new one, revert-all stands in for the base."""
     tests = judge.baseline.owners(outcome.killers)
     return bool(tests) and tests.isdisjoint(judge.baseline.new) and tests <= base.passing(tuple(sorted(tests)))
 

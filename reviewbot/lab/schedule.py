@@ -43,7 +43,7 @@ class Schedule:
                 pass
         finally:
             self._withdraw_doubtful_kills()
-            for experiment in unconfirmed(self.judge, self.due, self.outcomes):
+            for experiment in unconfirmed(self.judge, self.due, self.analysis.sites, self.outcomes):
                 del self.outcomes[experiment.id]
             self.outcomes.update({twin: self.outcomes[key] for twin, key in twins.items() if key in self.outcomes})
 
@@ -71,7 +71,7 @@ class Schedule:
         self.listener.stage("Confirming on the whole suite")
         kills = [outcome for key, outcome in self.outcomes.items() if outcome.name == "killed" and key not in known]
         control_in_parallel(self.bench, self.baseline, self.baseline.owners(each.killers[0] for each in kills))
-        confirm(self.judge, [each for each in self.due if each.id not in twins], self.outcomes)
+        confirm(self.judge, [each for each in self.due if each.id not in twins], self.analysis.sites, self.outcomes)
         return not self._withdraw_doubtful_kills()
 
     def _decide(self, experiment: Experiment) -> None:

@@ -12,6 +12,7 @@ from reviewbot.lab.witnesses.proof import Prover
 from reviewbot.lab.witnesses.showing import witness_of
 from reviewbot.lab.witnesses.subjects import subjects_of
 from reviewbot.lab.witnesses.watching import watch
+from reviewbot.runners.clock import OutOfTimeError
 from reviewbot.runners.observing import Observable
 
 
@@ -28,7 +29,10 @@ def insights(judge: Judge, plan: Plan, head: Tree, runs: Sequence[Run]) -> dict[
     studies = watch(bench, observer, subjects)
     revert_all = next((each for each in plan.experiments if each.kind == "revert-all"), None)
     proved = Prover(bench, observer, revert_all).witnesses(studies)
-    tests = missing_tests(judge, observer, writer, head, plan.project.folder, studies, proved)
+    try:
+        tests = missing_tests(judge, observer, writer, head, plan.project.folder, studies, proved)
+    except OutOfTimeError:  # the witnesses, which decide the verdict, still stand
+        tests = {}
     found = {}
     for study in studies:
         key = study.subject.experiment.id

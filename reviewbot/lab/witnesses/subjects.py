@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from mutators.model import Lines
-from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.baseline import Baseline, spread
 from reviewbot.lab.evidence import Experiment, Run
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.survivors import worth_reporting
 
 # Tests, and their seconds at head. A revert gets more, since its witness decides a verdict.
 _FOR_A_REVERT, _FOR_A_MUTANT = (200, 3.0), (10, 1.0)
-_FOR_INPUTS = 40, 1.0
+_FOR_INPUTS = 24, 1.0
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,8 @@ def _sample(baseline: Baseline, tests: Collection[str], most: int, seconds: floa
         if baseline.tests[test].colour == "green":
             by_definition.setdefault(baseline.tests[test].defined_as, []).append(test)
     chosen: list[str] = []
-    for test in filter(None, chain.from_iterable(zip_longest(*map(_spread, by_definition.values())))):
+    for test in filter(None, chain.from_iterable(zip_longest(*map(spread, by_definition.values())))):
         if len(chosen) < most and (not chosen or baseline.tests[test].seconds <= seconds):
             chosen.append(test)
             seconds -= baseline.tests[test].seconds
     return baseline.usable(chosen)
-
-
-def _spread(tests: list[str]) -> list[str]:
-    """The first, the middle, the quarters, and so on."""
-    return [tests[index] for index in sorted(range(len(tests)), key=lambda index: f"{index:032b}"[::-1])]

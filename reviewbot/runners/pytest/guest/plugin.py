@@ -123,8 +123,9 @@ class Plugin:
         for (test, item), (_, following) in zip(tests, itertools.chain(tests[1:], [("", None)])):
             if self.stopped:
                 return
-            if not self.job["verbose"]:  # formatting a traceback costs more than most tests
+            if not self.job["verbose"]:  # a traceback, or finding the test's line, costs more than most tests
                 item.repr_failure = item._repr_failure_py = lambda excinfo, style=None: excinfo.typename
+                item.__dict__.setdefault("location", (item.nodeid.partition("::")[0], 0, item.name))
             self.current, self.colour = test, "skipped"
             self.events.send("start", test)
             if self.job["trace"]:

@@ -39,8 +39,8 @@ def serve(state: State, plan: Callable[[dict[str, Any]], list[Swap]]) -> None:
             state.job.update(request, serve=None)
             state.events.switch(request["events"])
             state.forked = True
-            for function, code in swaps:
-                function.__code__ = code
+            for swap in swaps:
+                swap()
             return
         answer("forked", child)
         answer("ended", os.waitpid(child, 0)[1])

@@ -11,13 +11,14 @@ import os
 import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
-from typing import Union
+from typing import Callable, Union
 
 from .tracing import Tracer
 
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
-Swap = tuple[FunctionType, CodeType]
+Swap = Callable[[], object]  # made in the process that forks, and called in the fork
 _KIND = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
 
@@ -64,25 +65,31 @@ class Swapper:
             tree = ast.parse("".join(self.originals[path]))
             self._parsed[path] = list(_outermost(tree, "")), compile(tree, path, "exec", dont_inherit=True)
         definitions, module = self._parsed[path]
-        touched: dict[tuple[Definition, str], list[list[int]]] = {}
-        for hunk in hunks:
-            around = [entry for entry in definitions if _first_line(entry[0]) <= hunk[0] <= _last_line(entry[0]) + 1]
-            if not around:
+        lines, shift, added_code = self._read(path), 0, []
+        touched: dict[tuple[Definition, str], list[int]] = {}  # where each now starts and ends
+        for first, last, added in hunks:
+            inserted = "".join(lines[first - 1 + shift : first - 1 + shift + added]) if last < first else ""
+            around = [entry for entry in definitions if _first_line(entry[0]) <= first <= _last_line(entry[0]) + 1]
+            if last < first and not inserted.lstrip("\n").startswith((" ", "\t")):
+                added_code.append("\n" * (first - 1 + shift) + inserted)
+            elif around:
+                bounds = touched.setdefault(around[-1], [_first_line(around[-1][0]) + shift, 0])
+                bounds[1] = max(_last_line(around[-1][0]), last) + shift + added
+            else:
                 raise UnfaithfulError
-            touched.setdefault(around[-1], []).append(hunk)
-        lines, shift = self._read(path), 0
-        for (definition, owner), own in touched.items():
+            shift += added
+        if not touched:
+            raise UnfaithfulError
+        for (definition, owner), (first, last) in touched.items():
             key = (path, _first_line(definition), definition.name)
             functions = self.live.get(key, [])
             # Code that an import hook rewrote, as pytest does in tests, is not what plain compiling gives.
             plain = _find(module, key[1], key[2])
             if key in self.used or not functions or any(function.__code__ != plain for function in functions):
                 raise UnfaithfulError
-            first = key[1] + shift
-            shift += sum(added for _, _, added in own)
-            last = max(_last_line(definition), own[-1][1]) + shift
             code = _compile(lines[first - 1 : last], first, definition, owner, functions[0].__code__)
-            yield from ((function, code) for function in functions)
+            yield from (partial(setattr, function, "__code__", code) for function in functions)
+        yield from (_new_functions(text, functions[0]) for text in added_code)
 
     def _read(self, path: str) -> list[str]:
         with open(os.path.join(self.root, path), "rb") as file:
@@ -111,6 +118,20 @@ def _compile(lines: list[str], first: int, original: Definition, owner: str, old
     if code.co_freevars != old.co_freevars or (code.co_flags ^ old.co_flags) & _KIND:
         raise UnfaithfulError
     return code
+
+
+def _new_functions(text: str, neighbour: FunctionType) -> Swap:
+    """A helper that a revert restores can be defined late, as nothing could have used its name before."""
+    flags = neighbour.__code__.co_flags & __future__.annotations.compiler_flag
+    try:
+        tree = ast.parse(text)
+    except SyntaxError:
+        raise UnfaithfulError from None
+    for node in tree.body:
+        if not isinstance(node, ast.FunctionDef) or node.decorator_list or node.name in neighbour.__globals__:
+            raise UnfaithfulError
+    code = compile(tree, neighbour.__code__.co_filename, "exec", flags, dont_inherit=True)
+    return partial(exec, code, neighbour.__globals__)
 
 
 def _heading(definition: Definition) -> list[str]:
