@@ -19,7 +19,20 @@ _READINGS = (
     *("inc", "incr", "increment", "dec", "decr", "decrement", "observe", "timing", "gauge", "histogram", "count"),
     *("record", "emit", "set_attribute", "set_attributes", "set_tag", "add_event", "record_exception", "set_status"),
 )
-_METADATA = ("__all__", "__version__", "__author__", "__email__", "__license__", "__copyright__", "__doc__")
+_METADATA = (
+    "__all__",
+    "__version__",
+    "__author__",
+    "__email__",
+    "__license__",
+    "__copyright__",
+    "__doc__",
+    "__lazy_modules__",
+    "__status__",
+    "__url__",
+    "__title__",
+    "__credits__",
+)
 _MESSAGE_KEYWORDS = ("msg", "message", "help", "epilog")
 _TRANSLATIONS = ("_", "gettext", "gettext_lazy", "ngettext")
 _VERSIONS = ("sys.version_info", "version_info", "sys.hexversion")

@@ -32,6 +32,8 @@ _STRICT_MODULES = ("re", "os", "math", "json", "itertools", "functools", "operat
 _TAKE_NO_WORDS = ("strip", "lstrip", "rstrip", "encode", "decode", "open", "getattr", "setattr")
 _CONTAINERS = ("list", "dict", "set", "tuple", "frozenset", "sorted", "compile", "defaultdict", "deque", "Counter")
 _OPTIONAL_LAST = ("round", "int", "enumerate", "sum", "next", "getattr", "get", "pop", "split", "rsplit")
+_END_THAT_IS_KEPT = {"split": "0", "rsplit": "-1", "most_common": "0"}
+_SMALLEST_SETTING = 10
 _KNOWN_DEFAULTS = {("reverse", "False"), ("strict", "False"), ("exist_ok", "False"), ("key", "None"), ("start", "0")}
 
 
@@ -61,7 +63,11 @@ def is_worthless_term(file: File, term: Candidate) -> bool:
     node, source = term.node, file.source
     parent = source.parent(node)
     if type(node) is cst.Arg and type(parent) is cst.Call:
-        return _is_required(file, parent, node) or _repeats_the_default(file, parent, node)
+        return (
+            _is_required(file, parent, node)
+            or _repeats_the_default(file, parent, node)
+            or _only_saves_work(source, node)
+        )
     if type(node) is cst.Comparison:
         return _is_clamp(source, node)
     if type(node) is cst.Else:
@@ -73,6 +79,8 @@ def is_worthless_term(file: File, term: Candidate) -> bool:
 def is_worthless_operator(file: File, old: Node, new: Node | None) -> bool:
     source = file.source
     parent = source.parent(old)
+    if _only_saves_work(source, old if type(old) is cst.Arg else parent) or _is_a_setting(source, old):
+        return True
     if new is None:
         return not (type(old) is cst.Arg and type(parent) is cst.Call and _is_optional(file, parent, old))
     if isinstance(parent, cst.Assign | cst.AnnAssign) and old is parent.value and _is_blank(old, new):
@@ -92,6 +100,27 @@ def is_worthless_operator(file: File, old: Node, new: Node | None) -> bool:
         return _ends_the_function(source, old)
     is_boundary = type(old) in (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)  # a term
     return is_boundary or _is_negative_number(old)
+
+
+def _only_saves_work(source: Source, argument: Node | None) -> bool:
+    """The count in `text.split(",", 1)[0]`, where the one piece that is kept is the same without it."""
+    call = source.parent(argument) if type(argument) is cst.Arg else None
+    if (
+        type(argument) is not cst.Arg
+        or type(call) is not cst.Call
+        or type(user := source.parent(call)) is not cst.Subscript
+    ):
+        return False
+    is_count = argument is call.args[-1] and type(argument.value) is cst.Integer
+    return is_count and source.code(user.slice[0]) == _END_THAT_IS_KEPT.get(last_name(call))
+
+
+def _is_a_setting(source: Source, number: Node) -> bool:
+    """A default or a constant such as 160, which a test could hold only by repeating it."""
+    parent = source.parent(number)
+    is_constant = isinstance(parent, cst.Assign | cst.AnnAssign) and enclosing(source, parent, cst.FunctionDef) is None
+    is_large = isinstance(number, cst.Integer | cst.Float) and number.evaluated_value >= _SMALLEST_SETTING
+    return is_large and (is_constant or type(parent) is cst.Param)
 
 
 def _is_blank(old: Node, new: Node) -> bool:

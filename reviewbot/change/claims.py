@@ -20,7 +20,8 @@ _NAMES = re.compile(
 )
 _PLAIN_END = re.compile(r"\s*(?:helpers?|functions?|methods?|class(?:es)?)?\s*(?:$|,|\(|(?:which|that|and|since|as)\b)")
 _TESTS = re.compile(
-    rf"{_SUBJECT}(?:add(?:s|ed)?|includes?) (?:(?:an?|some|new|more|unit|regression) )*tests?(?= for| to| that|[.,]|\s*$)",
+    rf"{_SUBJECT}(?:add(?:s|ed)?|includes?) (?:(?:an?|some|new|more|unit|regression) )*"
+    r"tests?(?= for| to| that|[.,]|\s*$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _NOT_PROSE = re.compile(r"```.*?```|<!--.*?-->|^[ \t]*(?:>|[*-] \[[ xX]\])[^\n]*", re.DOTALL | re.MULTILINE)

@@ -7,20 +7,22 @@ from typing import Literal
 Intent = Literal["fix", "refactor", "other"]
 
 _PREFIX = r"(?:\[[^\]]*\]\s*|:\w+:\s*|[^\w\s\[:]\s*)*"  # tags and emoji
-_AREA = r"(?:(?!(?:feat|revert|test|tests|docs?|ci|build|chore|refactor|perf|style)\b)[\w./,-]+:\s*)?"  # "net/http: fix ..."
+# As in "net/http: fix ...".
+_AREA = r"(?:(?!(?:feat|revert|test|tests|docs?|ci|build|chore|refactor|perf|style)\b)[\w./,-]+:\s*)?"
 _FIX = re.compile(
     rf"{_PREFIX}{_AREA}(?:(?:bug|hot)?fix(?:e[sd])?\b(?!-| width| point| size)|bug(?=[:(]))(?P<rest>.*)", re.IGNORECASE
 )
 _CLOSES = re.compile(r"\bfix(?:e[sd])? #\d+", re.IGNORECASE)
 _REFACTOR = re.compile(
-    rf"{_PREFIX}(?:(?:perf|style|chore)(?:\(.*\))?!?:|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]))",
+    rf"{_PREFIX}(?:(?:perf|style|chore)(?:\(.*\))?!?:"
+    rf"|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]))",
     re.IGNORECASE,
 )
 _HOUSEKEEPING = re.compile(
     r"(?:tests?|docs?|ci|build)(?:\(.*\))?:|(?:add|update) (?:a |the )?(?:tests?|changelog)", re.I
 )
 _CHORE_TOPICS = r"types?|typings?|tests?|docs?|documentation|comments?|ci|build|speed|perf|performance|style|formatting"
-# The first words name no bug wherever they stand. The topics do only as the whole object: "fix the content type" is one.
+# The first words name no bug wherever they stand, the topics only as the whole object: "the content type" may be one.
 _NO_BUG = re.compile(
     r"\b(?:typos?|spelling|lint\w*|mypy|pyright|flake8|ruff|pylint|staticcheck|go ?vet|gofmt|docstrings?|readme|flaky"
     r"|type (?:hints?|annotations?|check\w*)|(?:performance|perf|speed) regression)\b"

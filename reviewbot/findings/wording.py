@@ -28,7 +28,8 @@ def gap(insight: Insight) -> str:
     """Which kind of gap a survivor is, as sentences that each start with a space."""
     told = ""
     if witness := insight.witness:
-        told = f" {test_name(witness.test)} calls {code(witness.call)}, where {witness.aspect} differs, and does not check it."
+        call = f"{test_name(witness.test)} calls {code(witness.call)}"
+        told = f" {call}, where {witness.aspect} differs, and does not check it."
     elif insight.gap == "unchecked":
         told = " The tests see a difference and do not check it."
     elif insight.gap == "no-input":
@@ -48,5 +49,5 @@ def gap_values(insight: Insight, altered: str) -> Values | None:
 
 def gap_advice(insight: Insight, otherwise: str) -> str:
     if insight.fix:
-        return "This test passes at head and catches the edit. It pins what the code does now, so check that this is right:"
+        return "This test passes at head and catches the edit. It pins what the code does now, so check it:"
     return f"Check that value in {test_name(insight.witness.test)}." if insight.witness else otherwise

@@ -1,9 +1,12 @@
 """Which surviving mutants are worth a comment. The lab looks closer at these, and the rules report them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mutators.model import Lines, Site
 from reviewbot.lab.evidence import Run
+
+_TABLE_LINES = 4
 
 
 def worth_reporting(runs: Sequence[Run], sites: Sequence[Site]) -> Iterator[tuple[Lines, list[Run]]]:
@@ -15,6 +18,7 @@ def worth_reporting(runs: Sequence[Run], sites: Sequence[Site]) -> Iterator[tupl
         if (lines := run.experiment.lines) and _counts(run):
             by_line.setdefault((lines.path, lines.first), []).append(run)
     held = [run.experiment.lines for run in runs if run.experiment.is_mutant and run.caught and run.experiment.lines]
+    lines_of_statement = Counter(own[0].experiment.reach for own in by_line.values())
     unreached: set[tuple[str, str]] = set()
     for (path, line), own in sorted(by_line.items()):
         own.sort(key=lambda run: (run.outcome.name != "survived", run.experiment.kind != "term"))
@@ -29,6 +33,8 @@ def worth_reporting(runs: Sequence[Run], sites: Sequence[Site]) -> Iterator[tupl
         below = Lines(path, line + 1, first.lines.last)
         if first.kind == "term" and not any(below.contains(lines) for lines in held):
             explained.append(below)
+        if lines_of_statement[first.reach] >= _TABLE_LINES:  # one comment says that of a whole table
+            explained += first.reach
         yield first.lines, own
 
 

@@ -38,9 +38,7 @@ def headline(report: Report) -> str:
     if report.findings:
         return f"No blockers, {_findings(report)}" + (f": {proved}" if proved else "")
     if not proved:
-        return "No findings: " + (
-            "no experiment gave a result" if report.experiments else "there was no experiment to run"
-        )
+        return f"No findings: there was no experiment {'worth running' if report.experiments else 'to run'}"
     return f"{'No findings' if site_tally(report).missed else 'LGTM'}: {proved}"
 
 

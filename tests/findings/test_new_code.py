@@ -41,3 +41,13 @@ def test_a_loose_branch_an_unrun_function_and_a_test_only_helper_get_one_finding
         ("untested-term", "minor", "fee.py:5"),
     ]
     assert repo.review("--fail-on", "minor").status == 1
+
+
+def test_a_table_that_no_test_reads_gets_one_finding(repo):
+    table = (
+        "def colours():\n    return {\n" + "".join(f"        {n}: f({n}),\n" for n in range(5)) + "    }\n\n\nf = str\n"
+    )
+    test = "from table import colours\n\n\ndef test_does_not_crash():\n    colours()\n"
+    review = repo.change({"README": ""}, {"table.py": table, "test_table.py": test}).review()
+
+    assert review.summary() == [("untested-term", "minor", "table.py:3")]

@@ -47,7 +47,8 @@ def test_a_comment_does_not_hide_a_regression(repo):
 
 def test_state_that_now_leaks_from_one_test_into_the_next_is_a_regression(repo):
     code = "SEEN = []\n\n\ndef note(item):\n    seen = list(SEEN)\n    seen.append(item)\n    return len(seen)\n"
-    tests = "from notes import note\n\n\ndef test_a():\n    assert note(1) == 1\n\n\ndef test_b():\n    assert note(2) == 1\n"
+    tests = "from notes import note\n\n\ndef test_a():\n    assert note(1) == 1\n"
+    tests += "\n\ndef test_b():\n    assert note(2) == 1\n"
     review = repo.change(
         {"notes.py": code, "test_notes.py": tests}, {"notes.py": code.replace("list(SEEN)", "SEEN")}
     ).review()

@@ -17,7 +17,7 @@ REGRESSION = finding(kind="regression", severity="major")
         (CLEAN, "LGTM: the tests hold both changed sites and both terms"),
         (replace(CLEAN, sites=()), "LGTM: the tests hold both changed sites and both terms"),
         (replace(CLEAN, experiments=(R1, SKIPPED)), "LGTM: the tests hold the one changed site tried"),
-        (replace(CLEAN, experiments=(SKIPPED,)), "No findings: no experiment gave a result"),
+        (replace(CLEAN, experiments=(SKIPPED,)), "No findings: there was no experiment worth running"),
         (replace(CLEAN, experiments=()), "No findings: there was no experiment to run"),
         (
             replace(FAILING, verdict="pass", findings=()),

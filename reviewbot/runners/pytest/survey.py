@@ -85,7 +85,7 @@ def summarise(logs: list[Log], overturned: list[Log], watch: Sequence[Lines], st
         for path, file in log.elsewhere.items():
             raise NoVerdictError(
                 "copy-not-imported",
-                f"The tests import {code(file, 300)} instead of reviewbot's copy of {code(path)}, so no edit would run.",
+                f"The tests import {code(file, 300)} instead of reviewbot's copy of {code(path)}.",
                 "Remove whatever puts that folder first on `sys.path`, or install the project with `pip install -e`.",
             )
     collected = logs[0].collected or {}

@@ -79,6 +79,21 @@ def test_worthless_mutants_are_not_made(text):
     assert Change({}, text + "\n").actions() == []
 
 
+@pytest.mark.parametrize("call", ["a.split(b, 1)[0]", "a.rsplit(b, maxsplit=1)[-1]", "a.most_common(1)[0]"])
+def test_a_count_that_only_saves_work_is_left_alone(call):
+    actions = new_function(f"return {call}").actions()
+    assert not [action for action in actions if "2)" in action or "=2" in action or "1` removed" in action]
+
+
+def test_a_count_that_decides_the_piece_is_mutated():
+    assert "the argument `maxsplit=1` removed" in new_function("return a.split(b, maxsplit=1)[-1]").actions()
+
+
+def test_a_large_default_or_constant_is_not_moved_by_one():
+    actions = Change({}, "LIMIT = 160\ndef f(width=80, step=1):\n    pass; return width\n").actions("operator")
+    assert actions == ["`step=1` changed to `step=2`"]
+
+
 def test_a_keyword_that_is_required_or_repeats_the_default_is_no_term():
     text = "def g(a, b=1, c=1):\n    return a\ndef f():\n    return g(a=0, b=1, c=2)\n"
     assert Change({}, text).actions("term") == ["the argument `c=2` removed"]

@@ -22,7 +22,8 @@ PROJECTS = {
         "def test_size():\n    assert next(lib.SIZES) == 2\n",
     ),
     "a private name in a method": (
-        "class Box(dict):\n    __extra = 0\n\n    def size(self):\n        return super().__len__() + self.__extra + OLD\n",
+        "class Box(dict):\n    __extra = 0\n\n    def size(self):\n"
+        "        return super().__len__() + self.__extra + OLD\n",
         "def test_size():\n    assert lib.Box().size() == 2\n",
     ),
     "a cache that an earlier test fills": (
@@ -42,10 +43,12 @@ PROJECTS = {
     "a child process with no environment": (
         "def size():\n    return OLD\n",
         "import subprocess, sys\n\n\ndef test_size():\n"
-        "    assert subprocess.check_output([sys.executable, '-c', 'import lib; print(lib.size())'], env={}) == b'2\\n'\n",
+        "    assert subprocess.check_output([sys.executable, '-c', 'import lib; print(lib.size())'],"
+        " env={}) == b'2\\n'\n",
     ),
     "a thread started at import": (
-        "from concurrent.futures import ThreadPoolExecutor\n\nPOOL = ThreadPoolExecutor(1)\nPOOL.submit(int).result()\n\n\n"
+        "from concurrent.futures import ThreadPoolExecutor\n\nPOOL = ThreadPoolExecutor(1)\n"
+        "POOL.submit(int).result()\n\n\n"
         "def size():\n    return OLD\n",
         "def test_size():\n    assert lib.POOL.submit(lib.size).result(5) == 2\n",
     ),
@@ -84,7 +87,8 @@ def test_the_projects_own_options_kill_nothing(repo, options):
         "pytest.ini": f"[pytest]\nasyncio_default_fixture_loop_scope = function\n{options}\n",
         "lib.py": "def size():\n    return 1\n" + LOOSE.format("number // 2"),
     }
-    tests = "import lib\n\n\ndef test_size():\n    assert lib.size() == 2\n\n\ndef test_half():\n    assert lib.half(4) == 2\n"
+    tests = "import lib\n\n\ndef test_size():\n    assert lib.size() == 2\n"
+    tests += "\n\ndef test_half():\n    assert lib.half(4) == 2\n"
     head = {"lib.py": "def size():\n    return 2\n" + LOOSE.format("abs(number) // 2"), "test_lib.py": tests}
 
     assert repo.change(base, head).review().outcomes() == {"lib.py:2": "killed", "lib.py:6": "survived"}
