@@ -12,8 +12,9 @@ from statistics import median
 
 import psutil
 
-HEADER = "| Input | Run | Wall s | CPU s | Largest process MB | Own process MB | Experiments |\n"
-    "|---|---|--:|--:|--:|--:|--:|"
+HEADER = """\
+| Input | Run | Wall s | CPU s | Largest process MB | Own process MB | Experiments |
+|---|---|--:|--:|--:|--:|--:|"""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Language:
     tooling: tuple[str, ...]  # likewise: neither tests nor production code
     mutators_module: str
     runner_module: str | None  # None where only `test-command` can run the tests
+    package_marker: str | None = None  # beside `src/`, a folder without this file holds scripts
     own_runner_only: bool = False  # `test-command` does not replace its runner
 
     def mutators(self) -> Mutators:
@@ -44,6 +45,7 @@ PYTHON = Language(
     ),
     mutators_module="mutators.python",
     runner_module="reviewbot.runners.pytest",
+    package_marker="__init__.py",
 )
 GO = Language(
     name="go",

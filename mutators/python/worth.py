@@ -1,6 +1,9 @@
 """Mutants that are not worth a run: plainly equivalent, of no interest, or able only to crash."""
 
 import builtins
+import os
+import re
+import sys
 
 import libcst as cst
 
@@ -33,6 +36,7 @@ _TAKE_NO_WORDS = ("strip", "lstrip", "rstrip", "encode", "decode", "open", "geta
 _CONTAINERS = ("list", "dict", "set", "tuple", "frozenset", "sorted", "compile", "defaultdict", "deque", "Counter")
 _OPTIONAL_LAST = ("round", "int", "enumerate", "sum", "next", "getattr", "get", "pop", "split", "rsplit")
 _END_THAT_IS_KEPT = {"split": "0", "rsplit": "-1", "most_common": "0"}
+_PLATFORM_TEST = re.compile(r"""(?:sys\.platform|os\.name)(?: == |\.startswith\()["'](\w+)["']\)?""")
 _SMALLEST_SETTING = 10
 _KNOWN_DEFAULTS = {("reverse", "False"), ("strict", "False"), ("exist_ok", "False"), ("key", "None"), ("start", "0")}
 
@@ -44,6 +48,8 @@ def is_barren(source: Source, node: Node) -> bool:
         return True
     if type(node) in (*IMPORTS, cst.Assert) or defined_name(node) in ("__slots__", "__match_args__"):
         return True
+    if type(node) is cst.If and not node.orelse and _is_for_another_platform(source.code(node.test)):
+        return True
     if type(node) is cst.FunctionDef:
         return _is_stub(node)
     if type(node) is cst.Arg and type(parent) is cst.Call and without_cast(parent) is not parent:
@@ -51,6 +57,12 @@ def is_barren(source: Source, node: Node) -> bool:
     if type(node) is cst.Arg:
         return dotted(node.keyword) in _TUNING or (type(parent) is cst.ClassDef and not node.keyword)
     return type(node) is cst.Try and all(type(inner) in IMPORTS for inner in statements(node.body))
+
+
+def _is_for_another_platform(condition: str) -> bool:
+    """No test that runs here can tell what such a branch does."""
+    named = _PLATFORM_TEST.fullmatch(condition)
+    return named is not None and not (sys.platform.startswith(named[1]) or os.name == named[1])
 
 
 def _is_stub(function: cst.FunctionDef) -> bool:

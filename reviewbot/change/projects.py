@@ -132,11 +132,28 @@ def _role(tree: GitTree, path: str, folder: str, language: Language | None, conf
         return "test data" if is_test else "data" if "/" in inner or inner.endswith(_DATA_IN_ROOT) else "aside"
     if _matches(config.exclude, path) or (config.include and not included and not is_test):
         return "excluded"
+    if not (included or is_test) and _is_beside_the_source(tree, folder, inner, language):
+        return "tooling"
     if not tree.is_readable(path):
         return "unreadable"
     if not language.runner_module and not config.test_command:
         return "foreign"
     return "test" if is_test else "production"
+
+
+def _is_beside_the_source(tree: GitTree, folder: str, inner: str, language: Language) -> bool:
+    """A project that keeps its packages in `src/` has only scripts in its other plain folders."""
+    top, marker = inner.partition("/")[0], language.package_marker
+    if not marker or top in (inner, "src"):
+        return False
+    packages = _top_folders_with(tree, folder, marker)
+    return "src" in packages and top not in packages
+
+
+@cache
+def _top_folders_with(tree: GitTree, folder: str, name: str) -> set[str]:
+    inside = (path for path in tree.entries() if path.endswith(f"/{name}") and path.startswith(folder))
+    return {_within(folder, path).partition("/")[0] for path in inside}
 
 
 def _project(change: Change, folder: str, language: Language, config: Config, roles: dict[str, Role]) -> Project:

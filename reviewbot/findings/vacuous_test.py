@@ -10,6 +10,8 @@ from reviewbot.lab.evidence import Evidence, Run, TestRecord
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import SEVERITIES, Finding, Severity
 
+_THOROUGHFARE = 4  # new tests that run one site
+
 
 class Fault(NamedTuple):
     severity: Severity
@@ -84,12 +86,11 @@ def _passes_on_old_code(
     if not reverts or record.under_revert_all != "green" or not all(run.id in loose for run in reverts):
         return None
     reverts.sort(key=lambda run: SEVERITIES.index(loose[run.id]))
-    if loose[reverts[0].id] == "note" or _tests_an_addition(record, evidence):
+    if loose[reverts[0].id] == "note" or _is_about_something_else(record, reverts, evidence):
         return None
-    only_touched = record.test.edited and all(check.at_base for check in record.test.checks)
     sites = listing([place(run.experiment).strip("` ") for run in reverts])
     return Fault(
-        "minor" if only_touched else loose[reverts[0].id],
+        loose[reverts[0].id],
         "passes on the old code too",
         f"It runs the change at {sites} and stays green with every site put back to the merge base. No other test "
         f"holds {'that site' if len(reverts) == 1 else 'those sites'} either.",
@@ -98,8 +99,17 @@ def _passes_on_old_code(
     )
 
 
-def _tests_an_addition(record: TestRecord, evidence: Evidence) -> bool:
-    """Then the site that it passes through is not what it is about."""
+def _only_touched(record: TestRecord) -> bool:
+    """An old test that the change keeps up to date, and gives no new check."""
+    return record.test.edited and all(check.at_base for check in record.test.checks)
+
+
+def _is_about_something_else(record: TestRecord, reverts: list[Run], evidence: Evidence) -> bool:
+    """Whether the test merely passes through these sites, on its way to an addition or to old behaviour."""
+    others_hold_sites = any(run.id in each.kills for run in evidence.of_kind("revert") for each in evidence.tests)
+    crowded = all(sum(run.id in each.runs for each in evidence.tests) >= _THOROUGHFARE for run in reverts)
+    if _only_touched(record) or (others_hold_sites and crowded):
+        return True
     own = [each.lines for each in evidence.additions if each.used_by_tests or each.used_without_sites]
     killed = [run.experiment.lines for run in evidence.runs if record.kills.get(run.id)]
     return any(lines and addition.contains(lines) for lines in killed for addition in own)
@@ -110,7 +120,7 @@ def _accepts_anything(record: TestRecord, met: list[Run]) -> Fault | None:
     only_additions = all(run.experiment.is_mutant for run in met)
     if not (record.probed and record.test.checks and survivors and only_additions) or any(record.kills.values()):
         return None
-    if record.test.edited and all(check.at_base for check in record.test.checks):
+    if _only_touched(record):
         return None
     first = survivors[0].experiment
     return Fault(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from os.path import commonprefix
 
 from mutators.model import Analysis, Mutant, NewTest, Site
 from mutators.prose import code, count
@@ -68,7 +69,8 @@ def revert(analysis: Analysis, site: Site, group: Collection[Site]) -> Experimen
     elif not site.head_text:
         action = f"{code(site.base_text, 60)} restored"
     else:
-        action = f"{code(site.head_text, 60)} put back to {code(site.base_text, 60)}"
+        now, before = _from_the_difference(site.head_text, site.base_text)
+        action = f"{code(now, 60)} put back to {code(before, 60)}"
     if len(group) > 1:
         action += f" (and {count(len(group) - 1, 'site')} tied to it)"
     return Experiment(
@@ -85,6 +87,13 @@ def revert(analysis: Analysis, site: Site, group: Collection[Site]) -> Experimen
         decides=(site.key,),
         skip=site.arid and f"It is arid: {site.arid}.",
     )
+
+
+def _from_the_difference(*texts: str) -> list[str]:
+    """Two long texts that begin alike would look the same once they are cut short."""
+    lines = [" ".join(text.split()) for text in texts]
+    alike = len(commonprefix(lines))
+    return [f"…{line[alike - 20 :]}" for line in lines] if alike > 40 and max(map(len, lines)) > 60 else list(texts)
 
 
 def _merged(reverts: Sequence[Experiment]) -> list[Experiment]:

@@ -64,3 +64,10 @@ def test_include_and_exclude_choose_the_production_code(repo, tmp_path):
         "lib.py": "excluded",
         "test_a.py": "test",
     }
+
+
+def test_beside_a_src_layout_only_packages_are_production_code(repo, tmp_path):
+    head = {"src/pkg/a.py": "a", "plugin/b.py": "b", "performance/c.py": "c", "main.py": "d"}
+    roles = sort(repo, tmp_path, {"src/pkg/__init__.py": "", "plugin/__init__.py": ""}, head).roles
+
+    assert [path for path, role in roles.items() if role != "production"] == ["performance/c.py"]

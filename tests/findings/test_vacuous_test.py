@@ -94,3 +94,14 @@ def test_a_fault_that_an_edited_test_already_had_does_not_block(repo):
     review = repo.change({**BASE, "test_old.py": old}, {"test_old.py": old.replace("= 1", "= 2")}).review()
 
     assert (review.status, review.summary()) == (0, [("vacuous-test", "minor", "test_old")])
+
+
+def test_tests_that_only_pass_through_a_busy_loose_site_are_not_blamed_for_it(repo):
+    base = {"fare.py": "def stops(text):\n    return int(text)\n\n\n" + BASE["fare.py"].replace("stops", "n")}
+    head = {"fare.py": base["fare.py"].replace("int(text)", "abs(int(text))").replace("n * 2", "min(n * 2, 10)")}
+    pins = "".join(f"\n\ndef test_{n}():\n    assert stops('{n}') == {n}\n" for n in range(4))
+    review = repo.change(
+        base, {**head, "test_cap.py": SOUND, "test_pins.py": "from fare import stops\n" + pins}
+    ).review()
+
+    assert (review.findings("vacuous-test"), len(review.findings("unguarded-change"))) == ([], 1)

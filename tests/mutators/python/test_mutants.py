@@ -73,6 +73,7 @@ def test_module_level_class_level_and_decorated_code_is_mutated():
         "def f(a):\n    return len(a.encode('utf-8'))",
         "def f(a):\n    return Option(help='Say more.')",
         "if TYPE_CHECKING:\n    A = 1",
+        "if sys.platform == 'plan9':\n    A = 1",
     ],
 )
 def test_worthless_mutants_are_not_made(text):

@@ -21,13 +21,13 @@ class Census:
             monitoring.set_events(TOOL, monitoring.events.PY_START)
         else:
             self._files = tracer.resolved
-            self._entered: set[tuple[str, int]] = set()
+            self._entered: set[tuple[Any, int]] = set()
             self._on_call = self._call_tracer()
             threading.settrace(self._on_call)
             sys.settrace(self._on_call)
 
     def result(self) -> list[tuple[str, int]] | None:
-        """The file and first line of each, or None if something put the count out."""
+        """The file and a line of each, or None if something put the count out."""
         if self._monitoring:
             entered = {(code.co_filename, code.co_firstlineno) for code in self._codes[:]}
         elif sys.gettrace() is self._on_call:
@@ -41,12 +41,11 @@ class Census:
         return self._monitoring.DISABLE
 
     def _call_tracer(self) -> Any:
-        files, entered, path_of = self._files, self._entered, self._path_of
+        files, entered = self._files, self._entered
 
         def on_call(frame: FrameType, event: str, argument: object) -> None:
             file = frame.f_globals.get("__file__")
-            if files.get(file, "") is not None and path_of(file):
-                code = frame.f_code
-                entered.add((code.co_filename, code.co_firstlineno))
+            if files.get(file, "") is not None:
+                entered.add((file, frame.f_lineno))
 
         return on_call

@@ -33,6 +33,7 @@ class Tracer:
         self.resolved: dict[object, str | None] = {}
         self._functions: dict[tuple[str, int, str, bytes], _Function] = {}
         self._seen: set[int] = set()
+        self._finished: set[tuple[object, int]] = set()  # where functions start that have nothing more to show
         self._resting: list[CodeType] = []
         self._monitoring: Any = getattr(sys, "monitoring", None)
         self._realpath = os.path.realpath
@@ -70,6 +71,7 @@ class Tracer:
         """From here on, report every span afresh."""
         self.shared = shared
         self._seen.clear()
+        self._finished.clear()
         while self._resting:
             self._monitoring.set_local_events(TOOL, self._resting.pop(), self._monitoring.events.LINE)
 
@@ -114,20 +116,23 @@ class Tracer:
         return None
 
     def _call_tracer(self) -> Any:
-        resolved = self.resolved
+        resolved, finished = self.resolved, self._finished
 
-        # This runs for every call in the process. It goes by `__file__` because reading `f_code` raises an audit event.
+        # This runs for every call in the process. It puts off reading `f_code`, which raises an audit event.
         def on_call(frame: FrameType, event: str, argument: object) -> Any:
             file = frame.f_globals.get("__file__")
-            if resolved.get(file, "") is None or not self.path_of(file):
+            if resolved.get(file, "") is None or (file, frame.f_lineno) in finished or not self.path_of(file):
                 return None
             code = frame.f_code
-            path = self.path_of(code.co_filename)
-            if not path or (function := self._function(code, path)).all <= self._seen:
+            if not (path := self.path_of(code.co_filename)):
+                return None
+            if (function := self._function(code, path)).all <= self._seen:
+                if not code.co_name.startswith("<"):  # a lambda may share its line with another function
+                    finished.add((file, frame.f_lineno))
                 return None
 
             def on_line(frame: FrameType, event: str, argument: object) -> Any:
-                if event == "line" and function.spans.get(frame.f_lineno):
+                if event == "line" and not function.spans.get(frame.f_lineno, self._seen) <= self._seen:
                     self._hit(function, frame.f_lineno)
                 return on_line
 
