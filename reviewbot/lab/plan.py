@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 
 from mutators.model import Analysis, Mutant, NewTest, Site
 from mutators.prose import code, count
@@ -92,7 +91,9 @@ def revert(analysis: Analysis, site: Site, group: Collection[Site]) -> Experimen
 def _from_the_difference(*texts: str) -> list[str]:
     """Two long texts that begin alike would look the same once they are cut short."""
     lines = [" ".join(text.split()) for text in texts]
-    alike = len(commonprefix(lines))
+    alike = next(
+        (at for at, (one, other) in enumerate(zip(*lines, strict=False)) if one != other), min(map(len, lines))
+    )
     return [f"…{line[alike - 20 :]}" for line in lines] if alike > 40 and max(map(len, lines)) > 60 else list(texts)
 
 
