@@ -78,6 +78,7 @@ def _joined(parts: Sequence[Evidence]) -> Evidence:
         aliases=tuple(_joined_alias(own, first.planned) for own in aliases.values()),
         red=tuple(sorted({test for part in parts for test in part.red})),
         flaky=tuple(sorted({test for part in parts for test in part.flaky})),
+        held_beyond_the_sites=tuple(test for part in parts for test in part.held_beyond_the_sites),
         blind_spot=any(part.blind_spot for part in parts),
         caveats=tuple(dict.fromkeys(caveat for part in parts for caveat in part.caveats)),
         problem=next((part.problem for part in parts if part.problem), None),

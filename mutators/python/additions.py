@@ -61,7 +61,7 @@ def body_span(source: Source, function: cst.FunctionDef) -> Span:
     return Span(source.span(code[0]).start if code else start, end)
 
 
-def was_in_use(deleted: Deleted, heads: Sequence[File]) -> bool:
+def was_in_use(deleted: Deleted, heads: Sequence[File], sources: Sources) -> bool:
     """Whether a deleted definition had an effect without any changed code naming it."""
     node, name = deleted.node, defined_name(deleted.node)
     scope = scope_of(deleted.base.source, node)
@@ -69,11 +69,24 @@ def was_in_use(deleted: Deleted, heads: Sequence[File]) -> bool:
         return False
     if is_special(name) or is_registered(node):
         return True
+    if type(scope) is cst.Module:
+        return name not in deleted.head.names and _is_still_imported(deleted.base, name, sources)
     if not inherits(scope):
         return False
     if type(node) is not cst.FunctionDef:
         return not is_private(name) and not _is_named(deleted.base, name)  # a setting that a base class reads
     return _calls_super(node) or any(_is_named(file, name) for file in heads)
+
+
+def _is_still_imported(file: File, name: str, sources: Sources) -> bool:
+    """Whether production code at head takes the name from this module."""
+    module, word = re.escape(file.module.rpartition(".")[2]), re.escape(name)
+    use = re.compile(
+        rf"^[^#\"'`\n]*(?:(?<![\w.]){module}\.{word}\b|from (?:[\w.]*\.)?{module} import [\w, ]*\b{word}\b)",
+        re.MULTILINE,
+    )
+    users = (path for path in sources.head.mentioning([name]) if path.endswith(".py") and not sources.is_test(path))
+    return any(use.search((sources.head.read(path) or b"").decode(errors="replace")) for path in users)
 
 
 def _is_named(file: File, name: str) -> bool:

@@ -1,5 +1,6 @@
 """From the two versions of a project's files to its sites, additions and mutants."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -23,10 +24,11 @@ from mutators.python.renames import Pair, in_head_names
 from mutators.python.reverts import revert
 from mutators.python.sites import sites
 from mutators.python.source import Source, UnreadableError, parse
-from mutators.python.syntax import Node, depth, statements
+from mutators.python.syntax import Node, depth, dotted, fingerprint, statements
 
 MOST_SITES = 2_000  # in one file
 MOST_MUTANTS = 10_000  # in one file
+_MODELS = re.compile(r"Model|Settings|Struct|Schema")
 
 
 class _SkipError(Exception):
@@ -66,13 +68,15 @@ def _blaming(pairs: list[Pair]) -> Iterator[None]:
 
 def _analyse(sources: Sources, pairs: list[Pair], skipped: dict[str, str]) -> Analysis:
     heads = [head for _, head in pairs if head.exists]
-    diff = _diff(pairs)
+    diff = _diff(pairs, sources)
     known_links = signatures.settle(diff, list(_tests(sources)) if diff.signatures else [])
     diff.differences.sort(key=lambda found: (found.head.path, found.new_span))
     arid, keys = Arid(sources.arid_calls), Keys()
     found = sites(diff.differences, known_links, arid, keys)
     by_key = {site.key: difference for site, difference in zip(found, diff.differences, strict=True)}
     caveats = [f"{code(path)} was not analysed: {reason}." for path, reason in skipped.items()]
+    if fields := [name for base, head in pairs for name in _retyped_fields(base, head)]:
+        caveats.append(f"Type hints are not put back, although a library may enforce that of {listing(fields)}.")
     mutants = [mutant for file in heads for mutant in _mutants(Mutator(file, diff, arid, keys), caveats)]
 
     def put_back(chosen: Collection[Site]) -> Edits:
@@ -105,7 +109,7 @@ def _tests(sources: Sources) -> Iterator[Source]:
             yield parse(file.head or b"")
 
 
-def _diff(pairs: list[Pair]) -> Diff:
+def _diff(pairs: list[Pair], sources: Sources) -> Diff:
     diff = Diff(Moves(pairs))
     for base, head in pairs:
         if not base.exists:
@@ -114,23 +118,38 @@ def _diff(pairs: list[Pair]) -> Diff:
             compare_blocks(Versions(base, head, diff), base.source.module, head.source.module)
     for old, new in diff.moves.moved:
         compare_statements(Versions(old.file, new.file, diff), old.node, new.node)
-    _add_missed_definitions(diff, [head for _, head in pairs])
+    _add_missed_definitions(diff, [head for _, head in pairs], sources)
     for path, count in Counter(found.head.path for found in diff.differences).items():
         if count > MOST_SITES:
             raise _SkipError(path, f"it has more than {MOST_SITES:,} changed sites")
     return diff
 
 
-def _add_missed_definitions(diff: Diff, heads: list[File]) -> None:
-    """Deleting a definition is a site if something used it without naming it."""
+def _add_missed_definitions(diff: Diff, heads: list[File], sources: Sources) -> None:
+    """Deleting a definition is a site if something used it without naming it, or names it still."""
     sited = {node for found in diff.differences for node in found.old}
     for deleted in diff.deleted:
-        if deleted.node not in sited and was_in_use(deleted, heads):
+        if deleted.node not in sited and was_in_use(deleted, heads, sources):
             versions = Versions(deleted.base, deleted.head, diff)
             deleted.base.source.place(deleted.node)
             parents = deleted.base.source.parent(deleted.node) or deleted.node, deleted.block
             splice = restore(versions, [deleted.node], deleted.block)
             diff.differences.append(versions.difference([deleted.node], [], parents, [splice]))
+
+
+def _retyped_fields(base: File, head: File) -> Iterator[str]:
+    before = _model_fields(base)
+    return (name for name, hint in _model_fields(head).items() if before.get(name, hint) != hint)
+
+
+def _model_fields(file: File) -> dict[str, object]:
+    return {
+        f"{name}.{dotted(field.target)}": fingerprint(field.annotation.annotation)
+        for name, owner in file.definitions.items()
+        if type(owner) is cst.ClassDef and any(_MODELS.search(dotted(base.value)) for base in owner.bases)
+        for field in flat(owner.body)
+        if type(field) is cst.AnnAssign
+    }
 
 
 def _mutants(mutator: Mutator, caveats: list[str]) -> list[Mutant]:

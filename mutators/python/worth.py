@@ -74,6 +74,8 @@ def _is_stub(function: cst.FunctionDef) -> bool:
 def is_worthless_term(file: File, term: Candidate) -> bool:
     node, source = term.node, file.source
     parent = source.parent(node)
+    if any(type(each) is cst.If and last_name(each.test) == "TYPE_CHECKING" for each in (node, parent)):
+        return True
     if type(node) is cst.Arg and type(parent) is cst.Call:
         return (
             _is_required(file, parent, node)

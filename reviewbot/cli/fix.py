@@ -33,6 +33,7 @@ def command(ids: tuple[str, ...], report_file: Path | None) -> None:
         return
     applied = apply_fixes(report, wanted, checkout)
     for finding in wanted:
-        done = "Fixed" if finding in applied else "Left for the next review, as it edits the same lines as another fix"
+        done = (
+            "In place" if finding in applied else "Left for the next review, as it edits the same lines as another fix"
+        )
         print_prose(f"{done}: {code(finding.id)} {finding.title}")
-    print_prose("Read the result with `git diff`.")

@@ -9,6 +9,8 @@ from reviewbot.lab.evidence import Evidence, Run
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding, Severity
 
+_ADD_A_TEST = "If behaviour changes here, add a test that fails with the old code."
+
 
 def find(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
     culprits = {site for regression in evidence.regressions for site in regression.sites}
@@ -21,7 +23,7 @@ def find(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
         uncovered = run.outcome.name == "uncovered"
         seen = f"With {experiment.action}, the whole suite stays green{': no test runs it' if uncovered else ''}."
         aliased = any(run.id in alias.experiments for alias in evidence.aliases)
-        advice = "Mend that test, and it holds this site." if aliased else "Add a test that fails with the old code."
+        advice = "Mend that test, and it holds this site." if aliased else _ADD_A_TEST
         yield Finding(
             id=short_id("unguarded-change", run.id),
             kind="unguarded-change",
@@ -47,8 +49,8 @@ def _weigh(run: Run, evidence: Evidence, dossier: Dossier, unheld_fix: bool) -> 
         return "note", " That is to be expected of a refactor."
     if unheld_fix:
         return "major", " This is a bug fix, and all of it can be undone without a test noticing."
-    proved_to_matter = run.insight.example or run.outcome.name == "uncovered"
-    return "minor", "" if proved_to_matter else " It is either untested or makes no difference."
+    is_explained = run.insight.example or run.outcome.name == "uncovered"
+    return "minor", "" if is_explained else " It is either untested or makes no difference."
 
 
 def _can_all_be_undone(dossier: Dossier) -> bool:
@@ -57,7 +59,12 @@ def _can_all_be_undone(dossier: Dossier) -> bool:
 
 def _holds_nothing(evidence: Evidence) -> bool:
     reverts = [run for run in evidence.of_kind("revert", "revert-all") if not run.experiment.skip]
-    if evidence.problem or evidence.blind_spot or not all(run.missed for run in reverts):
+    if (
+        evidence.problem
+        or evidence.blind_spot
+        or evidence.held_beyond_the_sites
+        or not all(run.missed for run in reverts)
+    ):
         return False
     if any(record.at_head != "green" and not record.test.unrunnable for record in evidence.tests):
         return False

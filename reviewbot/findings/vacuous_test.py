@@ -10,7 +10,7 @@ from reviewbot.lab.evidence import Evidence, Run, TestRecord
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import SEVERITIES, Finding, Severity
 
-_THOROUGHFARE = 4  # new tests that run one site
+_CROWD = 4  # new tests that run one site, and so are hardly all about it
 
 
 class Fault(NamedTuple):
@@ -107,8 +107,9 @@ def _only_touched(record: TestRecord) -> bool:
 def _is_about_something_else(record: TestRecord, reverts: list[Run], evidence: Evidence) -> bool:
     """Whether the test merely passes through these sites, on its way to an addition or to old behaviour."""
     others_hold_sites = any(run.id in each.kills for run in evidence.of_kind("revert") for each in evidence.tests)
-    crowded = all(sum(run.id in each.runs for each in evidence.tests) >= _THOROUGHFARE for run in reverts)
-    if _only_touched(record) or (others_hold_sites and crowded):
+    crowd = min(sum(run.id in each.runs for each in evidence.tests) for run in reverts)
+    passes_through = crowd >= (_CROWD if others_hold_sites else 2 * _CROWD)
+    if passes_through or _only_touched(record) or record.test.id in evidence.held_beyond_the_sites:
         return True
     own = [each.lines for each in evidence.additions if each.used_by_tests or each.used_without_sites]
     killed = [run.experiment.lines for run in evidence.runs if record.kills.get(run.id)]

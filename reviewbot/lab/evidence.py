@@ -132,6 +132,7 @@ class Evidence:
     red: tuple[str, ...] = ()  # set aside, as are the flaky ones
     flaky: tuple[str, ...] = ()
     blind_spot: bool = False  # something that could hold the change was not looked at
+    held_beyond_the_sites: tuple[str, ...] = ()  # new tests that the old files turn red, although no revert does
     complete: bool = False  # every stage ran to its end
     caveats: tuple[str, ...] = ()
     problem: Problem | None = None

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mutators.model import Lines
-from mutators.prose import count
+from mutators.prose import count, listing
 from reviewbot.change.model import Change
 from reviewbot.lab import new_tests
 from reviewbot.lab.baseline import Baseline
@@ -14,6 +14,7 @@ from reviewbot.lab.culprits import regressions
 from reviewbot.lab.evidence import OUT_OF_TIME, Alias, Evidence, Insight, Regression, Run
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.merge_base import MergeBase
+from reviewbot.lab.old_files import held_beyond_the_sites
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.repairs import Prover
 from reviewbot.lab.results import BUDGET_ENDED, runs_of, unexamined
@@ -42,6 +43,7 @@ class Examination:
         self.aliases: list[Alias] = []
         self.probed: dict[str, tuple[Failure, ...]] | None = None
         self.insights: dict[str, Insight] = {}
+        self.held_beyond_the_sites: frozenset[str] = frozenset()
         self.complete = False
 
     def run(self, share: float, setting: str | None) -> Evidence:
@@ -78,6 +80,7 @@ class Examination:
 
     def _look_closer(self) -> None:
         plan, head, schedule = self.plan, self.change.head, self.schedule
+        self.held_beyond_the_sites = held_beyond_the_sites(self.judge, plan.project.sources, schedule.decided)
         self.stage("Trying snapshots in the new tests")
         self.aliases = Prover(self.judge, head, self.workshop.folder()).aliases(plan.new_tests, schedule.decided)
         self.stage("Checking that each new test can fail")
@@ -111,6 +114,7 @@ class Examination:
             red=tuple(sorted(baseline.red)),
             flaky=tuple(sorted(baseline.flaky)),
             blind_spot=not self.complete or not survey.sees_edits or any("::" not in test for test in baseline.red),
+            held_beyond_the_sites=tuple(sorted(self.held_beyond_the_sites)),
             complete=self.complete,
             caveats=(*plan.analysis.caveats, *survey.caveats, *self._caveats()),
             problem=self._problem(),
@@ -119,6 +123,8 @@ class Examination:
     def _caveats(self) -> Iterator[str]:
         if self.bench.one_at_a_time and self.baseline.survey.parallel and self.bench.width > 1:
             yield "Experiments ran one at a time, because some tests failed when run side by side."
+        if tests := sorted(self.held_beyond_the_sites):
+            yield f"Red on the merge base's files, for what is no site, such as a type hint: {listing(tests)}."
         if not self.complete:
             yield "The time budget ran out before the search for aliases, weak tests and witnesses was finished."
 

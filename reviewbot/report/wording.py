@@ -55,8 +55,8 @@ def evidence(experiment: Experiment) -> str:
             return "out of time or memory"
         case "survived":
             gaps = {
-                "unchecked": ", though they see a difference",
-                "no-input": ", as no input of theirs makes a difference",
+                "unchecked": ", though a test sees a difference",
+                "no-input": ", as no test's input makes a difference",
             }
             return "green" + gaps.get(experiment.gap or "", "")
         case "uncovered":

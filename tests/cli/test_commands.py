@@ -46,6 +46,10 @@ def test_bad_arguments_exit_2(repo, args):
     assert "Traceback" not in done.stderr
 
 
+def test_a_mistyped_command_gets_a_suggestion(repo):
+    assert "Did you mean 'run'?" in repo.reviewbot("rnu").stderr
+
+
 def test_list_shows_the_plan_and_runs_nothing(repo):
     done = repo.change(BASE, {**HEAD, "conftest.py": "raise SystemExit"}).reviewbot("run", "--list")
 

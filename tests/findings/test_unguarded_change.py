@@ -50,3 +50,12 @@ def test_a_findings_id_survives_a_rebase_that_moves_its_line(repo):
     (after,) = repo.review().findings()
 
     assert (after["id"], after["line"]) == (before["id"], before["line"] + 5)
+
+
+def test_a_fix_that_lies_in_an_enforced_type_hint_is_not_called_undone(repo):
+    code = "class Item:\n    price: int\n\n\ndef parse(text):\n    return Item.__annotations__['price'](text)\n"
+    test = "from item import parse\n\n\ndef test_fraction():\n    assert parse('3.5') == 3.5\n"
+    head = {"item.py": code.replace("int", "float").replace("(text)\n", "(text.strip())\n"), "test_item.py": test}
+    review = repo.change({"item.py": code}, head, "fix: accept fractions").review()
+
+    assert review.summary() == [("unguarded-change", "minor", "item.py:6")]

@@ -105,11 +105,11 @@ def _compare(path: Path, one: Value, two: Value) -> Iterator[Difference]:
     elif one.key != two.key:
         may_be_incidental = one.kind in ("fake", "object") or _differ_by_rounding(one.key, two.key)
         yield Difference(path, one, two, certain=not may_be_incidental)
-    elif not (inner := list(_compare_parts(path, one, two))) or _texts(one) != _texts(two):
+    elif not (inner := list(_compare_parts(path, one, two))) or not _have_the_same_parts(one, two):
         yield from inner
     elif one.kind in _DOUBLES:  # the same calls in another order
         yield Difference(path, one, two, certain=False)
-    elif one.kind in ("list", "tuple") and any(each.certain for each in inner):
+    elif one.kind in ("list", "tuple") and one.text != two.text and any(each.certain for each in inner):
         yield Difference(path, replace(one, key=one.text), replace(two, key=two.text))
     else:
         yield from inner
@@ -135,8 +135,10 @@ def _are_plainly_unlike(one: Value, two: Value) -> bool:
     return kinds.isdisjoint(["object", "unknown"]) or not kinds.isdisjoint(["none", "raised"])
 
 
-def _texts(value: Value) -> list[str]:
-    return sorted(part.text for part in value.parts.values())
+def _have_the_same_parts(one: Value, two: Value) -> bool:
+    """In any order. Their texts would not tell, since a long one is cut short."""
+    ours, theirs = list(one.parts.values()), list(two.parts.values())
+    return len(ours) == len(theirs) and all(ours.count(part) == theirs.count(part) for part in ours)
 
 
 def _differ_by_rounding(one: object, two: object) -> bool:

@@ -83,6 +83,12 @@ WITNESSED = {
     ),
 }
 INNOCENT = {
+    "noise_after_a_long_text": case(
+        "def f():\n    return [{'text': 'x' * 400, 'id': uuid.uuid4().hex} for _ in range(0, 2)]",
+        "range(0, 2)",
+        "range(2)",
+        "assert m.f()",
+    ),
     "equal_numbers": case("def f():\n    return {1: 4 / 2}", "{1: 4 / 2}", "{1.0: 4 // 2}", "assert m.f()"),
     "rounding": case("def f():\n    return 0.1 + (0.2 + 0.3)", "0.1 + (0.2 + 0.3)", "0.3 + 0.2 + 0.1", "assert m.f()"),
     "key_order": case("def f():\n    return dict(a=1, b=2)", "dict(a=1, b=2)", "{'b': 2, 'a': 1}", "assert m.f()"),

@@ -162,3 +162,14 @@ def test_a_site_reaches_lines_that_run_whenever_it_matters(base, head, line, rea
 def test_a_default_of_none_goes_with_the_code_that_fills_it_in():
     change = Change("def f(a=[]):\n    g(a)\n", "def f(a=None):\n    if a is None:\n        a = []\n    g(a)\n")
     assert change.group(0) == change.group(1) == [0, 1]
+
+
+def test_deleting_a_function_that_another_module_still_calls_is_a_site():
+    base = {"a.py": "def old():\n    pass\n\n\ndef unused():\n    pass\n\n\nX = 1\n", "b.py": "import a\n\na.old()\n"}
+    assert [old.split("(")[0] for _, old in Change(base, {"a.py": "X = 1\n"}).texts()] == ["def old"]
+
+
+def test_a_models_retyped_field_is_no_site_but_a_caveat():
+    change = Change("class Item(BaseModel):\n    price: int\n", "class Item(BaseModel):\n    price: float\n")
+    assert change.sites == ()
+    assert "`Item.price`" in change.analysis.caveats[0]
