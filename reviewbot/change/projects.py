@@ -39,6 +39,7 @@ _NOTES = ("/change*/", "/news*/", "/release*/", "/requirements*/")  # unless the
 _DATA_IN_ROOT = (".json", ".csv", ".html", ".sql", ".j2", ".jinja", ".tmpl", ".xml", ".yaml", ".yml")
 _GENERATED = re.compile(
     rb"^\W*(?:#|//|/?\*|--|<!--|\"\"\").*(?:@generated\b|generated\b(?:.*\n){0,3}?.*do not (?:edit|modify)"
+    rb"|this file (?:is|was) (?:automatically |auto-?)generated"
     rb"|do not (?:edit|modify)(?:.*\n){0,3}?.*generated)",
     re.IGNORECASE | re.MULTILINE,
 )
