@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator
 
-from mutators.prose import listing
+from mutators.prose import count, listing
 from reviewbot.findings.dossier import Dossier
 from reviewbot.findings.wording import gap, gap_advice, gap_values, inside
 from reviewbot.lab.evidence import Evidence, Run
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding, Severity
 
+_MANY = 3
 _ADD_A_TEST = "If behaviour changes here, add a test that fails with the old code."
 
 
 def find(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
     culprits = {site for regression in evidence.regressions for site in regression.sites}
     unheld_fix = dossier.intent == "fix" and _can_all_be_undone(dossier)
-    for run in evidence.of_kind("revert"):
+    loose = [run for run in evidence.of_kind("revert") if run.missed and culprits.isdisjoint(run.experiment.sites)]
+    for run, *others in _grouped(loose):
         experiment = run.experiment
-        if not run.missed or not experiment.lines or not culprits.isdisjoint(experiment.sites):
-            continue
+        assert experiment.lines
         severity, why = _weigh(run, evidence, dossier, unheld_fix)
         uncovered = run.outcome.name == "uncovered"
         seen = f"With {experiment.action}, the whole suite stays green{': no test runs it' if uncovered else ''}."
+        if others:
+            seen += f" Nor does any run {count(len(others), 'more site')}{inside(experiment)}."
         aliased = any(run.id in alias.experiments for alias in evidence.aliases)
         advice = "Mend that test, and it holds this site." if aliased else _ADD_A_TEST
         yield Finding(
@@ -35,9 +38,23 @@ def find(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
             message=f"{seen}{'' if aliased else gap(run.insight)}{why}",
             values=None if aliased else gap_values(run.insight, "put back"),
             advice="" if severity == "note" else advice if aliased else gap_advice(run.insight, advice),
-            experiments=(run.id,),
+            experiments=tuple(each.id for each in (run, *others)),
             fix=None if aliased else run.insight.fix,
         )
+
+
+def _grouped(loose: list[Run]) -> Iterator[list[Run]]:
+    """One finding a site, except that one says it for a function with many sites that no test runs."""
+    unrun: dict[tuple[str, str], list[Run]] = {}
+    for run in loose:
+        if run.outcome.name == "uncovered":
+            unrun.setdefault(run.experiment.place, []).append(run)
+    for run in loose:
+        together = unrun.get(run.experiment.place, [])
+        if run not in together or len(together) < _MANY:
+            yield [run]
+        elif run is together[0]:
+            yield together
 
 
 def _weigh(run: Run, evidence: Evidence, dossier: Dossier, unheld_fix: bool) -> tuple[Severity, str]:

@@ -59,3 +59,11 @@ def test_a_fix_that_lies_in_an_enforced_type_hint_is_not_called_undone(repo):
     review = repo.change({"item.py": code}, head, "fix: accept fractions").review()
 
     assert review.summary() == [("unguarded-change", "minor", "item.py:6")]
+
+
+def test_many_sites_of_one_function_that_no_test_runs_share_a_finding(repo):
+    code = "def show(a, b, c):\n    print(a)\n    print(b)\n    print(c)\n"
+    head = {"pkg/show.py": code.replace("print(", "print(-")}
+    (finding,) = repo.change({**BASE, "pkg/show.py": code}, head).review().findings()
+
+    assert (finding["line"], len(finding["experiments"])) == (2, 3)
