@@ -43,7 +43,7 @@ class Outcome:
     killers: tuple[Failure, ...] = ()
     reason: str | None = None
     confirmed: bool = False
-    by_chance: bool = False  # it is invalid for a reason that another run may not have
+    by_chance: bool = False  # another run may give another outcome
     passed: tuple[str, ...] = ()  # the new tests that were seen to stay green under a revert
     ran: frozenset[Lines] | None = None  # where the functions start that its trials entered, if that is known
 

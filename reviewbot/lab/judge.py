@@ -13,6 +13,7 @@ from reviewbot.lab.trust import TRIES, always_red, control_in_parallel, explain_
 from reviewbot.runners.protocol import Failure, Result, Trial
 
 _SLOW_SECONDS = 0.1
+_REPEATABLE_SECONDS = 0.5
 _REMEMBERED_KILLERS = 12
 UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
 
@@ -48,6 +49,8 @@ class Judge:
             outcome = self.by_whole_suite(experiment.edits)
         if outcome.killers:
             self._remember(experiment, outcome.killers[0])
+        if outcome.by_chance and outcome.name in ("killed", "survived"):
+            outcome = self._unless_luck(experiment, replace(outcome, by_chance=False), baseline.usable(candidates))
         running = baseline.covering(experiment.reach) - baseline.set_aside
         if outcome.killers and not running:
             self.surprises.add(experiment.place)
@@ -59,12 +62,12 @@ class Judge:
         """UNSURE where a test was red and that may not be the edit's doing."""
         trial = Trial(edits, tests, keep_going=keep_going, set_aside=self.baseline.set_aside)
         result = self.bench.run(replace(trial, note_what_ran=self.notes_what_ran))
-        ran, repeated = result.ran if tests else frozenset(), False
+        ran, drew, repeated = result.ran if tests else frozenset(), bool(result.dice), False
         if result.status == "timeout":
             result, repeated = self._more_patiently(trial, result)
         passed = tuple(sorted(result.passed)) if keep_going else ()
         if result.green:
-            return Outcome("survived", passed=passed, ran=ran)
+            return Outcome("survived", passed=passed, ran=ran, by_chance=drew)
         if result.status == "unbuilt":
             return _invalid("It does not build", result)
         trusted = self._vouch(self.baseline.stand_ins(result.failures), trial, result.engine)
@@ -75,7 +78,7 @@ class Judge:
                 return UNSURE
         believed = frozenset(self.baseline.usable(trusted))
         killers = tuple(each for each in result.failures if self.baseline.stand_ins([each]) & believed)
-        return replace(_caught(result, killers), passed=passed, ran=ran) if killers else UNSURE
+        return replace(_caught(result, killers), passed=passed, ran=ran, by_chance=drew) if killers else UNSURE
 
     def by_whole_suite(self, edits: Edits, first: Result | None = None) -> Outcome:
         """`first` is a run of the whole suite with these edits, if there has been one."""
@@ -110,6 +113,21 @@ class Judge:
 
     def whole_suite(self, edits: Edits, alone: bool = False) -> Result:
         return self.bench.run(Trial(edits, fresh=True, set_aside=self.baseline.set_aside), alone)
+
+    def _unless_luck(self, experiment: Experiment, outcome: Outcome, tests: tuple[str, ...]) -> Outcome:
+        """Where tests draw random numbers, a plain run may give either colour, and then a mutant has no outcome."""
+        if not experiment.is_mutant or self.baseline.seconds(tests) > _REPEATABLE_SECONDS:
+            return outcome
+        trial = Trial(experiment.edits, self._in_order(experiment, tests), set_aside=self.baseline.set_aside)
+        thrown: set[str] = set()
+        for _ in range(3 * TRIES):
+            result = self.bench.run(trial)
+            if result.green != (outcome.name == "survived"):
+                return Outcome("invalid", reason="The tests catch it only by chance.", by_chance=True)
+            if not result.dice or result.dice in thrown:  # decided without them, or with a seed
+                break
+            thrown.add(result.dice)
+        return outcome
 
     def _red_again(self, trial: Trial) -> Result:
         """An edit may make a test fail only now and then, as by leaving an order to chance. So may the test itself."""

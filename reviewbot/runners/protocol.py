@@ -80,6 +80,7 @@ class Result:
     engine: str = "plain"  # the path taken; a control vouches only for trials that took the same
     busy: bool = False  # the limit that it met was on CPU time or memory, which other workers cannot cause
     output: str = field(default="", repr=False)
+    dice: str = ""  # if the tests drew random numbers, a token that is the same whenever they draw the same
     ran: frozenset[Lines] | None = None  # the first line of each function of the changed files that was entered
 
     @property

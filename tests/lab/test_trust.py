@@ -131,3 +131,24 @@ def test_a_test_that_needs_another_modules_import_does_not_kill_on_a_path_that_s
     review = repo.change(base, {"lib.py": base["lib.py"].replace("5", "9")}).review()
 
     assert review.outcomes() == {"lib.py:2": "survived"}
+
+
+def test_a_mutant_that_random_tests_catch_only_by_chance_has_no_outcome(repo, tmp_path):
+    test = f"""
+    import random
+
+    from floor import floor
+
+
+    def test_any_number():
+        random.random()
+        with open({str(tmp_path / "runs")!r}, "a") as runs:  # stands in for the draw, so that this test is steady
+            runs.write(".")
+            assert floor(runs.tell() % 2 - 1) == 0
+    """
+    code = "def floor(number):\n    if number < 0:\n        return 0\n    return number\n"
+    review = repo.change({"README": ""}, {"floor.py": code, "test_floor.py": test}).review("--jobs", "1")
+
+    assert [each["outcome"] for each in review.report["experiments"] if each["action"].startswith("the branch")] == [
+        "invalid"
+    ]

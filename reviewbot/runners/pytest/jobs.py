@@ -41,6 +41,7 @@ class Log:
         self.ended: dict[str, tuple[Colour, float]] = {}
         self.failures: list[Failure] = []
         self.done = False
+        self.dice = ""
         self.reached: defaultdict[int, set[str]] = defaultdict(set)  # by the index of the span
         self.shared: set[int] = set()
         self.unseen: set[str] = set()
@@ -96,5 +97,5 @@ class Log:
                 self.elsewhere[path] = file
             case ["observed", observation]:
                 self.observed.append(observation)
-            case ["done"]:
-                self.done = True
+            case ["done", dice]:
+                self.done, self.dice = True, dice

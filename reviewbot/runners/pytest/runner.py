@@ -90,7 +90,7 @@ class PytestRunner:
             result = Result("finished", (), frozenset(passed), engine, log.limit == "busy", log.output)
             if log.done:
                 whole = job.skip == self.fatal and not log.started_program
-                result = replace(result, ran=log.entered if whole else None)
+                result = replace(result, ran=log.entered if whole else None, dice=log.dice)
                 break
             cut_off = log.running or self._culprit(log, trial)
             if cut_off and cut_off not in trial.set_aside and not any(each.test == cut_off for each in failures):

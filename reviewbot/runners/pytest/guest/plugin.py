@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
+import random
 import threading
 import time
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ class Plugin:
     def __init__(self, state: State) -> None:
         self.state, self.job, self.events, self.tracer = state, state.job, state.events, state.tracer
         self.root: str = self.job["root"]
-        self.now, self.exit = time.perf_counter, os._exit
+        self.now, self.exit, self.dice = time.perf_counter, os._exit, random.getstate
         self.current = ""
         self.colour = "skipped"
         self.error: BaseException | None = None
@@ -88,13 +89,14 @@ class Plugin:
 
             session.config.pluginmanager.register(Observer(self.state))
         census = Census(self.tracer) if self.job["census"] and self.job["serve_from"] == "collected" else None
+        dice = self.dice()
         for tests in self._batches(list(items)):
             self._run([(test, item) for test in tests if test not in self.job["skip"] for item in items.get(test, ())])
         if self.job["trace"]:
             self._prove_imports()
         if census:
             self.events.send("entered", census.result())
-        self.events.send("done")
+        self.events.send("done", "" if self.dice() == dice else str(hash(self.dice()[1])))
         if self.state.forked:
             with contextlib.suppress(BaseException):
                 session._setupstate.teardown_exact(None)  # a fixture may hold a container or a database
