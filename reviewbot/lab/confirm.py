@@ -14,7 +14,7 @@ from reviewbot.lab.survivors import worth_reporting
 from reviewbot.report.model import MISSED
 from reviewbot.runners.protocol import Trial
 
-_SCREENING_SHARE = 0.1  # of a run of the suite
+_SCREENING_SHARE = 0.25  # of a run of the suite
 
 Batch = list[Experiment]
 

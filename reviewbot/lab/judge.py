@@ -71,11 +71,11 @@ class Judge:
         if result.status == "unbuilt":
             return _invalid("It does not build", result)
         trusted = self._vouch(self.baseline.stand_ins(result.failures), trial, result.engine)
-        # A mutant's first test met it in a clean process. Any other red may be chance, or an earlier test's doing.
-        if trusted and not repeated and (keep_going or result.passed):
-            again = replace(trial, tests=trusted[:1], patient=True)
-            if not (self._red_again(again) if keep_going else self.bench.run(again)).failures:
-                return UNSURE
+        # The first test met the edit in a clean process, and the new tests have had their controls together. Any
+        # other red may be chance, or an earlier test's doing.
+        doubtful = trusted and result.passed and not (keep_going or repeated)
+        if doubtful and not self.bench.run(replace(trial, tests=trusted[:1], patient=True)).failures:
+            return UNSURE
         believed = frozenset(self.baseline.usable(trusted))
         killers = tuple(each for each in result.failures if self.baseline.stand_ins([each]) & believed)
         return replace(_caught(result, killers), passed=passed, ran=ran, by_chance=drew) if killers else UNSURE

@@ -11,8 +11,8 @@ from reviewbot.lab.plan import Plan
 from reviewbot.lab.survivors import worth_reporting
 
 # Tests, and their seconds at head. A revert gets more, since its witness decides a verdict.
-_FOR_A_REVERT, _FOR_A_MUTANT = (40, 0.5), (8, 0.2)
-_FOR_INPUTS = 24, 0.2
+_FOR_A_REVERT, _FOR_A_MUTANT = (40, 0.2), (6, 0.05)
+_FOR_INPUTS = 16, 0.1
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .hiding import Secrets, is_secret_name
 from .kinds import Kind, kind_of
 
-_MOST_NODES, _MOST_PARTS, _DEEPEST = 300, 100, 6
+_MOST_NODES, _MOST_PARTS, _DEEPEST = 200, 100, 6
 _LONGEST_TEXT, _LONGEST_SUMMARY = 4000, 300
 _INCIDENTAL = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}|(?<=\.py:)\d+|(?<=\.py\", line )\d+|(?<= id=')\d{6,}")
 _CACHE = re.compile(r"cache|memo(?!ry)", re.IGNORECASE)
