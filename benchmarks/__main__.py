@@ -14,8 +14,6 @@ from benchmarks import inputs, tools
 from benchmarks.measure import HEADER, Sample, row, timed
 from benchmarks.tools import REVIEWBOT, Subject
 
-_EXPERIMENT_STAGES = ("Putting sites back", "Trying terms and operators")
-
 
 @dataclass(frozen=True)
 class Benchmarks:
@@ -32,7 +30,7 @@ class Benchmarks:
 
     def slow_suite(self) -> None:
         for name, loose in (("slow suite, all held", False), ("slow suite, one loose", True)):
-            subject = self._generated(name, tests=200, work=3_500_000, loose=loose)
+            subject = self._generated(name, tests=200, work=2_600_000, loose=loose)
             row(name, "plain suite", partial(tools.plain_suite, subject), 1)
             row(name, "reviewbot", partial(tools.reviewbot, subject), 1)
 
@@ -62,7 +60,7 @@ class Benchmarks:
         findings, work, files = subject.report["findings"], [], []
         for index in range(1, 5):
             row("humanize", f"shard {index}/4", partial(tools.reviewbot, subject, f"--shard={index}/4"), 1)
-            work.append(sum(subject.report["timings"].get(stage, 0) for stage in _EXPERIMENT_STAGES))
+            work.append(subject.report["timings"]["Running experiments"])
             files.append(subject.repo.with_suffix(".json").rename(self.folder / f"shard-{index}.json"))
         merged = self.folder / "merged.json"
         subprocess.run([REVIEWBOT, "merge", *files, f"--json={merged}"], capture_output=True)

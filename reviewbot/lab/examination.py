@@ -70,12 +70,12 @@ class Examination:
 
     def _experiment(self, share: float, setting: str | None) -> None:
         if setting is None or not self.baseline.has_coverage:
-            self.schedule.run({}, share)
+            self.schedule.run({}, share, self._explain_survivors)
             return
         test_bodies = [new_tests.body_of(test) for test in self.plan.new_tests]
         reuse = Reuse(setting, self.change.head, self.baseline, self.plan.analysis.bodies, test_bodies)
         self.judge.notes_what_ran = True
-        self.schedule.run(reuse.recall(self.schedule.due), share)
+        self.schedule.run(reuse.recall(self.schedule.due), share, self._explain_survivors)
         reuse.keep(self.schedule.decided)
 
     def _look_closer(self) -> None:
@@ -87,7 +87,12 @@ class Examination:
         whole = plan.share == plan.experiments
         self.probed = new_tests.probe(self.judge, plan.new_tests, schedule.due, schedule.outcomes, whole)
         self.stage("Looking for witnesses and missing tests")
-        self.insights = insights(self.judge, plan, head, [Run(*pair, patch="") for pair in schedule.decided])
+        self._explain_survivors()
+
+    def _explain_survivors(self) -> None:
+        """Those that have not been looked at yet."""
+        runs = [Run(*pair, patch="") for pair in self.schedule.decided]
+        self.insights |= insights(self.judge, self.plan, self.change.head, runs, done=frozenset(self.insights))
 
     def _evidence(self) -> Evidence:
         baseline, survey, plan, outcomes = self.baseline, self.baseline.survey, self.plan, self.schedule.outcomes
@@ -99,7 +104,10 @@ class Examination:
         return replace(
             unexamined(replace(plan, share=()), self.change.head),
             unrun_additions=tuple(body for body in bodies if self.has_green_tests and not baseline.covering([body])),
-            runs=tuple(replace(run, insight=self.insights.get(run.id, Insight())) for run in runs),
+            runs=tuple(
+                replace(run, insight=self.insights[run.id]) if run.missed and run.id in self.insights else run
+                for run in runs
+            ),
             tests=tuple(new_tests.record(baseline, test, experiments, outcomes, probed) for test in plan.new_tests),
             aliases=tuple(self.aliases),
             regressions=tuple(self.regressions),

@@ -14,6 +14,8 @@ from reviewbot.runners.protocol import Failure, Result, Trial
 
 _SLOW_SECONDS = 0.1
 _REPEATABLE_SECONDS = 0.5
+_LONG_SECONDS = 5
+_BEFORE_THE_WHOLE = 5  # tests
 _REMEMBERED_KILLERS = 12
 UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
 
@@ -38,6 +40,11 @@ class Judge:
         wanted = baseline.new if experiment.kind == "revert-all" else baseline.new & candidates
         first = () if experiment.is_mutant else baseline.usable(wanted)
         rest = self._in_order(experiment, baseline.usable(candidates.difference(first)))
+        # A surviving revert meets the whole suite anyway, so most of a long one is not worth running twice.
+        whole_is_near = not experiment.is_mutant and baseline.seconds(rest) > max(
+            _LONG_SECONDS, baseline.survey.seconds / 3
+        )
+        rest = rest[:_BEFORE_THE_WHOLE] if whole_is_near else rest
         outcome = self.by_tests(experiment.edits, first or rest, keep_going=bool(first))
         if outcome.name == "survived" and first and rest:
             later = self.by_tests(experiment.edits, rest)
@@ -45,8 +52,8 @@ class Judge:
             outcome = replace(later, passed=outcome.passed, ran=ran)
         if outcome.name == UNSURE.name and experiment.is_mutant:  # our own order may have been the cause
             outcome = self.by_tests(experiment.edits, baseline.usable(candidates))
-        if outcome.name == UNSURE.name:
-            outcome = self.by_whole_suite(experiment.edits)
+        if outcome.name == UNSURE.name or (outcome.name == "survived" and whole_is_near):
+            outcome = replace(self.by_whole_suite(experiment.edits), passed=outcome.passed)
         if outcome.killers:
             self._remember(experiment, outcome.killers[0])
         if outcome.by_chance and outcome.name in ("killed", "survived"):

@@ -1,6 +1,7 @@
 """Gives every experiment its outcome, in the order of their worth: reverts, terms, operators."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from mutators.model import Analysis
@@ -31,47 +32,64 @@ class Schedule:
     def decided(self) -> list[tuple[Experiment, Outcome]]:
         return [(each, self.outcomes[each.id]) for each in self.due if each.id in self.outcomes]
 
-    def run(self, known: dict[str, Outcome], share: float) -> None:
-        """`share` is the part of the time left that is this project's. If time runs out, what is decided stays."""
+    def run(self, known: dict[str, Outcome], share: float, meanwhile: Callable[[], None]) -> None:
+        """`share` is the part of the time left that is this project's. If time runs out, what is decided stays.
+
+        Confirming is a few long runs that leave workers idle, so `meanwhile` is called beside it, if there is time.
+        """
         self.outcomes.update(known)
         twins = self._twins()
         try:
             if unsettled := [each.edits for each in self.due if not (each.id in known and known[each.id].killers)]:
                 self.listener.stage("Building")
                 self.bench.runner.prepare(unsettled)
-            while not self._round(frozenset(known), twins, share):
+            while not self._round(frozenset(known), twins, share, meanwhile):
                 pass
         finally:
             self._withdraw_doubtful_kills()
+            self._share_with_twins(twins)
             for experiment in unconfirmed(self.judge, self.due, self.analysis.sites, self.outcomes):
                 del self.outcomes[experiment.id]
-            self.outcomes.update({twin: self.outcomes[key] for twin, key in twins.items() if key in self.outcomes})
+
+    def _share_with_twins(self, twins: dict[str, str]) -> None:
+        self.outcomes.update({twin: self.outcomes[key] for twin, key in twins.items() if key in self.outcomes})
 
     def _twins(self) -> dict[str, str]:
         """A revert that takes every site with it is the same experiment as revert-all, and shares its outcome."""
         whole = [each for each in self.due if each.kind == "revert-all"]
         return {each.id: twin.id for twin in whole for each in self.due if each != twin and each.sites == twin.sites}
 
-    def _round(self, known: frozenset[str], twins: dict[str, str], share: float) -> bool:
+    def _round(self, known: frozenset[str], twins: dict[str, str], share: float, meanwhile: Callable[[], None]) -> bool:
         """Whether every kill still stands at its end."""
         self._in_parallel = not self.bench.one_at_a_time
-        experiments = [each for each in self.due if each.id not in twins and each.id not in self.outcomes]
-        reverts = [each for each in experiments if not each.is_mutant]
-        self.listener.stage("Putting sites back", len(reverts))
-        self.bench.map(self._decide, reverts)
-
         # Enough is kept back to confirm what is found, and for the projects that are still to come.
         clock = self.bench.clock
         own = clock.left * share
         reserve = clock.left - own + min(own / 2, own / 10 + 10 + 6 * self.baseline.survey.seconds)
-        mutants = [each for each in experiments if each.is_mutant]
-        self.listener.stage("Trying terms and operators", len(mutants))
-        self.bench.map(lambda each: self._decide(each) if clock.left > reserve else None, mutants)
+        experiments = [each for each in self.due if each.id not in twins and each.id not in self.outcomes]
+        # An edit that runs at import takes longest, and must not be left for one worker to finish alone.
+        experiments.sort(key=lambda each: (each.is_mutant, each.kind == "operator", self.baseline.is_exact(each.reach)))
+        self.listener.stage("Running experiments", len(experiments))
+        self.bench.map(
+            lambda each: None if each.is_mutant and clock.left < reserve else self._decide(each), experiments
+        )
 
-        self.listener.stage("Confirming on the whole suite")
+        self.listener.stage("Confirming and explaining survivors")
         kills = [outcome for key, outcome in self.outcomes.items() if outcome.name == "killed" and key not in known]
         control_in_parallel(self.bench, self.baseline, self.baseline.owners(each.killers[0] for each in kills))
-        confirm(self.judge, [each for each in self.due if each.id not in twins], self.analysis.sites, self.outcomes)
+        self._share_with_twins(twins)
+        with ThreadPoolExecutor(1) as pool:
+            beside = pool.submit(meanwhile) if clock.left > 2 * reserve else None
+            try:
+                confirm(
+                    self.judge, [each for each in self.due if each.id not in twins], self.analysis.sites, self.outcomes
+                )
+                if beside:
+                    beside.result()
+            except BaseException:
+                clock.stop()
+                raise
+        self._share_with_twins(twins)
         return not self._withdraw_doubtful_kills()
 
     def _decide(self, experiment: Experiment) -> None:

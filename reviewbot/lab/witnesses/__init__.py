@@ -16,12 +16,12 @@ from reviewbot.runners.clock import OutOfTimeError
 from reviewbot.runners.observing import Observable
 
 
-def insights(judge: Judge, plan: Plan, head: Tree, runs: Sequence[Run]) -> dict[str, Insight]:
+def insights(judge: Judge, plan: Plan, head: Tree, runs: Sequence[Run], done: frozenset[str]) -> dict[str, Insight]:
     """By experiment id. There are none where the runner cannot see into tests."""
     bench, writer, sources = judge.bench, plan.project.language.mutators(), plan.project.sources
     if not isinstance(bench.runner, Observable) or not isinstance(writer, ExampleWriter):
         return {}
-    if not (subjects := subjects_of(runs, plan, judge.baseline)):
+    if not (subjects := [each for each in subjects_of(runs, plan, judge.baseline) if each.experiment.id not in done]):
         return {}
     suffixes = plan.project.language.suffixes
     test_files = [path for path in head.paths() if path.endswith(suffixes) and sources.is_test(path)]

@@ -11,8 +11,8 @@ from reviewbot.lab.plan import Plan
 from reviewbot.lab.survivors import worth_reporting
 
 # Tests, and their seconds at head. A revert gets more, since its witness decides a verdict.
-_FOR_A_REVERT, _FOR_A_MUTANT = (40, 0.2), (6, 0.05)
-_FOR_INPUTS = 16, 0.1
+_FOR_A_REVERT, _FOR_A_MUTANT = (24, 0.25), (6, 0.05)
+_FOR_INPUTS = 16, 0.05
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ def _sample(baseline: Baseline, tests: Collection[str], most: int, seconds: floa
             by_definition.setdefault(baseline.tests[test].defined_as, []).append(test)
     chosen: list[str] = []
     for test in filter(None, chain.from_iterable(zip_longest(*map(spread, by_definition.values())))):
-        if len(chosen) < most and (not chosen or baseline.tests[test].seconds <= seconds):
+        if len(chosen) < most and baseline.tests[test].seconds <= seconds:
             chosen.append(test)
             seconds -= baseline.tests[test].seconds
-    return baseline.usable(chosen)
+    quickest = sorted(chain.from_iterable(by_definition.values()), key=lambda test: baseline.tests[test].seconds)
+    return baseline.usable(chosen or quickest[:1])

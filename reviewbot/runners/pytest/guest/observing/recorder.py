@@ -18,7 +18,7 @@ from .sandbox import is_input_or_output
 from .values import Camera, Value, composed, output_position
 from .variables import fingerprint
 
-_MOST_CALLS, _MOST_RECEIVED, _MOST_INNER = 25, 30, 3
+_MOST_CALLS, _MOST_RECEIVED, _MOST_INNER = 40, 30, 3
 _AWAITABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _RESUMABLE = _AWAITABLE | inspect.CO_GENERATOR
 # Python calls these for its own ends, and what they return is nobody's behaviour.
