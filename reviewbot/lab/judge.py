@@ -1,4 +1,4 @@
-"""Decides one experiment. A red test counts only if it is red again with the edit, and green without it."""
+"""Decides one experiment. A red test counts only if it is green without the edit."""
 
 import threading
 from collections.abc import Collection, Sequence
