@@ -14,6 +14,7 @@ from mutators.go.renames import with_head_names
 from mutators.go.revert import revert
 from mutators.go.sites import describe
 from mutators.go.source import Source
+from mutators.go.spelling import respellings
 from mutators.go.syntax import body_lines
 from mutators.go.usage import Usage, additions, depends_on_new_form
 from mutators.model import Analysis, Edits, Site, Sources
@@ -43,7 +44,8 @@ def analyse(sources: Sources) -> Analysis:
         caveats.append(f"Tests or new code need the new form of {listing(kept)}, so that was not reverted.")
 
     revertible = [each for each in differences if each not in staying]
-    sites = describe(revertible, needed, sources.arid_calls)
+    respelt = respellings(needed, pairing)
+    sites = describe(revertible, needed, respelt, sources.arid_calls)
     by_key = {site.key: each for site, each in zip(sites, revertible, strict=True)}
 
     def put_back(chosen: Collection[Site]) -> Edits:
@@ -54,7 +56,7 @@ def analyse(sources: Sources) -> Analysis:
     return Analysis(
         sites=tuple(sorted(sites, key=lambda site: site.lines)),
         additions=tuple(sorted(additions(pairing, revertible, usage), key=lambda each: each.lines)),
-        mutants=mutants(pairing.added, differences, alone, sources.arid_calls),
+        mutants=mutants(pairing, differences, respelt, alone, sources.arid_calls),
         revert=put_back,
         bodies=tuple(filter(None, (body_lines(each, f.node) for each in head.values() for f in each.functions))),
         caveats=tuple(caveats),

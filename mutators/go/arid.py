@@ -10,6 +10,7 @@ from mutators import names
 from mutators.go.declarations import Declaration
 from mutators.go.source import ancestors, find, parts, statements
 from mutators.go.syntax import STRINGS, arguments, bare, callee, cases, child, holds, shape, statement_of
+from mutators.go.wording import is_wording
 
 _LOGGERS = {"log", "logger", "logging", "slog", "klog", "glog", "logr", "logrus", "zap", "zerolog", "zlog"}
 _LEVELS = re.compile(r"(Print|Trace|Debug|Info|Notice|Warn|Warning|Error|Log|Msg|Send)(f|ln|w|S|Context|Attrs|Depth)?")
@@ -22,6 +23,9 @@ _MESSAGES = re.compile(
     r"(fmt|errors|xerrors|status)\.(Errorf?|New|Newf|Wrapf?|WithMessagef?)|panic|log\.(Fatal|Panic)(f|ln)?"
 )
 _REPORTS = re.compile(r"http\.Error|\w*err(or)?s?\.(New|Make)\w+")  # other makers of errors, with text among their data
+_SHORT_CUT = re.compile(
+    r"(?i)\b(fast[ -]?path|short[ -]?cut|optimi[sz]ation|avoids? (an? |the )?(unnecessary |extra )?alloc\w*)\b"
+)
 _HARMLESS = {
     "Now",
     "Sprintf",
@@ -93,6 +97,10 @@ class Arid:
     def _reason(self, node: Node) -> str | None:
         if node.type == "call_expression":
             return self._call(node)
+        if is_wording(self.source, bare(parts(node)[-1]) if node.type == "keyed_element" else node):
+            return "the wording of a message"
+        if node.type == "if_statement" and self._is_short_cut(node):
+            return "a fast path"
         if node.type in ("expression_statement", "defer_statement", "go_statement"):
             call = bare(parts(node)[0])
             function = call.child_by_field_name("function")
@@ -109,6 +117,17 @@ class Arid:
         if node.type == "method_declaration" and self.source.field(node, "name") in ("GoString", "LogValue"):
             return "a method that only serves debugging"
         return None
+
+    def _is_short_cut(self, branch: Node) -> bool:
+        """Whether a comment, just above the branch or first in it, says that it is only there for speed."""
+        if branch.child_by_field_name("alternative"):
+            return False
+        above = branch.prev_sibling or (branch.parent or branch).prev_sibling
+        comments = [each for each in child(branch, "consequence").named_children[:1] if each.type == "comment"]
+        while above and above.type == "comment":
+            comments.append(above)
+            above = above.prev_sibling
+        return any(_SHORT_CUT.search(self.source.text(each)) for each in comments)
 
     def _branches(self, node: Node) -> str | None:
         bodies = [node.child_by_field_name(field) for field in ("consequence", "body", "alternative")]
@@ -153,6 +172,10 @@ class Arid:
             return "a metrics call"
         if last in _SPAN_CALLS and names.has_part(owner, {"span"}):
             return "a tracing call"
+        if name.startswith("fmt.Fprint") and [self.source.text(each) for each in arguments(call)[:1]] == ["os.Stderr"]:
+            return "a logging call"
+        if last == "Grow" and call.parent and call.parent.type == "expression_statement":
+            return "a capacity hint"
         return "a sleep" if name == "time.Sleep" else None
 
     def _capacity(self, node: Node) -> str | None:

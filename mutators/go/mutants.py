@@ -1,37 +1,48 @@
 """Choosing the mutations that fall in added or changed code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tree_sitter import Node
 
 from mutators.go.arid import Arid
-from mutators.go.declarations import Declaration
+from mutators.go.declarations import Declaration, Pairing
 from mutators.go.diff import Difference
 from mutators.go.mutation import Mutation
 from mutators.go.operators import operators
-from mutators.go.source import ancestors, walk
+from mutators.go.routine import is_routine
+from mutators.go.source import Source, ancestors, walk
 from mutators.go.syntax import Shape, any_holds, reach, shape, statement_of
 from mutators.go.terms import Terms
 from mutators.keys import Keys
 from mutators.model import Mutant
+
+_DISTINCTIVE = 12  # tokens: code of this length that left one function and is now in another has moved
 
 
 @dataclass(frozen=True)
 class _Region:
     declaration: Declaration
     nodes: tuple[Node, ...]
-    carried_over: frozenset[Shape] = frozenset()  # code that a rewrite only moved or wrapped
+    carried_over: frozenset[Shape]  # code that a rewrite only moved or wrapped
 
 
 def mutants(
-    added: Sequence[Declaration],
+    pairing: Pairing,
     differences: Sequence[Difference],
+    respelt: Collection[Difference],
     reverted_alone: Sequence[Difference],
     arid_calls: Sequence[str],
 ) -> tuple[Mutant, ...]:
-    regions = [_Region(each, (each.node,)) for each in added]
-    regions += [_Region(each.after, each.new, _shapes(each)) for each in differences if each.after and each.new]
+    gone = [_shapes(each.base, each.old) for each in differences]
+    gone += [_shapes(each.source, [each.node]) for each in pairing.deleted]
+    moved = frozenset(each for shapes in gone for each in shapes if len(each) >= _DISTINCTIVE)
+    regions = [_Region(each, (each.node,), moved) for each in pairing.added]
+    regions += [
+        _Region(each.after, each.new, moved | _shapes(each.base, each.old))
+        for each in differences
+        if each.after and each.new and each not in respelt
+    ]
     # Removing what was added is the revert over again.
     reverts = {each.new[0] for each in reverted_alone if not each.old}
     keys, found = Keys(), []
@@ -49,11 +60,9 @@ def mutants(
     return tuple(sorted(found, key=lambda each: (each.lines.path, each.lines.first, each.kind != "term")))
 
 
-def _shapes(difference: Difference) -> frozenset[Shape]:
-    inner = (
-        each for node in difference.old for each in walk(node) if each.type.endswith(("_statement", "_expression"))
-    )
-    return frozenset(shape(difference.base, each) for each in inner)
+def _shapes(source: Source, nodes: Iterable[Node]) -> frozenset[Shape]:
+    inner = (each for node in nodes for each in walk(node) if each.type.endswith(("_statement", "_expression")))
+    return frozenset(shape(source, each) for each in inner)
 
 
 def _mutations(region: _Region, arid: Arid) -> Iterator[Mutation]:
@@ -62,7 +71,7 @@ def _mutations(region: _Region, arid: Arid) -> Iterator[Mutation]:
     for node in (each for root in region.nodes for each in walk(root) if each.is_named and each.type != "comment"):
         for mutation in (*terms.of(node), *operators(source, node)) if not node.has_error else ():
             target = mutation.node
-            if not statement_of(target) or arid.why(target) or arid.in_message(target):
+            if not statement_of(target) or arid.why(target) or arid.in_message(target) or is_routine(arid, target):
                 continue
             outer = [each for each in (target, *ancestors(target)) if any_holds(region.nodes, each)]
             if not region.carried_over or not any(shape(source, each) in region.carried_over for each in outer):

@@ -10,7 +10,7 @@ from mutators.go.declarations import Declaration, types
 from mutators.go.diff import Difference
 from mutators.go.leftovers import Leftovers
 from mutators.go.scopes import Binding, is_assigned, scope_of
-from mutators.go.source import Source, ancestors, find, parts, walk
+from mutators.go.source import Source, ancestors, find, parts, statements, walk
 from mutators.go.syntax import (
     CASES,
     FUNCTIONS,
@@ -18,8 +18,10 @@ from mutators.go.syntax import (
     any_holds,
     arguments,
     callee,
+    cases,
     enclosing,
     must_terminate,
+    opening,
     shape,
     statement_of,
     terminates,
@@ -27,6 +29,8 @@ from mutators.go.syntax import (
 )
 
 Link = tuple[Difference, Difference]  # the first needs the second
+_BRANCHES = ("if_statement", *CASES)
+_DISTINCTIVE = 8  # tokens, which two statements of a function do not share by chance
 
 
 def needs(differences: Sequence[Difference], leftovers: Leftovers) -> dict[Difference, list[Difference]]:
@@ -37,7 +41,13 @@ def needs(differences: Sequence[Difference], leftovers: Leftovers) -> dict[Diffe
     links = [link for each in differences if each.declares for link in _users(each, differences, leftovers)]
     for siblings in by_declaration.values():
         if len(siblings) > 1:
-            links += [*_variables(siblings), *_moves(siblings), *_endings(siblings), *_results(siblings)]
+            links += [
+                *_variables(siblings),
+                *_moves(siblings),
+                *_merges(siblings),
+                *_endings(siblings),
+                *_results(siblings),
+            ]
     found: dict[Difference, dict[Difference, None]] = {each: {} for each in differences}
     for one, other in links:
         if one is not other:
@@ -165,8 +175,20 @@ def _moves(siblings: list[Difference]) -> Iterator[Link]:
     new = {each: _statements(each.source, each.new) for each in siblings}
     for one, other in permutations(siblings, 2):
         (left, all_left), (arrived, all_arrived) = old[one], new[other]
-        if (left - new[one][1]) & all_arrived or (arrived - old[other][1]) & all_left:
+        rehoused = not one.new and not other.old and any(len(each) >= _DISTINCTIVE for each in all_left & all_arrived)
+        if rehoused or (left - new[one][1]) & all_arrived or (arrived - old[other][1]) & all_left:
             yield from _both_ways(one, other)
+
+
+def _merges(siblings: list[Difference]) -> Iterator[Link]:
+    """A deleted branch goes with a changed condition next to it, which has taken over its cases."""
+    for gone in (each for each in siblings if not each.new and each.old[0].type in _BRANCHES):
+        around = cases(gone.within) or statements(gone.within)
+        place = sum(each.start_byte < gone.edit.start for each in around)
+        for branch in (each for each in around[max(place - 1, 0) : place + 1] if each.type in _BRANCHES):
+            header = range(branch.start_byte, (opening(branch) or branch).start_byte)
+            for other in (each for each in siblings if each.old and each.new and each.edit.start in header):
+                yield from _both_ways(gone, other)
 
 
 def _statements(source: Source, nodes: tuple[Node, ...]) -> tuple[set[Shape], set[Shape]]:
@@ -208,7 +230,7 @@ def _results(siblings: list[Difference]) -> Iterator[Link]:
     for each in siblings:
         if _returns(each.new, header.after.node):
             yield header, each
-        if _returns(each.old, header.before.node):
+        if _returns(each.old, header.before.node) or _changes_the_ending(each):
             yield each, header
 
 

@@ -1,35 +1,48 @@
 """Describing differences as the sites that the lab and the reader see."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mutators.go.arid import Arid
+from mutators.go.arid_sites import why_arid
 from mutators.go.diff import Difference, span
-from mutators.go.source import Source, ancestors, parts, statements
-from mutators.go.syntax import CASES, FUNCTIONS, enclosing, header_lines, reach, shape, statement_of
+from mutators.go.source import Source, statements
+from mutators.go.syntax import CASES, FUNCTIONS, enclosing, header_lines, reach, statement_of
 from mutators.keys import Keys
 from mutators.model import Lines, Site
 
 
+class _Shown(NamedTuple):
+    lines: Lines
+    head: str
+    base: str
+
+
 def describe(
-    differences: Sequence[Difference], needed: dict[Difference, list[Difference]], arid_calls: Sequence[str]
+    differences: Sequence[Difference],
+    needed: dict[Difference, list[Difference]],
+    respelt: Collection[Difference],
+    arid_calls: Sequence[str],
 ) -> list[Site]:
     numbering = Keys()
     keys = {
         each: numbering.make(each.source.path, _function(each), span(each.source, each.new), span(each.base, each.old))
         for each in differences
     }
+    shown = {each: _shown(each) for each in differences}
     return [
         Site(
             key=keys[each],
-            lines=_lines(each),
+            lines=shown[each].lines,
             reach=_reach(each),
             function=_function(each),
-            head_text=span(each.source, each.new),
-            base_text=span(each.base, each.old),
+            head_text=shown[each].head,
+            base_text=shown[each].base,
             needs=tuple(keys[other] for other in needed[each]),
-            arid=_arid(each, arid_calls),
+            arid="another spelling of the same code" if each in respelt else why_arid(each, arid_calls),
         )
         for each in differences
     ]
@@ -38,6 +51,19 @@ def describe(
 def _function(difference: Difference) -> str:
     after = difference.after
     return after.dotted if after and (after.is_function or after.keyword == "type") else ""
+
+
+def _shown(difference: Difference) -> _Shown:
+    """Of a script or a template in a raw string, only the lines from the first that differs to the last."""
+    lines = _lines(difference)
+    head, base = span(difference.source, difference.new), span(difference.base, difference.old)
+    if [each.type for each in (*difference.old, *difference.new)] != ["raw_string_literal"] * 2:
+        return _Shown(lines, head, base)
+    new, old = head.split("\n"), base.split("\n")
+    start = len(list(takewhile(bool, map(eq, new[:-1], old[:-1]))))
+    end = len(list(takewhile(bool, map(eq, new[:start:-1], old[:start:-1]))))
+    head, base = ("\n".join(side[start : len(side) - end]).strip() for side in (new, old))
+    return _Shown(Lines(lines.path, lines.first + start, lines.first + len(new) - end - 1), head, base)
 
 
 def _lines(difference: Difference) -> Lines:
@@ -71,41 +97,3 @@ def _reach_of_gap(source: Source, block: Node, offset: int) -> Lines:
 def _entry(source: Source, function: Node) -> Lines:
     first = statements(function.child_by_field_name("body"))[:1]
     return header_lines(source, first[0]) if first else source.lines(function)
-
-
-def _arid(difference: Difference, arid_calls: Sequence[str]) -> str | None:
-    if not difference.before or not difference.after or difference.declares:
-        return None
-    base, head = Arid(difference.before, arid_calls), Arid(difference.after, arid_calls)
-    old, new = difference.old, difference.new
-    reasons = [*map(base.why, old), *map(head.why, new)]
-    if all(reasons):
-        return reasons[-1]
-    if not old or not new:
-        return None
-    before, after = _message(base, old[0]), _message(head, new[0])
-    if len(old) == len(new) == 1 and before and after and base.meaning(before) == head.meaning(after):
-        return "the wording of a message"
-    if len(old) == len(new) == 1 and _without_capacity(base, old[0]) == _without_capacity(head, new[0]):
-        return "a capacity hint"
-    return None
-
-
-def _message(arid: Arid, node: Node) -> Node | None:
-    for each in (node, *ancestors(node)):
-        if arid.is_message(each):
-            return each
-        if each.type == "statement_list":
-            break
-    return None
-
-
-def _without_capacity(arid: Arid, node: Node) -> object:
-    """What a `make` call or an empty literal creates, whatever room it reserves."""
-    if node.type == "composite_literal" and not parts(node.child_by_field_name("body")):
-        kind = node.child_by_field_name("type")
-        return shape(arid.source, kind) + (("0",) if kind and kind.type == "slice_type" else ())
-    if node.type == "call_expression" and arid.source.field(node, "function") == "make":
-        given = parts(node.child_by_field_name("arguments"))
-        return shape(arid.source, *(each for each in given if each not in arid.capacity_hints(node)))
-    return node

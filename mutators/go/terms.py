@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from mutators.go.arid import Arid
 from mutators.go.declarations import Declaration
+from mutators.go.equivalents import is_boundary_incidental, is_idle_guard, is_tie_harmless, only_ends_a_search
 from mutators.go.imports import is_qualifier
 from mutators.go.mutation import Mutation
 from mutators.go.source import decode, find, parts, statements
@@ -22,7 +23,6 @@ from mutators.go.syntax import (
     must_terminate,
     opening,
     operator,
-    shape,
     statement_of,
     with_comma,
 )
@@ -53,19 +53,19 @@ class Terms:
         parent = node.parent
         if parent is None:
             return
-        if node.type == "if_statement":
+        if node.type == "if_statement" and not is_idle_guard(self.source, node):
             yield from self._branches(node)
         elif node.type in CASES:
             yield from self._case(node, parent)
             yield from self._case_values(node)
-        elif node.type in _EFFECTS and parent.type == "statement_list":
+        elif node.type in _EFFECTS and parent.type == "statement_list" and not only_ends_a_search(self.source, node):
             yield from self._statement(node, parent)
         elif node.type == "keyed_element":
             yield from self._field(node)
         if parent.type == "binary_expression" and operator(parent) in ("&&", "||"):
             yield from self._operand(node, operator(parent))
-        if node.type == "binary_expression" and operator(node) in _BOUNDARIES and not self._is_tie_harmless(node):
-            yield self._boundary(node)
+        if node.type == "binary_expression" and operator(node) in _BOUNDARIES:
+            yield from self._boundary(node)
 
     def _removal(self, node: Node, what: str, *edits: Edit) -> Mutation:
         return Mutation("term", node, f"{what} removed", "", edits)
@@ -194,23 +194,14 @@ class Terms:
         edits.append(self.source.edit(node.start_byte, with_comma(node), "\n" * breaks))
         yield self._removal(node, f"the {'field' if is_field else 'entry'} {code(self.source.text(node))}", *edits)
 
-    def _boundary(self, node: Node) -> Mutation:
+    def _boundary(self, node: Node) -> Iterator[Mutation]:
+        if is_tie_harmless(self.source, node) or is_boundary_incidental(self.declaration, node):
+            return
         left, right = self.source.field(node, "left"), self.source.field(node, "right")
         moved = _BOUNDARIES[operator(node)]
         new = f"{left} {moved} {right}"
         action = f"{code(self.source.text(node))} changed to {code(new)}"
-        return Mutation("term", node, action, new, (self.source.replace(child(node, "operator"), moved),))
-
-    def _is_tie_harmless(self, comparison: Node) -> bool:
-        """A clamp, a choice of the greater of two and a sort order give the same result either way on a tie."""
-        left, right = (shape(self.source, child(comparison, side)) for side in ("left", "right"))
-        parent = comparison.parent
-        if parent and parent.type == "if_statement" and len(acts := self._acts(child(parent, "consequence"))) == 1:
-            done = shape(self.source, acts[0])
-            if done in ((*left, "=", *right), (*right, "=", *left), ("return", *left), ("return", *right)):
-                return True
-        unlike = {(one, other) for one, other in zip(left, right, strict=False) if one != other}
-        return len(left) == len(right) > 1 and unlike in ({("i", "j")}, {("j", "i")})
+        yield Mutation("term", node, action, new, (self.source.replace(child(node, "operator"), moved),))
 
 
 def _closing(text: str) -> str:

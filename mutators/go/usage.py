@@ -9,12 +9,13 @@ from tree_sitter import Node
 
 from mutators.go.declarations import Declaration, Pairing, declarations
 from mutators.go.diff import Difference
-from mutators.go.source import Source, find
+from mutators.go.source import Source, find, statements
 from mutators.go.syntax import NAMES, any_holds, body_lines, is_field_name
 from mutators.model import Addition, Sources
 
 # Methods that the standard library calls through an interface, even when changed code calls them by name too.
 _WELL_KNOWN = re.compile(r"String|Error|Unwrap|Is|As|Format|Len|Less|Swap|Read|Write|Close|ServeHTTP|(Unm|M)arshal\w+")
+_PLAIN_RESULT = re.compile(r'return ([\w.]+|"[^"]*")')
 
 
 class Usage:
@@ -71,12 +72,20 @@ def additions(pairing: Pairing, sites: Sequence[Difference], usage: Usage) -> It
         yield Addition(
             name=each.dotted,
             lines=each.source.lines(each.node),
-            body=body_lines(each.source, each.node) if each.is_function else None,
+            body=body_lines(each.source, each.node) if each.is_function and not _is_plain(each) else None,
             private=not each.name[0].isupper(),
             used_by_production=bool(users[each]) or _is_implicit(each),
             used_by_tests=bool(_users(each, usage, tests=True)),
             used_without_sites=each in reached,
         )
+
+
+def _is_plain(function: Declaration) -> bool:
+    """Whether it is a method with nothing to get wrong: it returns a field, a constant, or an error's wording."""
+    inside = statements(function.node.child_by_field_name("body"))
+    if not function.receiver or len(inside) != 1 or inside[0].type != "return_statement":
+        return False
+    return function.name == "Error" or bool(_PLAIN_RESULT.fullmatch(function.source.text(inside[0])))
 
 
 def _users(addition: Declaration, usage: Usage, tests: bool) -> list[Declaration]:

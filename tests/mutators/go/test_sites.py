@@ -204,3 +204,26 @@ def test_arid_code_is_told_from_its_look_alikes(base, head, why):
 def test_a_variable_that_only_logging_reads_is_arid():
     found = analyse(change(body("g()"), body("start := time.Now()\ng()\nlog.Print(time.Since(start))"))).sites
     assert [site.arid for site in found] == ["a value that only feeds a logging call", "a logging call"]
+
+
+def test_a_site_in_a_raw_string_is_shown_by_the_lines_that_differ():
+    [site] = analyse(change("var V = `a\nb\nc\nd`", "var V = `a\nb\nx\nd`")).sites
+    assert (site.lines.first, site.lines.last, site.head_text, site.base_text) == (5, 5, "x", "c")
+
+
+def test_a_body_that_moved_from_a_case_to_a_branch_goes_back_with_both():
+    moved = "return g(a, b) + h(a, b)"
+    base = body(f"switch a {{\ncase 1:\n{moved}\ncase 2:\ng()\n}}")
+    assert all(groups(base, body(f"if b == 1 {{ {moved} }}\nswitch a {{\ncase 2:\ng()\n}}")).values())
+
+
+def test_a_deleted_branch_goes_with_the_condition_beside_it_that_took_over():
+    base = "if a == 1 { return 0 }\n{}if b == 1 { return 0 }\nreturn a"
+    head = "{}if b == 1 || a == 1 { return 0 }\nreturn a"
+    assert all(groups(body(base.replace("{}", "")), body(head.replace("{}", ""))).values())
+    assert not any(groups(body(base.replace("{}", "g()\n")), body(head.replace("{}", "g()\n"))).values())
+
+
+def test_the_return_that_a_new_result_needs_stays_with_its_signature():
+    head = {"p.go": file("func f() int {\ng()\nreturn 1\n}"), "p_test.go": file("var _ = f()")}
+    assert sites("func f() {\ng()\n}", head) == []

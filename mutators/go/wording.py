@@ -1,0 +1,32 @@
+"""Text that is written for people: help, descriptions and what a program prints."""
+
+import re
+
+from tree_sitter import Node
+
+from mutators import names
+from mutators.go.source import Source, ancestors, parts
+from mutators.go.syntax import STRINGS, arguments, callee, operator
+
+_TEXTS = {"usage", "help", "short", "long", "description", "desc", "message", "msg", "hint", "warning", "deprecated"}
+_SAYS = re.compile(r"(.*\.)?(Print(Err)?(f|ln)?|\w*([eE]rror|[fF]ail|[fF]atal|[wW]arn|[uU]sage|Deprecated)f?)")
+_FLAG_SETS = {"flag", "flags", "pflag", "fs", "flagset"}
+_PROSE = re.compile(r"[^\W\d_]{2}\W{0,2} \S+ \S*[^\W\d_]{2}")  # three words
+
+
+def is_wording(source: Source, node: Node) -> bool:
+    """Whether it is a sentence that goes to a reader, by the name of what takes it."""
+    if node.type not in STRINGS or not _PROSE.search(source.text(node)) or "{{" in source.text(node):
+        return False
+    for each in ancestors(node):
+        if each.type == "call_expression":
+            name = callee(source, each)
+            describes_a_flag = names.has_part(name.rpartition(".")[0], _FLAG_SETS) and len(arguments(each)) > 2
+            if name != "fmt.Sprintf":
+                is_last = arguments(each)[-1:] and arguments(each)[-1].start_byte <= node.start_byte
+                return bool(_SAYS.fullmatch(name) or (describes_a_flag and is_last))
+        elif each.type in ("keyed_element", "const_spec", "var_spec", "assignment_statement", "short_var_declaration"):
+            return any(last in _TEXTS for last in names.parts(source.text(parts(each)[0]))[-1:])
+        elif each.type not in ("argument_list", "expression_list", "literal_element") and operator(each) != "+":
+            break
+    return False

@@ -1,0 +1,137 @@
+import pytest
+
+from mutators.go import analyse
+from tests.mutators.go.changes import change
+
+
+def function(body):
+    return f"func F(a, b int, xs []int) (int, error) {{\n{body}\nreturn a, nil\n}}"
+
+
+def actions(body):
+    return [each.action for each in analyse(change("", function(body))).mutants]
+
+
+def tried(base, head):
+    sites = analyse(change(base, head)).sites
+    assert sites
+    return [site.head_text or site.base_text for site in sites if not site.arid]
+
+
+@pytest.mark.parametrize(
+    ("quiet", "look_alike"),
+    [
+        ("n, err := g()\nif err != nil { return 0, err }", "n, err := g()\nif err != nil { return 0, nil }"),
+        ("if err := g(); err != nil { return 0, err }", "if err := validate(a); err != nil { return 0, err }"),
+        (
+            'if err != nil { f.Close(); return 0, fmt.Errorf("read: %w", err) }',
+            'if err != nil { return 0, fmt.Errorf("%w: %v", ErrGone, err) }',
+        ),
+        ("if err != nil { log.Fatal(err) }", "if err != nil && err != io.EOF { log.Fatal(err) }"),
+        ("mu.Lock()\ndefer mu.Unlock()", "door.Unlock(key())"),
+        ("defer f.Close()\ndefer cancel()", "defer w.Flush()"),
+        ("defer func() { _ = f.Close() }()", "defer func() { err = f.Close() }()"),
+        ("w.Grow(a + 1)", "w.Truncate(a + 1)"),
+        ("// Fast path: nothing to do.\nif a == b { return 0, nil }", "// Nothing to do.\nif a == b { return 0, nil }"),
+        (
+            "g := 1\nif a == b {\n// avoid an allocation\nreturn 0, nil\n}",
+            "if a == b {\n// avoid a crash\nreturn 0, nil\n}",
+        ),
+        ('fmt.Fprintln(os.Stderr, "x")', 'fmt.Fprintln(w, "x")'),
+        ('c := Command{Short: "Print the list"}', 'c := Command{Use: "print the list"}'),
+    ],
+)
+def test_boilerplate_in_new_code_has_no_mutant(quiet, look_alike):
+    assert actions(quiet) == []
+    assert actions(look_alike)
+
+
+@pytest.mark.parametrize(
+    ("action", "equivalent", "look_alike"),
+    [
+        ("len(xs)", "if len(xs) > 0 { for _, x := range xs { g(x) } }", "if len(xs) > 0 { g(xs[0]) }"),
+        (
+            "the branch",
+            "if len(xs) == 0 { return a, nil }\nfor range xs { a++ }",
+            "if len(xs) == 0 { return b, nil }\nfor range xs { a++ }",
+        ),
+        (
+            "`break`",
+            "for _, x := range xs { if x == a { found = true; break } }",
+            "for _, x := range xs { if x == a { found = x; break } }",
+        ),
+        ("a <= b", "if a != b { g(a < b) }", "if a != 0 { g(a < b) }"),
+        ("a <= b", "if a == b { return 0, nil }\nif a < b { g() }", "if a == b { h() }\nif a < b { g() }"),
+        ("a <= b", "switch {\ncase a == b: h()\ncase a < b: g()\n}", "switch {\ncase a == 0: h()\ncase a < b: g()\n}"),
+        (">= 2", "if len(xs) > 2 && xs[1] == a { g() }", "if len(xs) > 2 && b == a { g() }"),
+        ("i > 0", "if i := slices.Index(xs, a); i >= 0 { g(i) }", "if i := count(xs, a); i >= 0 { g(i) }"),
+        (">=", "if time.Since(t) > limit { g() }", "if age(t) > limit { g() }"),
+        ("a <= 0", "if a < 0 { a = -a }", "if a < 0 { a = 1 }"),
+    ],
+)
+def test_a_term_that_cannot_matter_is_left_out(action, equivalent, look_alike):
+    assert not any(action in each for each in actions(equivalent))
+    assert any(action in each for each in actions(look_alike))
+
+
+def test_an_error_check_is_tried_only_where_the_call_was_there_before():
+    guard = "if err != nil { return 0, err }"
+    head = function(f"n, err := g()\n{guard}\nh(n)")
+    assert guard not in tried(function(""), head)
+    assert guard in tried(function("n, _ := g()\nh(n)"), head)
+
+
+def test_a_deferred_close_is_tried_only_where_it_ends_a_leak():
+    head = function("f := open()\ndefer f.Close()\nh(f)")
+    assert "defer f.Close()" not in tried(function(""), head)
+    assert tried(function("f := open()\nh(f)"), head) == ["defer f.Close()"]
+
+
+def test_a_new_lock_is_arid_but_a_missing_unlock_is_not():
+    assert tried(function("g()"), function("mu.Lock()\ndefer mu.Unlock()\ng()")) == []
+    assert tried(function("mu.Lock()\ng()"), function("mu.Lock()\ndefer mu.Unlock()\ng()")) == ["defer mu.Unlock()"]
+
+
+@pytest.mark.parametrize(
+    ("base", "arid", "look_alike"),
+    [
+        (function("var ys []int\ng(ys)"), function("ys := make([]int, 0, a)\ng(ys)"), function("ys := []int{}\ng(ys)")),
+        (
+            function("for _, x := range xs {\nx := x\nb := b\ng(&x)\nh(&b)\n}"),
+            function("for _, x := range xs {\nb := b\ng(&x)\nh(&b)\n}"),
+            function("for _, x := range xs {\nx := x\ng(&x)\nh(&b)\n}"),
+        ),
+        ('const Version = "1.2.3"', 'const Version = "1.3.0"', 'const Version = ""'),
+        ("var timeout = 5 * time.Second", "var timeout = time.Minute", "var timeout = time.Duration(0)"),
+        (
+            'var n = flag.Int("n", 1, "teh number of rows")',
+            'var n = flag.Int("n", 1, "the number of rows")',
+            'var n = flag.Int("n", 2, "teh number of rows")',
+        ),
+        (function('fmt.Println("it is dnoe")'), function('fmt.Println("it is done")'), function("fmt.Println(a)")),
+    ],
+)
+def test_a_setting_or_a_sentence_is_told_from_behaviour(base, arid, look_alike):
+    assert tried(base, arid) == []
+    assert tried(base, look_alike)
+
+
+def test_a_sentence_that_is_a_result_or_a_query_is_tried():
+    for code in ('func F() string {{ return "less than {}" }}', 'var query = "select name from {}"'):
+        assert tried(code.format("one"), code.format("two"))
+
+
+def test_code_that_moved_to_a_new_function_has_no_mutants_but_what_is_new_there_has():
+    old = "if a > 0 && b > 0 { g(a, b) }"
+    head = function("helper(a, b)") + f"\nfunc helper(a, b int) {{\n{old}\nh()\n}}"
+    found = [each.action for each in analyse(change(function(old), head)).mutants if each.function == "helper"]
+    assert found == ["the statement `h()` removed"]
+
+
+def test_only_a_method_with_something_to_get_wrong_must_be_run():
+    head = """
+        func (t T) Name() string { return t.name }
+        func (t T) Error() string { return fmt.Sprintf("no %s", t.name) }
+        func (t T) Next() int { return t.n + 1 }
+    """
+    assert [each.name for each in analyse(change("", head)).additions if each.body] == ["T.Next"]
