@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from mutators.go.source import Source, find, parts, statements
-from mutators.go.syntax import STRINGS, bare, callee, child, operator
+from mutators.go.syntax import FUNCTIONS, STRINGS, bare, callee, child, enclosing, operator, words
 
 _PREDICATES = re.compile(
     r"reflect\.DeepEqual|cmp\.(Diff|Equal)|errors\.Is|(bytes|slices|maps|proto)\.Equal|(\w+\.)+Semantic\.DeepEqual"
@@ -26,11 +26,20 @@ def dead_check(source: Source, node: Node) -> tuple[str, str] | None:
     """Why a statement cannot fail, and what would mend it."""
     if node.type == "if_statement":
         return _dead_if(source, node)
+    if _may_be_meant_to_panic(source, node):
+        return None
     if node.type == "expression_statement":
         return _discarded(source, bare(parts(node)[0]))
     if node.type == "assignment_statement" and source.field(node, "left") == "_":
         return _discarded(source, bare(parts(child(node, "right"))[0]))
     return None
+
+
+def _may_be_meant_to_panic(source: Source, node: Node) -> bool:
+    """There a comparison is made for what it does, and the check is whether it panics."""
+    function = enclosing(node, *FUNCTIONS) if node.type.endswith("_statement") else None
+    call = enclosing(function, "call_expression") if function else None
+    return bool(function and (b"recover()" in source.raw(function) or (call and "Panic" in callee(source, call))))
 
 
 def _discarded(source: Source, value: Node) -> tuple[str, str] | None:
@@ -72,7 +81,11 @@ def _dead_if(source: Source, node: Node) -> tuple[str, str] | None:
 
 
 def _is_followed_up(source: Source, node: Node) -> bool:
-    """Whether it only adds detail to a later check of the same condition."""
+    """Whether it only adds detail to another check of the same condition, or to an assertion on the same values."""
+    compared = words(source, child(node, "condition"))
+    assertions = (each for each in parts(node.parent) if source.text(each).startswith(("assert.", "require.")))
+    if any(each.start_byte > node.start_byte and compared <= words(source, each) for each in assertions):
+        return True
     twins = (each for each in parts(node.parent) if source.field(each, "condition") == source.field(node, "condition"))
     return any(re.search(r"\.(Error|Fatal|Fail)", source.text(each)) for each in twins if each != node)
 

@@ -9,7 +9,7 @@ from mutators.go.checks.dead import dead_check
 from mutators.go.checks.package import Package
 from mutators.go.declarations import Declaration
 from mutators.go.scopes import Binding
-from mutators.go.source import Source, ancestors, parts, walk
+from mutators.go.source import Source, ancestors, parts, statements, walk
 from mutators.go.syntax import (
     FUNCTIONS,
     SWITCHES,
@@ -17,6 +17,7 @@ from mutators.go.syntax import (
     callee,
     child,
     header_lines,
+    holds,
     opening,
     reach,
 )
@@ -106,7 +107,9 @@ class Reader:
             self._add(Check(reach(self.source, call), self.source.text(call), if_unreached=None))
         elif not dead_check(self.source, guards[0]):
             guard, condition = guards[0], guards[0].child_by_field_name("condition")
-            unreached = None if len(guards) > 1 or self._may_be_idle(guard) else "never runs"
+            unreached = (
+                None if len(guards) > 1 or self._may_be_idle(guard) or self._is_other_arm(guard) else "never runs"
+            )
             check = Check(header_lines(self.source, guard), _header(self.source, guard), if_unreached=unreached)
             self._add(check, condition)
 
@@ -120,6 +123,16 @@ class Reader:
             if brace and brace.start_byte < node.start_byte:
                 found.append(each)
         return found
+
+    def _is_other_arm(self, node: Node) -> bool:
+        """Whether it follows a branch that checks and leaves, as `if tt.wantErr { …; return }` does."""
+        for each in (each for outer in (node, *ancestors(node)) for each in parts(outer.parent)):
+            if each.type == "if_statement" and each.end_byte <= node.start_byte:
+                arm = child(each, "consequence")
+                leaves = [self.source.text(last) for last in statements(arm)[-1:]] in (["return"], ["continue"])
+                if leaves and any(holds(arm, call) for call in self._understood):
+                    return True
+        return False
 
     def _may_be_idle(self, node: Node) -> bool:
         """Whether it stands in a callback, such as a fake's handler, that a passing test need not trigger."""
@@ -137,7 +150,7 @@ class Reader:
 
     def _assertion(self, call: Node, by_design: bool = False) -> None:
         self._understood.add(call)
-        idle = by_design or self._may_be_idle(call) or bool(self._guards(call))
+        idle = by_design or self._may_be_idle(call) or bool(self._guards(call)) or self._is_other_arm(call)
         self._add(
             Check(reach(self.source, call), self.source.text(call), if_unreached=None if idle else "never runs"), call
         )

@@ -41,6 +41,7 @@ def test_a_check_that_cannot_fail_is_dead(body, why):
         'if got != want { t.Log("known to differ on Windows") }',
         'for range 3 { if got != want { t.Log("not yet"); continue } }',
         "if got != want { failed = true }",
+        "defer func() { recover() }()\n_ = a == b",
         "mock.Expect(1)",
         "errors.As(err, &target)",
     ],
@@ -68,6 +69,25 @@ def test_code_that_only_looks_like_a_dead_check_is_no_check(body):
 def test_a_live_check_is_found_at_the_line_that_decides(body, line, if_unreached):
     [check] = read(body, GOMEGA).checks
     assert (check.dead, check.lines.first, check.if_unreached) == (None, line, if_unreached)
+
+
+@pytest.mark.parametrize(
+    ("body", "dead"),
+    [
+        ("assert.Panics(t, func() { _ = a == b })", False),
+        ('t.Run("a", func(t *testing.T) { _ = a == b })', True),
+        ("if got != want { t.Log(input) }\nassert.Equal(t, want, got)", False),
+        ("if got != want { t.Log(input) }\nassert.NoError(t, err)", True),
+    ],
+)
+def test_what_serves_a_testify_assertion_is_not_dead(body, dead):
+    assert any(check.dead for check in read(body).checks) == dead
+
+
+@pytest.mark.parametrize(("arm", "if_unreached"), [("assert.Error(t, err)", None), ("t.Log(err)", "never runs")])
+def test_a_check_need_not_run_after_a_branch_that_checks_and_leaves(arm, if_unreached):
+    checks = read(f"if wantErr {{\n{arm}\nreturn\n}}\nassert.Equal(t, want, got)").checks
+    assert checks[-1].if_unreached == if_unreached
 
 
 def test_a_helper_in_another_test_file_is_a_check_where_it_is_called():
