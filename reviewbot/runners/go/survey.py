@@ -22,6 +22,10 @@ def survey(workshop: Workshop, watch: Collection[Lines], at_head: Build) -> tupl
     """`at_head` is the first copy's build with no edits, which gives the colours wherever the probes' run is red."""
     copy, module = workshop.setup.copies[0], workshop.head
     packages = module.affected_by({*workshop.setup.changed, *(span.path for span in watch)})
+    if not any(each.test_files for each in packages):
+        # One package's tests show that the module has a suite, and that it is only this code that it leaves out.
+        tested = [each for each in module.packages.values() if each.test_files]
+        packages += sorted(tested, key=lambda each: (each.runs_unseen, len(each.test_files)))[:1]
     log = workshop.setup.scratch / "hits"
     log.write_bytes(b"")
     edits, spans = instrument(workshop, sorted(watch), packages)
@@ -45,14 +49,16 @@ def survey(workshop: Workshop, watch: Collection[Lines], at_head: Build) -> tupl
             tests += _cases(package, verdicts[package], first.get(package), coverage, workshop.setup.changed)
     # Nothing is known of the code that a package would have run, had it been built.
     blind = {path for path in {span.path for span in watch} if probed.errors.keys() & set(module.affected_by([path]))}
-    unbuilt = sorted({span.path for span in watch if span.path not in module.compiled and span.path.endswith(".go")})
+    unbuilt = {span.path for span in watch if span.path.endswith(".go") and not span.path.endswith("_test.go")}
+    unbuilt -= module.compiled
     found = Survey(
         tuple(tests),
         {span: reached for span, reached in coverage.reached(tests).items() if span.path not in blind},
         coverage.shared,
         sum(each.seconds for each in verdicts.values()),
         f"{workshop.toolchain.version}, with a package's experiments in one test binary",
-        caveats=tuple(_left_out(path) for path in unbuilt if not path.endswith("_test.go")),
+        sees_edits=not unbuilt,
+        caveats=tuple(map(_left_out, sorted(unbuilt))),
     )
     listed = frozenset(test.id for test in tests)
     return found, Baseline(verdicts, listed, shared, frozenset(packages).difference(doubtful))

@@ -217,6 +217,7 @@ def test_a_file_that_is_built_out_is_named_in_a_caveat(go_module):
 
     assert (without.tests, without.reached) == ((), {span: frozenset()})
     assert "`m.go` is not compiled here" in without.caveats[0]
+    assert (without.sees_edits, tagged.sees_edits) == (False, True)
     assert (tagged.reached, tagged.caveats) == ({span: {"m_test.go::TestOne"}}, ())
 
 
@@ -263,3 +264,16 @@ def test_the_methods_of_a_suite_are_tests_of_their_own(go_module):
     assert names(survey.reached[gets]) == ["TestStore/TestGet"]
     assert len(survey.reached[opens]) == 3
     assert bench.run(tests=("run_test.go::TestStore/TestGet",)).green
+
+
+def test_a_package_that_no_test_reaches_is_uncovered_and_the_module_still_has_a_suite(go_module):
+    files = {
+        "m_test.go": 'package m\n\nimport "testing"\n\nfunc TestOne(t *testing.T) {}\n',
+        "tool/main.go": "package main\n\nfunc main() {\n\tprint()\n}\n",
+    }
+    bench = go_module(files, changed=["tool/main.go"])
+    span = bench.line("tool/main.go", "print")
+
+    found = bench.runner.survey([span])
+
+    assert ([test.id for test in found.tests], found.reached) == (["m_test.go::TestOne"], {span: frozenset()})
