@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator, Sequence
 
 from mutators.go import differences as find_differences
+from mutators.go.arid_sites import why_arid
 from mutators.go.declarations import Pairing
 from mutators.go.diff import Difference
 from mutators.go.imports import module_setting
@@ -14,7 +15,7 @@ from mutators.go.renames import with_head_names
 from mutators.go.revert import revert
 from mutators.go.sites import describe
 from mutators.go.source import Source
-from mutators.go.spelling import respellings
+from mutators.go.spelling import RESPELT, respellings
 from mutators.go.syntax import body_lines
 from mutators.go.usage import Usage, additions, depends_on_new_form
 from mutators.model import Analysis, Edits, Site, Sources
@@ -45,7 +46,11 @@ def analyse(sources: Sources) -> Analysis:
 
     revertible = [each for each in differences if each not in staying]
     respelt = respellings(needed, pairing)
-    sites = describe(revertible, needed, respelt, sources.arid_calls)
+    arid = {
+        each: RESPELT if each in respelt else why_arid(each, needed[each], leftovers, sources.arid_calls)
+        for each in revertible
+    }
+    sites = describe(arid, needed)
     by_key = {site.key: each for site, each in zip(sites, revertible, strict=True)}
 
     def put_back(chosen: Collection[Site]) -> Edits:

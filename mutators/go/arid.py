@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from mutators import names
 from mutators.go.declarations import Declaration
+from mutators.go.platforms import is_platform_guard
 from mutators.go.source import ancestors, find, parts, statements
 from mutators.go.syntax import STRINGS, arguments, bare, callee, cases, child, holds, shape, statement_of
 from mutators.go.wording import is_wording
@@ -23,9 +24,6 @@ _MESSAGES = re.compile(
     r"(fmt|errors|xerrors|status)\.(Errorf?|New|Newf|Wrapf?|WithMessagef?)|panic|log\.(Fatal|Panic)(f|ln)?"
 )
 _REPORTS = re.compile(r"http\.Error|\w*err(or)?s?\.(New|Make)\w+")  # other makers of errors, with text among their data
-_SHORT_CUT = re.compile(
-    r"(?i)\b(fast[ -]?path|short[ -]?cut|optimi[sz]ation|avoids? (an? |the )?(unnecessary |extra )?alloc\w*)\b"
-)
 _HARMLESS = {
     "Now",
     "Sprintf",
@@ -99,8 +97,8 @@ class Arid:
             return self._call(node)
         if is_wording(self.source, bare(parts(node)[-1]) if node.type == "keyed_element" else node):
             return "the wording of a message"
-        if node.type == "if_statement" and self._is_short_cut(node):
-            return "a fast path"
+        if is_platform_guard(self.source, node):
+            return "a platform guard"
         if node.type in ("expression_statement", "defer_statement", "go_statement"):
             call = bare(parts(node)[0])
             function = call.child_by_field_name("function")
@@ -117,17 +115,6 @@ class Arid:
         if node.type == "method_declaration" and self.source.field(node, "name") in ("GoString", "LogValue"):
             return "a method that only serves debugging"
         return None
-
-    def _is_short_cut(self, branch: Node) -> bool:
-        """Whether a comment, just above the branch or first in it, says that it is only there for speed."""
-        if branch.child_by_field_name("alternative"):
-            return False
-        above = branch.prev_sibling or (branch.parent or branch).prev_sibling
-        comments = [each for each in child(branch, "consequence").named_children[:1] if each.type == "comment"]
-        while above and above.type == "comment":
-            comments.append(above)
-            above = above.prev_sibling
-        return any(_SHORT_CUT.search(self.source.text(each)) for each in comments)
 
     def _branches(self, node: Node) -> str | None:
         bodies = [node.child_by_field_name(field) for field in ("consequence", "body", "alternative")]

@@ -1,6 +1,7 @@
 """Differences that are not worth a test."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from tree_sitter import Node
@@ -10,16 +11,60 @@ from mutators.go.arid import Arid
 from mutators.go.declarations import Declaration
 from mutators.go.diff import Difference
 from mutators.go.equivalents import is_idle_guard
+from mutators.go.leftovers import Leftovers
+from mutators.go.platforms import constraint, is_built_elsewhere
 from mutators.go.routine import comes_with_new_code, is_new_locking
 from mutators.go.source import Source, ancestors, parts
 from mutators.go.syntax import arguments, bare, callee, enclosing, shape
 
 _VERSION = re.compile(r'"v?\d+\.\d+\.\d+[\w.+-]*"')
 _DURATION = re.compile(r"(\d+ ?\* ?)?time\.(Millisecond|Second|Minute)( ?\* ?\d+)?")
+_NUMBER = re.compile(r"u?int\d*|float\d+|byte|rune")
 _WAITS = {"timeout", "interval", "delay", "backoff"}
 
 
-def why_arid(difference: Difference, arid_calls: Sequence[str]) -> str | None:
+def why_arid(
+    difference: Difference, needs: Sequence[Difference], leftovers: Leftovers, arid_calls: Sequence[str]
+) -> str | None:
+    if is_built_elsewhere(difference.source) or constraint(difference.source) in difference.new:
+        return "code for another platform"
+    if _is_plumbing(difference) or any(_is_plumbing(each) and _follows(difference, each) for each in needs):
+        return "a signature, which the compiler checks"
+    if not difference.new and _only_writes_to(leftovers, difference.base, difference.old[0]):
+        return "a write to something that the change deletes"
+    return _within_a_declaration(difference, arid_calls)
+
+
+def _is_plumbing(difference: Difference) -> bool:
+    """Whether it is a function's new signature. One number type for another may be the fix of an overflow."""
+    if not difference.declares or not difference.new or difference.new[0].type != "func":
+        return False
+    old, new = (
+        Counter(filter(_NUMBER.fullmatch, shape(source, *nodes)))
+        for source, nodes in ((difference.base, difference.old), (difference.source, difference.new))
+    )
+    return not (old - new and new - old)
+
+
+def _follows(call: Difference, signature: Difference) -> bool:
+    """Whether it only gives that function more arguments or fewer. What uses them are sites of their own."""
+    if [each.type for each in (*call.old, *call.new)] != ["call_expression"] * 2:
+        return False
+    sides = (call.base, call.old[0]), (call.source, call.new[0])
+    old, new = ({shape(source, each) for each in arguments(node)} for source, node in sides)
+    called = {callee(source, node).rpartition(".")[2] for source, node in sides}
+    return called == {signature.declares} and (old < new or new < old)
+
+
+def _only_writes_to(leftovers: Leftovers, base: Source, node: Node) -> bool:
+    """What read it are sites of their own."""
+    if node.type not in ("assignment_statement", "inc_statement", "dec_statement", "keyed_element"):
+        return False
+    name = shape(base, parts(node)[0])[-1]
+    return any(each.name == name for each in leftovers.needed_by(base, (parts(node)[0],)))
+
+
+def _within_a_declaration(difference: Difference, arid_calls: Sequence[str]) -> str | None:
     before, after, old, new = difference.before, difference.after, difference.old, difference.new
     if not before or not after or difference.declares:
         return None

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from tree_sitter import Node
-
 from mutators.go import imports
 from mutators.go.declarations import Declaration, Pairing, member_type, members, signature
 from mutators.go.diff import Differ, Difference, span
+from mutators.go.platforms import constraint
 from mutators.go.source import Source, find, parts
 from mutators.go.syntax import child
 
@@ -121,9 +120,9 @@ def _old_value(constant: Declaration, at_base: dict[Declaration, Declaration], o
 
 def in_file(base: Source, head: Source, still_exists: Callable[[str], bool]) -> Iterator[Difference]:
     """Build constraints, names that now import something else, and imports that are there for their effect."""
-    old, new = _constraint(base), _constraint(head)
-    if old and new and span(base, old).split() != span(head, new).split():
-        yield Difference(head, head.replace(new[0], span(base, old)), base, old, new, new[0])
+    old, new = constraint(base), constraint(head)
+    if old and new and base.text(old).split() != head.text(new).split():
+        yield Difference(head, head.replace(new, span(base, [old])), base, (old,), (new,), new)
     before, after = imports.named_imports(base), imports.named_imports(head)
     for name, imported in after.items():
         if name in before and before[name].path != imported.path and still_exists(before[name].path):
@@ -137,11 +136,6 @@ def in_file(base: Source, head: Source, still_exists: Callable[[str], bool]) -> 
         if each.alias == "_" and gone and still_exists(each.path):
             [edit] = imports.additions(head, [base.text(each.node)])
             yield Difference(head, edit, base, (each.node,), (), head.root)
-
-
-def _constraint(source: Source) -> tuple[Node, ...]:
-    comments = (node for node in source.root.children if node.type == "comment")
-    return tuple(node for node in comments if source.text(node).startswith("//go:build "))[:1]
 
 
 def deleted_initialisers(pairing: Pairing, head: dict[str, Source]) -> Iterator[Difference]:

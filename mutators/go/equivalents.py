@@ -10,13 +10,29 @@ from mutators.go.declarations import Declaration
 from mutators.go.source import Source, ancestors, parts, statements
 from mutators.go.syntax import FUNCTIONS, SWITCHES, Shape, child, enclosing, holds, operator, shape
 
+_SHORT_CUT = re.compile(r"(?i)\b(fast[ -]?path|short[ -]?cut|optimi[sz]ation|avoids? (\w+ ){0,2}alloc\w*)\b")
 _EMPTINESS = re.compile(r"len\((.+)\) (> 0|!= 0|== 0)")
 
 
 def is_idle_guard(source: Source, node: Node | None) -> bool:
-    """Whether an `if` only saves going through a collection that is empty."""
+    """Whether an `if` is only there for speed."""
     if not node or node.type != "if_statement" or node.child_by_field_name("alternative"):
         return False
+    return _is_called_a_short_cut(source, node) or _only_skips_nothing(source, node)
+
+
+def _is_called_a_short_cut(source: Source, branch: Node) -> bool:
+    """By a comment just above it, or first in it."""
+    above = branch.prev_sibling or (branch.parent or branch).prev_sibling
+    comments = [each for each in child(branch, "consequence").named_children[:1] if each.type == "comment"]
+    while above and above.type == "comment":
+        comments.append(above)
+        above = above.prev_sibling
+    return any(_SHORT_CUT.search(source.text(each)) for each in comments)
+
+
+def _only_skips_nothing(source: Source, node: Node) -> bool:
+    """Whether it saves going through a collection that is empty."""
     if not (found := _EMPTINESS.fullmatch(source.field(node, "condition"))):
         return False
     guarded = statements(child(node, "consequence"))

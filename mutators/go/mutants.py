@@ -10,6 +10,7 @@ from mutators.go.declarations import Declaration, Pairing
 from mutators.go.diff import Difference
 from mutators.go.mutation import Mutation
 from mutators.go.operators import operators
+from mutators.go.platforms import is_built_elsewhere
 from mutators.go.routine import is_routine
 from mutators.go.source import Source, ancestors, walk
 from mutators.go.syntax import Shape, any_holds, reach, shape, statement_of
@@ -45,6 +46,7 @@ def mutants(
     ]
     # Removing what was added is the revert over again.
     reverts = {each.new[0] for each in reverted_alone if not each.old}
+    regions = [each for each in regions if not is_built_elsewhere(each.declaration.source)]
     keys, found = Keys(), []
     for region in sorted(regions, key=lambda each: (each.declaration.source.path, each.nodes[0].start_byte)):
         source, function = region.declaration.source, region.declaration.dotted

@@ -1,13 +1,12 @@
 """Describing differences as the sites that the lab and the reader see."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mutators.go.arid_sites import why_arid
 from mutators.go.diff import Difference, span
 from mutators.go.source import Source, statements
 from mutators.go.syntax import CASES, FUNCTIONS, enclosing, header_lines, reach, statement_of
@@ -21,18 +20,14 @@ class _Shown(NamedTuple):
     base: str
 
 
-def describe(
-    differences: Sequence[Difference],
-    needed: dict[Difference, list[Difference]],
-    respelt: Collection[Difference],
-    arid_calls: Sequence[str],
-) -> list[Site]:
+def describe(arid: Mapping[Difference, str | None], needed: Mapping[Difference, Sequence[Difference]]) -> list[Site]:
+    """A site for each key of `arid`, which says why it is not worth a test, if so."""
     numbering = Keys()
     keys = {
         each: numbering.make(each.source.path, _function(each), span(each.source, each.new), span(each.base, each.old))
-        for each in differences
+        for each in arid
     }
-    shown = {each: _shown(each) for each in differences}
+    shown = {each: _shown(each) for each in arid}
     return [
         Site(
             key=keys[each],
@@ -42,9 +37,9 @@ def describe(
             head_text=shown[each].head,
             base_text=shown[each].base,
             needs=tuple(keys[other] for other in needed[each]),
-            arid="another spelling of the same code" if each in respelt else why_arid(each, arid_calls),
+            arid=arid[each],
         )
-        for each in differences
+        for each in arid
     ]
 
 

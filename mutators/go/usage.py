@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from mutators.go.declarations import Declaration, Pairing, declarations
 from mutators.go.diff import Difference
+from mutators.go.platforms import is_built_elsewhere
 from mutators.go.source import Source, find, statements
 from mutators.go.syntax import NAMES, any_holds, body_lines, is_field_name
 from mutators.model import Addition, Sources
@@ -72,7 +73,7 @@ def additions(pairing: Pairing, sites: Sequence[Difference], usage: Usage) -> It
         yield Addition(
             name=each.dotted,
             lines=each.source.lines(each.node),
-            body=body_lines(each.source, each.node) if each.is_function and not _is_plain(each) else None,
+            body=body_lines(each.source, each.node) if _should_be_run(each) else None,
             private=not each.name[0].isupper(),
             used_by_production=bool(users[each]) or _is_implicit(each),
             used_by_tests=bool(_users(each, usage, tests=True)),
@@ -80,12 +81,14 @@ def additions(pairing: Pairing, sites: Sequence[Difference], usage: Usage) -> It
         )
 
 
-def _is_plain(function: Declaration) -> bool:
-    """Whether it is a method with nothing to get wrong: it returns a field, a constant, or an error's wording."""
+def _should_be_run(function: Declaration) -> bool:
+    """A method that returns a field, a constant or an error's wording has nothing to get wrong."""
+    if not function.is_function or is_built_elsewhere(function.source):
+        return False
     inside = statements(function.node.child_by_field_name("body"))
     if not function.receiver or len(inside) != 1 or inside[0].type != "return_statement":
-        return False
-    return function.name == "Error" or bool(_PLAIN_RESULT.fullmatch(function.source.text(inside[0])))
+        return True
+    return function.name != "Error" and not _PLAIN_RESULT.fullmatch(function.source.text(inside[0]))
 
 
 def _users(addition: Declaration, usage: Usage, tests: bool) -> list[Declaration]:

@@ -15,8 +15,8 @@ _PROSE = re.compile(r"[^\W\d_]{2}\W{0,2} \S+ \S*[^\W\d_]{2}")  # three words
 
 
 def is_wording(source: Source, node: Node) -> bool:
-    """Whether it is a sentence that goes to a reader, by the name of what takes it."""
-    if node.type not in STRINGS or not _PROSE.search(source.text(node)) or "{{" in source.text(node):
+    """Whether it is a sentence that goes to a reader, by the name of what takes it. `%w` and templates act."""
+    if node.type not in STRINGS or not _PROSE.search(source.text(node)) or re.search(r"%w|\{\{", source.text(node)):
         return False
     for each in ancestors(node):
         if each.type == "call_expression":

@@ -11,6 +11,7 @@ from mutators.go.spelling.forms import normal_form
 from mutators.go.spelling.idioms import rewrite
 from mutators.go.spelling.trees import Tree
 
+RESPELT = "another spelling of the same code"
 _MOST_BYTES = 200_000  # of a declaration, times its differences, for these to be compared one by one
 
 

@@ -135,3 +135,25 @@ def test_only_a_method_with_something_to_get_wrong_must_be_run():
         func (t T) Next() int { return t.n + 1 }
     """
     assert [each.name for each in analyse(change("", head)).additions if each.body] == ["T.Next"]
+
+
+def test_a_new_parameter_is_tried_where_it_is_used_and_not_where_it_is_passed():
+    base = "func f(a int) int { return a }\nfunc G() int { return f(1) }"
+    assert tried(base, "func f(a, b int) int { return a + b }\nfunc G() int { return f(1, 2) }") == ["a + b"]
+    assert tried(base, "func f(a, b int) int { return a }\nfunc G() int { return f(3, 2) }") == ["f(3, 2)"]
+
+
+def test_a_wider_interface_is_left_to_the_compiler_but_a_wider_number_is_not():
+    assert tried("func F(w *os.File) {}", "func F(w io.Writer) {}") == []
+    assert tried("func F(n int32) {}", "func F(n int64) {}")
+
+
+def test_a_deleted_write_is_tried_only_if_its_field_remains():
+    base = "type t struct{ a, n int }\nfunc F(x *t) {\nx.a++\nx.n++\n}"
+    assert tried(base, "type t struct{ a int }\nfunc F(x *t) {\n}") == ["x.a++"]
+
+
+def test_a_new_fast_path_is_arid_but_a_mend_of_one_is_not():
+    short_cut = "// fast path\nif a == {} {{ return 0, nil }}"
+    assert tried(function(""), function(short_cut.format(0))) == []
+    assert tried(function(short_cut.format(0)), function(short_cut.format(1))) == ["a == 1"]

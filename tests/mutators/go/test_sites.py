@@ -188,6 +188,7 @@ def test_reach_is_the_header_of_the_statement_that_must_run():
         ('http.Error(w, "not here", 404)', 'http.Error(w, "not there", 404)', "the wording of a message"),
         ('http.Error(w, "not here", 404)', 'http.Error(w, "not here", 410)', None),
         ('return fmt.Errorf("a: %v", e)', 'return fmt.Errorf("a: %w", e)', None),
+        ('return fmt.Errorf("cannot read the file: %v", e)', 'return fmt.Errorf("cannot read the file: %w", e)', None),
         ('return fmt.Errorf("a: %w", e)', 'return fmt.Errorf("a: %w", other)', None),
         ("x := make([]int, 0)", "x := make([]int, a)", None),
         ("", "login.Print(a)", None),

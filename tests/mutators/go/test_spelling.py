@@ -47,6 +47,7 @@ SAME = [
     ("x := g(a)\nreturn x", "return g(a)"),
     ("err := g()\nif err != nil { return err }", "if err := g(); err != nil { return err }"),
     ("g(len(xs))\nh(len(xs))", "n := len(xs)\ng(n)\nh(n)"),
+    ("var w bytes.Buffer\nuse(&w)", "var w strings.Builder\nuse(&w)"),
     ("var x = g()\nh(x, x)", "x := g()\nh(x, x)"),
 ]
 DIFFERENT = [
