@@ -15,7 +15,8 @@ from mutators.go.leftovers import Leftovers
 from mutators.go.platforms import constraint, is_built_elsewhere
 from mutators.go.routine import comes_with_new_code, is_new_locking
 from mutators.go.source import Source, ancestors, parts
-from mutators.go.syntax import arguments, bare, callee, enclosing, shape
+from mutators.go.syntax import STRINGS, arguments, bare, callee, enclosing, shape
+from mutators.go.wording import is_typo
 
 _VERSION = re.compile(r'"v?\d+\.\d+\.\d+[\w.+-]*"')
 _DURATION = re.compile(r"(\d+ ?\* ?)?time\.(Millisecond|Second|Minute)( ?\* ?\d+)?")
@@ -32,7 +33,20 @@ def why_arid(
         return "a signature, which the compiler checks"
     if not difference.new and _only_writes_to(leftovers, difference.base, difference.old[0]):
         return "a write to something that the change deletes"
+    if _only_renumbers(difference):
+        return "the numbers of private constants"
     return _within_a_declaration(difference, arid_calls)
+
+
+def _only_renumbers(difference: Difference) -> bool:
+    """Whether a private `iota` group gained or lost names, and the others keep their order and the first its place."""
+    sides = (difference.base, difference.old), (difference.source, difference.new)
+    old, new = ([shape(source, each) for each in nodes if each.type == "const_spec"] for source, nodes in sides)
+    if not old or old[:1] != new[:1] or any(each[0][0].isupper() for each in new):
+        return False
+    return {len(each) for each in set(old) ^ set(new)} == {1} and [each for each in old if each in new] == [
+        each for each in new if each in old
+    ]
 
 
 def _is_plumbing(difference: Difference) -> bool:
@@ -96,6 +110,8 @@ def _replacement(base: Arid, old: Node, head: Arid, new: Node) -> str | None:
     if _without_capacity(base, old) == _without_capacity(head, new) or _is_preallocated(base, old, head, new):
         return "a capacity hint"
     name, texts = _name_given(head.source, new), (base.source.text(old), head.source.text(new))
+    if new.type in STRINGS and is_typo(*texts):
+        return "the spelling of a word"
     if name in (("version",), ("app", "version"), ("library", "version")) and all(map(_VERSION.fullmatch, texts)):
         return "the number of a release"
     return "a time to wait" if _WAITS.intersection(name) and all(map(_DURATION.fullmatch, texts)) else None

@@ -1,6 +1,7 @@
 """Text that is written for people: help, descriptions and what a program prints."""
 
 import re
+from difflib import SequenceMatcher
 
 from tree_sitter import Node
 
@@ -12,6 +13,7 @@ _TEXTS = {"usage", "help", "short", "long", "description", "desc", "message", "m
 _SAYS = re.compile(r"(.*\.)?(Print(Err)?(f|ln)?|\w*([eE]rror|[fF]ail|[fF]atal|[wW]arn|[uU]sage|Deprecated)f?)")
 _FLAG_SETS = {"flag", "flags", "pflag", "fs", "flagset"}
 _PROSE = re.compile(r"[^\W\d_]{2}\W{0,2} \S+ \S*[^\W\d_]{2}")  # three words
+_QUERY = re.compile(r"(?i)\b(select|insert into|update \S+ set|delete from|create table)\b")
 
 
 def is_wording(source: Source, node: Node) -> bool:
@@ -30,3 +32,15 @@ def is_wording(source: Source, node: Node) -> bool:
         elif each.type not in ("argument_list", "expression_list", "literal_element") and operator(each) != "+":
             break
     return False
+
+
+def is_typo(old: str, new: str) -> bool:
+    """Whether two sentences differ only in how words are spelt. Another ending, such as a plural's, is meant."""
+    before, after = (re.split(r"([^\W\d_]{4,})", each) for each in (old, new))
+    if not _PROSE.search(new) or _QUERY.search(new) or before[::2] != after[::2]:
+        return False
+    return all(
+        SequenceMatcher(None, one, other).ratio() >= 0.8 and one not in other and other not in one
+        for one, other in zip(before[1::2], after[1::2], strict=True)
+        if one != other
+    )

@@ -58,7 +58,9 @@ class Former:
         if node.type == "binary_expression":
             return trees.binary(self.of(inside[0]), operator(node), self.of(inside[-1]))
         if node.type == "unary_expression" and operator(node) == "!":
-            return trees.negated(self.of(inside[-1]))
+            operand = self.of(inside[-1])
+            # Whoever writes `!(a > b)` for `a <= b` means NaN.
+            return ("unordered", operand) if kind(operand) in ("<", "<=") else trees.negated(operand)
         if node.type == "call_expression":
             if is_needless_conversion(self.declaration, node):
                 return self.of(arguments(node)[0])

@@ -10,7 +10,7 @@ RETURN = ("return_statement", "return")
 BREAK = ("break_statement", "break")
 CONTINUE = ("continue_statement", "continue")
 _JUMPS = ("return_statement", "break_statement", "continue_statement", "goto_statement")
-_OPPOSITES: dict[Tree, str] = {"==": "!=", "!=": "==", "&&": "||", "||": "&&"}  # not `<`, because of NaN
+_OPPOSITES: dict[Tree, str] = {"==": "!=", "!=": "==", "&&": "||", "||": "&&"}
 
 
 def kind(tree: Tree) -> Tree:
@@ -51,6 +51,8 @@ def negated(condition: Tree) -> Tree:
         return operands[0]
     if sign in ("&&", "||"):
         return binary(negated(operands[0]), _OPPOSITES[sign], negated(operands[1]))
+    if sign in ("<", "<="):
+        return "<" if sign == "<=" else "<=", operands[1], operands[0]
     return (_OPPOSITES[sign], *operands) if sign in _OPPOSITES else ("!", condition)
 
 
@@ -63,7 +65,7 @@ def choice(condition: Tree, then: Tree, otherwise: Tree) -> Tree:
                 return choice(binary(guard, "&&", inner), yes, EMPTY)
             if yes == EMPTY:
                 return choice(binary(guard, "&&", negated(inner)), no, EMPTY)
-    if kind(condition) in ("!", "!=", "||"):
+    if kind(condition) in ("!", "!=", "<=", "||"):
         return "if", negated(condition), otherwise, then
     return "if", condition, then, otherwise
 

@@ -101,6 +101,8 @@ def test_a_new_lock_is_arid_but_a_missing_unlock_is_not():
             function("for _, x := range xs {\nb := b\ng(&x)\nh(&b)\n}"),
             function("for _, x := range xs {\nx := x\ng(&x)\nh(&b)\n}"),
         ),
+        ('var V = "we recieve one item"', 'var V = "we receive one item"', 'var V = "we recieve one items"'),
+        ("const (\na = iota\nb\nc\nd\n)", "const (\na = iota\nc\nd\n)", "const (\na = iota\nd\nc\n)"),
         ('const Version = "1.2.3"', 'const Version = "1.3.0"', 'const Version = ""'),
         ("var timeout = 5 * time.Second", "var timeout = time.Minute", "var timeout = time.Duration(0)"),
         (

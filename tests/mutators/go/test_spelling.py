@@ -48,6 +48,9 @@ SAME = [
     ("err := g()\nif err != nil { return err }", "if err := g(); err != nil { return err }"),
     ("g(len(xs))\nh(len(xs))", "n := len(xs)\ng(n)\nh(n)"),
     ("var w bytes.Buffer\nuse(&w)", "var w strings.Builder\nuse(&w)"),
+    ("fmt.Fprintf(w, s)", "fmt.Fprint(w, s)"),
+    ("use(fmt.Errorf(s))", 'use(fmt.Errorf("%s", s))'),
+    ("if !(p && a > 1) { g() }", "if !p || a <= 1 { g() }"),
     ("var x = g()\nh(x, x)", "x := g()\nh(x, x)"),
 ]
 DIFFERENT = [
@@ -56,7 +59,7 @@ DIFFERENT = [
     ("for i := 1; i < a; i++ { g(i) }", "for i := range a { g(i) }"),
     ("for i := 0; i < len(s); i++ { g(i) }", "for i := range s { g(i) }"),
     ("for _, x := range xs {\ngo func() { g(x) }()\n}", "for _, x := range xs {\nx := x\ngo func() { g(x) }()\n}"),
-    ("fmt.Fprintf(w, s)", "fmt.Fprint(w, s)"),
+    ("fmt.Fprintf(w, s, a)", "fmt.Fprint(w, s, a)"),
     ('use(fmt.Sprintf("%s", s))', 'use(fmt.Sprintf("%q", s))'),
     ("use(int64(a * b))", "use(int64(a) * int64(b))"),
     ("use(t.n)", "use(int64(t.n))"),
