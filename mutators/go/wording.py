@@ -35,12 +35,15 @@ def is_wording(source: Source, node: Node) -> bool:
 
 
 def is_typo(old: str, new: str) -> bool:
-    """Whether two sentences differ only in how words are spelt. Another ending, such as a plural's, is meant."""
+    """Whether two sentences differ only in how words are spelt. A new ending or an inner capital is meant."""
     before, after = (re.split(r"([^\W\d_]{4,})", each) for each in (old, new))
     if not _PROSE.search(new) or _QUERY.search(new) or before[::2] != after[::2]:
         return False
     return all(
-        SequenceMatcher(None, one, other).ratio() >= 0.8 and one not in other and other not in one
+        SequenceMatcher(None, one, other).ratio() >= 0.8
+        and one not in other
+        and other not in one
+        and (one[1:] + other[1:]).islower()
         for one, other in zip(before[1::2], after[1::2], strict=True)
         if one != other
     )

@@ -100,7 +100,9 @@ _IDIOMS = """
     for I := 0; I < N; I++ { BODY } => for I := range N { BODY }
     for I, _ := range S { BODY } => for I := range S { BODY }
     for _, V := range S { X = append(X, V) } => X = append(X, S...)
-    for K, V := range S { M[K] = V } => maps.Copy(M, S)
+    for K, V := range S { M[K] = V } => copy(M, S)
+    maps.Copy(M, S) => copy(M, S)
+    (*P).F => P.F
     for K := range M { delete(M, K) } => clear(M)
     for _, V := range S { if V == X { return true } }; return false => return slices.Contains(S, X)
     for _, V := range S { if X == V { return true } }; return false => return slices.Contains(S, X)

@@ -67,6 +67,8 @@ def is_needless_conversion(declaration: Declaration, call: Node) -> bool:
     parent = call.parent or call
     if parent.type == "binary_expression" and operator(parent) not in ("<<", ">>"):
         return any(_type_of(declaration, bare(each)) == wanted for each in parts(parent) if each != call)
+    if parent.parent and parent.parent.type == "assignment_statement":
+        return source.field(parent.parent, "left").startswith("*")  # a pointer to an interface is all but unknown
     function = enclosing(call, *FUNCTIONS)
     is_result = parent.parent and parent.parent.type == "return_statement"
     return bool(is_result and function and source.field(function, "result") == wanted)

@@ -103,6 +103,11 @@ def test_a_new_lock_is_arid_but_a_missing_unlock_is_not():
         ),
         ('var V = "we recieve one item"', 'var V = "we receive one item"', 'var V = "we recieve one items"'),
         ("const (\na = iota\nb\nc\nd\n)", "const (\na = iota\nc\nd\n)", "const (\na = iota\nd\nc\n)"),
+        (
+            'var V = "cd into the subDir ocurs"',
+            'var V = "cd into the subDir occurs"',
+            'var V = "cd into the subdir ocurs"',
+        ),
         ('const Version = "1.2.3"', 'const Version = "1.3.0"', 'const Version = ""'),
         ("var timeout = 5 * time.Second", "var timeout = time.Minute", "var timeout = time.Duration(0)"),
         (

@@ -51,6 +51,8 @@ SAME = [
     ("fmt.Fprintf(w, s)", "fmt.Fprint(w, s)"),
     ("use(fmt.Errorf(s))", 'use(fmt.Errorf("%s", s))'),
     ("if !(p && a > 1) { g() }", "if !p || a <= 1 { g() }"),
+    ("for i, x := range xs { out[i] = x }", "copy(out, xs)"),
+    ("*p = uint64(t.n)\n(*p).g()", "*p = t.n\np.g()"),
     ("var x = g()\nh(x, x)", "x := g()\nh(x, x)"),
 ]
 DIFFERENT = [
@@ -76,6 +78,7 @@ DIFFERENT = [
     ("g(&t.n)", "n := t.n\ng(&n)"),
     ("want := p\nwant.n = 1\ng(p)", "want := *p\nwant.n = 1\ng(p)"),
     ("p.n = 1", "own := p\nown.n = 1"),
+    ("m[s] = t.n", "m[s] = int64(t.n)"),
     ("g(400)", "g(http.StatusNotFound)"),
     ("g(a, b)", "g(b, a)"),
 ]
