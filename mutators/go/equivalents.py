@@ -7,10 +7,11 @@ from itertools import takewhile
 from tree_sitter import Node
 
 from mutators.go.declarations import Declaration
-from mutators.go.source import Source, ancestors, parts, statements
+from mutators.go.source import Source, ancestors, decode, find, parts, statements
 from mutators.go.syntax import FUNCTIONS, SWITCHES, Shape, child, enclosing, holds, operator, shape
 
 _SHORT_CUT = re.compile(r"(?i)\b(fast[ -]?path|short[ -]?cut|optimi[sz]ation|avoids? (\w+ ){0,2}alloc\w*)\b")
+ZERO = re.compile(r'nil|false|0(\.0*)?|""|``|[\w.]+\{\}')
 _EMPTINESS = re.compile(r"len\((.+)\) (> 0|!= 0|== 0)")
 
 
@@ -42,8 +43,26 @@ def _only_skips_nothing(source: Source, node: Node) -> bool:
             return False
         guarded = rest
     items = re.escape(found[1])
-    goes_through = re.compile(rf"for [^{{]*range {items} \{{.*|(\S+) = append\(\1, {items}\.\.\.\)", re.DOTALL)
+    goes_through = re.compile(
+        rf"for [^{{]*(range {items} \{{|len\({items}\)( - 1)?;).*|(\S+) = append\(\3, {items}\.\.\.\)", re.DOTALL
+    )
     return all(goes_through.fullmatch(source.text(each)) for each in guarded)
+
+
+def only_keeps_zero(declaration: Declaration, block: Node) -> bool:
+    """Whether all that an `else` does is to write zero where a new variable has it already."""
+    source, inside = declaration.source, statements(block)
+    if len(inside) != 1 or operator(inside[0]) != "=" or not ZERO.fullmatch(source.field(inside[0], "right")):
+        return False
+    target = child(inside[0], "left")
+    binding = declaration.scopes.binding(next(find(target, "identifier"), target))
+    if not binding or enclosing(block, "for_statement") != enclosing(binding.node, "for_statement"):
+        return False
+    is_new = re.fullmatch(r"\w+ := &?[\w.]+\{.*\}|\w+ [\w.*\[\]]+", source.text(binding.declaration), re.DOTALL)
+    before = decode(source.data[binding.node.end_byte : (block.parent or block).start_byte])
+    return bool(
+        is_new and not binding.is_parameter and not re.search(rf"\b{re.escape(shape(source, target)[-1])}\b", before)
+    )
 
 
 def only_ends_a_search(source: Source, node: Node) -> bool:

@@ -7,7 +7,14 @@ from tree_sitter import Node
 
 from mutators.go.arid import Arid
 from mutators.go.declarations import Declaration
-from mutators.go.equivalents import is_boundary_incidental, is_idle_guard, is_tie_harmless, only_ends_a_search
+from mutators.go.equivalents import (
+    ZERO,
+    is_boundary_incidental,
+    is_idle_guard,
+    is_tie_harmless,
+    only_ends_a_search,
+    only_keeps_zero,
+)
 from mutators.go.imports import is_qualifier
 from mutators.go.mutation import Mutation
 from mutators.go.source import decode, find, parts, statements
@@ -42,7 +49,6 @@ _EFFECTS = (
     "send_statement",
 )
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
-_ZERO = re.compile(r'nil|false|0(\.0*)?|""|``|[\w.]+\{\}')
 
 
 class Terms:
@@ -83,7 +89,9 @@ class Terms:
             # The condition is still evaluated: it may have an effect of its own.
             edit = self.source.replace(condition, f"({text}) && false")
             yield self._removal(node, f"the branch {code(f'if {text}')}", edit)
-        if otherwise and otherwise.type == "block" and self._acts(otherwise) and not must_terminate(node):
+        if not otherwise or otherwise.type != "block" or only_keeps_zero(self.declaration, otherwise):
+            return
+        if self._acts(otherwise) and not must_terminate(node):
             edit = self.source.replace(otherwise, f"if false {self.source.text(otherwise)}")
             yield self._removal(otherwise, f"the `else` of {code(f'if {text}')}", edit)
 
@@ -180,7 +188,7 @@ class Terms:
         key, value = bare(parts(node)[0]), bare(parts(node)[-1])
         anchor, literal = statement_of(node), enclosing(node, "composite_literal")
         is_field = is_field_name(key)
-        if not anchor or not literal or (is_field and _ZERO.fullmatch(self.source.text(value))):
+        if not anchor or not literal or (is_field and ZERO.fullmatch(self.source.text(value))):
             return
         breaks = self.source.text(node).count("\n")
         edits = []

@@ -9,7 +9,7 @@ from mutators.go.scopes import Binding
 from mutators.go.source import find, parts, statements
 from mutators.go.spelling import trees
 from mutators.go.spelling.trees import BREAK, CONTINUE, EMPTY, RETURN, Tree, children, kind
-from mutators.go.spelling.values import fixed_value, is_needless_conversion, literal
+from mutators.go.spelling.values import fixed_value, is_known_nil, is_needless_conversion, literal
 from mutators.go.syntax import FUNCTIONS, arguments, cases, child, is_field_name, operator
 
 _PUNCTUATION = ("comment", ",", ";", "\n", "(", ")", "{", "}", ".", "empty_statement")
@@ -71,6 +71,8 @@ class Former:
 
     def _name(self, node: Node) -> Tree:
         name = self.source.text(node)
+        if is_known_nil(self.source, node):
+            return "nil"
         if binding := self.declaration.scopes.binding(node):
             if value := fixed_value(self.declaration, binding):
                 return self.of(value)

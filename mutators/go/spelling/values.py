@@ -9,7 +9,18 @@ from mutators.go.declarations import Declaration
 from mutators.go.scopes import Binding
 from mutators.go.source import Source, parts
 from mutators.go.spelling.trees import Tree
-from mutators.go.syntax import FUNCTIONS, STRINGS, arguments, bare, child, enclosing, operator
+from mutators.go.syntax import (
+    FUNCTIONS,
+    STRINGS,
+    arguments,
+    bare,
+    child,
+    enclosing,
+    operator,
+    statement_of,
+    terminates,
+    words,
+)
 
 _WRITERS = ("inc_statement", "dec_statement", "send_statement")
 _BASIC = re.compile(r"string|byte|rune|u?int\d*|uintptr|float\d+")
@@ -23,6 +34,21 @@ def literal(source: Source, node: Node) -> Tree | None:
     if node.type == "int_literal":
         return "int", re.sub(r"^0o", "0", source.text(node).lower().replace("_", ""))
     return "any" if node.type == "interface_type" and not parts(node) else None
+
+
+def is_known_nil(source: Source, name: Node) -> bool:
+    """Whether it is the `err` of a `return`, and the last statement that mentions it left if there was one."""
+    statement = statement_of(name)
+    if source.text(name) != "err" or not statement or statement.type != "return_statement":
+        return False
+    earlier = [each for each in parts(statement.parent) if each.end_byte <= statement.start_byte]
+    guard = next((each for each in reversed(earlier) if "err" in words(source, each)), statement)
+    is_plain = not any(map(guard.child_by_field_name, ("initializer", "alternative")))
+    return (
+        is_plain
+        and source.field(guard, "condition") == "err != nil"
+        and terminates(source, child(guard, "consequence"))
+    )
 
 
 def fixed_value(declaration: Declaration, binding: Binding) -> Node | None:

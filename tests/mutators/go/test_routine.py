@@ -66,6 +66,14 @@ def test_boilerplate_in_new_code_has_no_mutant(quiet, look_alike):
         (">= 2", "if len(xs) > 2 && xs[1] == a { g() }", "if len(xs) > 2 && b == a { g() }"),
         ("i > 0", "if i := slices.Index(xs, a); i >= 0 { g(i) }", "if i := count(xs, a); i >= 0 { g(i) }"),
         (">=", "if time.Since(t) > limit { g() }", "if age(t) > limit { g() }"),
+        (
+            "if len",
+            "if len(xs) > 0 { for i := len(xs) - 1; i >= 0; i-- { g(i) } }",
+            "if len(xs) > 0 { for range a { g() } }",
+        ),
+        ("if len", "if len(xs) > 0 { ys = append(ys, xs...) }", "if len(xs) > 0 { ys = append(zs, xs...) }"),
+        ("`else`", "t := &T{}\nif p { t.n = a } else { t.n = 0 }", "t := &T{n: 1}\nif p { t.n = a } else { t.n = 0 }"),
+        ("`else`", "var n int\nif p { n = a } else { n = 0 }", "if p { b = a } else { b = 0 }"),
         ("a <= 0", "if a < 0 { a = -a }", "if a < 0 { a = 1 }"),
     ],
 )

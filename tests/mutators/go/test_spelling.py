@@ -53,6 +53,10 @@ SAME = [
     ("if !(p && a > 1) { g() }", "if !p || a <= 1 { g() }"),
     ("for i, x := range xs { out[i] = x }", "copy(out, xs)"),
     ("*p = uint64(t.n)\n(*p).g()", "*p = t.n\np.g()"),
+    (
+        "err := g()\nif err != nil { return bad }\nh()\nreturn err",
+        "err := g()\nif err != nil { return bad }\nh()\nreturn nil",
+    ),
     ("var x = g()\nh(x, x)", "x := g()\nh(x, x)"),
 ]
 DIFFERENT = [
@@ -79,6 +83,11 @@ DIFFERENT = [
     ("want := p\nwant.n = 1\ng(p)", "want := *p\nwant.n = 1\ng(p)"),
     ("p.n = 1", "own := p\nown.n = 1"),
     ("m[s] = t.n", "m[s] = int64(t.n)"),
+    (
+        "err := g()\nif err != nil { return bad }\nerr = h()\nreturn nil",
+        "err := g()\nif err != nil { return bad }\nerr = h()\nreturn err",
+    ),
+    ("err := g()\nif err != nil { h() }\nreturn nil", "err := g()\nif err != nil { h() }\nreturn err"),
     ("g(400)", "g(http.StatusNotFound)"),
     ("g(a, b)", "g(b, a)"),
 ]
