@@ -10,7 +10,9 @@ from mutators.go.declarations import Declaration
 from mutators.go.source import Source, ancestors, decode, find, parts, statements
 from mutators.go.syntax import FUNCTIONS, SWITCHES, Shape, child, enclosing, holds, operator, shape
 
-_SHORT_CUT = re.compile(r"(?i)\b(fast[ -]?path|short[ -]?cut|optimi[sz]ation|avoids? (\w+ ){0,2}alloc\w*)\b")
+_SHORT_CUT = re.compile(
+    r"(?i)^\W*(\w+ ){0,3}(fast[ -]?path|short[ -]?cut|optimi[sz]ation|avoids? (\w+ ){0,2}alloc\w*)\b"
+)
 ZERO = re.compile(r'nil|false|0(\.0*)?|""|``|[\w.]+\{\}')
 _EMPTINESS = re.compile(r"len\((.+)\) (> 0|!= 0|== 0)")
 
@@ -23,7 +25,7 @@ def is_idle_guard(source: Source, node: Node | None) -> bool:
 
 
 def _is_called_a_short_cut(source: Source, branch: Node) -> bool:
-    """By a comment just above it, or first in it."""
+    """By the first words of a comment just above it, or first in it."""
     above = branch.prev_sibling or (branch.parent or branch).prev_sibling
     comments = [each for each in child(branch, "consequence").named_children[:1] if each.type == "comment"]
     while above and above.type == "comment":

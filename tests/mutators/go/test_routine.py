@@ -32,7 +32,10 @@ def tried(base, head):
         ("defer f.Close()\ndefer cancel()", "defer w.Flush()"),
         ("defer func() { _ = f.Close() }()", "defer func() { err = f.Close() }()"),
         ("w.Grow(a + 1)", "w.Truncate(a + 1)"),
-        ("// Fast path: nothing to do.\nif a == b { return 0, nil }", "// Nothing to do.\nif a == b { return 0, nil }"),
+        (
+            "// Fast path: nothing to do.\nif a == b { return 0, nil }",
+            "// This is checked first, to be in the fast path.\nif a == b { return 0, nil }",
+        ),
         (
             "g := 1\nif a == b {\n// avoid an allocation\nreturn 0, nil\n}",
             "if a == b {\n// avoid a crash\nreturn 0, nil\n}",
