@@ -15,17 +15,29 @@ _FIX = re.compile(
 _CLOSES = re.compile(r"\bfix(?:e[sd])? #\d+", re.IGNORECASE)
 _REFACTOR = re.compile(
     rf"{_PREFIX}(?:(?:perf|style|chore)(?:\(.*\))?!?:"
-    rf"|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]))",
+    rf"|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]|moderni[sz]|reformat|pre-?allocat"
+    r"|(?:remove|drop|delete) (?:\w+ )?(?:unused|dead|redundant|duplicated?|unnecessary|needless)\b))",
     re.IGNORECASE,
 )
 _HOUSEKEEPING = re.compile(
-    r"(?:tests?|docs?|ci|build)(?:\(.*\))?:|(?:add|update) (?:a |the )?(?:tests?|changelog)", re.I
+    r"(?:tests?|docs?|ci|build)(?:\(.*\))?:|(?:add|update) (?:a |the )?(?:tests?|changelog)"
+    r"|merge (?:pull request|branch|remote-tracking)",
+    re.IGNORECASE,
 )
 _CHORE_TOPICS = r"types?|typings?|tests?|docs?|documentation|comments?|ci|build|speed|perf|performance|style|formatting"
+# Work for a tool or for speed, which is meant to leave behaviour as it is.
+_UPKEEP = (
+    r"lint(?:s|ers?|ing)?|mypy|pyright|flake8|ruff|pylint|pyupgrade|pre-commit|staticcheck|golangci|go ?vet|gofu?mp?t"
+    r"|type (?:hints?|annotations?|check(?:ers?|ing))|(?:performance|perf|speed) (?:regression|issue|problem)s?"
+    r"|(?:improve|better) performance|quadratic (?:time|cpu|complexity|behaviou?r|dos)|redos"
+    r"|(?:avoid|reduce|fewer) (?:\w+ )?allocations?"
+)
+_NAMES_UPKEEP = re.compile(rf"\b(?:{_UPKEEP})\b", re.IGNORECASE)
+_FEATURE = re.compile(rf"{_PREFIX}{_AREA}(?:feat|add|support|allow|implement)", re.IGNORECASE)
 # The first words name no bug wherever they stand, the topics only as the whole object: "the content type" may be one.
 _NO_BUG = re.compile(
-    r"\b(?:typos?|spelling|lint\w*|mypy|pyright|flake8|ruff|pylint|staticcheck|go ?vet|gofmt|docstrings?|readme|flaky"
-    r"|type (?:hints?|annotations?|check\w*)|(?:performance|perf|speed) regression)\b"
+    rf"\b(?:{_UPKEEP}|typos?|spelling|docstrings?|readme|flaky|typing|type check|deprecation ?warnings?"
+    r"|data races?|race conditions?|(?:memory|goroutine) leaks?)\b"  # no plain test shows these
     rf"|^\((?:{_CHORE_TOPICS}|deps)\)"
     rf"|^[\s:]*(?:(?:the|a|some|more|broken|failing|unit|minor) )*(?:{_CHORE_TOPICS})"
     r"(?:$|[.,]| (?:errors?|failures?|issues?|warnings?|in|of|for|on|and|after|with)\b| \()",
@@ -50,8 +62,9 @@ def declared(title: str, subjects: Sequence[str], labels: Sequence[str]) -> Inte
 
 
 def _of_line(line: str) -> Intent:
-    if fix := _FIX.match(line):
-        return "other" if _NO_BUG.search(fix["rest"]) else "fix"
-    if _REFACTOR.match(line):
+    fix = _FIX.match(line)
+    if fix and not _NO_BUG.search(fix["rest"]):
+        return "fix"
+    if _REFACTOR.match(line) or (_NAMES_UPKEEP.search(line) and not _FEATURE.match(line)):
         return "refactor"
     return "fix" if _CLOSES.search(line) and not _NO_BUG.search(line) else "other"
