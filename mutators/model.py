@@ -90,6 +90,7 @@ class Addition:
     used_by_production: bool  # implicit uses count: an override, a special method, a registering decorator
     used_by_tests: bool
     used_without_sites: bool  # production code still reaches it with every site put back
+    trivial: bool = False  # a function with nothing in it to get wrong: a stub, a getter, arid code
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from mutators.model import Addition, Sources
+from mutators.python.arid import Arid
 from mutators.python.differences import Deleted, Diff, Difference
 from mutators.python.files import File, defined_name, flat, inherits, is_private, is_registered, is_special
 from mutators.python.hints import defines_a_type, is_bare_annotation, is_hint
@@ -14,8 +15,10 @@ from mutators.python.moves import Definition
 from mutators.python.scopes import qualified_name, scope_of, variables
 from mutators.python.source import Source, Span
 from mutators.python.syntax import DEFINITIONS, IMPORTS, Node, decorator_names, dotted, statements, walk
+from mutators.python.worth import is_stub
 
 _WORD = re.compile(r"\w+")
+_PLAIN_VALUE = re.compile(r"[\w.]+")
 _PROSE = (".md", ".rst", ".txt", ".pyi")
 _NAME_PREFIX = re.compile(r"""["'](\w*[^\W_]\w*_)(?:["'{]|%s)""")  # as in getattr(self, f"_visit_{kind}")
 
@@ -49,6 +52,7 @@ def additions(sources: Sources, diff: Diff, heads: Sequence[File]) -> list[Addit
             used_by_production=found in implicit or any(not _lies_in(use, found) for use in uses[found.own_name]),
             used_by_tests=found in in_tests,
             used_without_sites=found in reached,
+            trivial=_is_trivial(found, Arid(sources.arid_calls)),
         )
         for found in new
     ]
@@ -59,6 +63,20 @@ def body_span(source: Source, function: cst.FunctionDef) -> Span:
     start, end = source.span(function.body)
     code = statements(function.body)
     return Span(source.span(code[0]).start if code else start, end)
+
+
+def _is_trivial(definition: Definition, arid: Arid) -> bool:
+    function, source = definition.node, definition.file.source
+    if type(function) is not cst.FunctionDef:
+        return False
+    body = statements(function.body)
+    if is_stub(function) or all(arid.within(source, statement) for statement in body):
+        return True
+    if len(body) > 1 or not isinstance(body[0], cst.Return | cst.Expr):
+        return False
+    # Python calls a special method for you, and one of a single line only passes the question on.
+    is_plain = _PLAIN_VALUE.fullmatch(source.code(body[0].value)) if body[0].value else True
+    return bool(is_plain) or (is_special(definition.own_name) and type(body[0].value) is cst.Call)
 
 
 def was_in_use(deleted: Deleted, heads: Sequence[File], sources: Sources) -> bool:

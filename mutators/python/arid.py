@@ -1,5 +1,8 @@
 """Code that is not worth a test."""
 
+import os
+import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +11,7 @@ import libcst as cst
 from mutators import names
 from mutators.python.differences import Difference
 from mutators.python.files import defined_name, flat
+from mutators.python.hints import defines_a_type
 from mutators.python.scopes import scope_of
 from mutators.python.source import Source
 from mutators.python.syntax import STRINGS, Node, children, dotted, holds, is_filler, last_name, walk
@@ -36,6 +40,12 @@ _METADATA = (
 _MESSAGE_KEYWORDS = ("msg", "message", "help", "epilog")
 _TRANSLATIONS = ("_", "gettext", "gettext_lazy", "ngettext")
 _VERSIONS = ("sys.version_info", "version_info", "sys.hexversion")
+_PLATFORM_TEST = re.compile(
+    r"""(?:sys\.platform|os\.name|platform\.system\(\))(?: == |\.startswith\()["'](?P<name>\w+)["']\)?"""
+    r"|(?:\w+\.)*_?(?:IS_|ON_)?(?P<flag>WIN|PYPY)(?:DOWS|32)?"
+)
+_HERE = (sys.platform, os.name, "windows" if os.name == "nt" else "")
+_NO_COVER = re.compile(r"#\s*pragma:?\s*no ?cover")
 _WORDING = "the wording of a message"
 
 
@@ -72,6 +82,8 @@ class Arid:
             return reason
         if type(node) is cst.If and (reason := _guard_reason(node.test)):
             return reason if not node.orelse or reason == "a version guard" else None
+        if reason := _untestable_reason(source, node):
+            return reason
         if type(node) is cst.FunctionDef:
             return "a `__repr__`" if node.name.value in ("__repr__", "__rich_repr__") else None
         if type(node) in (cst.If, cst.For, cst.Else):
@@ -135,6 +147,32 @@ def _guard_reason(test: Node) -> str | None:
     if subject == "__name__" and type(test.comparisons[0].operator) is cst.Equal:
         return "a `__main__` guard"
     return "a version guard" if subject.removesuffix(".major").removesuffix(".minor") in _VERSIONS else None
+
+
+def _untestable_reason(source: Source, node: Node) -> str | None:
+    parent = source.parent(node)
+    if defines_a_type(node) or (type(node) is cst.Assert and _narrows_a_type(node.test)):
+        return "code for the type checker"
+    if type(node) is cst.If and not node.orelse:
+        parent, node = node, node.body
+    if isinstance(parent, cst.If | cst.IfExp) and node is parent.body and _is_elsewhere(source.code(parent.test)):
+        return "code for another platform"
+    comment = node.header.comment if type(node) is cst.IndentedBlock else None
+    if type(node) is cst.SimpleStatementLine:
+        comment = node.trailing_whitespace.comment
+    return "code that is excluded from coverage" if comment and _NO_COVER.search(comment.value) else None
+
+
+def _narrows_a_type(test: Node) -> bool:
+    if type(test) is cst.Comparison:
+        return type(test.comparisons[0].operator) is cst.IsNot and dotted(test.comparisons[0].comparator) == "None"
+    return type(test) is cst.Call and dotted(test) == "isinstance"
+
+
+def _is_elsewhere(condition: str) -> bool:
+    """Whether it asks for a platform on which the tests do not run here."""
+    asked = _PLATFORM_TEST.fullmatch(condition)
+    return asked is not None and not any(each.startswith((asked["name"] or asked["flag"]).lower()) for each in _HERE)
 
 
 def _is_text(node: Node) -> bool:

@@ -7,7 +7,7 @@ from mutators.python.syntax import Node, decorator_names, dotted, fingerprint, l
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType")
 _GENERICS = (
     *("Union", "Optional", "Callable", "Literal", "Annotated", "Dict", "List", "Tuple", "Set", "Type"),
-    *("Mapping", "Sequence", "Iterable", "Iterator", "dict", "list", "tuple", "set", "type"),
+    *("Mapping", "Sequence", "Iterable", "Iterator", "Generator", "Awaitable", "dict", "list", "tuple", "set", "type"),
 )
 
 

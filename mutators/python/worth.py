@@ -1,14 +1,11 @@
 """Mutants that are not worth a run: plainly equivalent, of no interest, or able only to crash."""
 
 import builtins
-import os
-import re
-import sys
 
 import libcst as cst
 
 from mutators.python.files import File, defined_name
-from mutators.python.hints import defines_a_type, is_bare_annotation, is_hint
+from mutators.python.hints import is_bare_annotation, is_hint
 from mutators.python.scopes import enclosing
 from mutators.python.signatures import binding, parameters
 from mutators.python.source import Source
@@ -36,7 +33,6 @@ _TAKE_NO_WORDS = ("strip", "lstrip", "rstrip", "encode", "decode", "open", "geta
 _CONTAINERS = ("list", "dict", "set", "tuple", "frozenset", "sorted", "compile", "defaultdict", "deque", "Counter")
 _OPTIONAL_LAST = ("round", "int", "enumerate", "sum", "next", "getattr", "get", "pop", "split", "rsplit")
 _END_THAT_IS_KEPT = {"split": "0", "rsplit": "-1", "most_common": "0"}
-_PLATFORM_TEST = re.compile(r"""(?:sys\.platform|os\.name)(?: == |\.startswith\()["'](\w+)["']\)?""")
 _SMALLEST_SETTING = 10
 _KNOWN_DEFAULTS = {("reverse", "False"), ("strict", "False"), ("exist_ok", "False"), ("key", "None"), ("start", "0")}
 
@@ -44,14 +40,12 @@ _KNOWN_DEFAULTS = {("reverse", "False"), ("strict", "False"), ("exist_ok", "Fals
 def is_barren(source: Source, node: Node) -> bool:
     """Whether nothing in the node is worth a mutant."""
     parent = source.parent(node)
-    if is_filler(node) or is_hint(node) or is_bare_annotation(node) or defines_a_type(node):
+    if is_filler(node) or is_hint(node) or is_bare_annotation(node):
         return True
     if type(node) in (*IMPORTS, cst.Assert) or defined_name(node) in ("__slots__", "__match_args__"):
         return True
-    if type(node) is cst.If and not node.orelse and _is_for_another_platform(source.code(node.test)):
-        return True
     if type(node) is cst.FunctionDef:
-        return _is_stub(node)
+        return is_stub(node)
     if type(node) is cst.Arg and type(parent) is cst.Call and without_cast(parent) is not parent:
         return node is parent.args[0]
     if type(node) is cst.Arg:
@@ -59,13 +53,7 @@ def is_barren(source: Source, node: Node) -> bool:
     return type(node) is cst.Try and all(type(inner) in IMPORTS for inner in statements(node.body))
 
 
-def _is_for_another_platform(condition: str) -> bool:
-    """No test that runs here can tell what such a branch does."""
-    named = _PLATFORM_TEST.fullmatch(condition)
-    return named is not None and not (sys.platform.startswith(named[1]) or os.name == named[1])
-
-
-def _is_stub(function: cst.FunctionDef) -> bool:
+def is_stub(function: cst.FunctionDef) -> bool:
     body = statements(function.body)
     only_refuses = len(body) == 1 and type(body[0]) is cst.Raise and last_name(body[0].exc) == "NotImplementedError"
     return not body or only_refuses or ("abstractmethod" in decorator_names(function) and len(body) == 1)

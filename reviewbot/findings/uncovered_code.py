@@ -1,30 +1,48 @@
 """No test runs a new function."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mutators.prose import code
-from reviewbot.lab.evidence import Evidence
+from mutators.model import Addition
+from mutators.prose import code, listing
+from reviewbot.lab.evidence import Evidence, Run
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding
 
+_MANY = 3
+
 
 def find(evidence: Evidence) -> Iterator[Finding]:
+    by_file: dict[str, list[Addition]] = {}
     for addition in evidence.additions:
-        inside = [
-            run for run in evidence.runs if run.experiment.lines and addition.lines.contains(run.experiment.lines)
-        ]
-        if addition.body in evidence.unrun_additions and not any(run.caught for run in inside):
-            unused = "" if addition.used_by_production else " Nothing in the production code refers to it either."
-            yield Finding(
-                id=short_id("uncovered-code", addition.lines.path, addition.name),
-                kind="uncovered-code",
-                severity="minor",
-                path=addition.lines.path,
-                line=addition.lines.first,
-                test=None,
-                title=f"No test runs {code(addition.name)}",
-                message=f"The suite never enters this new function, so it could do anything.{unused}",
-                advice="Add a test that calls it and checks the result.",
-                experiments=tuple(run.id for run in inside if run.missed),
-                fix=None,
-            )
+        is_unrun = addition.body in evidence.unrun_additions and not addition.trivial
+        if is_unrun and not any(run.caught for run in _inside(addition, evidence)):
+            by_file.setdefault(addition.lines.path, []).append(addition)
+    for unrun in by_file.values():
+        unrun.sort(key=lambda addition: addition.private)
+        # A private helper is tested through its callers.
+        shared = len(unrun) >= _MANY or unrun[-1].private
+        for group in [unrun] if shared else ([addition] for addition in unrun):
+            yield _finding(group, evidence)
+
+
+def _inside(addition: Addition, evidence: Evidence) -> list[Run]:
+    return [run for run in evidence.runs if run.experiment.lines and addition.lines.contains(run.experiment.lines)]
+
+
+def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
+    addition, *others = group
+    unused = "" if addition.used_by_production else " Nothing in the production code refers to it either."
+    more = f" Nor does it enter {listing([each.name for each in others], most=8)}." if others else ""
+    return Finding(
+        id=short_id("uncovered-code", addition.lines.path, addition.name),
+        kind="uncovered-code",
+        severity="minor",
+        path=addition.lines.path,
+        line=addition.lines.first,
+        test=None,
+        title=f"No test runs {code(addition.name)}",
+        message=f"The suite never enters this new function, so it could do anything.{more or unused}",
+        advice="Add a test that calls it and checks the result.",
+        experiments=tuple(run.id for each in group for run in _inside(each, evidence) if run.missed),
+        fix=None,
+    )

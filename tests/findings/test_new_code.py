@@ -51,3 +51,16 @@ def test_a_table_that_no_test_reads_gets_one_finding(repo):
     review = repo.change({"README": ""}, {"table.py": table, "test_table.py": test}).review()
 
     assert review.summary() == [("untested-term", "minor", "table.py:3")]
+
+
+def test_many_unrun_functions_of_a_file_share_a_finding_and_a_getter_has_none(repo):
+    code = "".join(f"def {name}(a):\n    return a + 1\n" for name in ("_helper", "one", "two"))
+    head = {
+        "many.py": code,
+        "box.py": "def size(box):\n    return box.size\n",
+        "test_it.py": "def test_it():\n    pass\n",
+    }
+    (finding,) = repo.change({"README": ""}, head).review().findings()
+
+    assert (finding["path"], finding["line"]) == ("many.py", 3)
+    assert "`two` and `_helper`" in finding["message"]

@@ -36,3 +36,20 @@ def test_a_body_leaves_out_the_def_line_and_the_docstring():
     whole, method = analysis.additions
     assert (whole.body, method.lines.first, method.body.first) == (None, 3, 5)
     assert analysis.bodies == (method.body,)
+
+
+def test_a_function_with_nothing_to_get_wrong_is_trivial():
+    methods = {
+        "name": "return self._name",
+        "__repr__": "return str(self.a + 1)",
+        "__iter__": "return iter(self.rows)",
+        "load": "raise NotImplementedError",
+        "total": "return sum(self.rows)",
+        "__eq__": "return self.a == self.b",
+    }
+    text = "class C:\n" + "".join(f"    def {name}(self):\n        {body}\n" for name, body in methods.items())
+    assert [each.name for each in Change({}, text).analysis.additions if not each.trivial] == [
+        "C",
+        "C.total",
+        "C.__eq__",
+    ]

@@ -19,6 +19,12 @@ from tests.mutators.python.changes import Change, in_function
         ("warnings.warn('old')", "warnings.warn('older', stacklevel=2)"),
         ("if sys.version_info < (3, 9): g()", "if sys.version_info < (3, 10): g(1)"),
         ("g()", "g()\naudit.record(a + 1)"),
+        ("g()", "assert a is not None\ng()"),
+        ("Rows = list[int]\ng(Rows)", "Rows = list[str]\ng(Rows)"),
+        ("g()", "g()\nif sys.platform == 'plan9':\n    g(1)"),
+        ("if IS_PYPY:\n    g(1)\nelse:\n    g()", "if IS_PYPY:\n    g(2)\nelse:\n    g()"),
+        ("g()", "g()\nif a > 1:  # pragma: no cover\n    g(1)"),
+        ("g()", "g()\ng(1)  # pragma: no cover"),
     ],
 )
 def test_arid_code_is_marked_and_has_no_mutants(base, head):
@@ -40,6 +46,10 @@ def test_arid_code_is_marked_and_has_no_mutants(base, head):
         ("g()", "try:\n    g()\nexcept OSError:\n    log.error(a)"),
         ("msg = 'bad'\nreturn msg", "msg = 'worse'\nreturn msg"),
         ("g()", "if a is None:\n    log.error(a)\n    return\ng()"),
+        ("g()", "assert a > 0\ng()"),
+        ("g()", "g()\nif WINNER:\n    g(1)"),
+        ("if IS_PYPY:\n    g()\nelse:\n    g(1)", "if IS_PYPY:\n    g()\nelse:\n    g(2)"),
+        ("g()", "g()  # pragma: no cover\ng(1)"),
     ],
 )
 def test_look_alikes_are_not_arid(base, head):
