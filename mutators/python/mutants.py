@@ -17,7 +17,7 @@ from mutators.python.placing import block_around
 from mutators.python.reach import reach_of
 from mutators.python.scopes import qualified_name, scope_of
 from mutators.python.splices import Splice
-from mutators.python.syntax import Node, children, fingerprint, holds, statements, walk
+from mutators.python.syntax import JUMPS, Node, children, fingerprint, holds, statements, walk
 from mutators.python.terms import SCOPING, Candidate, terms
 
 MOST_ENTRIES = 20  # of one literal: the rest of a long table would only say the same again
@@ -38,7 +38,8 @@ class Mutator:
         nodes = list(self._fresh_nodes())
         for node in nodes:
             for term in terms(self.source, node):
-                if not worth.is_worthless_term(self.file, term) and not self._repeats_its_branch(term):
+                picks_arid_code = type(node) is cst.IfExp and self.arid.itself(self.source, node.body)
+                if not (picks_arid_code or worth.is_worthless_term(self.file, term) or self._repeats_its_branch(term)):
                     yield from self._mutant("term", term)
         for node in nodes:
             for found, new in operators(self.source, node):
@@ -95,8 +96,11 @@ class Mutator:
         )
 
     def _repeats_its_branch(self, term: Candidate) -> bool:
-        """Removing the only statement of a last branch is removing the branch."""
-        if not isinstance(term.node, cst.BaseSmallStatement):
+        """Removing the only statement of a last branch is removing the branch.
+
+        A jump is tried all the same: whether tests reach it tells a fast path from a case that has no test.
+        """
+        if not isinstance(term.node, cst.BaseSmallStatement) or type(term.node) in JUMPS:
             return False
         block = block_around(self.source, term.node)
         owner = self.source.parent(block)

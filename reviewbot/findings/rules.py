@@ -18,8 +18,9 @@ from reviewbot.findings import (
     vacuous_test,
 )
 from reviewbot.findings.dossier import Dossier, Severities
+from reviewbot.findings.rewrites import reads_as_a_refactor
 from reviewbot.lab.evidence import Evidence
-from reviewbot.report.model import SEVERITIES, Finding
+from reviewbot.report.model import SEVERITIES, Finding, Severity
 
 
 def apply_rules(dossier: Dossier) -> list[Finding]:
@@ -37,11 +38,11 @@ def apply_rules(dossier: Dossier) -> list[Finding]:
 
 
 def _of_project(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
-    unguarded = list(unguarded_change.find(evidence, dossier))
-    loose = {
-        finding.experiments[0]: finding.severity
-        for finding in _as_configured(unguarded, dossier.severities.get(evidence.project, {}))
-    }
+    purpose = "refactor" if dossier.intent == "other" and reads_as_a_refactor(evidence) else dossier.intent
+    unguarded = list(unguarded_change.find(evidence, dossier, purpose))
+    loose: dict[str, Severity] = {run.id: "note" for run in evidence.of_kind("revert") if run.missed}
+    for finding in _as_configured(unguarded, dossier.severities.get(evidence.project, {})):
+        loose |= dict.fromkeys(finding.experiments, finding.severity)
     about_tests = (
         *regression.find(evidence),
         *aliasing_test.find(evidence),
@@ -52,7 +53,7 @@ def _of_project(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
     first_of_each = {finding.test: finding for finding in reversed(about_tests)}
     yield from (finding for finding in about_tests if first_of_each[finding.test] is finding)
     yield from unguarded
-    yield from untested_term.find(evidence)
+    yield from untested_term.find(evidence, purpose)
     yield from uncovered_code.find(evidence)
     yield from test_only_code.find(evidence)
 

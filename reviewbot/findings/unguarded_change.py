@@ -1,32 +1,46 @@
 """A site can be put back to the merge base and the suite stays green."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from mutators.prose import count, listing
+from reviewbot.change.intent import Intent
 from reviewbot.findings.dossier import Dossier
-from reviewbot.findings.wording import gap, gap_advice, gap_values, inside
+from reviewbot.findings.rewrites import SiteWords
+from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places, unreached
 from reviewbot.lab.evidence import Evidence, Run
+from reviewbot.lab.survivors import is_proved, is_unreached, only_saves_work
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding, Severity
 
 _MANY = 3
-_ADD_A_TEST = "If behaviour changes here, add a test that fails with the old code."
+_SMALL_FIX = 5  # reverts; a larger fix also tidies what it touches
+_ADD_A_TEST = "Add a test that fails with the old code."
 
 
-def find(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
+def find(evidence: Evidence, dossier: Dossier, purpose: Intent) -> Iterator[Finding]:
+    """`purpose` is what the change declares, or else what it looks like."""
     culprits = {site for regression in evidence.regressions for site in regression.sites}
     unheld_fix = dossier.intent == "fix" and _can_all_be_undone(dossier)
     loose = [run for run in evidence.of_kind("revert") if run.missed and culprits.isdisjoint(run.experiment.sites)]
-    for run, *others in _grouped(loose):
+    aliased = {key for alias in evidence.aliases for key in alias.experiments}
+    proved = [run for run in loose if run.id in aliased or is_proved(run)]
+    likely = [run for run in loose if run not in proved and _is_likely_a_change(run, evidence, purpose)]
+    if unheld_fix and not proved and not likely:
+        likely = loose
+    groups = [
+        *([run] for run in proved if run.id in aliased),
+        *_by_line(sorted((run for run in proved if run.id not in aliased), key=lambda run: not run.insight.witness)),
+        *_grouped([run for run in likely if _line(run) not in map(_line, proved)], purpose),
+    ]
+    for run, *others in sorted(groups, key=lambda group: loose.index(group[0])):
         experiment = run.experiment
         assert experiment.lines
         severity, why = _weigh(run, evidence, dossier, unheld_fix)
-        uncovered = run.outcome.name == "uncovered"
-        seen = f"With {experiment.action}, the whole suite stays green{': no test runs it' if uncovered else ''}."
-        if others:
-            seen += f" Nor does any run {count(len(others), 'more site')}{inside(experiment)}."
-        aliased = any(run.id in alias.experiments for alias in evidence.aliases)
-        advice = "Mend that test, and it holds this site." if aliased else _ADD_A_TEST
+        uncovered = is_unreached(run, evidence.runs)
+        seen = f"With {experiment.action}, the whole suite stays green{unreached(run) if uncovered else ''}."
+        more = f" No test holds {count(len(others), 'more site')} either, at {places(others)}." if others else ""
+        is_aliased = run.id in aliased
         yield Finding(
             id=short_id("unguarded-change", run.id),
             kind="unguarded-change",
@@ -35,26 +49,49 @@ def find(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
             line=experiment.lines.first,
             test=None,
             title=f"No test {'runs' if uncovered else 'holds'} this change{inside(experiment)}",
-            message=f"{seen}{'' if aliased else gap(run.insight)}{why}",
-            values=None if aliased else gap_values(run.insight, "put back"),
-            advice="" if severity == "note" else advice if aliased else gap_advice(run.insight, advice),
+            message=f"{seen}{'' if is_aliased else gap(run.insight)}{why}{more}",
+            values=None if is_aliased else gap_values(run.insight, "put back"),
+            advice="Mend that test, and it holds this site." if is_aliased else gap_advice(run.insight, _ADD_A_TEST),
             experiments=tuple(each.id for each in (run, *others)),
-            fix=None if aliased else run.insight.fix,
+            fix=None if is_aliased else run.insight.fix,
         )
 
 
-def _grouped(loose: list[Run]) -> Iterator[list[Run]]:
-    """One finding a site, except that one says it for a function with many sites that no test runs."""
-    unrun: dict[tuple[str, str], list[Run]] = {}
-    for run in loose:
-        if run.outcome.name == "uncovered":
-            unrun.setdefault(run.experiment.place, []).append(run)
-    for run in loose:
-        together = unrun.get(run.experiment.place, [])
-        if run not in together or len(together) < _MANY:
-            yield [run]
-        elif run is together[0]:
-            yield together
+def _is_likely_a_change(run: Run, evidence: Evidence, intent: Intent) -> bool:
+    """With no proof that behaviour changes, how much doubt a site may raise depends on what the change declares."""
+    site = SiteWords(run, evidence)
+    if intent == "fix" and len(evidence.of_kind("revert")) <= _SMALL_FIX:
+        return not site.is_respelt
+    if is_unreached(run, evidence.runs):
+        return site.adjusts if intent == "refactor" else site.says_something_new
+    return intent != "refactor" and site.adjusts and not only_saves_work(run, evidence.runs)
+
+
+def _line(run: Run) -> Hashable:
+    lines = run.experiment.lines
+    return lines and (lines.path, lines.first)
+
+
+def _by_line(runs: Sequence[Run]) -> list[list[Run]]:
+    return _joined([[run] for run in runs], _line, least=2)
+
+
+def _grouped(runs: Sequence[Run], intent: Intent) -> list[list[Run]]:
+    """One finding says it for a line, for an edit that is made in many places, for a function, and for a refactor."""
+    runs = sorted(runs, key=lambda run: -len(run.experiment.head_text))  # the one that says most stands for the others
+    groups = _joined(_by_line(runs), lambda run: (run.experiment.head_text, run.experiment.new_text), _MANY)
+    groups = _joined(groups, lambda run: run.experiment.place, _MANY)
+    return _joined(groups, lambda _: intent, least=2) if intent == "refactor" else groups
+
+
+def _joined(groups: Sequence[list[Run]], key: Callable[[Run], Hashable], least: int) -> list[list[Run]]:
+    """Groups whose first runs have the same key become one, if there are enough of them."""
+    sizes = Counter(key(group[0]) for group in groups)
+    joined: dict[Hashable, list[Run]] = {}
+    for group in groups:
+        shared = key(group[0])
+        joined.setdefault(shared if sizes[shared] >= least else group[0].id, []).extend(group)
+    return list(joined.values())
 
 
 def _weigh(run: Run, evidence: Evidence, dossier: Dossier, unheld_fix: bool) -> tuple[Severity, str]:
@@ -63,10 +100,11 @@ def _weigh(run: Run, evidence: Evidence, dossier: Dossier, unheld_fix: bool) -> 
     if run.insight.witness:
         return "major", " The change is declared a refactor, yet behaviour changes." * (dossier.intent == "refactor")
     if dossier.intent == "refactor":
-        return "note", " That is to be expected of a refactor."
+        doubt = "yet behaviour changes" if run.insight.example else "and nothing shows that behaviour is kept"
+        return "note", f" The change is declared a refactor, {doubt}."
     if unheld_fix:
         return "major", " This is a bug fix, and all of it can be undone without a test noticing."
-    is_explained = run.insight.example or run.outcome.name == "uncovered"
+    is_explained = run.insight.example or is_unreached(run, evidence.runs)
     return "minor", "" if is_explained else " It is either untested or makes no difference."
 
 

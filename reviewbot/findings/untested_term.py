@@ -3,30 +3,47 @@
 from collections.abc import Iterator, Sequence
 
 from mutators.model import Lines
-from reviewbot.findings.wording import gap, gap_advice, gap_values, inside
+from reviewbot.change.intent import Intent
+from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places, unreached
 from reviewbot.lab.evidence import Evidence, Run
-from reviewbot.lab.survivors import worth_reporting
+from reviewbot.lab.survivors import is_proved, is_telling, is_unreached, worth_reporting
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding
 
+_MOST_UNPROVED = 2  # in one function, where one new test often closes several
 
-def find(evidence: Evidence) -> Iterator[Finding]:
+
+def find(evidence: Evidence, purpose: Intent) -> Iterator[Finding]:
     culprits = {key for regression in evidence.regressions for key in regression.sites}
     taken: Sequence[Lines] = [
         *evidence.unrun_additions,
         *(site.lines for site in evidence.sites if site.key in culprits),
     ]
+    unproved: dict[tuple[str, str], list[list[Run]]] = {}
+    shown: list[tuple[list[Run], list[Run]]] = []
     for lines, runs in worth_reporting(evidence.runs, evidence.sites):
-        if not any(other.overlaps(lines) for other in taken):
-            yield _finding(lines, runs)
+        if any(other.overlaps(lines) for other in taken):
+            continue
+        if is_proved(runs[0]):
+            shown.append((runs, []))
+        elif (is_unreached if purpose == "refactor" else is_telling)(runs[0], evidence.runs):
+            unproved.setdefault(runs[0].experiment.place, []).append(runs)
+    for own in unproved.values():
+        own.sort(key=lambda runs: (not is_unreached(runs[0], evidence.runs), "\n" not in runs[0].experiment.head_text))
+        *leading, last = own[:_MOST_UNPROVED]
+        shown += [*((runs, []) for runs in leading), (last, [runs[0] for runs in own[len(leading) + 1 :]])]
+    findings = (_finding(runs, others, evidence) for runs, others in shown)
+    yield from sorted(findings, key=lambda finding: (finding.path, finding.line))
 
 
-def _finding(lines: Lines, runs: Sequence[Run]) -> Finding:
+def _finding(runs: Sequence[Run], others: Sequence[Run], evidence: Evidence) -> Finding:
+    """`runs` are the survivors of its line, and `others` those of more lines that it stands for."""
     run = runs[0]
-    experiment = run.experiment
-    if run.outcome.name == "uncovered":
-        title = f"No test reaches this line{inside(experiment)}"
-        seen = f"With {experiment.action}, the whole suite stays green: no test gets there."
+    experiment, lines = run.experiment, run.experiment.lines
+    assert lines
+    if is_unreached(run, evidence.runs):
+        title = f"No test reaches this code{inside(experiment)}"
+        seen = f"With {experiment.action}, the whole suite stays green{unreached(run)}."
     else:
         title = f"No test notices {experiment.action}"
         seen = f"Tests run this line{inside(experiment)}, and the whole suite stays green with {experiment.action}."
@@ -38,9 +55,9 @@ def _finding(lines: Lines, runs: Sequence[Run]) -> Finding:
         line=lines.first,
         test=None,
         title=title,
-        message=seen + gap(run.insight),
+        message=seen + gap(run.insight) + (f" Edits also survive at {places(others)}." if others else ""),
         values=gap_values(run.insight, "with the edit"),
         advice=gap_advice(run.insight, "Add a test whose result depends on it, or remove it if nothing does."),
-        experiments=tuple(each.id for each in runs),
+        experiments=tuple(each.id for each in (*runs, *others)),
         fix=run.insight.fix,
     )

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from mutators.prose import code, count, listing
+from mutators.prose import code, count
 from reviewbot.findings import dead_check
-from reviewbot.findings.wording import inside, place, test_name
+from reviewbot.findings.wording import inside, places, test_name
 from reviewbot.lab.evidence import Evidence, Run, TestRecord
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import SEVERITIES, Finding, Severity
@@ -22,7 +22,7 @@ class Fault(NamedTuple):
 
 
 def find(evidence: Evidence, loose: Mapping[str, Severity]) -> Iterator[Finding]:
-    """`loose` has the severity of each revert that no test notices."""
+    """`loose` has the severity of each revert that no test notices; one that has no finding counts as a note."""
     for record in evidence.tests:
         met = [run for run in evidence.of_kind("revert", "term", "operator") if run.id in record.runs]
         fault = _never_runs(record)
@@ -88,7 +88,7 @@ def _passes_on_old_code(
     reverts.sort(key=lambda run: SEVERITIES.index(loose[run.id]))
     if loose[reverts[0].id] == "note" or _is_about_something_else(record, reverts, evidence):
         return None
-    sites = listing([place(run.experiment).strip("` ") for run in reverts])
+    sites = places(reverts)
     return Fault(
         loose[reverts[0].id],
         "passes on the old code too",

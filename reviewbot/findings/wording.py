@@ -1,7 +1,9 @@
 """Phrases that several rules share."""
 
-from mutators.prose import code
-from reviewbot.lab.evidence import Experiment, Insight
+from collections.abc import Sequence
+
+from mutators.prose import code, listing
+from reviewbot.lab.evidence import Experiment, Insight, Run
 from reviewbot.report.model import Values
 
 
@@ -13,6 +15,11 @@ def place(experiment: Experiment) -> str:
     return code(f"{experiment.lines.path}:{experiment.lines.first}") if experiment.lines else "every site"
 
 
+def places(runs: Sequence[Run]) -> str:
+    spans = filter(None, (run.experiment.lines for run in runs))
+    return listing(list(dict.fromkeys(f"{lines.path}:{lines.first}" for lines in spans)))
+
+
 def under(experiment: Experiment) -> str:
     """Completes "With ..." for a reader who is looking at another file."""
     if experiment.is_mutant:
@@ -22,6 +29,10 @@ def under(experiment: Experiment) -> str:
 
 def inside(experiment: Experiment) -> str:
     return f" in {code(experiment.function)}" if experiment.function else ""
+
+
+def unreached(run: Run) -> str:
+    return ": no test runs it" if run.outcome.name == "uncovered" else ": no test enters that branch"
 
 
 def gap(insight: Insight) -> str:

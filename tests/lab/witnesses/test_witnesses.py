@@ -170,7 +170,7 @@ def test_a_difference_that_the_test_could_have_seen_is_shown(review, name):
 
 @pytest.mark.parametrize("name", INNOCENT)
 def test_an_incidental_difference_is_no_witness(review, name):
-    assert {finding["severity"] for finding in findings_in(review, name)} == {"note"}
+    assert {finding["severity"] for finding in findings_in(review, name)} <= {"note"}
 
 
 def test_a_secret_is_nowhere_in_the_report(review):

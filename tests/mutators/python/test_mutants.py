@@ -47,7 +47,11 @@ def test_only_the_changed_part_of_a_statement_is_mutated():
 
 def test_no_mutant_repeats_a_revert():
     assert in_function("return a < b", "return a <= b").actions() == []
-    assert in_function("g(a)", "if b:\n    return\ng(a)").actions("term") == ["the condition `b` always true"]
+    assert in_function("g(a)", "if b:\n    h()\ng(a)").actions("term") == ["the condition `b` always true"]
+
+
+def test_the_jump_of_a_guard_is_tried_to_learn_whether_tests_take_it():
+    assert "the statement `return` removed" in in_function("g(a)", "if b:\n    return\ng(a)").actions("term")
 
 
 def test_module_level_class_level_and_decorated_code_is_mutated():

@@ -1,0 +1,132 @@
+"""Survivors with no proof that they change behaviour. Arguments sit in an object, so that no example is found."""
+
+from textwrap import indent
+
+import pytest
+
+from tests.support import Repo
+
+# By name: the body at the merge base, the body at head, and whether it is reported.
+SITES = {
+    "keys": ("return 'k' in o.table.keys()", "return 'k' in o.table", False),
+    "ternary": ("return 1 if o.n else 2", "if o.n:\n    return 1\nelse:\n    return 2", False),
+    "formatted": ("return '%s: %r' % (o.n, o.text)", "return f'{o.n}: {o.text!r}'", False),
+    "named": ("return o.n * (o.n + 1)", "after = o.n + 1\nreturn o.n * after", False),
+    "inverted": (
+        "if o.n != 1:\n    o.n = abs(o.n)\nreturn 0",
+        "if o.n == 1:\n    return 0\no.n = abs(o.n)\nreturn 0",
+        False,
+    ),
+    "dropped": ("if o.n is None:\n    return 0\nreturn o.n", "return o.n", False),
+    "fast_path": ("return sorted(o.rows)", "if not o.rows:\n    return []\nreturn sorted(o.rows)", False),
+    "unrun_respelt": (
+        "if o.flag:\n    return '%s!' % o.n\nreturn 0",
+        "if o.flag:\n    return f'{o.n}!'\nreturn 0",
+        False,
+    ),
+    "wrapped": ("return o.text", "return o.text.strip()", True),
+    "copied": ("o.rows = o.rows", "o.rows = o.rows[:]", True),
+    "limit": ("return min(o.n, 60)", "return min(o.n, 30)", True),
+    "compared": ("return o.n > 9", "return o.n >= 9", True),
+    "guarded": ("return o.n", "if o.n < 0:\n    return 0\nreturn o.n", True),
+    "unrun": (
+        "if o.flag:\n    return o.text.lwer()\nreturn 0",
+        "if o.flag:\n    return o.text.lower()\nreturn 0",
+        True,
+    ),
+}
+# By name: the body of a new function, what it returns, and how many findings it gets.
+TERMS = {
+    "none_check": ("return o.text is not None and o.text == 'b'", False, 0),
+    "type_check": ("return isinstance(o.text, str) and o.text == 'b'", False, 0),
+    "fallback": ("return list(o.text or ())", ["a"], 0),
+    "way_out": ("if not o.rows:\n    return []\nreturn sorted(o.rows)", [], 0),
+    "edge": ("return o.n > 0", True, 0),
+    "label": ("return len(dict.fromkeys('ab', 'name'))", 2, 0),
+    "alternative": ("return o.text == 'a' or o.text == 'b'", True, 1),
+    "threshold": ("return o.n >= 50", False, 1),
+    "cases": ("".join(f"if o.n == {n}:\n    return {n}\n" for n in (11, 12, 13, 14)) + "return 'x'", "x", 2),
+}
+OBJECT = "class Box:\n    n, text, flag, rows, table = 5, 'a', False, [], {}\n"
+
+
+def module(body):
+    return f"def f(o):\n{indent(body, '    ')}\n"
+
+
+def suite(checks):
+    return OBJECT + "".join(
+        f"\n\ndef test_{name}():\n    import {name}\n    {check}\n" for name, check in checks.items()
+    )
+
+
+def reported(review, name):
+    return [finding for finding in review.findings() if finding["path"] == f"{name}.py"]
+
+
+def of_sites(root, sites, message):
+    base, head = ({f"{name}.py": module(case[side]) for name, case in sites.items()} for side in (0, 1))
+    tests = suite({name: f"{name}.f(Box())" for name in sites})
+    return Repo(root).change({**base, "test_all.py": tests}, head, message).review()
+
+
+@pytest.fixture(scope="module")
+def sites(tmp_path_factory):
+    return of_sites(tmp_path_factory.mktemp("sites") / "repo", SITES, "Rework the helpers")
+
+
+@pytest.fixture(scope="module")
+def terms(tmp_path_factory):
+    head = {f"{name}.py": module(body) for name, (body, _, _) in TERMS.items()}
+    tests = suite({name: f"assert {name}.f(Box()) == {result!r}" for name, (_, result, _) in TERMS.items()})
+    repo = Repo(tmp_path_factory.mktemp("terms") / "repo")
+    return repo.change({"README": ""}, {**head, "test_all.py": tests}).review()
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_a_loose_site_is_reported_if_it_adjusts_the_code_and_not_if_it_rewrites_it(sites, name):
+    assert len(reported(sites, name)) == SITES[name][2]
+
+
+@pytest.mark.parametrize("name", TERMS)
+def test_a_surviving_mutant_is_reported_if_it_most_likely_matters(terms, name):
+    assert len(reported(terms, name)) == TERMS[name][2]
+
+
+def test_a_finding_names_the_lines_that_it_stands_for(terms):
+    assert "`cases.py:6` and `cases.py:8`" in reported(terms, "cases")[-1]["message"]
+
+
+def chosen(*names):
+    return {name: SITES[name] for name in names}
+
+
+def test_a_small_fix_answers_for_a_deletion_but_not_for_a_respelling(tmp_path):
+    review = of_sites(tmp_path / "repo", chosen("dropped", "named"), "fix: the count")
+    assert review.summary() == [("unguarded-change", "major", "dropped.py:2")]
+
+
+def test_a_fix_that_looks_like_a_respelling_is_still_a_fix(tmp_path):
+    review = of_sites(tmp_path / "repo", {"mean": ("return o.n + 0 * 1", "return (o.n + 0) * 1")}, "fix: precedence")
+    assert review.summary() == [("unguarded-change", "major", "mean.py:2")]
+
+
+def test_a_change_that_mostly_rewrites_is_taken_for_a_refactor(tmp_path):
+    review = of_sites(tmp_path / "repo", chosen("keys", "ternary", "formatted", "wrapped"), "Rework the helpers")
+    assert review.findings() == []
+
+
+def test_a_refactor_gets_a_note_only_for_what_it_adjusts_and_no_test_runs(tmp_path):
+    review = of_sites(tmp_path / "repo", chosen("keys", "wrapped", "guarded"), "refactor: the helpers")
+    assert review.summary() == [("unguarded-change", "note", "guarded.py:2")]
+
+
+def test_one_edit_in_many_places_is_one_finding(tmp_path):
+    review = of_sites(tmp_path / "repo", dict.fromkeys(["one", "two", "three"], SITES["wrapped"]), "Trim the text")
+    (finding,) = review.findings()
+    assert len(finding["experiments"]) == 3
+
+
+def test_two_witnessed_sites_of_one_line_are_one_finding(tmp_path):
+    review = of_sites(tmp_path / "repo", {"pair": ("return dict(a=1, b=2)", "return dict(a=3, b=4)")}, "Retune")
+    assert review.summary() == [("unguarded-change", "major", "pair.py:2")]
