@@ -1,5 +1,6 @@
 """A term can be removed, or an operator changed, and the suite stays green."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from mutators.model import Lines
@@ -11,6 +12,7 @@ from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding
 
 _MOST_UNPROVED = 2  # in one function, where one new test often closes several
+_LAST_RESORT = re.compile(r"except BaseException\b|(?:.*\n)?\s*raise (?:AssertionError|NotImplementedError)\b")
 
 
 def find(evidence: Evidence, purpose: Intent) -> Iterator[Finding]:
@@ -19,6 +21,7 @@ def find(evidence: Evidence, purpose: Intent) -> Iterator[Finding]:
         *evidence.unrun_additions,
         *(site.lines for site in evidence.sites if site.key in culprits),
     ]
+    is_likely = is_unreached if purpose == "refactor" else is_telling
     unproved: dict[tuple[str, str], list[list[Run]]] = {}
     shown: list[tuple[list[Run], list[Run]]] = []
     for lines, runs in worth_reporting(evidence.runs, evidence.sites):
@@ -26,7 +29,7 @@ def find(evidence: Evidence, purpose: Intent) -> Iterator[Finding]:
             continue
         if is_proved(runs[0]):
             shown.append((runs, []))
-        elif (is_unreached if purpose == "refactor" else is_telling)(runs[0], evidence.runs):
+        elif is_likely(runs[0], evidence.runs) and not _LAST_RESORT.match(runs[0].experiment.head_text):
             unproved.setdefault(runs[0].experiment.place, []).append(runs)
     for own in unproved.values():
         own.sort(key=lambda runs: (not is_unreached(runs[0], evidence.runs), "\n" not in runs[0].experiment.head_text))

@@ -43,6 +43,8 @@ TERMS = {
     "way_out": ("if not o.rows:\n    return []\nreturn sorted(o.rows)", [], 0),
     "edge": ("return o.n > 0", True, 0),
     "label": ("return len(dict.fromkeys('ab', 'name'))", 2, 0),
+    "impossible": ("if o.flag:\n    raise AssertionError\nreturn 1", 1, 0),
+    "refusal": ("if o.flag:\n    raise ValueError\nreturn 1", 1, 1),
     "alternative": ("return o.text == 'a' or o.text == 'b'", True, 1),
     "threshold": ("return o.n >= 50", False, 1),
     "cases": ("".join(f"if o.n == {n}:\n    return {n}\n" for n in (11, 12, 13, 14)) + "return 'x'", "x", 2),
