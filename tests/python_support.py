@@ -72,6 +72,12 @@ def other_python(version):
     return next(filter(None, found), None) or unavailable(f"Python {version} is not installed")
 
 
+def python_with_pytest(version, folder, requirement="pytest"):
+    uv("venv", "--python", other_python(version), folder)
+    install(folder / "bin/python", requirement)
+    return folder / "bin/python"
+
+
 def need_program(name):
     if not shutil.which(name):
         pytest.skip(f"{name} is not installed")

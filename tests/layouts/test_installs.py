@@ -1,7 +1,14 @@
 import pytest
 
 from tests.layouts.postage import BASE, HEAD, PROJECT, TEST, TEST_IN_A_CHILD, assert_right, change
-from tests.python_support import SETUPTOOLS, install, need_index, need_program, other_python, uv, virtualenv
+from tests.python_support import (
+    SETUPTOOLS,
+    install,
+    need_index,
+    need_program,
+    python_with_pytest,
+    virtualenv,
+)
 
 EXTENSION = {
     "pyproject.toml": SETUPTOOLS + PROJECT,
@@ -55,17 +62,14 @@ def test_a_fresh_clone_gets_an_environment_with_its_extension_built_once(repo):
 
 
 def test_python_3_9_with_pytest_7_is_enough(repo, tmp_path):
-    uv("venv", "--python", other_python("3.9"), tmp_path / "old")
-    install(tmp_path / "old/bin/python", "pytest==7.0.1")
     change(repo, "postage.py", {})
-    review = repo.review(python=tmp_path / "old/bin/python")
+    review = repo.review(python=python_with_pytest("3.9", tmp_path / "old", "pytest==7.0.1"))
     assert_right(review, "postage.py")
     assert "pytest 7.0.1 on Python 3.9" in review.report["suites"][0]["engine"]
 
 
 def test_the_projects_syntax_may_be_newer_than_reviewbots_own(repo, tmp_path):
-    uv("venv", "--python", other_python("3.13"), tmp_path / "new")
-    install(python := tmp_path / "new/bin/python", "pytest")
+    python = python_with_pytest("3.13", tmp_path / "new")
     newer = 'type Zone[T = str] = T\nLABEL = f"{"nested"}"\n'
     base, head = (source.replace("cents(", "cents[T](") + newer for source in (BASE, HEAD))
     repo.change({"postage.py": base}, {"postage.py": head, "test_postage.py": TEST.format(module="postage")})

@@ -4,6 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
+from tests.python_support import python_with_pytest
 from tests.support import Repo
 
 PRELUDE = "import asyncio, dataclasses, itertools, os, random, time, traceback, uuid\n\n"
@@ -143,8 +144,9 @@ INNOCENT = {
 }
 
 
-@pytest.fixture(scope="module")
-def review(tmp_path_factory):
+@pytest.fixture(scope="module", params=["3.9", "3.13"], ids=["settrace", "monitoring"])
+def review(request, tmp_path_factory):
+    python = python_with_pytest(request.param, tmp_path_factory.mktemp("python"))
     base, head = {"pytest.ini": "[pytest]\nfilterwarnings = error\naddopts = -p no:asyncio\n"}, {}
     for name, (source, old, new, test, _) in {**WITNESSED, **INNOCENT}.items():
         assert source.count(old) == 1, name
@@ -153,7 +155,7 @@ def review(tmp_path_factory):
         imports = f"import asyncio, random\nfrom unittest import mock\nimport pytest\nimport m_{name} as m\n"
         base[f"tests/test_{name}.py"] = f"{imports}def test_it(tmp_path):\n{indent(test, '    ')}\n"
     repo = Repo(tmp_path_factory.mktemp("witnesses") / "repo")
-    return repo.change(base, head, "refactor: tidy up").review("--no-cache", "--jobs", "2")
+    return repo.change(base, head, "refactor: tidy up").review("--no-cache", "--jobs", "2", python=python)
 
 
 def findings_in(review, name):

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 from .arguments import DEFAULT, RECEIVER, Argument, arguments_of, function_of
+from .following import FOLLOW, MUTE, PASS, Follower
 from .kinds import kind_of
 from .places import CHANCE, CONDUIT, EFFECT, MOCK, PRODUCTION, TEST, Places
 from .sandbox import is_input_or_output
@@ -33,7 +34,6 @@ _INCIDENTAL = re.compile(
 class Call:
     def __init__(self, frame: FrameType, place: str, arguments: list[Argument], record: dict[str, Any]) -> None:
         self.frame, self.place, self.arguments, self.record = frame, place, arguments, record
-        self.raised: tuple[type, int] | None = None  # the latest exception, and the instruction that it came from
         self.received: dict[tuple[str, str], list[Value]] = {}
         self.printed = output_position()
 
@@ -45,8 +45,7 @@ class Recorder:
         self.places, self.functions, self.reseed = places, frozenset(functions), reseed
         self.camera = Camera(places.workplaces)
         self._random: Any = random.random.__self__  # type: ignore[attr-defined]
-        self._settrace, self._gettrace = sys.settrace, sys.gettrace
-        self._earlier: list[Any] = []
+        self._follower = Follower(self._on_start, self._on_end)
         self._reset()
         sys.addaudithook(self._on_audit)
 
@@ -56,6 +55,7 @@ class Recorder:
         self.complete, self.drew = True, False
         self._inside = False
         self._call: Call | None = None
+        self._follower.unmute()
         self._suspended: dict[int, Call] = {}
         self._modules: dict[int, dict[str, Any]] = {}
 
@@ -67,53 +67,53 @@ class Recorder:
         return taken
 
     def __enter__(self) -> None:
-        self._earlier.append(self._gettrace())
         self._chance = self._random.getstate()
-        self._settrace(self._on_call)
+        self._follower.start()
 
     def __exit__(self, *error: object) -> None:
-        self.complete &= self._gettrace() == self._on_call
-        self._settrace(self._earlier.pop())
+        self.complete &= self._follower.stop()
         self.drew |= self._random.getstate() != self._chance
 
     def _on_audit(self, event: str, details: tuple[Any, ...]) -> None:
         if self._call and is_input_or_output(event):
             self._call.record["pure"] = False
 
-    def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
-        try:
-            role = self.places[frame.f_code.co_filename]
-            if role == CHANCE:
-                self.drew = True
-            elif self._call:
-                self._note_inner(self._call, frame, role)
-            elif role == PRODUCTION and not self._inside:
-                self._inside, frame.f_trace_lines = True, False
-                self._call = self._begin(frame)
-                return self._on_event
-        except Exception:  # the test must go on as it would have
-            self.complete = False
-            return self._on_event if self._inside and not self._call and not frame.f_trace_lines else None
-        return None
-
-    def _on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
-        call = self._call
-        if event == "exception" and call:
-            call.raised = argument[0], frame.f_lasti
-        elif event == "return":
-            self._inside, self._call = False, None
+    def _on_start(self, frame: FrameType) -> int:
+        role = self.places[frame.f_code.co_filename]
+        if role == PRODUCTION and not self._inside:
+            return self._follow(frame)
+        if role == CHANCE:
+            self.drew = True
+        elif self._call:
             try:
-                if call:
-                    self._end(call, argument)
-            except Exception:
+                self._note_inner(self._call, frame, role)
+            except Exception:  # the test must go on as it would have
                 self.complete = False
-        return self._on_event
+        return PASS if self._call and role in (MOCK, TEST) else MUTE
+
+    def _follow(self, frame: FrameType) -> int:
+        if len(self.calls) >= _MOST_CALLS:  # the rest of a long test runs at full speed
+            self._follower.pause()
+            self.complete = False
+            return PASS
+        self._inside = True
+        self._follower.unmute()
+        try:
+            self._call = self._begin(frame)
+        except Exception:
+            self.complete = False
+        return FOLLOW
+
+    def _on_end(self, result: object, raised: tuple[type, int] | None) -> None:
+        call, self._call, self._inside = self._call, None, False
+        self._follower.unmute()
+        try:
+            if call:
+                self._end(call, result, raised)
+        except Exception:
+            self.complete = False
 
     def _begin(self, frame: FrameType) -> Call | None:
-        if len(self.calls) >= _MOST_CALLS:  # the rest of a long test runs at full speed
-            self._settrace(None)
-            self.complete = self._inside = False
-            return None
         if call := self._suspended.pop(id(frame), None):
             return call
         place = self._place_in_test(frame)
@@ -190,18 +190,18 @@ class Recorder:
             shown = (prefix + parts[label].text for label, prefix, _ in given)
             earlier.append(composed("call", name + "({})", shown, parts))
 
-    def _end(self, call: Call, result: object) -> None:
+    def _end(self, call: Call, result: object, raised: tuple[type, int] | None) -> None:
         frame, record = call.frame, call.record
-        how = _how_it_left(frame, call.raised)
+        how = _how_it_left(frame, raised)
         if how == "suspended":
-            self._suspended[id(frame)], call.raised = call, None
+            self._suspended[id(frame)] = call
             if frame.f_code.co_flags & _AWAITABLE:
                 return
         if how == "raised":
-            if not call.raised or not issubclass(call.raised[0], Exception):
+            if not raised or not issubclass(raised[0], Exception):
                 self.complete = False
                 return
-            name = kind_of(call.raised[0]).name
+            name = kind_of(raised[0]).name
             seen = {"result": Value("raised", f"raises {name}", name)}
         else:
             seen = {"result": self.camera.snapshot(result, record["function"])}

@@ -9,7 +9,9 @@ import signal
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
+from types import CodeType
 from typing import Any
 
 from .later import move_the_clock
@@ -18,6 +20,7 @@ from .sandbox import Sandbox
 from .values import Camera, Value
 
 _MOST_SLOW = 3  # for one function
+_NAMES = {"datetime": datetime, "decimal": decimal}
 
 
 def try_inputs(inputs: Sequence[Any], places: Places, later: bool) -> Iterator[dict[str, Any]]:
@@ -47,7 +50,7 @@ def _try(
     function: Any, name: str, arguments: Sequence[Any], sandbox: Sandbox, camera: Camera, places: Places
 ) -> dict[str, Any] | None:
     try:
-        given = [(label, how, eval(text, {"datetime": datetime, "decimal": decimal})) for label, how, text in arguments]
+        given = [(label, how, eval(_compiled(text), _NAMES)) for label, how, text in arguments]
     except Exception:  # such as the 32nd of a month
         return None
     positional = [thing for _, how, thing in given if how == "positional"]
@@ -66,6 +69,11 @@ def _try(
         if type(thing) in (list, dict, set):
             seen[f"argument {label}"] = camera.snapshot(thing, label)
     return {"seen": seen}
+
+
+@cache
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<input>", "eval")
 
 
 def _is_meant(error: Exception, places: Places) -> bool:
