@@ -1,6 +1,7 @@
 """The command line: a file a command, each with a click `command`. Commands import what they need when they run."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -45,6 +46,7 @@ def group() -> None:
 def main() -> NoReturn:
     """The one door by which errors, crashes and signals leave. Exit 1 means findings, so none of them may use it."""
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    gc.set_threshold(100_000)  # syntax trees are many small objects that all stay
     try:
         sys.exit(group.main(prog_name="reviewbot", standalone_mode=False) or 0)
     except click.ClickException as error:
@@ -55,6 +57,8 @@ def main() -> NoReturn:
         sys.exit(128 + signal.SIGINT)
     except Exception as error:
         _fail(error if isinstance(error, ReviewbotError) else _unexpected(error))
+    finally:
+        gc.freeze()  # or Python would walk them all once more as it exits
 
 
 def _fail(error: ReviewbotError) -> NoReturn:

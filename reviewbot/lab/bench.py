@@ -16,14 +16,9 @@ Answer = TypeVar("Answer")
 
 
 class Bench:
-    def __init__(
-        self,
-        runner: Runner,
-        copies: Sequence[Copy],
-        clock: Clock,
-        record: Callable[[Trial, Result], None] | None = None,
-    ) -> None:
-        self.runner, self.clock, self.record = runner, clock, record
+    def __init__(self, runner: Runner, copies: Sequence[Copy], clock: Clock) -> None:
+        self.runner, self.clock = runner, clock
+        self.record: Callable[[Trial, Result], None] | None = None
         self.width = len(copies)
         self.one_at_a_time = False
         self._free: LifoQueue[Copy] = LifoQueue()

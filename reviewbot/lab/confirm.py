@@ -1,30 +1,27 @@
-"""Runs what survived its own tests against the whole suite, on real files in a new process.
+"""Which survivors must meet the whole suite, on real files in a new process, and which of them can share a run."""
 
-Survivors that cannot hide each other share a run. When that run is red, its killer finds the members to take out.
-"""
-
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from mutators.edits import overlap
-from mutators.model import Edits, Site
+from mutators.model import Site
 from reviewbot.lab.evidence import Experiment, Outcome, Run
 from reviewbot.lab.judge import Judge
+from reviewbot.lab.settle import Batch, settle
 from reviewbot.lab.survivors import worth_reporting
 from reviewbot.report.model import MISSED
 from reviewbot.runners.protocol import Trial
 
-_SCREENING_SHARE = 0.25  # of a run of the suite
-
-Batch = list[Experiment]
+_SMALL_SECONDS, _FORK_SECONDS = 4.0, 0.02
 
 
 def confirm(
     judge: Judge, experiments: Sequence[Experiment], sites: Sequence[Site], outcomes: dict[str, Outcome]
 ) -> None:
+    suspects = _red_alone(judge, [each for each in experiments if _is_open(outcomes.get(each.id), "survived")])
+    judge.bench.map(lambda each: settle(judge, [each], outcomes), suspects)
     while pending := unconfirmed(judge, experiments, sites, outcomes):
         riders = [each for each in experiments if each not in pending and _is_open(outcomes.get(each.id), "survived")]
-        judge.bench.map(lambda batch: _settle(judge, batch, outcomes), _screened_batches(judge, pending, riders))
+        judge.bench.map(lambda batch: settle(judge, batch, outcomes), list(_batches(judge, pending, riders)))
         judge.surprises.update(each.place for each in pending + riders if outcomes[each.id].killers)
 
 
@@ -53,6 +50,17 @@ def unconfirmed(
     return pending
 
 
+def _red_alone(judge: Judge, survivors: Batch) -> Batch:
+    """In a shared run one edit may keep another from leaving something behind. A small suite can see each alone."""
+    baseline = judge.baseline
+    each_costs = baseline.seconds(baseline.tests) + _FORK_SECONDS
+    if len(survivors) < 2 or baseline.survey.seconds > _SMALL_SECONDS or len(survivors) * each_costs > _SMALL_SECONDS:
+        return []
+    trials = [Trial(each.edits, set_aside=baseline.set_aside) for each in survivors]
+    results = judge.bench.map(judge.bench.run, trials)
+    return [each for each, result in zip(survivors, results, strict=True) if not result.green]
+
+
 def _is_open(outcome: Outcome | None, *names: str) -> bool:
     return outcome is not None and outcome.name in names and not outcome.confirmed
 
@@ -63,15 +71,10 @@ def _knows_its_tests(judge: Judge, experiment: Experiment) -> bool:
     return baseline.is_exact(experiment.reach) and not doubtful
 
 
-def _screened_batches(judge: Judge, pending: Batch, riders: Batch) -> list[Batch]:
-    """Survivors can be red together, as two guards for one case are. A few quick tests show that before a whole run."""
-    batches: list[Batch] = []
+def _batches(judge: Judge, pending: Batch, riders: Batch) -> Iterator[Batch]:
     while pending:
-        batch = _first_batch(judge, pending + riders)
-        batch = _green_part(judge, batch, _screening_tests(judge, batch)) or batch[:1]
-        batches.append(batch)
+        yield (batch := _first_batch(judge, pending + riders))
         pending, riders = ([each for each in group if each not in batch] for group in (pending, riders))
-    return batches
 
 
 def _first_batch(judge: Judge, pending: Batch) -> Batch:
@@ -98,56 +101,3 @@ def _conflict(one: Experiment, other: Experiment) -> bool:
     if not (one.lines and other.lines and one.lines.overlaps(other.lines)):
         return False
     return one.kind != "operator" or other.kind != "operator"
-
-
-def _screening_tests(judge: Judge, batch: Batch) -> tuple[str, ...]:
-    baseline = judge.baseline
-    running = baseline.usable(baseline.covering(span for experiment in batch for span in experiment.reach))
-    chosen, allowance = [], _SCREENING_SHARE * baseline.survey.seconds
-    for test in sorted(running, key=lambda test: (test not in baseline.new, baseline.tests[test].seconds)):
-        if (allowance := allowance - baseline.tests[test].seconds) < 0:
-            break
-        chosen.append(test)
-    return baseline.usable(chosen)
-
-
-def _green_part(judge: Judge, batch: Batch, tests: tuple[str, ...], kept: Batch | None = None) -> Batch:
-    """As many members as keep these tests green together, and beside those already kept."""
-    kept = kept or []
-    if len(batch) == 1 and not kept:
-        return batch
-    result = judge.bench.run(Trial(_edits(kept + batch), tests, set_aside=judge.baseline.set_aside))
-    if result.green:
-        return batch
-    if len(batch) == 1:
-        return []
-    killers = judge.baseline.usable(judge.baseline.owners(result.failures))
-    front = _green_part(judge, batch[: len(batch) // 2], killers or tests, kept)
-    return front + _green_part(judge, batch[len(batch) // 2 :], killers or tests, kept + front)
-
-
-def _settle(judge: Judge, batch: Batch, outcomes: dict[str, Outcome]) -> None:
-    """Decides at least one member. The others stay pending."""
-    result = judge.whole_suite(_edits(batch))
-    if result.green or len(batch) == 1:
-        found = judge.by_whole_suite(_edits(batch), result)
-        for experiment in batch:
-            before = outcomes[experiment.id]
-            green = found.name == "survived"
-            outcomes[experiment.id] = replace(before, confirmed=True) if green else replace(found, passed=before.passed)
-        return
-    killers = judge.baseline.usable(judge.baseline.owners(result.failures))
-    if killers:
-        verdicts = {experiment.id: judge.by_tests(experiment.edits, killers) for experiment in batch}
-        if caught := {key: verdict for key, verdict in verdicts.items() if verdict.killers}:
-            outcomes.update({key: replace(verdict, passed=outcomes[key].passed) for key, verdict in caught.items()})
-            return
-        if len(part := _green_part(judge, batch, killers)) < len(batch):
-            _settle(judge, part, outcomes)
-            return
-    for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-        _settle(judge, half, outcomes)
-
-
-def _edits(batch: Batch) -> Edits:
-    return tuple(edit for experiment in batch for edit in experiment.edits)

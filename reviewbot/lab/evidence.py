@@ -44,6 +44,8 @@ class Outcome:
     reason: str | None = None
     confirmed: bool = False
     by_chance: bool = False  # another run may give another outcome
+    drew: bool = False  # its tests drew random numbers
+    untried: tuple[str, ...] = ()  # tests that run the edit, and that were left for the run of the whole suite
     passed: tuple[str, ...] = ()  # the new tests that were seen to stay green under a revert
     ran: frozenset[Lines] | None = None  # where the functions start that its trials entered, if that is known
 

@@ -15,6 +15,7 @@ from reviewbot.lab.evidence import OUT_OF_TIME, Alias, Evidence, Insight, Regres
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.old_files import held_beyond_the_sites
+from reviewbot.lab.pieces import Pieces
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.repairs import Prover
 from reviewbot.lab.results import BUDGET_ENDED, runs_of, unexamined
@@ -72,8 +73,9 @@ class Examination:
         if setting is None or not self.baseline.has_coverage:
             self.schedule.run({}, share, self._explain_survivors)
             return
-        test_bodies = [new_tests.body_of(test) for test in self.plan.new_tests]
-        reuse = Reuse(setting, self.change.head, self.baseline, self.plan.analysis.bodies, test_bodies)
+        plan, head = self.plan, self.change.head
+        pieces = Pieces(head, self.baseline, plan.analysis.bodies, plan.new_tests, plan.project.language.suffixes)
+        reuse = Reuse(setting, head, self.baseline, pieces)
         self.judge.notes_what_ran = True
         self.schedule.run(reuse.recall(self.schedule.due), share, self._explain_survivors)
         reuse.keep(self.schedule.decided)

@@ -14,7 +14,7 @@ from reviewbot.runners.protocol import Failure, Result, Trial
 
 _SLOW_SECONDS = 0.1
 _REPEATABLE_SECONDS = 0.5
-_LONG_SECONDS = 5
+_LONG_SECONDS = 2
 _BEFORE_THE_WHOLE = 5  # tests
 _REMEMBERED_KILLERS = 12
 UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
@@ -35,29 +35,11 @@ class Judge:
         baseline = self.baseline
         if not baseline.has_coverage:
             return self.by_whole_suite(experiment.edits)
-        candidates = baseline.candidates(experiment)
-        # Under a revert each new test gets its own verdict, for the rules on new tests.
-        wanted = baseline.new if experiment.kind == "revert-all" else baseline.new & candidates
-        first = () if experiment.is_mutant else baseline.usable(wanted)
-        rest = self._in_order(experiment, baseline.usable(candidates.difference(first)))
-        # A surviving revert meets the whole suite anyway, so most of a long one is not worth running twice.
-        whole_is_near = not experiment.is_mutant and baseline.seconds(rest) > max(
-            _LONG_SECONDS, baseline.survey.seconds / 3
-        )
-        rest = rest[:_BEFORE_THE_WHOLE] if whole_is_near else rest
-        outcome = self.by_tests(experiment.edits, first or rest, keep_going=bool(first))
-        if outcome.name == "survived" and first and rest:
-            later = self.by_tests(experiment.edits, rest)
-            ran = None if outcome.ran is None or later.ran is None else outcome.ran | later.ran
-            outcome = replace(later, passed=outcome.passed, ran=ran)
-        if outcome.name == UNSURE.name and experiment.is_mutant:  # our own order may have been the cause
-            outcome = self.by_tests(experiment.edits, baseline.usable(candidates))
-        if outcome.name == UNSURE.name or (outcome.name == "survived" and whole_is_near):
+        outcome = self._mutant(experiment) if experiment.is_mutant else self._revert(experiment)
+        if outcome.name == UNSURE.name:
             outcome = replace(self.by_whole_suite(experiment.edits), passed=outcome.passed)
         if outcome.killers:
             self._remember(experiment, outcome.killers[0])
-        if outcome.by_chance and outcome.name in ("killed", "survived"):
-            outcome = self._unless_luck(experiment, replace(outcome, by_chance=False), baseline.usable(candidates))
         running = baseline.covering(experiment.reach) - baseline.set_aside
         if outcome.killers and not running:
             self.surprises.add(experiment.place)
@@ -65,16 +47,42 @@ class Judge:
             return replace(outcome, name="uncovered")
         return outcome
 
-    def by_tests(self, edits: Edits, tests: tuple[str, ...], keep_going: bool = False) -> Outcome:
+    def _mutant(self, experiment: Experiment) -> Outcome:
+        tests = self.baseline.usable(self.baseline.candidates(experiment))
+        outcome = self.by_tests(experiment.edits, self._in_order(experiment, tests))
+        if outcome.name == UNSURE.name:  # our own order may have been the cause
+            outcome = self.by_tests(experiment.edits, self.baseline.usable(tests))
+        if outcome.drew and outcome.name in ("killed", "survived"):
+            return self._unless_luck(experiment, outcome, self.baseline.usable(tests))
+        return outcome
+
+    def _revert(self, experiment: Experiment) -> Outcome:
+        """Each new test gets its own verdict, for the rules on new tests."""
+        baseline, candidates = self.baseline, self.baseline.candidates(experiment)
+        new = baseline.usable(baseline.new if experiment.kind == "revert-all" else baseline.new & candidates)
+        first = self.by_tests(experiment.edits, new, keep_going=True) if new else Outcome("survived", ran=frozenset())
+        old = self._in_order(experiment, baseline.usable(candidates.difference(new)))
+        if first.name != "survived" or (new and not old):
+            return first
+        # A surviving revert meets the whole suite anyway, so most of a long one is not worth running twice.
+        is_long = baseline.seconds(old) > max(_LONG_SECONDS, baseline.survey.seconds / 3)
+        untried = old[_BEFORE_THE_WHOLE:] if is_long else ()
+        later = self.by_tests(experiment.edits, old[: len(old) - len(untried)])
+        if later.name == "survived" and untried:
+            return replace(later, passed=first.passed, ran=None, untried=untried)
+        ran = None if first.ran is None or later.ran is None else first.ran | later.ran
+        return replace(later, passed=first.passed, ran=ran)
+
+    def by_tests(self, edits: Edits, tests: tuple[str, ...], keep_going: bool = False, fresh: bool = False) -> Outcome:
         """UNSURE where a test was red and that may not be the edit's doing."""
-        trial = Trial(edits, tests, keep_going=keep_going, set_aside=self.baseline.set_aside)
+        trial = Trial(edits, tests, fresh=fresh, keep_going=keep_going, set_aside=self.baseline.set_aside)
         result = self.bench.run(replace(trial, note_what_ran=self.notes_what_ran))
         ran, drew, repeated = result.ran if tests else frozenset(), bool(result.dice), False
         if result.status == "timeout":
             result, repeated = self._more_patiently(trial, result)
         passed = tuple(sorted(result.passed)) if keep_going else ()
         if result.green:
-            return Outcome("survived", passed=passed, ran=ran, by_chance=drew)
+            return Outcome("survived", passed=passed, ran=ran, drew=drew)
         if result.status == "unbuilt":
             return _invalid("It does not build", result)
         trusted = self._vouch(self.baseline.stand_ins(result.failures), trial, result.engine)
@@ -85,7 +93,7 @@ class Judge:
             return UNSURE
         believed = frozenset(self.baseline.usable(trusted))
         killers = tuple(each for each in result.failures if self.baseline.stand_ins([each]) & believed)
-        return replace(_caught(result, killers), passed=passed, ran=ran, by_chance=drew) if killers else UNSURE
+        return replace(_caught(result, killers), passed=passed, ran=ran, drew=drew) if killers else UNSURE
 
     def by_whole_suite(self, edits: Edits, first: Result | None = None) -> Outcome:
         """`first` is a run of the whole suite with these edits, if there has been one."""
@@ -118,12 +126,12 @@ class Judge:
             "The suite fails in a different way each time" if again.failures else "The runner failed", again
         )
 
-    def whole_suite(self, edits: Edits, alone: bool = False) -> Result:
-        return self.bench.run(Trial(edits, fresh=True, set_aside=self.baseline.set_aside), alone)
+    def whole_suite(self, edits: Edits, alone: bool = False, keep_going: bool = False) -> Result:
+        return self.bench.run(Trial(edits, fresh=True, keep_going=keep_going, set_aside=self.baseline.set_aside), alone)
 
     def _unless_luck(self, experiment: Experiment, outcome: Outcome, tests: tuple[str, ...]) -> Outcome:
         """Where tests draw random numbers, a plain run may give either colour, and then a mutant has no outcome."""
-        if not experiment.is_mutant or self.baseline.seconds(tests) > _REPEATABLE_SECONDS:
+        if self.baseline.seconds(tests) > _REPEATABLE_SECONDS:
             return outcome
         trial = Trial(experiment.edits, self._in_order(experiment, tests), set_aside=self.baseline.set_aside)
         thrown: set[str] = set()

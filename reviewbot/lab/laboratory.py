@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from reviewbot.change.model import Change
@@ -35,29 +36,34 @@ def investigate(
 
 
 def _examine(project: Project, change: Change, workshop: Workshop, options: Options, share: float) -> Evidence:
-    cache = WholeReview(change, project, workshop, options.shard) if options.cache and options.run_tests else None
-    if cache and (remembered := cache.recall()):
+    whole = WholeReview(change, project, workshop, options.shard) if options.cache and options.run_tests else None
+    if whole and (remembered := whole.recall()):
         workshop.listener.say("Nothing has changed since an earlier review, so its outcomes stand.")
         return remembered
-    workshop.listener.stage("Planning experiments")
-    plan = make_plan(project, options.shard or (1, 1))
-    if not options.run_tests or not (plan.needs_tests or project.sources.production):
-        return unexamined(plan, change.head)
+
+    @cache
+    def plan() -> Plan:
+        workshop.listener.stage("Planning experiments")
+        return make_plan(project, options.shard or (1, 1))
+
+    if not options.run_tests or not (project.sources.production or plan().needs_tests):
+        return unexamined(plan(), change.head)
     try:
         workshop.listener.stage("Making private copies")
         copies = workshop.copies(change.head, options.jobs or min(_cores(), _MOST_JOBS))
-        with workshop.bench(project, copies, journal(options.logs, plan) if options.logs else None) as bench:
+        with workshop.bench(project, copies) as bench:
+            bench.runner.warm_up()  # before planning, which leaves all cores but one idle
+            bench.record = journal(options.logs, plan()) if options.logs else None
             fingerprint = bench.runner.fingerprint()
-            evidence = Examination(plan, change, workshop, bench).run(
-                share, cache.setting + fingerprint if cache else None
-            )
+            setting = whole.setting + fingerprint if whole else None
+            evidence = Examination(plan(), change, workshop, bench).run(share, setting)
     except OutOfTimeError:
-        return _untested(plan, change, OUT_OF_TIME, BUDGET_ENDED)
+        return _untested(plan(), change, OUT_OF_TIME, BUDGET_ENDED)
     except NoVerdictError as error:
         problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
-        return _untested(plan, change, "The tests could not be run.", problem)
-    if cache:
-        cache.keep(evidence, fingerprint)
+        return _untested(plan(), change, "The tests could not be run.", problem)
+    if whole:
+        whole.keep(evidence, fingerprint)
     return evidence
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mutators.model import Analysis, Mutant, NewTest, Site
+from mutators.model import Analysis, Lines, Mutant, NewTest, Site
 from mutators.prose import code, count
 from reviewbot.change.projects import Project
 from reviewbot.lab.evidence import SUPPRESSED, Experiment
@@ -41,14 +41,31 @@ def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
         reverts.append(_revert_all(project, analysis))
     mutants = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
     experiments = (*reverts, *(unless_suppressed(_mutation(mutant)) for mutant in mutants))
-    return Plan(project, analysis, mutators.read_tests(sources), experiments, _share(experiments, *shard))
+    return Plan(
+        project, analysis, mutators.read_tests(sources), experiments, _share(experiments, analysis.bodies, *shard)
+    )
 
 
-def _share(experiments: tuple[Experiment, ...], index: int, count: int) -> tuple[Experiment, ...]:
-    """Experiments are dealt out in turn, as neighbours cost about the same."""
-    dealt = sorted(experiments, key=lambda experiment: experiment.skip is not None)[index - 1 :: count]
-    ids = {experiment.id for experiment in dealt}
-    return tuple(experiment for experiment in experiments if experiment.id in ids)
+def _share(
+    experiments: tuple[Experiment, ...], bodies: Sequence[Lines], index: int, count: int
+) -> tuple[Experiment, ...]:
+    """Each goes to the shard with the least so far, the dearest first. Every shard works out the same deal."""
+
+    def cost(experiment: Experiment) -> int:
+        """About, in killed mutants. An edit outside every function needs a new import, and faces more tests."""
+        if experiment.skip:
+            return 0
+        if not all(any(body.contains(span) for body in bodies) for span in experiment.reach):
+            return 20
+        return 1 if experiment.is_mutant else 3
+
+    loads, own = [0] * count, set()
+    for experiment in sorted(experiments, key=cost, reverse=True):
+        lightest = loads.index(min(loads))
+        loads[lightest] += cost(experiment)
+        if lightest == index - 1:
+            own.add(experiment.id)
+    return tuple(experiment for experiment in experiments if experiment.id in own)
 
 
 def closure(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:

@@ -23,7 +23,7 @@ def runs_of(
     return tuple(
         Run(
             each,
-            replace(outcomes.get(each.id) or Outcome("skipped", reason=each.skip or unrun), ran=None),
+            replace(outcomes.get(each.id) or Outcome("skipped", reason=each.skip or unrun), ran=None, untried=()),
             patch(head, each.edits),
         )
         for each in experiments

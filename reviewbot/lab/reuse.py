@@ -1,89 +1,82 @@
-"""Carries single outcomes from one push to the next.
+"""Carries single outcomes over a push or a rebase.
 
-A change's files are cut into the bodies of functions, and the rest. An outcome holds while the rest of the repository
-is the same, the same tests run its lines, and no body that those tests ran has changed, at head or under the edit.
+An outcome holds while the rest of the tree is the same, and no piece that its tests ran has changed, at head or under
+the edit. A killed mutant rests on its killer alone; any other outcome on all the tests that run its lines.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from mutators.model import Lines
 from reviewbot.change.tree import GitTree
 from reviewbot.lab import cache
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.evidence import Experiment, Outcome
+from reviewbot.lab.pieces import Pieces
+from reviewbot.report.model import MISSED
 from reviewbot.runners.fingerprint import digest
 
 
 @dataclass(frozen=True)
 class Entry:
     outcome: Outcome
-    bodies: frozenset[str]  # digests of those that it rests on
-    tests: str  # a digest of every new test, since any of them may kill through what another left behind
+    tests: frozenset[str]
+    pieces: frozenset[str]  # digests of those that it rests on
+    new_tests: str  # a digest of them all, since any of them may kill through what another left behind
 
 
 class Reuse:
-    def __init__(
-        self, setting: str, head: GitTree, baseline: Baseline, bodies: Sequence[Lines], test_bodies: Sequence[Lines]
-    ) -> None:
-        self.head, self.baseline = head, baseline
-        # What runs outside any one test may affect them all, so it counts with the rest.
-        separate = sorted({body for body in (*bodies, *test_bodies) if baseline.is_exact([body])})
-        self.digests: dict[Lines, str] = {}
-        rest: dict[str, object] = {path: about.split()[::2] for path, about in head.entries().items()}
-        for path in {body.path for body in separate}:
-            lines: list[bytes | None] = [*(head.read(path) or b"").split(b"\n")]
-            for index, body in reversed(list(enumerate(body for body in separate if body.path == path))):
-                self.digests[body] = digest([path, index, lines[body.first - 1 : body.last]])
-                lines[body.first - 1 : body.last] = [None]
-            rest[path] = lines
-        self._tests = digest(self.digests.get(body) for body in test_bodies)
-        self._key = digest([setting, sorted(baseline.set_aside), sorted(baseline.new), *rest.items()])
+    def __init__(self, setting: str, head: GitTree, baseline: Baseline, pieces: Pieces) -> None:
+        self.head, self.baseline, self.pieces = head, baseline, pieces
+        self._key = digest([setting, sorted(baseline.set_aside), pieces.rest])
         self._entries = cache.load(self._key, dict[str, Entry]) or {}
+        self._recalled: dict[str, Entry] = {}
 
     def recall(self, experiments: Iterable[Experiment]) -> dict[str, Outcome]:
-        current, found = frozenset(self.digests.values()), {}
+        current = frozenset(self.pieces.digests.values())
         for experiment in experiments if self._entries else ():
             entry = self._entries.get(self._name(experiment))
-            if entry and entry.bodies <= current and self.baseline.is_exact(experiment.reach):
-                found[experiment.id] = replace(
-                    entry.outcome, confirmed=entry.outcome.confirmed and entry.tests == self._tests
-                )
-        return found
+            if entry and entry.tests == self._tests(experiment, entry.outcome):
+                at_head = self._run_at_head(experiment, entry.tests)
+                if at_head and at_head <= entry.pieces <= current:
+                    self._recalled[experiment.id] = entry
+        return {
+            key: replace(entry.outcome, confirmed=entry.outcome.confirmed and entry.new_tests == self.pieces.tests)
+            for key, entry in self._recalled.items()
+        }
 
     def keep(self, decided: Iterable[tuple[Experiment, Outcome]]) -> None:
         entries = {}
         for experiment, outcome in decided:
-            name = self._name(experiment)
-            if bodies := self._rests_on(experiment, outcome):
-                entries[name] = Entry(replace(outcome, ran=None), bodies, self._tests)
-            elif name in self._entries and replace(self._entries[name].outcome, confirmed=outcome.confirmed) == outcome:
-                entries[name] = self._entries[name]
+            tests, earlier = self._tests(experiment, outcome), self._recalled.get(experiment.id)
+            if earlier and replace(earlier.outcome, confirmed=outcome.confirmed) == outcome:
+                pieces = earlier.pieces
+            elif outcome.ran is not None and (pieces := self._run_at_head(experiment, tests)):
+                entered = filter(None, map(self.pieces.entered_at, outcome.ran))
+                pieces |= {self.pieces.digests[body] for body in entered}
+            else:
+                continue
+            if outcome.name in MISSED or (outcome.name == "killed" and tests):
+                entries[self._name(experiment)] = Entry(replace(outcome, ran=None), tests, pieces, self.pieces.tests)
         cache.save(self._key, entries)
 
-    def _rests_on(self, experiment: Experiment, outcome: Outcome) -> frozenset[str]:
-        """Empty for an outcome that must not be reused."""
-        baseline = self.baseline
-        own = [body for body in self.digests if any(body.contains(span) for span in experiment.reach)]
-        if outcome.ran is None or outcome.name not in ("killed", "survived", "uncovered") or not own:
-            return frozenset()
-        tests = baseline.candidates(experiment)
+    def _tests(self, experiment: Experiment, outcome: Outcome) -> frozenset[str]:
+        tests = self.baseline.candidates(experiment)
         if experiment.is_mutant and outcome.killers:
-            tests = frozenset(filter(None, (baseline.owner(killer.test) for killer in outcome.killers)))
-        if not baseline.is_exact(experiment.reach) or not tests.isdisjoint(baseline.needy | baseline.unseen):
-            return frozenset()
-        at_head = [body for body in self.digests if not tests.isdisjoint(baseline.survey.reached[body])]
-        entered = (self._body_after(start) for start in outcome.ran)
-        return frozenset(self.digests[body] for body in (*own, *at_head, *entered) if body)
+            return tests & self.baseline.owners(outcome.killers)
+        return tests | self.baseline.new if experiment.kind == "revert-all" else tests
 
-    def _body_after(self, start: Lines) -> Lines | None:
-        return min(
-            (body for body in self.digests if body.path == start.path and body.last >= start.first), default=None
-        )
+    def _run_at_head(self, experiment: Experiment, tests: frozenset[str]) -> frozenset[str]:
+        """The digests of its own pieces, and of those that these tests run. Empty if that is not all that matters."""
+        baseline, digests = self.baseline, self.pieces.digests
+        own = [body for body in digests if any(body.contains(span) for span in experiment.reach)]
+        if not own or not baseline.is_exact(experiment.reach) or not tests.isdisjoint(baseline.needy | baseline.unseen):
+            return frozenset()
+        run = [body for body in digests if not tests.isdisjoint(baseline.survey.reached[body])]
+        return frozenset(digests[body] for body in (*own, *run))
 
     def _name(self, experiment: Experiment) -> str:
         edits = [
             (edit.path, (self.head.read(edit.path) or b"")[edit.start : edit.end], edit.text)
             for edit in experiment.edits
         ]
-        return digest([experiment.id, edits, sorted(self.baseline.candidates(experiment))])
+        return digest([experiment.id, edits])

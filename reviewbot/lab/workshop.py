@@ -1,7 +1,7 @@
 """Private copies, and the runners that work in them."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from reviewbot.change.untracked import needed_from
 from reviewbot.lab.bench import Bench
 from reviewbot.lab.options import Listener
 from reviewbot.runners.clock import Clock
-from reviewbot.runners.protocol import Result, Setup, Trial
+from reviewbot.runners.protocol import Setup
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,7 @@ class Workshop:
             return list(pool.map(make, range(number)))
 
     @contextmanager
-    def bench(
-        self, project: Project, copies: list[Copy], record: Callable[[Trial, Result], None] | None = None
-    ) -> Iterator[Bench]:
+    def bench(self, project: Project, copies: list[Copy]) -> Iterator[Bench]:
         changed = tuple(path for path in project.changed if (copies[0].root / path).exists())
         setup = Setup(
             project=project.folder,
@@ -60,4 +58,4 @@ class Workshop:
             say=self.listener.say,
         )
         with closing(project.language.open_runner(setup)) as runner:
-            yield Bench(runner, copies, self.clock, record)
+            yield Bench(runner, copies, self.clock)

@@ -54,6 +54,7 @@ class Survey:
     engine: str  # for the report: "pytest 9.2 on Python 3.12.1, forking"
     parallel: bool = True  # False where the tests are known to collide
     sees_edits: bool = True  # False where the tests may be running some other copy of the code
+    read: frozenset[str] | None = None  # the files that it opens, and with a slash the folders that it lists, if known
     caveats: tuple[str, ...] = ()
 
 
@@ -93,6 +94,9 @@ class Runner(Protocol):
 
     def fingerprint(self) -> str:
         """Cheaply, all that outcomes depend on outside the repository: toolchain, packages, environment."""
+
+    def warm_up(self) -> None:
+        """A survey is coming: a chance to start what it needs. This does not wait for it."""
 
     def survey(self, watch: Collection[Lines]) -> Survey:
         """Run the suite at head, on any of the copies."""

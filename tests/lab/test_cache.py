@@ -2,6 +2,8 @@ import os
 import random
 from pathlib import Path
 
+import pytest
+
 LIBRARY = """
 def fee(amount):
     if amount > {limit}:
@@ -27,8 +29,8 @@ def test_fee():
 
 
 def test_label():
-    assert label({name!r}).startswith("a")
-"""
+    assert label({name!r}).startswith(Path("start.md").read_text())
+{more}"""
 CHOICES = {
     "limit": [10, 20],
     "flat": [1, 2],
@@ -37,6 +39,8 @@ CHOICES = {
     "fee_check": ["in (1, 2)", "> 0"],
     "name": ["a", " a"],
     "amount": [5, 10],
+    "start": ["a", ""],
+    "more": ["", "\n\ndef test_mark():\n    assert label(' a') != 'a'\n"],
     "config": ["", 'pytest-args = ["-k", "fee"]'],
 }
 
@@ -46,6 +50,7 @@ def files(chosen):
         "lib.py": LIBRARY.format(**chosen),
         "test_lib.py": TESTS.format(**chosen),
         "amount.txt": str(chosen["amount"]),
+        "start.md": chosen["start"],
         "reviewbot.toml": chosen["config"],
     }
 
@@ -53,6 +58,14 @@ def files(chosen):
 def essence(review):
     outcomes = {each["id"]: (each["outcome"], each["patch"]) for each in review.report["experiments"]}
     return review.status, outcomes, review.findings()
+
+
+def run_again(review):
+    return [each for each in review.report["experiments"] if f"{each['id']} {each['outcome']}" in review.output]
+
+
+def functions_run_again(review):
+    return {each["function"] for each in run_again(review)}
 
 
 def first_choices():
@@ -78,9 +91,45 @@ def test_a_push_reruns_what_it_can_affect_also_through_a_path_that_only_a_mutant
         return next(each for each in review.report["experiments"] if ">=" in each["new_text"])
 
     assert (boundary(before)["outcome"], boundary(after)["outcome"]) == ("killed", "survived")
-    untouched = [each for each in after.report["experiments"] if each["function"] == "label"]
-    assert untouched
-    assert not any(f"{each['id']} {each['outcome']}" in after.output for each in untouched)
+    assert functions_run_again(after) == {"fee", "extra"}
+
+
+def test_a_push_that_adds_a_test_reruns_only_the_survivors_that_it_reaches(repo):
+    before = repo.change({"README": ""}, files(first_choices())).review()
+    repo.commit(files({**first_choices(), "more": CHOICES["more"][1]}))
+    after = repo.review("-v")
+
+    survivors = {each["id"] for each in before.report["experiments"] if each["outcome"] == "survived"}
+    assert functions_run_again(after) == {"label"}
+    assert {each["id"] for each in run_again(after)} <= survivors
+
+
+def test_a_rebase_onto_files_that_no_test_opens_reruns_nothing(repo):
+    repo.change({"README.md": "old", "tools/release.py": "print(1)"}, files(first_choices())).review()
+    repo.git("checkout", "-q", "main")
+    repo.commit({"README.md": "new", "docs/more.rst": "", "tools/release.py": "print(2)"})
+    repo.git("rebase", "-q", "main", "pr")
+    assert run_again(repo.review("-v")) == []
+
+
+@pytest.mark.parametrize(
+    ("count", "later"),
+    [
+        ("len(os.listdir('pages'))", {"pages/b.md": ""}),
+        ("len(open('pages/a.md').read())", {"pages/a.md": "ab"}),
+        ("len(subprocess.check_output(['cat', 'pages/a.md']))", {"pages/a.md": "ab"}),
+    ],
+    ids=["listed", "opened", "read by a program"],
+)
+def test_prose_that_the_suite_depends_on_counts(repo, count, later):
+    test = f"import os, subprocess, lib\n\nPAGES = {count}\n\n\ndef test_few():\n    assert lib.few(PAGES)\n"
+    code = "def few(pages):\n    return pages <= 2\n"
+    before = repo.change({"pages/a.md": "a"}, {"lib.py": code, "test_lib.py": test}).review()
+    repo.commit(later)
+    assert (before.outcomes("term"), repo.review().outcomes("term")) == (
+        {"lib.py:2": "survived"},
+        {"lib.py:2": "killed"},
+    )
 
 
 def test_an_unchanged_review_runs_no_test_until_the_cache_is_corrupt_or_the_environment_differs(repo, monkeypatch):

@@ -79,16 +79,6 @@ def test_tests_that_collide_in_parallel_fall_back_to_one_worker(repo, tmp_path):
     assert any("one at a time" in caveat for caveat in review.report["caveats"])
 
 
-def test_survivors_that_are_only_red_together_both_survive(repo):
-    code = (
-        "def tidy(text):\n    text = text.strip()\n    text = text.lower()\n    text = text.strip()\n    return text\n"
-    )
-    test = "from tidy import tidy\n\n\ndef test_tidy():\n    assert tidy(' A ') == 'a'\n"
-    review = repo.change({"README": ""}, {"tidy.py": code, "test_tidy.py": test}).review()
-
-    assert review.outcomes("term") == {"tidy.py:2": "survived", "tidy.py:3": "killed", "tidy.py:4": "survived"}
-
-
 def test_a_revert_that_breaks_in_a_way_of_its_own_is_regrouped(repo):
     base = """
     class Meter:

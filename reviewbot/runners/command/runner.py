@@ -52,6 +52,9 @@ class CommandRunner:
     def fingerprint(self) -> str:
         return digest([self._command, self._junit_xml, self._surroundings.fingerprint()])
 
+    def warm_up(self) -> None:
+        """Each run is a new process."""
+
     def survey(self, watch: Collection[Lines]) -> Survey:
         copy = self._setup.copies[0]
         head = self._head(copy)

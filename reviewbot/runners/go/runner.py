@@ -34,6 +34,9 @@ class GoRunner:
     def fingerprint(self) -> str:
         return self._workshop.toolchain.fingerprint()
 
+    def warm_up(self) -> None:
+        """What is built first depends on the watched lines."""
+
     def survey(self, watch: Collection[Lines]) -> Survey:
         found, self._baseline = survey(self._workshop, watch, self._build(self._setup.copies[0], ()))
         for span, tests in found.reached.items():

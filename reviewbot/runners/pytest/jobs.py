@@ -22,7 +22,9 @@ class Job:
     keep_going: bool = False
     verbose: bool = False
     census: bool = False
+    exact: bool = False  # `tests` are ids from the survey, and not of files or classes
     trace: bool = False
+    watch: tuple[tuple[str, int, int], ...] | None = None  # the spans to trace; else every line of the changed files
     claims: str | None = None  # a folder through which several workers share out the suite
     backwards: bool = False
     observe: dict[str, Any] | None = None  # for the guest's observer
@@ -44,10 +46,13 @@ class Log:
         self.dice = ""
         self.reached: defaultdict[int, set[str]] = defaultdict(set)  # by the index of the span
         self.shared: set[int] = set()
+        self.lines: set[tuple[str, int]] = set()  # that ran, where no spans were named
+        self.start_seconds = 0.0
         self.unseen: set[str] = set()
         self.fixtures: dict[str, float] = {}  # seconds of those that serve many tests
         self.entered: frozenset[Lines] | None = None
         self.started_program = False
+        self.read: set[str] = set()
         self.wrote = False
         self.outside: set[str] = set()  # files written beyond the worker's own folder
         self.port: str | None = None
@@ -71,14 +76,16 @@ class Log:
                 self.shared.update(spans if shared or not self.running else ())
                 for span in spans if self.running else ():
                     self.reached[span].add(self.running or "")
+            case ["line", path, line]:
+                self.lines.add((path, line))
             case ["start", test]:
                 self.running = sys.intern(test)
             case ["end", test, colour, seconds]:
                 self.ended[test], self.running = (colour, seconds), None
             case ["failed", test, by_check, message, misfit]:
                 self.failures.append(Failure(test, by_check, message, misfit))
-            case ["collected", tests, forkable]:
-                self.collected, self.forkable = dict(tests), forkable
+            case ["collected", tests, forkable, seconds]:
+                self.collected, self.forkable, self.start_seconds = dict(tests), forkable, seconds
             case ["fixture", name, seconds]:
                 self.fixtures[name] = max(seconds, self.fixtures.get(name, 0))
             case ["unseen"] if self.running:
@@ -86,7 +93,9 @@ class Log:
             case ["entered", list(starts)]:
                 self.entered = frozenset(Lines(path, line, line) for path, line in starts)
             case ["program"]:
-                self.started_program = self.wrote = True  # or it may have
+                self.started_program = True
+            case ["read", path]:
+                self.read.add(path)
             case ["wrote"]:
                 self.wrote = True
             case ["outside", path]:

@@ -30,6 +30,7 @@ class PytestRunner:
         self.stages: tuple[Stage, ...] = ()  # the forks to try, the quickest first; they need a survey
         self.fatal: tuple[str, ...] = ()  # tests that take the process down at head
         self.suite_writes = False
+        self.read: frozenset[str] | None = None
         command = [str(self.environment.python), str(install_guest(setup.scratch))]
         self.workers = {copy: self._worker(copy, command) for copy in setup.copies}
 
@@ -44,31 +45,32 @@ class PytestRunner:
             "arguments": self.setup.config.pytest_args,
             "files": self.setup.changed,
             "production": self.setup.production,
-            "watch": [],
         }
         return worker
 
     def fingerprint(self) -> str:
         return self.environment.fingerprint
 
+    def warm_up(self) -> None:
+        for worker in self.workers.values() if hasattr(os, "fork") else ():
+            worker.start("collected")
+
     def survey(self, watch: Collection[Lines]) -> Survey:
         spans, workers = sorted(watch), list(self.workers.values())
-        for worker in workers:
-            worker.common["watch"] = [(span.path, span.first, span.last) for span in spans]
-            worker.common["files"] = sorted({*self.setup.changed, *(span.path for span in spans)})
-        logs, overturned = run_at_head(workers, self.setup.scratch / "claims")
+        logs, overturned = run_at_head(workers, spans, self.setup.scratch / "claims")
         if hasattr(os, "fork"):
             self.stages = ("collected", "before-import")
             if not logs[0].forkable or forking_is_to_blame(logs, overturned):
                 self.stages, overturned = ("before-import",), []
         how = {2: "forking", 1: "forking before the import", 0: "a new process for each run"}[len(self.stages)]
         engine = f"pytest {self.environment.pytest_version} on Python {self.environment.version}, {how}"
-        survey = summarise(logs, overturned, spans, workers[0].start_seconds, engine)
+        survey = summarise(logs, overturned, spans, engine)
         self.fatal = tuple(test for test, (_, seconds) in logs[0].ended.items() if seconds == float("inf"))
+        self.read = survey.read
         self.suite_writes = any(log.wrote for log in (overturned or logs))
         self.limits = Limits(
             tests={test.id: test.seconds for test in survey.tests},
-            start=workers[0].start_seconds or survey.seconds,
+            start=max(log.start_seconds for log in logs + overturned),
             fixtures=sum({name: seconds for log in logs for name, seconds in log.fixtures.items()}.values()),
             memory=max(_SMALLEST_MEMORY_LIMIT, *(2 * worker.peak_memory for worker in workers)),
         )
@@ -89,7 +91,9 @@ class PytestRunner:
             passed.update(test for test, (colour, _) in log.ended.items() if colour == "green")
             result = Result("finished", (), frozenset(passed), engine, log.limit == "busy", log.output)
             if log.done:
-                whole = job.skip == self.fatal and not log.started_program
+                whole = (
+                    job.skip == self.fatal and not log.started_program and (self.read is None or log.read <= self.read)
+                )
                 result = replace(result, ran=log.entered if whole else None, dice=log.dice)
                 break
             cut_off = log.running or self._culprit(log, trial)
@@ -111,7 +115,8 @@ class PytestRunner:
         """Step down from a swap of code, to a new import, to a new process. The edit is on disk for all three."""
         worker = self.workers[copy]
         edits = () if trial.control else trial.edits
-        job = replace(job, hunks=_hunks(trial.edits, copy, bool(trial.control)))
+        exact = job.tests is not None and all(test in self.limits.tests and "::" in test for test in job.tests)
+        job = replace(job, exact=exact, hunks=_hunks(trial.edits, copy, bool(trial.control)))
         patient = trial.patient or trial.fresh
         log: Log | None = None
         try:
@@ -127,7 +132,7 @@ class PytestRunner:
             return "fresh", log
         finally:
             if log:
-                worker.tidy(restore=log.wrote or self.suite_writes)
+                worker.tidy(restore=log.wrote or log.started_program or self.suite_writes)
 
     def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer:
         return PytestObserver(self, test_files, functions)
@@ -165,7 +170,7 @@ def _hunks(edits: Edits, copy: Copy, control: bool) -> dict[str, list[tuple[int,
         hunks[path] = [
             (
                 source.count(b"\n", 0, edit.start) + 1,
-                source.count(b"\n", 0, max(edit.end - 1, 0)) + 1,
+                source.count(b"\n", 0, edit.end - 1) + 1 if edit.end else 0,
                 0 if control else edit.text.count(b"\n") - source.count(b"\n", edit.start, edit.end),
             )
             for edit in own

@@ -2,8 +2,10 @@
 
 import os
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from mutators.model import Lines
@@ -18,15 +20,16 @@ _ALONE_SECONDS = 1.0  # a suite that ends this soon is not shared out, and so ru
 _UNLIMITED = Limits(memory=float("inf"))
 
 
-def run_at_head(workers: Sequence[Worker], claims: Path) -> tuple[list[Log], list[Log]]:
+def run_at_head(workers: Sequence[Worker], watch: Sequence[Lines], claims: Path) -> tuple[list[Log], list[Log]]:
     """The logs that describe a plain run, and those of a quicker attempt that something in them overturned."""
-    attempt = _shared_out(workers, claims) if hasattr(os, "fork") else []
+    job = Job(trace=True, keep_going=True, watch=tuple((span.path, span.first, span.last) for span in watch))
+    attempt = _shared_out(workers, job, claims) if hasattr(os, "fork") else []
     if attempt and all(log.done and not log.failures for log in attempt[1:]) and len(attempt) > 1:
         return attempt, []
     # A test may be red only because it was forked or parted from its neighbours, so a plain run decides.
     fatal: list[str] = []
     while True:
-        log = workers[0].fresh(Job(trace=True, keep_going=True, skip=tuple(fatal)), _UNLIMITED)
+        log = workers[0].fresh(replace(job, skip=tuple(fatal)), _UNLIMITED)
         workers[0].tidy(restore=True)
         if log.collected is None:
             raise _does_not_start(log)
@@ -36,7 +39,7 @@ def run_at_head(workers: Sequence[Worker], claims: Path) -> tuple[list[Log], lis
         fatal.append(log.running)
 
 
-def _shared_out(workers: Sequence[Worker], claims: Path) -> list[Log]:
+def _shared_out(workers: Sequence[Worker], job: Job, claims: Path) -> list[Log]:
     """The first worker's start-up, then each worker's share of the tests."""
     claims.mkdir()
     first_ended, first_began = threading.Event(), threading.Event()
@@ -47,10 +50,13 @@ def _shared_out(workers: Sequence[Worker], claims: Path) -> list[Log]:
             collected = worker.server("collected").log.collected
             if leads:
                 first_began.set()
-            elif not first_began.wait() or first_ended.wait(_ALONE_SECONDS) or collected != start_up().collected:
-                return None
-            job = Job(trace=True, keep_going=True, claims=str(claims), backwards=not leads)
-            if log := worker.fork("collected", job, _UNLIMITED):
+            else:
+                first_began.wait()
+                joins = time.monotonic() + _ALONE_SECONDS
+                worker.server("before-import")  # while it has nothing else to do
+                if first_ended.wait(max(0, joins - time.monotonic())) or collected != start_up().collected:
+                    return None
+            if log := worker.fork("collected", replace(job, claims=str(claims), backwards=not leads), _UNLIMITED):
                 log.wrote = worker.tidy(restore=True)
             return log
         finally:
@@ -80,7 +86,7 @@ def forking_is_to_blame(logs: list[Log], overturned: list[Log]) -> bool:
     return any(logs[0].ended.get(test or "", ("red", 0))[0] == "green" for test in lost)
 
 
-def summarise(logs: list[Log], overturned: list[Log], watch: Sequence[Lines], start: float, engine: str) -> Survey:
+def summarise(logs: list[Log], overturned: list[Log], watch: Sequence[Lines], engine: str) -> Survey:
     for log in logs:
         for path, file in log.elsewhere.items():
             raise NoVerdictError(
@@ -101,10 +107,16 @@ def summarise(logs: list[Log], overturned: list[Log], watch: Sequence[Lines], st
         span: frozenset(test for log in logs for test in log.reached.get(index, ())) for index, span in enumerate(watch)
     }
     shared = frozenset(watch[index] for log in logs for index in log.shared)
+    shared |= {span for span in watch if _ran_at_start_up(span, logs[0])}
     collision = _collision(logs)
     caveats = (f"Experiments ran one at a time, because the tests {collision}.",) if collision else ()
-    seconds = start + sum(test.seconds for test in tests)
-    return Survey(tuple(tests), reached, shared, seconds, engine, parallel=not collision, caveats=caveats)
+    seconds = logs[0].start_seconds + sum(test.seconds for test in tests)
+    read = None if any(log.started_program for log in logs) else frozenset(path for log in logs for path in log.read)
+    return Survey(tuple(tests), reached, shared, seconds, engine, parallel=not collision, read=read, caveats=caveats)
+
+
+def _ran_at_start_up(span: Lines, log: Log) -> bool:
+    return any((span.path, line) in log.lines for line in range(span.first, span.last + 1))
 
 
 def _collision(logs: list[Log]) -> str | None:

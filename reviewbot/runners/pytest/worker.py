@@ -6,7 +6,6 @@ import os
 import select
 import shutil
 import socket
-import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from copy import copy as shallow_copy
@@ -37,7 +36,7 @@ class Server:
     def __init__(self, child: process.Child, connection: socket.socket, log: Log) -> None:
         self.child, self.connection, self.log = child, connection, log
         self.output = child.output
-        self.alive = True
+        self.alive, self.ready = True, False
         self._received = b""
 
     def has_answer(self, seconds: float) -> bool:
@@ -68,7 +67,6 @@ class Worker:
         self.copy, self.folder, self.command, self.env, self.clock = copy, folder, command, env, clock
         self.common: dict[str, Any] = {}  # the part of a job that is the same for all
         self.peak_memory = 0
-        self.start_seconds = 0.0
         self._servers: dict[Stage, Server] = {}
         self._lasting: set[str] = set()  # temporary files that a server made
         self._numbers = itertools.count()
@@ -81,22 +79,25 @@ class Worker:
         other.env, other._servers, other._lasting = env, {}, set(self._lasting)
         return other
 
-    def server(self, stage: Stage) -> Server:
-        """Starts it if need be, so the copy must be unedited."""
+    def start(self, stage: Stage) -> Server:
+        """Without waiting for it. The copy must stay unedited until `server` has returned it."""
         if stage not in self._servers:
-            began = time.monotonic()
             ours, theirs = socket.socketpair()
             log = self._new_log()
             with theirs:
-                job = Job(trace=stage == "collected", keep_going=True)
-                child = self._start(job, log, stage, theirs.fileno())
-            server = self._servers[stage] = Server(child, ours, log)
-            server.answer(self.clock)
-            log.update()
-            log.output = server.output.take(wait=0 if server.alive else 1)
-            self._lasting.update(os.listdir(self.copy.temporary))
-            self.start_seconds = max(self.start_seconds, time.monotonic() - began)
+                child = self._start(Job(trace=stage == "collected", keep_going=True), log, stage, theirs.fileno())
+            self._servers[stage] = Server(child, ours, log)
         return self._servers[stage]
+
+    def server(self, stage: Stage) -> Server:
+        server = self.start(stage)
+        if not server.ready:
+            server.answer(self.clock)
+            server.log.update()
+            server.log.output = server.output.take(wait=0 if server.alive else 1)
+            server.ready = True
+            self._lasting.update(os.listdir(self.copy.temporary))
+        return server
 
     def fork(self, stage: Stage, job: Job, limits: Limits, patient: bool = False) -> Log | None:
         """None where a fork from this stage could not be faithful."""

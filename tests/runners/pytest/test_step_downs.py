@@ -94,6 +94,25 @@ def test_the_projects_own_options_kill_nothing(repo, options):
     assert repo.change(base, head).review().outcomes() == {"lib.py:2": "killed", "lib.py:6": "survived"}
 
 
+@pytest.mark.parametrize(
+    ("imported", "call", "engine"),
+    [
+        ("import math", "math.floor", "collected"),
+        ("from math import floor", "floor", "collected"),
+        ("import colorsys", "colorsys.ONE_THIRD.__class__", "before-import"),
+    ],
+)
+def test_a_restored_import_needs_no_new_collection_if_its_module_is_loaded(repo, tmp_path, imported, call, engine):
+    base = f"{imported}\n\n\ndef size(n):\n    return {call}(n)\n"
+    test = "import lib\n\n\ndef test_size():\n    assert lib.size(1.6) == 2\n"
+    head = {"lib.py": "def size(n):\n    return round(n)\n", "test_lib.py": test}
+    review = repo.change({"lib.py": base}, head).review("--logs", tmp_path / "logs")
+
+    (revert,) = (each for each in review.report["experiments"] if each["kind"] == "revert")
+    assert (revert["outcome"], revert["killed_how"]) == ("killed", "check")
+    assert f"engine {engine}" in (tmp_path / f"logs/{revert['id']}.log").read_text()
+
+
 def test_tests_that_import_another_copy_give_no_verdict(repo):
     conftest = f"import sys\n\nsys.path.insert(0, {str(repo.root)!r})\nimport lib\n"
     base = {"lib.py": "def size():\n    return 1\n", "conftest.py": conftest}

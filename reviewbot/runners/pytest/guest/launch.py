@@ -6,9 +6,11 @@ import json
 import os
 import runpy
 import sys
+import time
 
 from . import redirect
 from .events import Events
+from .reads import report_reads
 from .state import State
 from .tracing import Tracer
 
@@ -18,10 +20,11 @@ def main() -> None:
         job = json.load(file)
     sys.path[0] = os.getcwd()
     events = Events(job["events"])
-    State.current = State(job, events, Tracer(job["root"], job["files"], job["watch"], events))
+    State.current = State(job, events, Tracer(job["root"], job["files"], job["watch"], events), time.perf_counter())
     if job["checkout"]:
         redirect.install(job["checkout"], job["root"])
     if job["trace"]:
+        report_reads(events, job["root"])
         State.current.tracer.start()
     sys.argv[1:] = ["-p", f"{__package__}.plugin", *job["arguments"]]
     runpy.run_module("pytest", run_name="__main__", alter_sys=True)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import itertools
 import os
 import random
 import threading
 import time
 from collections.abc import Iterator
+from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 import pytest
@@ -67,6 +70,17 @@ class Plugin:
         path = selection.relative(collection_path, self.root)
         return None if any(path == file or path.startswith(f"{file}/") for file in self.files) else True
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: object) -> list[Any] | None:
+        """Working out a function's parameters can take longer than running the tests that were asked for."""
+        if not self.job["exact"] or type(obj) is not FunctionType:
+            return None
+        return [] if collector.funcnamefilter(name) and name not in self.wanted_names else None
+
+    @cached_property
+    def wanted_names(self) -> str:
+        return "\n".join({test.partition("::")[2].partition("[")[0] for test in self.job["tests"]})
+
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         if report.when == "collect":
             self._failed(selection.relative(node.path, self.root), call.excinfo.value, "")
@@ -79,7 +93,7 @@ class Plugin:
         listed = [
             (test, selection.definition_of(own[0], self.root)) for test, own in items.items() if self.job["trace"]
         ]
-        self.events.send("collected", listed, threading.active_count() == 1)
+        self.events.send("collected", listed, threading.active_count() == 1, self.now() - self.state.began)
         if self.job["serve"] == "collected":
             self._serve(session.config)
         if self.job["trace"] or self.job["serve_from"] == "collected":
@@ -105,6 +119,8 @@ class Plugin:
 
     def _serve(self, config: Any) -> None:
         self.tracer.stop()
+        if reporter := config.pluginmanager.getplugin("terminalreporter"):  # its dots are a tenth of a quick test
+            reporter.showfspath, reporter._tw._file = False, io.StringIO()
         serve(self.state, Swapper(self.root, self.job["files"], self.tracer).plan)
         # All forks share pytest's capture files, and one that was killed leaves its output there.
         capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
@@ -113,6 +129,7 @@ class Plugin:
                 file.seek(0)
                 file.truncate()
         if self.job["trace"]:
+            self.tracer.watch(self.job["watch"])
             self.tracer.start()
 
     def _batches(self, collected: list[str]) -> Iterator[list[str]]:

@@ -6,6 +6,7 @@ import gc
 import json
 import os
 import socket
+from importlib import import_module
 from typing import Any, Callable
 
 from .state import State
@@ -31,6 +32,8 @@ def serve(state: State, plan: Callable[[dict[str, Any]], list[Swap]]) -> None:
         except UnfaithfulError:
             answer("refused")
             continue
+        if request["observe"]:
+            import_module(".observing", __package__)  # once, and not in each fork
         child = os.fork()
         if child == 0:
             os.setsid()

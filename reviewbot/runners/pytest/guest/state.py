@@ -14,6 +14,7 @@ class State:
     job: dict[str, Any]  # see `Job` in the host's jobs.py
     events: Events
     tracer: Tracer
+    began: float  # by `time.perf_counter`
     forked: bool = False
 
     current: ClassVar[State]

@@ -4,10 +4,12 @@ from __future__ import annotations
 import __future__
 
 import ast
+import builtins
 import gc
 import inspect
 import io
 import os
+import sys
 import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
@@ -89,7 +91,7 @@ class Swapper:
                 raise UnfaithfulError
             code = _compile(lines[first - 1 : last], first, definition, owner, functions[0].__code__)
             yield from (partial(setattr, function, "__code__", code) for function in functions)
-        yield from (_new_functions(text, functions[0]) for text in added_code)
+        yield from (_new_names(text, functions[0]) for text in added_code)
 
     def _read(self, path: str) -> list[str]:
         with open(os.path.join(self.root, path), "rb") as file:
@@ -120,18 +122,37 @@ def _compile(lines: list[str], first: int, original: Definition, owner: str, old
     return code
 
 
-def _new_functions(text: str, neighbour: FunctionType) -> Swap:
-    """A helper that a revert restores can be defined late, as nothing could have used its name before."""
+def _new_names(text: str, neighbour: FunctionType) -> Swap:
+    """A helper or an import that a revert restores can come late, as nothing could have used its name before."""
     flags = neighbour.__code__.co_flags & __future__.annotations.compiler_flag
     try:
         tree = ast.parse(text)
     except SyntaxError:
         raise UnfaithfulError from None
     for node in tree.body:
-        if not isinstance(node, ast.FunctionDef) or node.decorator_list or node.name in neighbour.__globals__:
+        if any(name in neighbour.__globals__ or hasattr(builtins, name) for name in _merely_bound(node)):
             raise UnfaithfulError
     code = compile(tree, neighbour.__code__.co_filename, "exec", flags, dont_inherit=True)
     return partial(exec, code, neighbour.__globals__)
+
+
+def _merely_bound(node: ast.stmt) -> list[str]:
+    """The names of a statement that does nothing but bind them."""
+    if isinstance(node, ast.FunctionDef) and not node.decorator_list:
+        return [node.name]
+    if isinstance(node, ast.Import) and all(_is_loaded_and_standard(each.name) for each in node.names):
+        return [each.asname or each.name.partition(".")[0] for each in node.names]
+    if isinstance(node, ast.ImportFrom) and not node.level and _is_loaded_and_standard(node.module or ""):
+        offered = vars(sys.modules[node.module or ""])
+        if all(each.name in offered for each in node.names):
+            return [each.asname or each.name for each in node.names]
+    raise UnfaithfulError
+
+
+def _is_loaded_and_standard(module: str) -> bool:
+    """Importing one of the project's own earlier than before could close a cycle."""
+    standard = getattr(sys, "stdlib_module_names", ())
+    return module in sys.modules and module.partition(".")[0] in standard and module != "__future__"
 
 
 def _heading(definition: Definition) -> list[str]:

@@ -13,30 +13,36 @@ from typing import Any
 from .events import Events
 
 TOOL = 4  # no kind of tool has this id set aside for it
+Spans = Sequence[Sequence[Any]]  # each a path, and its first and last line
 
 
 class _Function:
-    def __init__(self, code: CodeType, spans: dict[int, set[int]]) -> None:
-        self.code = code
+    def __init__(self, spans: dict[int, set[Any]]) -> None:
         self.spans = spans  # by line
         self.all = {index for indexes in spans.values() for index in indexes}
 
 
 class Tracer:
-    def __init__(self, root: str, files: Sequence[str], watch: Sequence[Sequence[Any]], events: Events) -> None:
-        self.events = events
-        self.watch = watch
+    def __init__(self, root: str, files: Sequence[str], spans: Spans | None, events: Events) -> None:
+        self.events, self._root, self._files = events, root, files
         self.shared = True  # what runs now can serve more than one test
         self.entered: set[tuple[str, int, str]] = set()  # file, first line and name of each code object that ran
-        self._paths = {os.path.realpath(os.path.join(root, path)): path for path in files}
+        self._seen: set[Any] = set()
+        self._finished: set[tuple[object, int]] = set()  # where functions start that have nothing more to show
+        self._traced: list[CodeType] = []
+        self._resting: dict[int, CodeType] = {}  # those with lines that have been turned off
+        self._monitoring: Any = getattr(sys, "monitoring", None)
+        self._realpath = os.path.realpath
+        self.watch(spans)
+
+    def watch(self, spans: Spans | None) -> None:
+        """Without spans, as while the host still plans, each line of the files is reported as it first runs."""
+        self._spans = spans
+        paths = {*self._files, *(path for path, _, _ in spans or ())}
+        self._paths = {self._realpath(os.path.join(self._root, path)): path for path in paths}
         self._names = {os.path.basename(file) for file in self._paths}
         self.resolved: dict[object, str | None] = {}
         self._functions: dict[tuple[str, int, str, bytes], _Function] = {}
-        self._seen: set[int] = set()
-        self._finished: set[tuple[object, int]] = set()  # where functions start that have nothing more to show
-        self._resting: list[CodeType] = []
-        self._monitoring: Any = getattr(sys, "monitoring", None)
-        self._realpath = os.path.realpath
 
     def path_of(self, file: object) -> str | None:
         """The watched file that a `__file__` or `co_filename` stands for."""
@@ -51,6 +57,7 @@ class Tracer:
             monitoring.register_callback(TOOL, monitoring.events.PY_START, self._on_start)
             monitoring.register_callback(TOOL, monitoring.events.LINE, self._on_line)
             monitoring.set_events(TOOL, monitoring.events.PY_START)
+            monitoring.restart_events()
         else:
             self._on_call = self._call_tracer()
             threading.settrace(self._on_call)
@@ -59,9 +66,11 @@ class Tracer:
     def stop(self) -> None:
         if monitoring := self._monitoring:
             monitoring.set_events(TOOL, 0)
-            for function in self._functions.values():
-                monitoring.set_local_events(TOOL, function.code, 0)
-            self._resting = [function.code for function in self._functions.values()]
+            for code in self._traced:
+                monitoring.set_local_events(TOOL, code, 0)
+            self._resting = {
+                id(code): code for code in self._traced
+            }  # a generator that has started does not start again
             monitoring.free_tool_id(TOOL)
         else:
             threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
@@ -73,7 +82,9 @@ class Tracer:
         self._seen.clear()
         self._finished.clear()
         while self._resting:
-            self._monitoring.set_local_events(TOOL, self._resting.pop(), self._monitoring.events.LINE)
+            _, code = self._resting.popitem()
+            self._monitoring.set_local_events(TOOL, code, 0)
+            self._monitoring.set_local_events(TOOL, code, self._monitoring.events.LINE)
 
     def recover(self) -> bool:
         """Whether something, such as a debugger under test, had put the tracer out."""
@@ -86,34 +97,38 @@ class Tracer:
         key = (path, code.co_firstlineno, code.co_name, code.co_code)
         if key not in self._functions:
             self.entered.add(key[:3])
-            near = [(index, first, last) for index, (file, first, last) in enumerate(self.watch) if file == path]
+            near = [(at, first, last) for at, (file, first, last) in enumerate(self._spans or ()) if file == path]
             lines = {line for _, line in dis.findlinestarts(code) if line}
-            spans = {line: {index for index, first, last in near if first <= line <= last} for line in lines}
-            self._functions[key] = _Function(code, spans)
+            self._functions[key] = _Function(
+                {line: {(path, line)} for line in lines}
+                if self._spans is None
+                else {line: {at for at, first, last in near if first <= line <= last} for line in lines}
+            )
         return self._functions[key]
 
-    def _hit(self, function: _Function, line: int) -> bool:
-        """Whether the function still has a span that was not seen."""
+    def _hit(self, function: _Function, line: int) -> None:
         if fresh := function.spans.get(line, set()) - self._seen:
             self._seen |= fresh
-            self.events.send("ran", sorted(fresh), self.shared or _is_importing())
-        return not function.all <= self._seen
+            if self._spans is None:
+                self.events.send("line", *fresh.pop())
+            else:
+                self.events.send("ran", sorted(fresh), self.shared or _is_importing())
 
     def _on_start(self, code: CodeType, offset: int) -> object:
         path = self.path_of(code.co_filename)
-        if path and (function := self._function(code, path)).all:
-            function.code = code
+        if path and self._function(code, path).all:
+            self._traced.append(code)
             self._monitoring.set_local_events(TOOL, code, self._monitoring.events.LINE)
         return self._monitoring.DISABLE
 
     def _on_line(self, code: CodeType, line: int) -> object:
-        function = self._function(code, self.resolved[code.co_filename] or "")
-        if not function.spans.get(line):
-            return self._monitoring.DISABLE
-        if not self._hit(function, line):
-            self._monitoring.set_local_events(TOOL, code, 0)
-            self._resting.append(code)
-        return None
+        function = self._function(code, self.path_of(code.co_filename) or "")
+        if function.spans.get(line):
+            self._hit(function, line)
+            self._resting[id(code)] = code
+            if function.all <= self._seen:
+                self._monitoring.set_local_events(TOOL, code, 0)
+        return self._monitoring.DISABLE
 
     def _call_tracer(self) -> Any:
         resolved, finished = self.resolved, self._finished
