@@ -8,7 +8,7 @@ import msgspec
 from reviewbot.findings import caveats
 from reviewbot.findings.dossier import Dossier
 from reviewbot.findings.rules import apply_rules
-from reviewbot.lab.evidence import SUPPRESSED, Evidence, Run
+from reviewbot.lab.evidence import SUPPRESSED, Evidence, Run, without_repeats
 from reviewbot.report.model import Experiment, Finding, NewTest, Problem, Report, Site, Suppression, Verdict
 
 _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
@@ -16,7 +16,7 @@ _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
 
 def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> Report:
     """`heading` has what does not depend on the lab: the commits, the files, the gate's level."""
-    dossier = replace(dossier, evidence=tuple(map(_without_repeats, dossier.evidence)))
+    dossier = replace(dossier, evidence=tuple(map(_regrouped, dossier.evidence)))
     every = apply_rules(dossier) if with_findings else []
     # A comment can excuse code from being tested, but not from breaking a test.
     silenced = [
@@ -46,19 +46,17 @@ def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> R
     )
 
 
-def _without_repeats(evidence: Evidence) -> Evidence:
+def _regrouped(evidence: Evidence) -> Evidence:
     """Sites that the lab found to need each other have one experiment between them."""
-    runs: dict[object, Run] = {}
-    for run in evidence.runs:
-        key = run.experiment.sites if run.experiment.kind == "revert" else run.id
-        if (first := runs.setdefault(key, run)) is not run:
-            decides = first.experiment.decides + run.experiment.decides
-            runs[key] = replace(first, experiment=replace(first.experiment, decides=decides))
-    kept = {run.id for run in runs.values()}
+    by_id = evidence.by_id()
+    kept = {
+        each.id: replace(by_id[each.id], experiment=each)
+        for each in without_repeats(run.experiment for run in evidence.runs)
+    }
     aliases = (
         replace(each, experiments=tuple(filter(kept.__contains__, each.experiments))) for each in evidence.aliases
     )
-    return replace(evidence, runs=tuple(runs.values()), aliases=tuple(aliases))
+    return replace(evidence, runs=tuple(kept.values()), aliases=tuple(aliases))
 
 
 def _problem(evidence: Evidence, whole: bool) -> Problem | None:

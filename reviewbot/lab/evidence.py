@@ -1,6 +1,7 @@
 """What the lab found out: plain data, and all that the rules may read."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from mutators.model import Addition, Check, Edits, Lines, NewTest, Site
@@ -35,6 +36,16 @@ class Experiment:
     @property
     def is_mutant(self) -> bool:
         return self.kind in ("term", "operator")
+
+
+def without_repeats(experiments: Iterable[Experiment]) -> list[Experiment]:
+    """Of reverts that put back the same sites, the first decides for all."""
+    kept: dict[object, Experiment] = {}
+    for experiment in experiments:
+        key = experiment.sites if experiment.kind == "revert" else experiment.id
+        if (first := kept.setdefault(key, experiment)) is not experiment:
+            kept[key] = replace(first, decides=first.decides + experiment.decides)
+    return list(kept.values())
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from mutators.model import Analysis, Lines, Mutant, NewTest, Site
 from mutators.prose import code, count
 from reviewbot.change.projects import Project
-from reviewbot.lab.evidence import SUPPRESSED, Experiment
+from reviewbot.lab.evidence import SUPPRESSED, Experiment, without_repeats
 from reviewbot.lab.suppressions import suppressors
 from reviewbot.report.ids import short_id
 
@@ -36,7 +36,7 @@ def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
         return replace(experiment, skip=SUPPRESSED) if suppressed and not experiment.skip else experiment
 
     singles = [unless_suppressed(revert(analysis, site, closure(analysis, [site]))) for site in analysis.sites]
-    reverts = _merged(sorted(singles, key=lambda experiment: experiment.skip is not None))
+    reverts = without_repeats(sorted(singles, key=lambda experiment: experiment.skip is not None))
     if any(experiment.skip is None for experiment in reverts):
         reverts.append(_revert_all(project, analysis))
     mutants = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
@@ -112,16 +112,6 @@ def _from_the_difference(*texts: str) -> list[str]:
         (at for at, (one, other) in enumerate(zip(*lines, strict=False)) if one != other), min(map(len, lines))
     )
     return [f"…{line[alike - 20 :]}" for line in lines] if alike > 40 and max(map(len, lines)) > 60 else list(texts)
-
-
-def _merged(reverts: Sequence[Experiment]) -> list[Experiment]:
-    """One experiment for all the sites that need each other."""
-    by_sites: dict[tuple[str, ...], Experiment] = {}
-    for experiment in reverts:
-        first = by_sites.setdefault(experiment.sites, experiment)
-        if first is not experiment:
-            by_sites[experiment.sites] = replace(first, decides=first.decides + experiment.decides)
-    return list(by_sites.values())
 
 
 def _revert_all(project: Project, analysis: Analysis) -> Experiment:
