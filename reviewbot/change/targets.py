@@ -46,6 +46,12 @@ def resolve(spec: str | None, folder: Path) -> Target:
     return Target(root, root, _commit(root, base), head_commit, base)
 
 
+def branch_names(folder: Path) -> list[str]:
+    """Those that are safe to type: a shell puts a completion on the command line unquoted."""
+    names = git_or_none(folder, "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes") or ""
+    return [name for name in names.split("\n") if re.fullmatch(r"[\w./+@-]+", name)]
+
+
 def _is_branch(root: Path, name: str) -> bool:
     full = git_or_none(root, "rev-parse", "--verify", "-q", "--symbolic-full-name", "--end-of-options", name) or ""
     return name not in ("HEAD", "@") and full.startswith(("refs/heads/", "refs/remotes/"))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import choices
+from reviewbot.cli import choices, completion
 
 
 @click.command("fix", short_help="Apply a review's proved fixes to the working tree.")
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=completion.finding_ids)
 @choices.report_file
 def command(ids: tuple[str, ...], report_file: Path | None) -> None:
     """Apply the fix of each finding named, or of all that have one.

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import choices
+from reviewbot.cli import choices, completion
 
 
 @click.command("rerun", short_help="Repeat one finding or experiment, and show the tests' output.")
-@click.argument("prefix", metavar="ID")
+@click.argument("prefix", metavar="ID", shell_complete=completion.finding_ids)
 @choices.report_file
 @choices.python
 def command(prefix: str, report_file: Path | None, python: Path | None) -> int:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reviewbot.cli import choices
+from reviewbot.cli import choices, completion
 from reviewbot.cli.outputs import output_options, write_outputs
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def _shard(context: click.Context, option: click.Parameter, given: str | None) -
 
 
 @click.command("run", short_help="Review a branch, a commit or a pull request.")
-@click.argument("spec", metavar="[TARGET]", required=False)
+@click.argument("spec", metavar="[TARGET]", required=False, shell_complete=completion.branches)
 @choices.python
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: one a core, up to 8]")
 @click.option(

@@ -12,11 +12,14 @@ from reviewbot.lab.smallest import smallest
 from reviewbot.runners.protocol import Trial
 
 
-def judge_revert(
-    judge: Judge, analysis: Analysis, base: MergeBase, experiment: Experiment
+def may_need_more_sites(outcome: Outcome) -> bool:
+    return outcome.name == "invalid" or bool(outcome.killers and all(killer.misfit for killer in outcome.killers))
+
+
+def regrouped(
+    judge: Judge, analysis: Analysis, base: MergeBase, experiment: Experiment, outcome: Outcome
 ) -> tuple[Experiment, Outcome]:
-    outcome = judge.quickly(experiment)
-    while outcome.name == "invalid" or (outcome.killers and all(killer.misfit for killer in outcome.killers)):
+    while may_need_more_sites(outcome):
         group = [site for site in analysis.sites if site.key in experiment.sites]
         larger = _group_that_fits(judge, analysis, group, outcome)
         if larger is None or (larger == group and _passed_at_base(judge, base, outcome)):

@@ -10,8 +10,9 @@ from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.options import Listener
-from reviewbot.lab.regroup import judge_revert
+from reviewbot.lab.regroup import may_need_more_sites, regrouped
 from reviewbot.lab.trust import control_in_parallel
+from reviewbot.report.model import MISSED
 
 
 class Schedule:
@@ -81,9 +82,7 @@ class Schedule:
         with ThreadPoolExecutor(1) as pool:
             beside = pool.submit(meanwhile) if clock.left > 2 * reserve else None
             try:
-                confirm(
-                    self.judge, [each for each in self.due if each.id not in twins], self.analysis.sites, self.outcomes
-                )
+                self._confirm(twins)
                 if beside:
                     beside.result()
             except BaseException:
@@ -92,14 +91,25 @@ class Schedule:
         self._share_with_twins(twins)
         return not self._withdraw_doubtful_kills()
 
+    def _confirm(self, twins: dict[str, str]) -> None:
+        """The whole suite may be the first to show that a revert needs more sites, and then it starts again."""
+        while True:
+            own = [(each, outcome) for each, outcome in self.decided if each.id not in twins]
+            green = [each for each, outcome in own if not each.is_mutant and outcome.name in MISSED]
+            confirm(self.judge, [each for each, _ in own], self.analysis.sites, self.outcomes)
+            if not (broken := [each for each in green if may_need_more_sites(self.outcomes[each.id])]):
+                return
+            self.bench.map(lambda each: self._record(each, self.outcomes[each.id]), broken)
+
     def _decide(self, experiment: Experiment) -> None:
-        if experiment.is_mutant:
-            outcome = self.judge.quickly(experiment)
-        else:
-            experiment, outcome = judge_revert(self.judge, self.analysis, self.base, experiment)
+        self._record(experiment, self.judge.quickly(experiment))
+        self.listener.advance()
+
+    def _record(self, experiment: Experiment, outcome: Outcome) -> None:
+        if not experiment.is_mutant:
+            experiment, outcome = regrouped(self.judge, self.analysis, self.base, experiment, outcome)
         self.experiments[experiment.id], self.outcomes[experiment.id] = experiment, outcome
         self.listener.detail(f"{experiment.id} {outcome.name}: {experiment.action}")
-        self.listener.advance()
 
     def _withdraw_doubtful_kills(self) -> bool:
         """Those by tests that have since been set aside, and all of them if workers turned out to collide."""

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 import pytest
@@ -44,6 +45,22 @@ def test_bad_arguments_exit_2(repo, args):
 
     assert done.returncode == 2
     assert "Traceback" not in done.stderr
+
+
+def test_a_shell_completes_commands_branches_and_findings(repo):
+    def offered(line):
+        words = {"COMP_WORDS": f"reviewbot {line}", "COMP_CWORD": str(len(line.split(" ")))}
+        done = repo.reviewbot(env={**os.environ, **words, "_REVIEWBOT_COMPLETE": "bash_complete"})
+        assert not done.stderr
+        return [each.removeprefix("plain,") for each in done.stdout.split()]
+
+    repo.change(BASE, HEAD).git("branch", "p$(id)")
+    assert offered("do") == ["doctor"]
+    assert offered("run main...p") == ["main...pr"]
+    assert offered("fix ") == []
+    findings = repo.review().findings()
+    assert offered("fix ") == [each["id"] for each in findings if each["fix"]]
+    assert offered("rerun ") == [each["id"] for each in findings]
 
 
 def test_a_mistyped_command_gets_a_suggestion(repo):

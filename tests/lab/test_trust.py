@@ -1,5 +1,7 @@
 """Tests that are red for reasons of their own must kill nothing."""
 
+import pytest
+
 from tests.support import unlawful
 
 BASE = {"span.py": "def span(low, high):\n    return high - low\n"}
@@ -79,7 +81,8 @@ def test_tests_that_collide_in_parallel_fall_back_to_one_worker(repo, tmp_path):
     assert any("one at a time" in caveat for caveat in review.report["caveats"])
 
 
-def test_a_revert_that_breaks_in_a_way_of_its_own_is_regrouped(repo):
+@pytest.mark.parametrize("seconds", [0, 2.1], ids=["at once", "only in the run of the whole suite"])
+def test_a_revert_that_breaks_in_a_way_of_its_own_is_regrouped(repo, seconds):
     base = """
     class Meter:
         def __init__(self):
@@ -91,7 +94,9 @@ def test_a_revert_that_breaks_in_a_way_of_its_own_is_regrouped(repo):
     head = base.replace("total = 0", "total = 0\n            self.offset = 0").replace(
         "return self.total", "return self.total + getattr(self, 'off' + 'set')"
     )
-    test = "from meter import Meter\n\n\ndef test_read():\n    assert Meter().read() == 0\n"
+    quick = "".join(f"def test_{n}():\n    Meter()\n\n\n" for n in range(6))
+    read = f"def test_read():\n    assert Meter().read() == 0\n    time.sleep({seconds})\n"
+    test = f"import time\n\nfrom meter import Meter\n\n\n{quick}{read}"
     review = repo.change({"meter.py": base, "test_meter.py": test}, {"meter.py": head}).review()
 
     assert review.outcomes() == {"meter.py:4": "survived", "meter.py:7": "survived"}
