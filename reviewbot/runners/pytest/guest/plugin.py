@@ -9,7 +9,7 @@ import os
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from types import FunctionType
 from typing import Any
@@ -104,7 +104,7 @@ class Plugin:
             session.config.pluginmanager.register(Observer(self.state))
         census = Census(self.tracer) if self.job["census"] and self.job["serve_from"] == "collected" else None
         dice = self.dice()
-        for tests in self._batches(list(items)):
+        for tests in self._batches(items.keys()):
             self._run([(test, item) for test in tests if test not in self.job["skip"] for item in items.get(test, ())])
         if self.job["trace"]:
             self._prove_imports()
@@ -121,7 +121,9 @@ class Plugin:
         self.tracer.stop()
         if reporter := config.pluginmanager.getplugin("terminalreporter"):  # its dots are a tenth of a quick test
             reporter.showfspath, reporter._tw._file = False, io.StringIO()
-        serve(self.state, Swapper(self.root, self.job["files"], self.tracer).plan)
+        # A fork copies every page in which it frees or so much as counts an object, so the syntax trees are kept.
+        self.swapper = Swapper(self.root, self.job["files"], self.tracer)
+        serve(self.state, self.swapper.plan)
         # All forks share pytest's capture files, and one that was killed leaves its output there.
         capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
         for stream in ("out", "err"):
@@ -132,11 +134,11 @@ class Plugin:
             self.tracer.watch(self.job["watch"])
             self.tracer.start()
 
-    def _batches(self, collected: list[str]) -> Iterator[list[str]]:
+    def _batches(self, collected: Collection[str]) -> Iterator[list[str]]:
         if self.job["claims"]:
-            yield from selection.shares(collected, self.job["claims"], self.job["backwards"])
+            yield from selection.shares(list(collected), self.job["claims"], self.job["backwards"])
         else:
-            yield collected if self.job["tests"] is None else selection.chosen(self.job["tests"], collected)
+            yield list(collected) if self.job["tests"] is None else selection.chosen(self.job["tests"], collected)
 
     def _run(self, tests: list[tuple[str, Any]]) -> None:
         for (test, item), (_, following) in zip(tests, itertools.chain(tests[1:], [("", None)])):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -31,12 +31,13 @@ def definition_of(item: Any, root: str) -> str:
     return id_of(item, root).partition("[")[0]
 
 
-def chosen(names: Sequence[str], collected: Sequence[str]) -> list[str]:
+def chosen(names: Sequence[str], collected: Collection[str]) -> list[str]:
     """A name that is not a test's id may be that of its file, its class or its function."""
-    known = set(collected)
     tests = []
     for name in names:
-        tests += [name] if name in known else [test for test in collected if test.startswith((f"{name}[", f"{name}::"))]
+        tests += (
+            [name] if name in collected else [test for test in collected if test.startswith((f"{name}[", f"{name}::"))]
+        )
     return tests
 
 
