@@ -88,6 +88,8 @@ def _passes_on_old_code(
     reverts.sort(key=lambda run: SEVERITIES.index(loose[run.id]))
     if loose[reverts[0].id] == "note" or _is_about_something_else(record, reverts, evidence):
         return None
+    if loose[reverts[0].id] == "minor" and _has_a_closer_test(record, evidence):
+        return None
     sites = places(reverts)
     return Fault(
         loose[reverts[0].id],
@@ -97,6 +99,13 @@ def _passes_on_old_code(
         "Give it an input on which the old and the new code differ, and check the result.",
         (*(run.id for run in reverts), *(run.id for run in evidence.of_kind("revert-all"))),
     )
+
+
+def _has_a_closer_test(record: TestRecord, evidence: Evidence) -> bool:
+    """Another new test that passes on the old code runs these sites and more, so that is the one to mend."""
+    reverts = {run.id for run in evidence.of_kind("revert")}
+    others = (each for each in evidence.tests if each.under_revert_all == "green")
+    return any(reverts.intersection(record.runs) < reverts.intersection(each.runs) for each in others)
 
 
 def _only_touched(record: TestRecord) -> bool:

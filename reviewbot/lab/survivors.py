@@ -11,7 +11,7 @@ from reviewbot.lab.evidence import Run
 
 _TABLE_LINES = 4
 _ARITHMETIC = frozenset("+-*/")
-_EDGES = frozenset(["0", "1", "len"])  # at such a boundary, both sides mostly do the same
+_LIMITS = ("limit", "max", "min", "threshold")
 _BOUNDARIES = frozenset(["<", "<=", ">", ">="])
 _CACHES = ("cache", "cached", "memo", "memoize")
 _JUMP = re.compile(r"(?:\A|[\n:]\s*)(?:return|continue|break)\b.*[\s}]*\Z")
@@ -75,9 +75,14 @@ def is_telling(run: Run, runs: Sequence[Run]) -> bool:
     if run.experiment.kind == "operator":
         return len(changed) == 2 and changed <= _ARITHMETIC
     if changed and changed <= _BOUNDARIES:
-        return _EDGES.isdisjoint(old)
+        return any(map(_is_a_threshold, old))
     is_needless_guard = after == "True" or _DEFENCE.fullmatch(before)
     return not (is_needless_guard or _TIDYING.fullmatch(before) or only_saves_work(run, runs))
+
+
+def _is_a_threshold(word: str) -> bool:
+    """At 0, at 1 and between two variables, both sides of a boundary mostly do the same."""
+    return word not in ("0", "1") and (word[0].isdigit() or word.isupper() or has_part(word, _LIMITS))
 
 
 def is_unreached(run: Run, runs: Sequence[Run]) -> bool:

@@ -42,6 +42,7 @@ TERMS = {
     "fallback": ("return list(o.text or ())", ["a"], 0),
     "way_out": ("if not o.rows:\n    return []\nreturn sorted(o.rows)", [], 0),
     "edge": ("return o.n > 0", True, 0),
+    "order": ("return o.n > len(o.text)", True, 0),
     "label": ("return len(dict.fromkeys('ab', 'name'))", 2, 0),
     "impossible": ("if o.flag:\n    raise AssertionError\nreturn 1", 1, 0),
     "refusal": ("if o.flag:\n    raise ValueError\nreturn 1", 1, 1),

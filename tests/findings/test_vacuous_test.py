@@ -105,3 +105,15 @@ def test_tests_that_only_pass_through_a_busy_loose_site_are_not_blamed_for_it(re
     ).review()
 
     assert (review.findings("vacuous-test"), len(review.findings("unguarded-change"))) == ([], 1)
+
+
+def test_of_two_tests_that_pass_on_the_old_code_the_one_that_runs_more_of_it_is_named(repo):
+    code = "def title(a):\n    return a\n\n\ndef line(a):\n    return title(a) + a\n"
+    tests = (
+        "from text import line, title\n\n\ndef test_title():\n    assert title('a') == 'a'\n\n\n"
+        "def test_line():\n    assert line('a') == 'aa'\n"
+    )
+    head = {"text.py": code.replace(" a\n", " a.strip()\n"), "test_text.py": tests}
+    review = repo.change({"text.py": code}, head).review()
+
+    assert [finding["test"] for finding in review.findings("vacuous-test")] == ["test_text.py::test_line"]
