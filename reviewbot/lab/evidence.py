@@ -6,7 +6,7 @@ from typing import Literal
 
 from mutators.model import Addition, Check, Edits, Lines, NewTest, Site
 from reviewbot.report import model as report
-from reviewbot.report.model import CAUGHT, MISSED, ExperimentKind, Problem, Suite, Witness
+from reviewbot.report.model import CAUGHT, MISSED, AtHead, ExperimentKind, Problem, Suite, Witness
 from reviewbot.runners.protocol import Failure
 
 OUT_OF_TIME = "The time budget ran out first."
@@ -96,7 +96,7 @@ class TestRecord:
     """How a new test behaved, over all its parameters."""
 
     test: NewTest
-    at_head: Literal["green", "red", "flaky", "skipped", "not run"]
+    at_head: AtHead
     body_ran: bool | None  # None without coverage
     unreached: tuple[Check, ...] = ()
     runs: tuple[str, ...] = ()  # ids of the experiments whose lines it runs

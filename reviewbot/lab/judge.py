@@ -36,6 +36,8 @@ class Judge:
         if not baseline.has_coverage:
             return self.by_whole_suite(experiment.edits)
         outcome = self._mutant(experiment) if experiment.is_mutant else self._revert(experiment)
+        if outcome.drew and outcome.name in ("killed", "survived"):
+            outcome = self._unless_luck(experiment, outcome)
         if outcome.name == UNSURE.name:
             outcome = replace(self.by_whole_suite(experiment.edits), passed=outcome.passed)
         if outcome.killers:
@@ -52,8 +54,6 @@ class Judge:
         outcome = self.by_tests(experiment.edits, self._in_order(experiment, tests))
         if outcome.name == UNSURE.name:  # our own order may have been the cause
             outcome = self.by_tests(experiment.edits, self.baseline.usable(tests))
-        if outcome.drew and outcome.name in ("killed", "survived"):
-            return self._unless_luck(experiment, outcome, self.baseline.usable(tests))
         return outcome
 
     def _revert(self, experiment: Experiment) -> Outcome:
@@ -68,14 +68,13 @@ class Judge:
         is_long = baseline.seconds(old) > max(_LONG_SECONDS, baseline.survey.seconds / 3)
         untried = old[_BEFORE_THE_WHOLE:] if is_long else ()
         later = self.by_tests(experiment.edits, old[: len(old) - len(untried)])
-        if later.name == "survived" and untried:
-            return replace(later, passed=first.passed, ran=None, untried=untried)
-        ran = None if first.ran is None or later.ran is None else first.ran | later.ran
-        return replace(later, passed=first.passed, ran=ran)
+        untried = untried if later.name == "survived" else ()
+        ran = None if untried or first.ran is None or later.ran is None else first.ran | later.ran
+        return replace(later, passed=first.passed, ran=ran, untried=untried, drew=first.drew or later.drew)
 
-    def by_tests(self, edits: Edits, tests: tuple[str, ...], keep_going: bool = False, fresh: bool = False) -> Outcome:
+    def by_tests(self, edits: Edits, tests: tuple[str, ...], keep_going: bool = False) -> Outcome:
         """UNSURE where a test was red and that may not be the edit's doing."""
-        trial = Trial(edits, tests, fresh=fresh, keep_going=keep_going, set_aside=self.baseline.set_aside)
+        trial = Trial(edits, tests, keep_going=keep_going, set_aside=self.baseline.set_aside)
         result = self.bench.run(replace(trial, note_what_ran=self.notes_what_ran))
         ran, drew, repeated = result.ran if tests else frozenset(), bool(result.dice), False
         if result.status == "timeout":
@@ -129,14 +128,21 @@ class Judge:
     def whole_suite(self, edits: Edits, alone: bool = False, keep_going: bool = False) -> Result:
         return self.bench.run(Trial(edits, fresh=True, keep_going=keep_going, set_aside=self.baseline.set_aside), alone)
 
-    def _unless_luck(self, experiment: Experiment, outcome: Outcome, tests: tuple[str, ...]) -> Outcome:
-        """Where tests draw random numbers, a plain run may give either colour, and then a mutant has no outcome."""
-        if self.baseline.seconds(tests) > _REPEATABLE_SECONDS:
+    def _unless_luck(self, experiment: Experiment, outcome: Outcome) -> Outcome:
+        """Where tests draw random numbers, a plain run may give either colour.
+
+        Then a mutant has no outcome, and a revert is held: no gate should depend on the draw.
+        """
+        baseline = self.baseline
+        tests = baseline.usable(baseline.candidates(experiment))
+        if baseline.seconds(tests) > _REPEATABLE_SECONDS or (outcome.killers and not experiment.is_mutant):
             return outcome
-        trial = Trial(experiment.edits, self._in_order(experiment, tests), set_aside=self.baseline.set_aside)
+        trial = Trial(experiment.edits, self._in_order(experiment, tests), set_aside=baseline.set_aside)
         thrown: set[str] = set()
         for _ in range(3 * TRIES):
             result = self.bench.run(trial)
+            if result.failures and not experiment.is_mutant:
+                return replace(_caught(result, result.failures), by_chance=True)
             if result.green != (outcome.name == "survived"):
                 return Outcome("invalid", reason="The tests catch it only by chance.", by_chance=True)
             if not result.dice or result.dice in thrown:  # decided without them, or with a seed

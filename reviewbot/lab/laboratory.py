@@ -36,8 +36,8 @@ def investigate(
 
 
 def _examine(project: Project, change: Change, workshop: Workshop, options: Options, share: float) -> Evidence:
-    whole = WholeReview(change, project, workshop, options.shard) if options.cache and options.run_tests else None
-    if whole and (remembered := whole.recall()):
+    stored = WholeReview(change, project, workshop, options.shard) if options.cache and options.run_tests else None
+    if stored and (remembered := stored.recall()):
         workshop.listener.say("Nothing has changed since an earlier review, so its outcomes stand.")
         return remembered
 
@@ -55,15 +55,15 @@ def _examine(project: Project, change: Change, workshop: Workshop, options: Opti
             bench.runner.warm_up()  # before planning, which leaves all cores but one idle
             bench.record = journal(options.logs, plan()) if options.logs else None
             fingerprint = bench.runner.fingerprint()
-            setting = whole.setting + fingerprint if whole else None
+            setting = stored.setting + fingerprint if stored else None
             evidence = Examination(plan(), change, workshop, bench).run(share, setting)
     except OutOfTimeError:
         return _untested(plan(), change, OUT_OF_TIME, BUDGET_ENDED)
     except NoVerdictError as error:
         problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
         return _untested(plan(), change, "The tests could not be run.", problem)
-    if whole:
-        whole.keep(evidence, fingerprint)
+    if stored:
+        stored.keep(evidence, fingerprint)
     return evidence
 
 

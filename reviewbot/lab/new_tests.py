@@ -7,7 +7,7 @@ from mutators.model import Check, Lines, NewTest
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.evidence import Experiment, Outcome, TestRecord
 from reviewbot.lab.judge import Judge
-from reviewbot.report.model import CAUGHT
+from reviewbot.report.model import CAUGHT, AtHead
 from reviewbot.runners.protocol import Failure, Trial
 
 
@@ -83,7 +83,7 @@ def record(
     )
 
 
-def _colour(baseline: Baseline, cases: frozenset[str]) -> Literal["green", "red", "flaky", "skipped", "not run"]:
+def _colour(baseline: Baseline, cases: frozenset[str]) -> AtHead:
     if cases & baseline.flaky:
         return "flaky"
     if cases & baseline.red:

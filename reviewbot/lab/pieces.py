@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from posixpath import dirname
 
 from mutators.model import Lines, NewTest
 from reviewbot.change.tree import GitTree
@@ -26,7 +25,7 @@ class Pieces:
     ) -> None:
         """`source` has the suffixes of the language's files."""
         self.digests: dict[Lines, str] = {}
-        rest: dict[str, object] = dict(_files_that_count(head, baseline.survey.read, (*source, *_PROSE)))
+        rest: dict[str, object] = dict(_what_counts(head, baseline.survey.read, (*source, *_PROSE)))
         # What runs outside any one test may affect them all, so it stays with the rest.
         functions = [body for body in sorted(set(bodies)) if baseline.is_exact([body])]
         tests = [test for test in tests if baseline.is_exact([body_of(test)])]
@@ -45,7 +44,7 @@ class Pieces:
                 left = {at: line for at, line in left.items() if not first - gap <= at <= last}
             rest[path] = list(left.values())
         self.rest = digest(sorted(rest.items()))
-        self.tests = digest(self.digests[body_of(test)] for test in tests)
+        self.all = digest(sorted(self.digests.values()))
 
     def entered_at(self, start: Lines) -> Lines | None:
         """The piece of a function that starts here. For one that is no piece, the next will do no harm."""
@@ -54,16 +53,14 @@ class Pieces:
         )
 
 
-def _files_that_count(
+def _what_counts(
     head: GitTree, read: frozenset[str] | None, only_opened: tuple[str, ...]
 ) -> Iterator[tuple[str, object]]:
-    """All but the source and prose that the suite never opens. Any other file may be read where that is not seen."""
+    """Of source and prose that the suite never opens, only the name. Any other file may be read unseen, as by C."""
     entries = head.entries()
     links = [path for path, about in entries.items() if about.startswith("120000")]
     if read is not None and any(f"{path}/".startswith(f"{link}/") for link in links for path in read):
         read = None
     for path, about in entries.items():
-        if read is None or path in read or not (path.endswith(only_opened) or path.startswith(".github/")):
-            yield path, about.split()[::2]
-        elif f"{dirname(path)}/".lstrip("/") in read:
-            yield path, "listed"
+        is_idle = read is not None and path not in read and (path.endswith(only_opened) or path.startswith(".github/"))
+        yield path, None if is_idle else about.split()[::2]

@@ -21,7 +21,7 @@ class Entry:
     outcome: Outcome
     tests: frozenset[str]
     pieces: frozenset[str]  # digests of those that it rests on
-    new_tests: str  # a digest of them all, since any of them may kill through what another left behind
+    all_pieces: str  # a confirmation rests on them all, since any test may kill through what another left behind
 
 
 class Reuse:
@@ -40,7 +40,7 @@ class Reuse:
                 if at_head and at_head <= entry.pieces <= current:
                     self._recalled[experiment.id] = entry
         return {
-            key: replace(entry.outcome, confirmed=entry.outcome.confirmed and entry.new_tests == self.pieces.tests)
+            key: replace(entry.outcome, confirmed=entry.outcome.confirmed and entry.all_pieces == self.pieces.all)
             for key, entry in self._recalled.items()
         }
 
@@ -56,7 +56,7 @@ class Reuse:
             else:
                 continue
             if outcome.name in MISSED or (outcome.name == "killed" and tests):
-                entries[self._name(experiment)] = Entry(replace(outcome, ran=None), tests, pieces, self.pieces.tests)
+                entries[self._name(experiment)] = Entry(replace(outcome, ran=None), tests, pieces, self.pieces.all)
         cache.save(self._key, entries)
 
     def _tests(self, experiment: Experiment, outcome: Outcome) -> frozenset[str]:

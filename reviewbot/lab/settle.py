@@ -5,7 +5,6 @@ from dataclasses import replace
 from mutators.model import Edits
 from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import Judge
-from reviewbot.lab.smallest import smallest
 from reviewbot.runners.protocol import Result, Trial
 
 _FEW = 8  # red tests, beside which the rest of a run still counts
@@ -39,65 +38,50 @@ def _by_one_run(judge: Judge, batch: Batch) -> dict[str, Outcome]:
     result = judge.whole_suite(_edits(batch), keep_going=len(batch) > 1)
     if result.green or len(batch) == 1:
         return dict.fromkeys((member.id for member in batch), judge.by_whole_suite(_edits(batch), result))
-    if (killed := _causes(judge, batch, result)) is not None:
-        return {member.id: killed.get(member.id, Outcome("survived")) for member in batch}
-    killers = judge.baseline.usable(judge.baseline.owners(result.failures))[:_FEW]
-    if killers:
-        verdicts = {member.id: judge.by_tests(member.edits, killers) for member in batch}
-        if caught := {key: verdict for key, verdict in verdicts.items() if verdict.killers}:
-            return caught
-    if (killers or result.status == "unbuilt") and 0 < len(part := _green_part(judge, batch, killers, [])) < len(batch):
+    red = judge.baseline.usable(judge.baseline.owners(result.failures))[:_FEW]
+    alone = judge.bench.map(lambda member: _run(judge, [member], red), batch) if red else []
+    suspects = [member for member, own in zip(batch, alone, strict=False) if not own.green]
+    verdicts = {member.id: judge.by_tests(member.edits, red) for member in suspects}
+    if killed := {key: verdict for key, verdict in verdicts.items() if verdict.killers}:
+        return killed
+    if red and not suspects and _are_red_only_together(judge, batch, alone, result):
+        return dict.fromkeys((member.id for member in batch), Outcome("survived"))
+    if (red or result.status == "unbuilt") and 0 < len(part := _green_part(judge, batch, red, [])) < len(batch):
         return _by_one_run(judge, part)
-    middle = len(batch) // 2
-    return _by_one_run(judge, batch[:middle]) | _by_one_run(judge, batch[middle:])
+    return _by_one_run(judge, batch[: len(batch) // 2]) | _by_one_run(judge, batch[len(batch) // 2 :])
 
 
-def _causes(judge: Judge, batch: Batch, result: Result) -> dict[str, Outcome] | None:
-    """The members that a few red tests kill, which is none where edits are red only together, as two guards are.
+def _are_red_only_together(judge: Judge, batch: Batch, alone: list[Result], whole: Result) -> bool:
+    """As two guards for one case are. Then the rest of the run counts for each member.
 
-    None unless each of those tests is also red apart from the suite: else any member may have left something behind.
+    Every red test must be red apart from the suite too, or else any member may have left something behind for it. That
+    must be on the path on which each member was green alone, or else the path may have made the difference.
     """
-    baseline, killed = judge.baseline, {}
-    red = set(baseline.blamed(result.failures))
-    if result.status != "finished" or len(red) > _FEW or red != set(baseline.usable(red & baseline.tests.keys())):
-        return None
-
-    def run(members: Batch, tests: tuple[str, ...]) -> Result:
-        return judge.bench.run(Trial(_edits(members), tests, keep_going=True))
-
-    def is_red(members: Batch) -> bool:
-        return bool(members and run(members, tests[:1]).failures)
-
-    while tests := baseline.usable(red):
-        near = [member for member in batch if tests[0] in baseline.candidates(member)]
-        if not (suspects := next(filter(is_red, (near, batch)), None)):
-            return None
-        cause = smallest(suspects, is_red)
-        together = run(cause, tests)
-        explained = baseline.usable(baseline.owners(together.failures) | {tests[0]})
-        for member in cause:
-            # A partner may only have taken it to a more faithful path.
-            if len(cause) > 1 and (alone := run([member], explained)).green and alone.engine == together.engine:
-                continue
-            outcome = judge.by_tests(member.edits, explained, fresh=True)
-            if outcome.killers:
-                killed[member.id] = outcome
-            elif outcome.name != "survived" or len(cause) == 1:
-                return None
-        red.difference_update(explained)
-    return killed
+    red = judge.baseline.blamed(whole.failures)
+    if whole.status != "finished" or len(red) > _FEW:
+        return False
+    for engine in {each.engine for each in alone}:
+        members = [member for member, own in zip(batch, alone, strict=True) if own.engine == engine]
+        together = _run(judge, members, judge.baseline.usable(red & judge.baseline.tests.keys()), keep_going=True)
+        if together.engine == engine:
+            red -= judge.baseline.owners(together.failures)
+    return not red
 
 
 def _green_part(judge: Judge, batch: Batch, tests: tuple[str, ...], kept: Batch) -> Batch:
     """As many members as keep these tests green together, and beside those already kept."""
     if len(batch) == 1 and not kept:
         return batch
-    if judge.bench.run(Trial(_edits(kept + batch), tests, set_aside=judge.baseline.set_aside)).green:
+    if _run(judge, kept + batch, tests).green:
         return batch
     if len(batch) == 1:
         return []
     front = _green_part(judge, batch[: len(batch) // 2], tests, kept)
     return front + _green_part(judge, batch[len(batch) // 2 :], tests, kept + front)
+
+
+def _run(judge: Judge, members: Batch, tests: tuple[str, ...], keep_going: bool = False) -> Result:
+    return judge.bench.run(Trial(_edits(members), tests, keep_going=keep_going, set_aside=judge.baseline.set_aside))
 
 
 def _edits(batch: Batch) -> Edits:

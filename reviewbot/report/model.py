@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Severity = Literal["major", "minor", "note"]
+AtHead = Literal["green", "red", "flaky", "skipped", "not run"]
 FailOn = Literal["major", "minor", "never"]
 ExperimentKind = Literal["revert", "revert-all", "term", "operator"]
 Outcome = Literal["killed", "timeout", "survived", "uncovered", "invalid", "skipped"]
@@ -85,7 +86,7 @@ class NewTest(Struct, frozen=True, kw_only=True):
     id: str
     path: str
     line: int
-    at_head: Literal["green", "red", "flaky", "skipped", "not run"]
+    at_head: AtHead
     under_revert_all: Literal["green", "red"] | None = None
     runs: tuple[str, ...] = ()  # the reverts whose sites it runs
     kills: tuple[str, ...] = ()  # every revert that turns it red, and the other experiments that it was seen to kill

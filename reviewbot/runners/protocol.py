@@ -10,6 +10,8 @@ from reviewbot.change.copy import Copy
 from reviewbot.config import Config
 from reviewbot.runners.clock import Clock
 
+Colour = Literal["green", "red", "skipped"]
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -37,7 +39,7 @@ class Failure:
 class TestCase:
     id: str
     defined_as: str  # the id of its definition, shared by its parameters, subtests and heirs
-    colour: Literal["green", "red", "skipped"]  # at head, in a plain run of the whole suite
+    colour: Colour  # at head, in a plain run of the whole suite
     seconds: float
     needs_neighbours: bool = False  # known to be red when run apart from the rest
     unseen: bool = False  # it may run code that coverage does not see, as in a child process
@@ -54,7 +56,7 @@ class Survey:
     engine: str  # for the report: "pytest 9.2 on Python 3.12.1, forking"
     parallel: bool = True  # False where the tests are known to collide
     sees_edits: bool = True  # False where the tests may be running some other copy of the code
-    read: frozenset[str] | None = None  # the files that it opens, and with a slash the folders that it lists, if known
+    read: frozenset[str] | None = None  # the repository's files that it opens, if that is known
     caveats: tuple[str, ...] = ()
 
 

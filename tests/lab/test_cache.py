@@ -104,10 +104,19 @@ def test_a_push_that_adds_a_test_reruns_only_the_survivors_that_it_reaches(repo)
     assert {each["id"] for each in run_again(after)} <= survivors
 
 
+def test_a_survivor_is_confirmed_again_after_a_push_to_code_that_its_own_tests_do_not_run(repo):
+    code = "import functools\n\n\n@functools.cache\ndef rate():\n    return {}\n\n\ndef price(n):\n    return {}\n"
+    tests = "import lib\ndef test_rate():\n    assert lib.rate()\ndef test_price():\n    assert lib.price(3) == 6\n"
+    repo.change({"lib.py": code.format(1, "n")}, {"lib.py": code.format(2, "n * 2"), "test_lib.py": tests})
+    assert repo.review().outcomes()["lib.py:6"] == "survived"
+    repo.commit({"lib.py": code.format(2, "n * rate()")})
+    assert repo.review().outcomes()["lib.py:6"] == "killed"
+
+
 def test_a_rebase_onto_files_that_no_test_opens_reruns_nothing(repo):
     repo.change({"README.md": "old", "tools/release.py": "print(1)"}, files(first_choices())).review()
     repo.git("checkout", "-q", "main")
-    repo.commit({"README.md": "new", "docs/more.rst": "", "tools/release.py": "print(2)"})
+    repo.commit({"README.md": "new", "tools/release.py": "print(2)"})
     repo.git("rebase", "-q", "main", "pr")
     assert run_again(repo.review("-v")) == []
 
@@ -116,10 +125,11 @@ def test_a_rebase_onto_files_that_no_test_opens_reruns_nothing(repo):
     ("count", "later"),
     [
         ("len(os.listdir('pages'))", {"pages/b.md": ""}),
+        ("1 + os.path.exists('pages/b.md')", {"pages/b.md": ""}),
         ("len(open('pages/a.md').read())", {"pages/a.md": "ab"}),
         ("len(subprocess.check_output(['cat', 'pages/a.md']))", {"pages/a.md": "ab"}),
     ],
-    ids=["listed", "opened", "read by a program"],
+    ids=["listed", "looked for", "opened", "read by a program"],
 )
 def test_prose_that_the_suite_depends_on_counts(repo, count, later):
     test = f"import os, subprocess, lib\n\nPAGES = {count}\n\n\ndef test_few():\n    assert lib.few(PAGES)\n"

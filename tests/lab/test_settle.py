@@ -49,3 +49,25 @@ def test_a_revert_whose_slow_tests_wait_for_that_run_is_not_hidden_by_another(re
     review = repo.change({"lib.py": base, "test_lib.py": tests}, {"lib.py": head}).review()
 
     assert review.outcomes() == {"lib.py:2": "killed", "lib.py:6": "survived"}
+
+
+def test_two_edits_that_one_test_kills_through_a_cache_are_both_killed(repo):
+    code = (
+        "from functools import cache\n\n\n@cache\ndef low():\n    return {}\n\n\n@cache\ndef high():\n    return {}\n"
+    )
+    tests = """
+    import time, lib
+
+    def test_order():
+        assert lib.low() < lib.high()
+
+    def test_values():
+        assert (lib.low(), lib.high()) == (2, 20)
+
+    def test_too_slow_for_the_suite_to_see_each_survivor_alone():
+        time.sleep(2)
+    """
+    head = {"lib.py": code.format(2, 20), "test_lib.py": tests}
+    review = repo.change({"lib.py": code.format(1, 10)}, head, "fix: limits").review("--jobs", "1")
+
+    assert (review.status, review.outcomes()) == (0, {"lib.py:6": "killed", "lib.py:11": "killed"})

@@ -147,3 +147,22 @@ def test_a_mutant_that_random_tests_catch_only_by_chance_has_no_outcome(repo, tm
     assert [each["outcome"] for each in review.report["experiments"] if each["action"].startswith("the branch")] == [
         "invalid"
     ]
+
+
+def test_a_revert_that_a_random_test_catches_only_now_and_then_is_held(repo, tmp_path):
+    test = f"""
+    import random
+
+    import lib
+
+
+    def test_clamp():
+        random.random()
+        with open({str(tmp_path / "runs")!r}, "a") as runs:  # stands in for the draw: the sixth on the old code is red
+            runs.write("." * (lib.clamp(-1) < 0))
+            assert runs.tell() != 6 or lib.clamp(-1) == 0
+    """
+    head = {"lib.py": "def clamp(n):\n    return max(n, 0)\n", "test_lib.py": test}
+    review = repo.change({"lib.py": "def clamp(n):\n    return n\n"}, head, "fix: clamp").review("--jobs", "1")
+
+    assert (review.status, review.outcomes()) == (0, {"lib.py:2": "killed"})

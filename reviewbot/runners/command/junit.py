@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Literal
 from xml.etree import ElementTree
+
+from reviewbot.runners.protocol import Colour
 
 # Runners copy what tests print into the file, colour codes and all, and XML forbids those bytes.
 _FORBIDDEN = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(x0*1[bB]|0*27|x?0+);")
@@ -18,7 +19,7 @@ _CRASH = re.compile(r"(?!Assertion)(\w+\.)*[A-Z]\w*(Error|Exception)\b")
 @dataclass(frozen=True)
 class Case:
     id: str
-    colour: Literal["green", "red", "skipped"]
+    colour: Colour
     seconds: float = 0
     by_check: bool = False
     message: str = ""  # one line

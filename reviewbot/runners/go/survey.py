@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
 
 from mutators.model import Lines
 from reviewbot.runners.go.binary import Verdicts
@@ -15,7 +14,7 @@ from reviewbot.runners.go.tidiness import sweep
 from reviewbot.runners.go.toolchain import cannot_start, is_too_old
 from reviewbot.runners.go.trials import Baseline
 from reviewbot.runners.go.workshop import Workshop
-from reviewbot.runners.protocol import Survey, TestCase
+from reviewbot.runners.protocol import Colour, Survey, TestCase
 
 
 def survey(workshop: Workshop, watch: Collection[Lines], at_head: Build) -> tuple[Survey, Baseline]:
@@ -109,9 +108,7 @@ def _cases(
         definitions[test] = coverage.method(test) or definitions.get(parent or "", test)
         if parent and not coverage.method(test) and (test in red or parent not in red):
             continue
-        colour: Literal["green", "red", "skipped"] = (
-            "red" if test in red else "green" if run.state in ("PASS", "FAIL") else "skipped"
-        )
+        colour: Colour = "red" if test in red else "green" if run.state in ("PASS", "FAIL") else "skipped"
         unprobed = not probed or test not in probed.runs or probed.runs[test].state != run.state
         # The checks of a subtest that is skipped here may well run elsewhere.
         unsure = test in partly_skipped and definitions[test].partition("::")[0] in changed

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mutators.model import Lines
-from reviewbot.runners.protocol import Failure
+from reviewbot.runners.protocol import Colour, Failure
 
 Stage = Literal["collected", "before-import"]
-Colour = Literal["green", "red", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Job:
     keep_going: bool = False
     verbose: bool = False
     census: bool = False
-    exact: bool = False  # `tests` are ids from the survey, and not of files or classes
+    exact: bool = False  # all `tests` are named plainly, so no other function need be collected
     trace: bool = False
     watch: tuple[tuple[str, int, int], ...] | None = None  # the spans to trace; else every line of the changed files
     claims: str | None = None  # a folder through which several workers share out the suite
@@ -38,6 +37,7 @@ class Log:
         self.file = file
         self._position = 0
         self.collected: dict[str, str] | None = None  # each test's definition
+        self.named_plainly: frozenset[str] = frozenset()  # the ids that end with their function's name and parameters
         self.forkable = True  # no thread was started at import
         self.running: str | None = None
         self.ended: dict[str, tuple[Colour, float]] = {}
@@ -85,7 +85,9 @@ class Log:
             case ["failed", test, by_check, message, misfit]:
                 self.failures.append(Failure(test, by_check, message, misfit))
             case ["collected", tests, forkable, seconds]:
-                self.collected, self.forkable, self.start_seconds = dict(tests), forkable, seconds
+                self.collected = {test: definition for test, definition, _ in tests}
+                self.named_plainly = frozenset(test for test, _, plain in tests if plain)
+                self.forkable, self.start_seconds = forkable, seconds
             case ["fixture", name, seconds]:
                 self.fixtures[name] = max(seconds, self.fixtures.get(name, 0))
             case ["unseen"] if self.running:

@@ -30,6 +30,7 @@ class PytestRunner:
         self.stages: tuple[Stage, ...] = ()  # the forks to try, the quickest first; they need a survey
         self.fatal: tuple[str, ...] = ()  # tests that take the process down at head
         self.suite_writes = False
+        self.named_plainly: frozenset[str] = frozenset()
         self.read: frozenset[str] | None = None
         command = [str(self.environment.python), str(install_guest(setup.scratch))]
         self.workers = {copy: self._worker(copy, command) for copy in setup.copies}
@@ -66,7 +67,7 @@ class PytestRunner:
         engine = f"pytest {self.environment.pytest_version} on Python {self.environment.version}, {how}"
         survey = summarise(logs, overturned, spans, engine)
         self.fatal = tuple(test for test, (_, seconds) in logs[0].ended.items() if seconds == float("inf"))
-        self.read = survey.read
+        self.read, self.named_plainly = survey.read, logs[0].named_plainly
         self.suite_writes = any(log.wrote for log in (overturned or logs))
         self.limits = Limits(
             tests={test.id: test.seconds for test in survey.tests},
@@ -91,10 +92,10 @@ class PytestRunner:
             passed.update(test for test, (colour, _) in log.ended.items() if colour == "green")
             result = Result("finished", (), frozenset(passed), engine, log.limit == "busy", log.output)
             if log.done:
-                whole = (
+                saw_everything = (
                     job.skip == self.fatal and not log.started_program and (self.read is None or log.read <= self.read)
                 )
-                result = replace(result, ran=log.entered if whole else None, dice=log.dice)
+                result = replace(result, ran=log.entered if saw_everything else None, dice=log.dice)
                 break
             cut_off = log.running or self._culprit(log, trial)
             if cut_off and cut_off not in trial.set_aside and not any(each.test == cut_off for each in failures):
@@ -115,7 +116,7 @@ class PytestRunner:
         """Step down from a swap of code, to a new import, to a new process. The edit is on disk for all three."""
         worker = self.workers[copy]
         edits = () if trial.control else trial.edits
-        exact = job.tests is not None and all(test in self.limits.tests and "::" in test for test in job.tests)
+        exact = job.tests is not None and self.named_plainly.issuperset(job.tests)
         job = replace(job, exact=exact, hunks=_hunks(trial.edits, copy, bool(trial.control)))
         patient = trial.patient or trial.fresh
         log: Log | None = None

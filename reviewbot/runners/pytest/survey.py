@@ -11,8 +11,8 @@ from pathlib import Path
 from mutators.model import Lines
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError
-from reviewbot.runners.protocol import Survey, TestCase
-from reviewbot.runners.pytest.jobs import Colour, Job, Log
+from reviewbot.runners.protocol import Colour, Survey, TestCase
+from reviewbot.runners.pytest.jobs import Job, Log
 from reviewbot.runners.pytest.limits import Limits
 from reviewbot.runners.pytest.worker import Worker
 

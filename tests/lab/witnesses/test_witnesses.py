@@ -16,6 +16,13 @@ def case(source, old, new, test, shows=()):
 
 
 WITNESSED = {
+    "before_many_calls": case(
+        "class Key:\n    def __hash__(self):\n        return 1\ndef f():\n    return 7",
+        "return 7",
+        "return 8",
+        "assert m.f()\nkey = m.Key()\nfor _ in range(60000):\n    hash(key)",
+        ["'7'", "'8'"],
+    ),
     "result": case(
         "def f(xs):\n    return {'at': time.time(), 'mean': sum(xs) / len(xs)}",
         " / ",

@@ -41,8 +41,10 @@ def invite(job: dict[str, Any]) -> str:
 def follow(folder: str) -> None:
     with open(os.path.join(folder, "job.json"), encoding="utf-8") as file:
         job = json.load(file)
+    events = Events(job["events"])
+    events.send("program")  # `multiprocessing` starts one with no audit event
     # The tracer stays `shared`: a child may be a server that outlives the test that started it.
-    Tracer(job["root"], job["files"], job["watch"], Events(job["events"])).start()
+    Tracer(job["root"], job["files"], job["watch"], events).start()
     sys.path.remove(folder)
     ours = sys.modules.pop("sitecustomize")
     try:

@@ -9,6 +9,7 @@ from typing import Any
 
 from .events import Events
 
+STARTS_A_PROGRAM = ("subprocess.Popen", "os.posix_spawn", "os.exec", "os.system")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _WITHOUT_SITE = re.compile(r"-[A-Za-z]*[EIS]")
 
@@ -26,17 +27,15 @@ class Effects:
         handlers: dict[str, Any] = {
             "open": lambda path, mode, flags: self._wrote(path) if flags & _WRITING else None,
             "socket.bind": lambda socket, address: self._bound(address),
-            "subprocess.Popen": lambda program, words, folder, env: self._started(words, env),
-            "os.posix_spawn": lambda program, words, env: self._started(words, env),
-            "os.exec": lambda program, words, env: self._started(words, env),
             "os.fork": lambda: self._tell("program"),
-            "os.system": lambda command: self._started([], None),
             "os.rename": lambda old, new, *rest: self._wrote(old, new),
             "os.mkdir": lambda path, *rest: self._wrote_one(path, can_collide=False),
             "os.link": lambda old, new, *rest: self._wrote(new),
             "os.symlink": lambda old, new, *rest: self._wrote(new),
             "sqlite3.connect": lambda path: None if "memory" in str(path) else self._wrote(path),
         }
+        for event in STARTS_A_PROGRAM:  # all but `os.system` have the words second and the environment last
+            handlers[event] = lambda program, words=(), *rest: self._started(words, rest[-1] if rest else None)
         for event in ("os.remove", "os.rmdir", "os.chmod", "os.truncate"):
             handlers[event] = lambda path, *rest: self._wrote(path)
 

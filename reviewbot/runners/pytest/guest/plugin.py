@@ -78,8 +78,8 @@ class Plugin:
         return [] if collector.funcnamefilter(name) and name not in self.wanted_names else None
 
     @cached_property
-    def wanted_names(self) -> str:
-        return "\n".join({test.partition("::")[2].partition("[")[0] for test in self.job["tests"]})
+    def wanted_names(self) -> set[str]:
+        return {name for test in self.job["tests"] for name in selection.names_in(test)}
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         if report.when == "collect":
@@ -91,7 +91,9 @@ class Plugin:
         for item in session.items:
             items.setdefault(selection.id_of(item, self.root), []).append(item)
         listed = [
-            (test, selection.definition_of(own[0], self.root)) for test, own in items.items() if self.job["trace"]
+            (test, selection.definition_of(own[0], self.root), selection.is_named_plainly(own[0], test))
+            for test, own in items.items()
+            if self.job["trace"]
         ]
         self.events.send("collected", listed, threading.active_count() == 1, self.now() - self.state.began)
         if self.job["serve"] == "collected":

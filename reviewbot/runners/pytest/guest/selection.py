@@ -31,6 +31,16 @@ def definition_of(item: Any, root: str) -> str:
     return id_of(item, root).partition("[")[0]
 
 
+def names_in(test: str) -> list[str]:
+    """Those of its classes and its function."""
+    return test.partition("::")[2].partition("[")[0].split("::")
+
+
+def is_named_plainly(item: Any, test: str) -> bool:
+    """A plugin may rewrite ids, or make tests out of something other than a function."""
+    return getattr(item, "originalname", None) == names_in(test)[-1]
+
+
 def chosen(names: Sequence[str], collected: Collection[str]) -> list[str]:
     """A name that is not a test's id may be that of its file, its class or its function."""
     tests = []

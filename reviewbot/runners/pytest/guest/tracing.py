@@ -68,9 +68,8 @@ class Tracer:
             monitoring.set_events(TOOL, 0)
             for code in self._traced:
                 monitoring.set_local_events(TOOL, code, 0)
-            self._resting = {
-                id(code): code for code in self._traced
-            }  # a generator that has started does not start again
+            # A generator that has started does not start again, so its lines must be turned on for it.
+            self._resting = {id(code): code for code in self._traced}
             monitoring.free_tool_id(TOOL)
         else:
             threading.settrace(None)  # type: ignore[arg-type,unused-ignore]

@@ -19,7 +19,7 @@ from .sandbox import is_input_or_output
 from .values import Camera, Value, composed, output_position
 from .variables import fingerprint
 
-_MOST_CALLS, _MOST_RECEIVED, _MOST_INNER = 40, 30, 3
+_MOST_CALLS, _MOST_FOLLOWED, _MOST_RECEIVED, _MOST_INNER = 40, 500, 30, 3
 _AWAITABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _RESUMABLE = _AWAITABLE | inspect.CO_GENERATOR
 # Python calls these for its own ends, and what they return is nobody's behaviour.
@@ -53,7 +53,7 @@ class Recorder:
         self.calls: list[dict[str, Any]] = []
         self.inner: list[dict[str, Any]] = []
         self.complete, self.drew = True, False
-        self._inside = False
+        self._inside, self._followed = False, 0
         self._call: Call | None = None
         self._follower.unmute()
         self._suspended: dict[int, Call] = {}
@@ -92,7 +92,8 @@ class Recorder:
         return PASS if self._call and role in (MOCK, TEST) else MUTE
 
     def _follow(self, frame: FrameType) -> int:
-        if len(self.calls) >= _MOST_CALLS:  # the rest of a long test runs at full speed
+        self._followed += 1
+        if len(self.calls) >= _MOST_CALLS or self._followed > _MOST_FOLLOWED:  # the rest runs at full speed
             self._follower.pause()
             self.complete = False
             return PASS
