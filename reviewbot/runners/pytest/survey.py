@@ -53,7 +53,8 @@ def _shared_out(workers: Sequence[Worker], job: Job, claims: Path) -> list[Log]:
             else:
                 first_began.wait()
                 joins = time.monotonic() + _ALONE_SECONDS
-                worker.server("before-import")  # while it has nothing else to do
+                if not first_ended.wait(_ALONE_SECONDS / 2):
+                    worker.server("before-import")  # while it has nothing else to do
                 if first_ended.wait(max(0, joins - time.monotonic())) or collected != start_up().collected:
                     return None
             if log := worker.fork("collected", replace(job, claims=str(claims), backwards=not leads), _UNLIMITED):
