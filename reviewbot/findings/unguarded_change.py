@@ -14,7 +14,7 @@ from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding, Severity
 
 _MANY = 3
-_SMALL_FIX = 5  # reverts; a larger fix also tidies what it touches
+_SMALL_CHANGE = 5  # reverts; a larger one also tidies what it touches
 _ADD_A_TEST = "Add a test that fails with the old code."
 
 
@@ -60,7 +60,10 @@ def find(evidence: Evidence, dossier: Dossier, purpose: Intent) -> Iterator[Find
 def _is_likely_a_change(run: Run, evidence: Evidence, intent: Intent) -> bool:
     """With no proof that behaviour changes, how much doubt a site may raise depends on what the change declares."""
     site = SiteWords(run, evidence)
-    if intent == "fix" and len(evidence.of_kind("revert")) <= _SMALL_FIX:
+    means_a_difference = intent == "fix" or (
+        intent != "refactor" and any(not each.test.edited for each in evidence.tests)
+    )
+    if means_a_difference and len(evidence.of_kind("revert")) <= _SMALL_CHANGE:
         return not site.is_respelt
     if is_unreached(run, evidence.runs):
         return site.adjusts if intent == "refactor" else site.says_something_new

@@ -11,7 +11,7 @@ from reviewbot.lab.survivors import is_proved, is_telling, is_unreached, worth_r
 from reviewbot.report.ids import short_id
 from reviewbot.report.model import Finding
 
-_MOST_UNPROVED = 2  # in one function, where one new test often closes several
+_MOST_UNPROVED = 4  # in one function; past that, the function needs tests more than each line needs a comment
 _LAST_RESORT = re.compile(r"except BaseException\b|(?:.*\n)?\s*raise (?:AssertionError|NotImplementedError)\b")
 
 

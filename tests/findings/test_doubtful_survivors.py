@@ -48,7 +48,7 @@ TERMS = {
     "refusal": ("if o.flag:\n    raise ValueError\nreturn 1", 1, 1),
     "alternative": ("return o.text == 'a' or o.text == 'b'", True, 1),
     "threshold": ("return o.n >= 50", False, 1),
-    "cases": ("".join(f"if o.n == {n}:\n    return {n}\n" for n in (11, 12, 13, 14)) + "return 'x'", "x", 2),
+    "cases": ("".join(f"if o.n == {n}:\n    return {n}\n" for n in range(11, 17)) + "return 'x'", "x", 4),
 }
 OBJECT = "class Box:\n    n, text, flag, rows, table = 5, 'a', False, [], {}\n"
 
@@ -97,7 +97,16 @@ def test_a_surviving_mutant_is_reported_if_it_most_likely_matters(terms, name):
 
 
 def test_a_finding_names_the_lines_that_it_stands_for(terms):
-    assert "`cases.py:6` and `cases.py:8`" in reported(terms, "cases")[-1]["message"]
+    assert "`cases.py:10` and `cases.py:12`" in reported(terms, "cases")[-1]["message"]
+
+
+def test_a_small_change_that_adds_a_test_means_a_difference_so_its_rewrites_are_reported(repo):
+    base, head = module("return int(o.n / 2)"), module("return round(o.n / 2)")
+    repo.change({"half.py": base, "test_old.py": suite({"half": "half.f(Box())"})}, {"half.py": head}, "Round halves")
+    assert repo.review().findings("unguarded-change") == []
+
+    repo.commit({"test_new.py": suite({"half": "assert half.f(Box()) == 2"})}, "Round halves")
+    assert len(repo.review().findings("unguarded-change")) == 1
 
 
 def chosen(*names):
