@@ -3,7 +3,7 @@
 No test can hold the second kind, and no run tells the two apart, so this goes by the words that a site gains and loses.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from mutators.model import Site
@@ -28,6 +28,10 @@ class SiteWords:
         self._stands_for_a_local = set() < self._gained <= new_locals and (defines_it or bool(self._lost))
         replaces_a_block = any("\n" in site.base_text for site in own)
         self._amid_a_rewrite = replaces_a_block or any(is_name(word) for site in neighbours for word in _lost_by(site))
+        # Code that stands where its neighbour was deleted may only do that one's work.
+        deleted = [site.lines.first for site in neighbours if not site.head_text]
+        self._takes_over = any(abs(line - site.lines.last) <= 1 for line in deleted for site in own if site.base_text)
+        self._function = own + neighbours
         self._moved_here = {word for site in others for word in _lost_by(site)}
         self._said_nearby = set(_words(site.head_text for site in neighbours))
         self._additions = {addition.name.rpartition(".")[2] for addition in evidence.additions}
@@ -35,7 +39,9 @@ class SiteWords:
 
     @property
     def is_respelt(self) -> bool:
-        """The same words in the same order, or an expression that has been given a name."""
+        """The same words in the same order, an `if` as an expression, or an expression that has been given a name."""
+        if _turns_an_if(self._function):
+            return True
         return self._head == self._base or (self._stands_for_a_local and self._lost <= self._said_nearby)
 
     @property
@@ -47,7 +53,8 @@ class SiteWords:
     def adjusts(self) -> bool:
         """It adds to the old code, or changes only values and operators in a line whose surroundings stay."""
         kept, head = self._base if self._amid_a_rewrite else filter(is_name, self._base), iter(self._head)
-        return self.says_something_new and all(word in head for word in kept)  # in their order
+        keeps_them = all(word in head for word in kept)  # in their order
+        return self.says_something_new and keeps_them and not self._takes_over
 
 
 def reads_as_a_refactor(evidence: Evidence) -> bool:
@@ -56,6 +63,13 @@ def reads_as_a_refactor(evidence: Evidence) -> bool:
     if len(reverts) < _MANY_SITES or any(record.under_revert_all == "red" for record in evidence.tests):
         return False
     return 3 * sum(SiteWords(run, evidence).adjusts for run in reverts) <= len(reverts)
+
+
+def _turns_an_if(sites: Sequence[Site]) -> bool:
+    """Together they keep every word, and only one version has a conditional expression."""
+    head, base = [site.head_text for site in sites], [site.base_text for site in sites]
+    is_one_sided = any(" else " in text for text in head) != any(" else " in text for text in base)
+    return is_one_sided and set(_words(head)) ^ set(_words(base)) <= {"return"}
 
 
 def _words(texts: Iterable[str]) -> list[str]:

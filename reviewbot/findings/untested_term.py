@@ -27,10 +27,11 @@ def find(evidence: Evidence, purpose: Intent) -> Iterator[Finding]:
     for lines, runs in worth_reporting(evidence.runs, evidence.sites):
         if any(other.overlaps(lines) for other in taken):
             continue
+        first = runs[0].experiment
         if is_proved(runs[0]):
             shown.append((runs, []))
-        elif is_likely(runs[0], evidence.runs) and not _LAST_RESORT.match(runs[0].experiment.head_text):
-            unproved.setdefault(runs[0].experiment.place, []).append(runs)
+        elif is_likely(runs[0], evidence.runs) and not (first.in_moved_code or _LAST_RESORT.match(first.head_text)):
+            unproved.setdefault(first.place, []).append(runs)
     for own in unproved.values():
         own.sort(key=lambda runs: (not is_unreached(runs[0], evidence.runs), "\n" not in runs[0].experiment.head_text))
         *leading, last = own[:_MOST_UNPROVED]

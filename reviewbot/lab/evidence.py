@@ -27,6 +27,7 @@ class Experiment:
     sites: tuple[str, ...] = ()  # keys of those that it puts back
     decides: tuple[str, ...] = ()  # those of them that it is the smallest revert of
     skip: str | None = None
+    in_moved_code: bool = False
 
     @property
     def place(self) -> tuple[str, str]:

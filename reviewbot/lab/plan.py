@@ -7,6 +7,7 @@ from mutators.model import Analysis, Lines, Mutant, NewTest, Site
 from mutators.prose import code, count
 from reviewbot.change.projects import Project
 from reviewbot.lab.evidence import SUPPRESSED, Experiment, without_repeats
+from reviewbot.lab.moved import moved_lines
 from reviewbot.lab.suppressions import suppressors
 from reviewbot.report.ids import short_id
 
@@ -40,7 +41,8 @@ def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
     if any(experiment.skip is None for experiment in reverts):
         reverts.append(_revert_all(project, analysis))
     mutants = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
-    experiments = (*reverts, *(unless_suppressed(_mutation(mutant)) for mutant in mutants))
+    moved = moved_lines(sources.production)
+    experiments = (*reverts, *(unless_suppressed(_mutation(mutant, moved)) for mutant in mutants))
     return Plan(
         project, analysis, mutators.read_tests(sources), experiments, _share(experiments, analysis.bodies, *shard)
     )
@@ -56,7 +58,7 @@ def _share(
         if experiment.skip:
             return 0
         if not all(any(body.contains(span) for body in bodies) for span in experiment.reach):
-            return 20
+            return 40
         return 1 if experiment.is_mutant else 3
 
     loads, own = [0] * count, set()
@@ -129,15 +131,17 @@ def _revert_all(project: Project, analysis: Analysis) -> Experiment:
     )
 
 
-def _mutation(mutant: Mutant) -> Experiment:
+def _mutation(mutant: Mutant, moved: Collection[tuple[str, int]]) -> Experiment:
+    lines = mutant.lines
     return Experiment(
         id=short_id(mutant.kind, mutant.key),
         kind=mutant.kind,
-        lines=mutant.lines,
+        lines=lines,
         reach=(mutant.reach,),
         function=mutant.function,
         action=mutant.action,
         head_text=mutant.head_text,
         new_text=mutant.new_text,
         edits=mutant.edits,
+        in_moved_code=all((lines.path, line) in moved for line in range(lines.first, lines.last + 1)),
     )

@@ -69,7 +69,7 @@ class Schedule:
         reserve = clock.left - own + min(own / 2, own / 10 + 10 + 6 * self.baseline.survey.seconds)
         experiments = [each for each in self.due if each.id not in twins and each.id not in self.outcomes]
         # An edit that runs at import takes longest, and must not be left for one worker to finish alone.
-        experiments.sort(key=lambda each: (each.is_mutant, each.kind == "operator", self.baseline.is_exact(each.reach)))
+        experiments.sort(key=lambda each: (each.is_mutant, self.baseline.is_exact(each.reach), each.kind == "operator"))
         self.listener.stage("Running experiments", len(experiments))
         self.bench.map(
             lambda each: None if each.is_mutant and clock.left < reserve else self._decide(each), experiments

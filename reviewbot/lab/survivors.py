@@ -75,7 +75,7 @@ def is_telling(run: Run, runs: Sequence[Run]) -> bool:
     if run.experiment.kind == "operator":
         return len(changed) == 2 and changed <= _ARITHMETIC
     if changed and changed <= _BOUNDARIES:
-        return any(map(_is_a_threshold, old))
+        return any("(" not in side and any(map(_is_a_threshold, words(side))) for side in re.split("[<>]", before))
     is_needless_guard = after == "True" or _DEFENCE.fullmatch(before)
     return not (is_needless_guard or _TIDYING.fullmatch(before) or only_saves_work(run, runs))
 

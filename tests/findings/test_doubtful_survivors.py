@@ -17,6 +17,8 @@ SITES = {
         "if o.n == 1:\n    return 0\no.n = abs(o.n)\nreturn 0",
         False,
     ),
+    "clamp": ("n = o.n - 1\nif n < 1:\n    n = 1\nreturn n", "n = max(o.n - 1, 1)\nreturn n", False),
+    "clamped": ("return o.n - 1", "return max(o.n - 1, 1)", True),
     "dropped": ("if o.n is None:\n    return 0\nreturn o.n", "return o.n", False),
     "fast_path": ("return sorted(o.rows)", "if not o.rows:\n    return []\nreturn sorted(o.rows)", False),
     "unrun_respelt": (
@@ -48,6 +50,7 @@ TERMS = {
     "refusal": ("if o.flag:\n    raise ValueError\nreturn 1", 1, 1),
     "alternative": ("return o.text == 'a' or o.text == 'b'", True, 1),
     "threshold": ("return o.n >= 50", False, 1),
+    "computed": ("return o.n >= pow(o.n, 2)", False, 0),
     "cases": ("".join(f"if o.n == {n}:\n    return {n}\n" for n in range(11, 17)) + "return 'x'", "x", 4),
 }
 OBJECT = "class Box:\n    n, text, flag, rows, table = 5, 'a', False, [], {}\n"
@@ -107,6 +110,26 @@ def test_a_small_change_that_adds_a_test_means_a_difference_so_its_rewrites_are_
 
     repo.commit({"test_new.py": suite({"half": "assert half.f(Box()) == 2"})}, "Round halves")
     assert len(repo.review().findings("unguarded-change")) == 1
+
+
+def test_code_that_only_moved_gets_no_finding_but_a_copy_does(repo):
+    guard = "if {0}.flag:\n    raise ValueError\n"
+    helper = f"\n\ndef check(box):\n{indent(guard.format('box'), '    ')}"
+    tests = suite({"lib": "assert lib.f(Box()) == 5"})
+    moved = module("check(o)\nreturn o.n") + helper
+    repo.change({"lib.py": module(guard.format("o") + "return o.n"), "test_lib.py": tests}, {"lib.py": moved})
+    assert repo.review().findings("untested-term") == []
+
+    repo.commit({"lib.py": module(guard.format("o") + "check(o)\nreturn o.n") + helper})
+    assert len(repo.review().findings("untested-term")) == 1
+
+
+def test_an_if_turned_into_an_expression_is_not_reported_even_in_a_small_fix(repo):
+    base = module("if o.flag:\n    return o.text\nreturn o.n")
+    head = module("return o.text if o.flag else o.n") + "\n\nSTEP = 2\n"
+    tests = suite({"lib": "assert lib.f(Box()) * lib.STEP == 10"})
+    repo.change({"lib.py": base + "\n\nSTEP = 1\n"}, {"lib.py": head, "test_lib.py": tests}, "fix: the step")
+    assert repo.review().findings() == []
 
 
 def chosen(*names):

@@ -10,9 +10,10 @@ from reviewbot.lab.evidence import Experiment, Run
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.survivors import worth_reporting
 
-# Tests, and their seconds at head. A revert gets more, since its witness decides a verdict.
-_FOR_A_REVERT, _FOR_A_MUTANT = (24, 0.25), (6, 0.05)
-_FOR_INPUTS = 16, 0.05
+# Tests, and their seconds at head. A revert gets more, since its witness decides a verdict. The seconds are ample for
+# ordinary tests, so that the choice, and with it a finding's words, does not vary with the machine's load.
+_FOR_A_REVERT, _FOR_A_MUTANT = (24, 1.0), (6, 0.3)
+_FOR_INPUTS = 16, 0.5
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class Subject:
 
 def subjects_of(runs: Sequence[Run], plan: Plan, baseline: Baseline) -> list[Subject]:
     reverts = [run for run in runs if run.experiment.kind == "revert" and run.missed]
-    mutants = [own[0] for _, own in worth_reporting(runs, plan.analysis.sites)]
+    # Which survivor stands for its line can depend on outcomes that only another shard has.
+    most = 1 if plan.share == plan.experiments else None
+    mutants = [run for _, own in worth_reporting(runs, plan.analysis.sites) for run in own[:most]]
     subjects = []
     for run in (*reverts, *mutants):
         experiment, is_run = run.experiment, run.outcome.name == "survived"
