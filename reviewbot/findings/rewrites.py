@@ -3,6 +3,7 @@
 No test can hold the second kind, and no run tells the two apart, so this goes by the words that a site gains and loses.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -32,10 +33,13 @@ class SiteWords:
         deleted = [site.lines.first for site in neighbours if not site.head_text]
         self._takes_over = any(abs(line - site.lines.last) <= 1 for line in deleted for site in own if site.base_text)
         self._function = own + neighbours
-        self._moved_here = {word for site in others for word in _lost_by(site)}
+        lost_elsewhere: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for site in others:
+            lost_elsewhere[site.reach.path, site.function] |= _lost_by(site)
+        moved_here = max(lost_elsewhere.values(), key=lambda lost: len(lost & self._gained), default=set())
         self._said_nearby = set(_words(site.head_text for site in neighbours))
         self._additions = {addition.name.rpartition(".")[2] for addition in evidence.additions}
-        self._news = self._gained - new_locals - self._moved_here
+        self._news = self._gained - new_locals - moved_here
 
     @property
     def is_respelt(self) -> bool:
