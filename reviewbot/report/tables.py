@@ -23,6 +23,7 @@ class Table:
     title: str  # fixed words and numbers
     header: tuple[str, str, str, str]
     rows: list[Row]
+    note: str = ""  # fixed words and numbers, on rows that look worse than they are
 
 
 def all_tables(report: Report, operators: bool = True) -> list[Table]:
@@ -37,7 +38,8 @@ def _site_table(report: Report) -> Table:
         together = f"together with {wording.place(first.path, first.line)}"
         evidence = wording.evidence(revert) if first is site else together
         rows.append(Row(wording.place(site.path, site.line), put_back(site), result(revert), evidence, tone(revert)))
-    return Table(_title("Changed sites", site_tally(report)), ("Site", "With", "Result", "Tests"), rows)
+    note = _unreported(report, [revert for _, revert in sites_with_reverts(report)])
+    return Table(_title("Changed sites", site_tally(report)), ("Site", "With", "Result", "Tests"), rows, note)
 
 
 def _mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
@@ -46,7 +48,23 @@ def _mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
         Row(wording.place(each.path, each.line), wording.action(each), result(each), wording.evidence(each), tone(each))
         for each in mutants
     ]
-    return Table(_title(f"{kind.capitalize()}s", tally(mutants)), (kind.capitalize(), "With", "Result", "Tests"), rows)
+    header = (kind.capitalize(), "With", "Result", "Tests")
+    return Table(_title(f"{kind.capitalize()}s", tally(mutants)), header, rows, _unreported(report, mutants))
+
+
+def _unreported(report: Report, experiments: list[Experiment]) -> str:
+    """Why there are fewer findings than rows that are not held. A review that is not whole may yet have more."""
+    cited = {each for finding in report.findings for each in finding.experiments}
+    missed = [each for each in experiments if each.outcome in MISSED]
+    bare = sum(each.id not in cited for each in missed)
+    if not bare or report.verdict == "inconclusive":
+        return ""
+    if bare < len(missed):
+        subject = f"{bare} of the {len(missed)} not held {'has' if bare == 1 else 'have'}"
+    else:
+        subject = "The one not held has" if bare == 1 else f"The {bare} not held have"
+    covered = ", or that another finding covers" if report.findings else ""
+    return f"{subject} no finding. An edit that may need no test{covered}{',' * bool(covered)} gets none."
 
 
 def _new_test_table(report: Report) -> Table:
@@ -55,7 +73,9 @@ def _new_test_table(report: Report) -> Table:
     rows = [_test_row(test, experiments, test.id in faulty) for test in report.new_tests]
     colours = [test.under_revert_all for test in report.new_tests if test.under_revert_all]
     title = f"New tests: {colours.count('red')} of {len(rows)} red with every site put back"
-    return Table(title if colours else f"New tests: {len(rows)}", ("Test", "At", "Result", "Evidence"), rows)
+    is_excused = any(row.result == "green" and row.tone == "good" for row in rows)
+    note = "Green alone is no fault: a test may hold new code, which is not put back." if is_excused else ""
+    return Table(title if colours else f"New tests: {len(rows)}", ("Test", "At", "Result", "Evidence"), rows, note)
 
 
 def result(experiment: Experiment) -> str:

@@ -19,7 +19,7 @@ _TONE_STYLES = {"good": "green", "bad": "bold red", "neutral": "dim"}
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _LESSER_FINDINGS_IN_FULL = 5
 _MOST_ROWS = 16
-_SHORT_EVIDENCE = 20  # never worth a line of its own
+_SHORT_EVIDENCE = 20  # not worth a line of its own after a row that wraps anyway
 
 
 def print_report(report: Report, verbose: bool = False) -> None:
@@ -148,13 +148,16 @@ def _table(screen: Screen, table: tables.Table, verbose: bool) -> bool:
         line = screen.prose(row.subject, ticks=False) + "  " + screen.prose(row.detail)
         evidence = screen.prose(row.evidence, "dim")
         beside = Text(" · ").join([line, evidence]) if row.evidence else line
-        if evidence.cell_len > _SHORT_EVIDENCE and 2 + width + beside.cell_len > screen.room:
+        room = screen.room - 2 - width
+        if beside.cell_len > room and row.evidence and (evidence.cell_len > _SHORT_EVIDENCE or line.cell_len <= room):
             screen.paragraph(line, 2, label)
             screen.paragraph(evidence, 2 + width)
         else:
             screen.paragraph(beside, 2, label)
     if len(shown) < len(rows):
         screen.paragraph(Text(f"and {len(rows) - len(shown)} more", "dim"), 2)
+    if table.note:
+        screen.paragraph(Text(table.note, "dim"), 2)
     return len(shown) < len(table.rows)
 
 

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from reviewbot.errors import UsageError
-from reviewbot.report import storage, terminal
+from reviewbot.report import markdown, storage, terminal
 from tests.report.samples import CLEAN, CROWDED, FAILING, INCONCLUSIVE, MARKUP, finding, forged
 from tests.report.terminals import on_terminal, unstyled
 
@@ -135,3 +135,37 @@ def test_a_closed_pipe_does_not_change_the_exit_code(command):
     done = subprocess.run([sys.executable, *command(FAILING)], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("findings", "expected"),
+    [
+        ((), "The one not held has no finding. An edit that may need no test gets none."),
+        ((finding(),), "The one not held has no finding. An edit that may need no test, or that another finding"),
+    ],
+)
+def test_a_table_says_why_a_row_that_is_not_held_has_no_finding(capsys, findings, expected):
+    report = replace(FAILING, verdict="pass", findings=findings)
+    terminal.print_report(report)
+    assert expected in capsys.readouterr().out.partition("Terms:")[0]
+    assert expected in markdown.summary(report)
+
+
+def test_only_rows_that_no_finding_cites_are_counted_as_having_none(capsys):
+    loose = [replace(FAILING.experiments[4], id=name) for name in "ab"]
+    terminal.print_report(replace(FAILING, experiments=(*FAILING.experiments, *loose)))
+    sites, _, terms = capsys.readouterr().out.partition("Terms:")
+    assert "no finding" not in sites
+    assert "2 of the 3 not held have no finding." in terms
+
+
+def test_an_unfinished_review_excuses_no_row(capsys):
+    terminal.print_report(replace(FAILING, verdict="inconclusive", findings=()))
+    assert "no finding" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("kills", "is_excused"), [(("t1",), True), ((), False)])
+def test_a_green_new_test_is_excused_if_it_catches_something(capsys, kills, is_excused):
+    test = replace(CLEAN.new_tests[0], under_revert_all="green", kills=kills)
+    terminal.print_report(replace(CLEAN, new_tests=(test,)))
+    assert ("Green alone is no fault" in capsys.readouterr().out) == is_excused
