@@ -78,6 +78,9 @@ def test_a_live_check_is_found_at_the_line_that_decides(body, line, if_unreached
         ('t.Run("a", func(t *testing.T) { _ = a == b })', True),
         ("if got != want { t.Log(input) }\nassert.Equal(t, want, got)", False),
         ("if got != want { t.Log(input) }\nassert.NoError(t, err)", True),
+        ("if got != want { t.Log(input) }\nrequire.Equal(t, want, got)", False),
+        ("if got != want { t.Log(input) }\nrecord(want, got)", True),
+        ("assert.NotNil(t, want, got)\nif got != want { t.Log(input) }", True),
     ],
 )
 def test_what_serves_a_testify_assertion_is_not_dead(body, dead):
@@ -88,6 +91,24 @@ def test_what_serves_a_testify_assertion_is_not_dead(body, dead):
 def test_a_check_need_not_run_after_a_branch_that_checks_and_leaves(arm, if_unreached):
     checks = read(f"if wantErr {{\n{arm}\nreturn\n}}\nassert.Equal(t, want, got)").checks
     assert checks[-1].if_unreached == if_unreached
+
+
+@pytest.mark.parametrize(
+    ("body", "if_unreached"),
+    [
+        ("if wantErr { assert.Error(t, err); return }\nif got != want { t.Fatal(got) }", None),
+        ("for range rows {\nif wantErr { assert.Error(t, err); continue }\nassert.Equal(t, want, got)\n}", None),
+        ("if wantErr { assert.Error(t, err) }\nassert.Equal(t, want, got)", "never runs"),
+        ("if got != want { t.Fatal(got); return }", "never runs"),
+    ],
+)
+def test_only_an_earlier_branch_that_leaves_excuses_a_check(body, if_unreached):
+    assert read(body).checks[-1].if_unreached == if_unreached
+
+
+def test_a_check_must_run_before_a_branch_that_checks_and_leaves():
+    first, _ = read("assert.Equal(t, want, got)\nif wantErr { assert.Error(t, err); return }").checks
+    assert first.if_unreached == "never runs"
 
 
 def test_a_helper_in_another_test_file_is_a_check_where_it_is_called():
