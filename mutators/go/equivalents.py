@@ -61,7 +61,7 @@ def only_keeps_zero(declaration: Declaration, block: Node) -> bool:
     if not binding or enclosing(block, "for_statement") != enclosing(binding.node, "for_statement"):
         return False
     is_new = re.fullmatch(r"\w+ := &?[\w.]+\{.*\}|\w+ [\w.*\[\]]+", source.text(binding.declaration), re.DOTALL)
-    before = decode(source.data[binding.node.end_byte : (block.parent or block).start_byte])
+    before = decode(source.data[binding.node.end_byte : (block.prev_named_sibling or block).start_byte])
     return bool(
         is_new and not binding.is_parameter and not re.search(rf"\b{re.escape(shape(source, target)[-1])}\b", before)
     )

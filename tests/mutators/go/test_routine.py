@@ -85,6 +85,23 @@ def test_a_term_that_cannot_matter_is_left_out(action, equivalent, look_alike):
     assert any(action in each for each in actions(look_alike))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "var n int\nif p { n = a } else { n = 1 }",
+        "var n int\nif p { n = a } else { n = 0; g() }",
+        "var n int\nif p { n = a } else { n *= 0 }",
+        "var n int\nfor range xs { if p { n = a } else { n = 0 } }",
+        "var n int\nif n = g(); p { n = a } else { n = 0 }",
+        "n := g()\nif p { n = a } else { n = 0 }",
+        "if p { xs = g() } else { xs = nil }",
+        "if p { global = a } else { global = 0 }",
+    ],
+)
+def test_an_else_is_tried_unless_it_only_writes_zero_over_zero(body):
+    assert "the `else` of `if p` removed" in actions(body)
+
+
 def test_an_error_check_is_tried_only_where_the_call_was_there_before():
     guard = "if err != nil { return 0, err }"
     head = function(f"n, err := g()\n{guard}\nh(n)")

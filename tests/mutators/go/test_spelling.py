@@ -88,6 +88,11 @@ DIFFERENT = [
         "err := g()\nif err != nil { return bad }\nerr = h()\nreturn err",
     ),
     ("err := g()\nif err != nil { h() }\nreturn nil", "err := g()\nif err != nil { h() }\nreturn err"),
+    ("err := g()\nif err != nil { return bad }\nreturn nil", "err := g()\nif err != nil { return bad }\nreturn bad"),
+    (
+        "err := g()\nif err != nil { return bad }\nh(nil, &err)",
+        "err := g()\nif err != nil { return bad }\nh(err, &err)",
+    ),
     ("g(400)", "g(http.StatusNotFound)"),
     ("g(a, b)", "g(b, a)"),
 ]
