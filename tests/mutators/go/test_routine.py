@@ -102,6 +102,18 @@ def test_an_else_is_tried_unless_it_only_writes_zero_over_zero(body):
     assert "the `else` of `if p` removed" in actions(body)
 
 
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [("A = iota\nB\nC", "A = iota\nC"), ("a = iota\nb\nC", "a = iota\nC"), ("_\na = iota\nb", "a = iota\nb")],
+)
+def test_renumbering_is_tried_if_a_constant_is_public_or_the_first_moves(base, head):
+    assert tried(f"const (\n{base}\n)", f"const (\n{head}\n)")
+
+
+def test_a_comment_does_not_make_renumbering_matter():
+    assert tried("const (\na = iota\nb // gone\nc\n)", "const (\n// The first.\na = iota\nc\n)") == []
+
+
 def test_an_error_check_is_tried_only_where_the_call_was_there_before():
     guard = "if err != nil { return 0, err }"
     head = function(f"n, err := g()\n{guard}\nh(n)")

@@ -51,6 +51,7 @@ SAME = [
     ("fmt.Fprintf(w, s)", "fmt.Fprint(w, s)"),
     ("use(fmt.Errorf(s))", 'use(fmt.Errorf("%s", s))'),
     ("if !(p && a > 1) { g() }", "if !p || a <= 1 { g() }"),
+    ("if a <= b { g() } else { h() }", "if a > b { h() } else { g() }"),
     ("for i, x := range xs { out[i] = x }", "copy(out, xs)"),
     ("*p = uint64(t.n)\n(*p).g()", "*p = t.n\np.g()"),
     (
