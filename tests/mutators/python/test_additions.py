@@ -44,12 +44,18 @@ def test_a_function_with_nothing_to_get_wrong_is_trivial():
         "__repr__": "return str(self.a + 1)",
         "__iter__": "return iter(self.rows)",
         "load": "raise NotImplementedError",
+        "stop": "return",
+        "trace": "log.debug(self.a); log.debug(self.b)",
+        "reset": "self.a = 0",
+        "__del__": "self.flush(); self.close()",
         "total": "return sum(self.rows)",
         "__eq__": "return self.a == self.b",
     }
     text = "class C:\n" + "".join(f"    def {name}(self):\n        {body}\n" for name, body in methods.items())
     assert [each.name for each in Change({}, text).analysis.additions if not each.trivial] == [
         "C",
+        "C.reset",
+        "C.__del__",
         "C.total",
         "C.__eq__",
     ]

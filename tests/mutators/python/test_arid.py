@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 
 from tests.mutators.python.changes import Change, in_function
@@ -21,6 +24,9 @@ from tests.mutators.python.changes import Change, in_function
         ("g()", "g()\naudit.record(a + 1)"),
         ("g()", "assert a is not None\ng()"),
         ("Rows = list[int]\ng(Rows)", "Rows = list[str]\ng(Rows)"),
+        ("Rows = Generator[int]\ng(Rows)", "Rows = Generator[str]\ng(Rows)"),
+        ("Rows = Awaitable[int]\ng(Rows)", "Rows = Awaitable[str]\ng(Rows)"),
+        ("g()", "assert isinstance(a, int)\ng()"),
         ("g()", "g()\nif sys.platform == 'plan9':\n    g(1)"),
         ("if IS_PYPY:\n    g(1)\nelse:\n    g()", "if IS_PYPY:\n    g(2)\nelse:\n    g()"),
         ("g()", "g()\nif a > 1:  # pragma: no cover\n    g(1)"),
@@ -47,6 +53,12 @@ def test_arid_code_is_marked_and_has_no_mutants(base, head):
         ("msg = 'bad'\nreturn msg", "msg = 'worse'\nreturn msg"),
         ("g()", "if a is None:\n    log.error(a)\n    return\ng()"),
         ("g()", "assert a > 0\ng()"),
+        ("g()", "assert a is not b\ng()"),
+        ("g()", "assert a is None\ng()"),
+        ("g()", "assert valid(a)\ng()"),
+        ("g()", "g()\ng(1)  # covers the rest"),
+        ("g()", f"g()\nif sys.platform == {sys.platform!r}:\n    g(1)"),
+        ("g()", f"g()\nif os.name == {os.name!r}:\n    g(1)"),
         ("g()", "g()\nif WINNER:\n    g(1)"),
         ("if IS_PYPY:\n    g()\nelse:\n    g(1)", "if IS_PYPY:\n    g()\nelse:\n    g(2)"),
         ("g()", "g()  # pragma: no cover\ng(1)"),
