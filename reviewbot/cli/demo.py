@@ -47,5 +47,5 @@ def command(keep: Path | None, outputs: dict[str, Path]) -> int:
     print_report(report)
     write_outputs(report, outputs)
     then = f"The commands above work in {code(str(keep))}." if keep else "To try `fix` on it, use `demo --keep FOLDER`."
-    print_prose(f"That was a real review of a two-commit example. {then} In your own project: `reviewbot run`.")
+    print_prose(f"\nThat was a real review of a two-commit example. {then} In your own project: `reviewbot run`.")
     return EXIT_CODES["inconclusive" if report.problems else "pass"]

@@ -33,7 +33,8 @@ def command(ids: tuple[str, ...], report_file: Path | None) -> None:
         return
     applied = apply_fixes(report, wanted, checkout)
     for finding in wanted:
-        done = (
-            "In place" if finding in applied else "Left for the next review, as it edits the same lines as another fix"
-        )
-        print_prose(f"{done}: {code(finding.id)} {finding.title}")
+        if finding in applied:
+            print_prose(f"Fixed {code(finding.id)}: {finding.title}")
+        else:
+            print_prose(f"Left {code(finding.id)} for the next review, as another fix edits its lines: {finding.title}")
+    print_prose("Read the edits with `git diff`, then review again.")

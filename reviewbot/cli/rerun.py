@@ -31,8 +31,8 @@ def command(prefix: str, report_file: Path | None, python: Path | None) -> int:
         progress.stage("Running the tests")
         results = list(replay(subject, last.report, target, python or last.python, progress))
     agrees = True
-    for step, result in results:
-        print_prose(f"{step.heading}:")
+    for index, (step, result) in enumerate(results):
+        print_prose("\n" * bool(index) + f"{step.heading}:")
         for patch in step.patches:
             print_patch(patch)
         print_output(result.output)

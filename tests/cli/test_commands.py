@@ -77,7 +77,8 @@ def test_list_shows_the_plan_and_runs_nothing(repo):
 def test_fixes_that_share_an_import_apply_one_by_one_and_close_the_findings(repo):
     first, second = repo.change(BASE, HEAD).review().findings("aliasing-test")
 
-    assert repo.reviewbot("fix", second["id"]).returncode == 0
+    done = repo.reviewbot("fix", second["id"])
+    assert (done.returncode, done.stdout.partition(":")[0]) == (0, f"Fixed `{second['id']}`")
     assert (repo.root / "test_opts.py").read_text().count("deepcopy") == 1
     assert repo.reviewbot("fix", first["id"][:5]).returncode == 0
     fixed = (repo.root / "test_opts.py").read_text()
