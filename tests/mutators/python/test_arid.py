@@ -79,3 +79,11 @@ def test_repr_and_the_main_guard_are_arid():
         "a `__repr__`",
         "a `__main__` guard",
     ]
+
+
+@pytest.mark.parametrize(
+    ("added", "reason"),
+    [("assert a is not None", "code for the type checker"), ("if IS_PYPY:\n    h()", "code for another platform")],
+)
+def test_untestable_code_is_skipped_with_its_own_reason(added, reason):
+    assert [site.arid for site in in_function("g()", f"g()\n{added}").sites] == [reason]
