@@ -53,7 +53,9 @@ class PytestRunner:
         return self.environment.fingerprint
 
     def warm_up(self) -> None:
-        for worker in self.workers.values() if hasattr(os, "fork") else ():
+        """But for the last of several, whose core does the planning. It joins the survey late in any case."""
+        workers = list(self.workers.values()) if hasattr(os, "fork") else []
+        for worker in workers[:-1] or workers:
             worker.start("collected")
 
     def survey(self, watch: Collection[Lines]) -> Survey:

@@ -43,19 +43,19 @@ def _shared_out(workers: Sequence[Worker], job: Job, claims: Path) -> list[Log]:
     """The first worker's start-up, then each worker's share of the tests."""
     claims.mkdir()
     first_ended, first_began = threading.Event(), threading.Event()
+    others_join = 0.0
 
     def take_share(worker: Worker) -> Log | None:
+        nonlocal others_join
         leads = worker is workers[0]
         try:
             collected = worker.server("collected").log.collected
             if leads:
+                others_join = time.monotonic() + _ALONE_SECONDS
                 first_began.set()
             else:
                 first_began.wait()
-                joins = time.monotonic() + _ALONE_SECONDS
-                if not first_ended.wait(_ALONE_SECONDS / 2):
-                    worker.server("before-import")  # while it has nothing else to do
-                if first_ended.wait(max(0, joins - time.monotonic())) or collected != start_up().collected:
+                if first_ended.wait(max(0, others_join - time.monotonic())) or collected != start_up().collected:
                     return None
             if log := worker.fork("collected", replace(job, claims=str(claims), backwards=not leads), _UNLIMITED):
                 log.wrote = worker.tidy(restore=True)
