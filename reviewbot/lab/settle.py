@@ -22,12 +22,17 @@ def settle(judge: Judge, batch: Batch, outcomes: dict[str, Outcome]) -> None:
 
 
 def _killed_before_the_run(judge: Judge, batch: Batch, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
-    """One edit can hide another only from a test that runs both, so each must have met those tests alone."""
+    """One edit can hide another only from a test that runs both, so each must have met those tests alone.
+
+    An edit may lead a test to lines that it did not run at head, so to enter the other's function is enough.
+    """
     baseline, killed = judge.baseline, {}
     for member in batch:
         if untried := outcomes[member.id].untried:
             others = [other for other in batch if other is not member]
-            shared = frozenset().union(*map(baseline.candidates, others))
+            reach = [span for other in others for span in other.reach]
+            around = [span for span in baseline.survey.reached if any(map(span.overlaps, reach))]
+            shared = baseline.covering(around).union(*map(baseline.candidates, others))
             outcome = judge.by_tests(member.edits, baseline.usable(shared.intersection(untried)))
             if outcome.name != "survived":
                 killed[member.id] = outcome if outcome.killers else judge.by_whole_suite(member.edits)

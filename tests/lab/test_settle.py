@@ -71,3 +71,13 @@ def test_two_edits_that_one_test_kills_through_a_cache_are_both_killed(repo):
     review = repo.change({"lib.py": code.format(1, 10)}, head, "fix: limits").review("--jobs", "1")
 
     assert (review.status, review.outcomes()) == (0, {"lib.py:6": "killed", "lib.py:11": "killed"})
+
+
+def test_nor_is_a_slow_revert_hidden_by_an_edit_to_lines_that_only_it_leads_a_test_to(repo):
+    code = "def size(n):\n    return {}\n\n\ndef check(n):\n    if n < 0:\n        return {}\n    return True\n"
+    quick = "".join(f"def test_{n}():\n    lib.size(1)\n\n\n" for n in range(9))
+    slow = "def test_slow():\n    assert lib.check(lib.size(-1))\n    time.sleep(2.1)\n"
+    base = {"lib.py": code.format("n", "n"), "test_lib.py": f"import time, lib\n\n\n{quick}{slow}"}
+    review = repo.change(base, {"lib.py": code.format("abs(n)", "False")}).review()
+
+    assert review.outcomes() == {"lib.py:2": "killed", "lib.py:7": "uncovered"}
