@@ -32,6 +32,18 @@ def test_tests_that_the_change_breaks_are_traced_to_one_site_and_one_finding(rep
     assert "test_long_red" not in finding["message"]
 
 
+def test_a_test_that_needs_that_site_and_another_put_back_joins_its_finding(repo):
+    code = "def name():\n    return {!r}\n\n\ndef size():\n    return {}\n"
+    opens = "open(os.path.abspath(lib.name())).close()"
+    tests = f"import os, lib\ndef test_name():\n    {opens}\ndef test_both():\n    {opens}\n    assert lib.size()\n"
+    base = {"lib.py": code.format("lib.py", 1), "test_lib.py": tests}
+    (finding,) = repo.change(base, {"lib.py": code.format("gone.py", 0)}).review().findings("regression")
+
+    assert (finding["test"], finding["line"]) == ("test_lib.py::test_name", 2)
+    assert "a part in breaking `test_both`" in finding["message"]
+    assert "directory: 'gone.py'" in finding["message"]
+
+
 def test_a_test_file_that_no_longer_imports_is_a_regression(repo):
     other = {"test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"}
     review = repo.change({**BASE, **other}, {"cart.py": BASE["cart.py"] + "\n\nassert total([]) == 1\n"}).review()

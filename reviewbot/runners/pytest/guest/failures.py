@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import traceback
 from typing import Any
@@ -13,8 +14,8 @@ _BAD_CALL = re.compile(
 _CHECKS = ("AssertionError", "Failed", "DocTestFailure", "MultipleDoctestFailures")
 
 
-def describe(error: BaseException | None, fallback: str, is_production: Any) -> tuple[bool, str, bool]:
-    """Whether a check failed, one line about it, and whether it is a misfit."""
+def describe(error: BaseException | None, fallback: str, is_production: Any, root: str) -> tuple[bool, str, bool]:
+    """Whether a check failed, one line about it that is the same in every copy, and whether it is a misfit."""
     if error is None:
         return True, fallback.strip().rpartition("\n")[2][:300], False
     while type(error).__name__ in ("CollectError", "ConftestImportFailure") and (error.__cause__ or error.__context__):
@@ -37,4 +38,4 @@ def describe(error: BaseException | None, fallback: str, is_production: Any) -> 
         or (isinstance(error, AttributeError) and "NoneType" not in text)
         or (isinstance(error, (TypeError, ValueError)) and bool(_BAD_CALL.search(text)))
     )
-    return by_check, f"{type(error).__name__}: {text}"[:300], misfit
+    return by_check, f"{type(error).__name__}: {text.replace(os.path.join(root, ''), '')}"[:300], misfit

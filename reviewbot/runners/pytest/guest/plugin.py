@@ -187,7 +187,7 @@ class Plugin:
         def is_production(file: str) -> bool:
             return self.tracer.path_of(file) in self.job["production"]
 
-        self.events.send("failed", test, *failures.describe(error, fallback, is_production))
+        self.events.send("failed", test, *failures.describe(error, fallback, is_production, self.root))
         if not self.job["keep_going"] and test not in self.job["set_aside"]:
             self.stopped = True
 
