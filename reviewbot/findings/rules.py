@@ -53,7 +53,7 @@ def _of_project(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
     first_of_each = {finding.test: finding for finding in reversed(about_tests)}
     yield from (finding for finding in about_tests if first_of_each[finding.test] is finding)
     yield from unguarded
-    yield from untested_term.find(evidence, purpose)
+    yield from untested_term.find(evidence, purpose, [finding.experiments[0] for finding in unguarded])
     yield from uncovered_code.find(evidence)
     yield from test_only_code.find(evidence)
 

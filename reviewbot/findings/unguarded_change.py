@@ -59,6 +59,8 @@ def find(evidence: Evidence, dossier: Dossier, purpose: Intent) -> Iterator[Find
 
 def _is_likely_a_change(run: Run, evidence: Evidence, intent: Intent) -> bool:
     """With no proof that behaviour changes, how much doubt a site may raise depends on what the change declares."""
+    if evidence.has_unrun_tests and is_unreached(run, evidence.runs):
+        return False
     site = SiteWords(run, evidence)
     means_a_difference = intent == "fix" or (
         intent != "refactor" and any(not each.test.edited for each in evidence.tests)
@@ -124,7 +126,7 @@ def _holds_nothing(evidence: Evidence) -> bool:
         or not all(run.missed for run in reverts)
     ):
         return False
-    if any(record.at_head != "green" and not record.test.unrunnable for record in evidence.tests):
+    if evidence.has_unrun_tests:
         return False
     reached = [addition.lines for addition in evidence.additions if addition.used_without_sites]
     for run in evidence.of_kind("term", "operator"):

@@ -1,7 +1,7 @@
 """A term can be removed, or an operator changed, and the suite stays green."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from mutators.model import Lines
 from reviewbot.change.intent import Intent
@@ -15,7 +15,10 @@ _MOST_UNPROVED = 4  # in one function; past that, the function needs tests more 
 _LAST_RESORT = re.compile(r"except BaseException\b|(?:.*\n)?\s*raise (?:AssertionError|NotImplementedError)\b")
 
 
-def find(evidence: Evidence, purpose: Intent) -> Iterator[Finding]:
+def find(evidence: Evidence, purpose: Intent, reported: Collection[str]) -> Iterator[Finding]:
+    """`reported` are the reverts that have a finding."""
+    reverts = [run for run in evidence.of_kind("revert") if run.id in reported]
+    said_to_be_unrun = {run.experiment.place for run in reverts if run.outcome.name == "uncovered"}
     culprits = {key for regression in evidence.regressions for key in regression.sites}
     taken: Sequence[Lines] = [
         *evidence.unrun_additions,
@@ -30,7 +33,9 @@ def find(evidence: Evidence, purpose: Intent) -> Iterator[Finding]:
         first = runs[0].experiment
         if is_proved(runs[0]):
             shown.append((runs, []))
-        elif is_likely(runs[0], evidence.runs) and not (first.in_moved_code or _LAST_RESORT.match(first.head_text)):
+        elif is_unreached(runs[0], evidence.runs) and (evidence.has_unrun_tests or first.place in said_to_be_unrun):
+            continue
+        elif is_likely(runs[0], evidence.runs) and not _LAST_RESORT.match(first.head_text):
             unproved.setdefault(first.place, []).append(runs)
     for own in unproved.values():
         own.sort(key=lambda runs: (not is_unreached(runs[0], evidence.runs), "\n" not in runs[0].experiment.head_text))

@@ -154,5 +154,10 @@ class Evidence:
     def of_kind(self, *kinds: ExperimentKind) -> list[Run]:
         return [run for run in self.runs if run.experiment.kind in kinds]
 
+    @property
+    def has_unrun_tests(self) -> bool:
+        """Whether a new test was skipped or set aside here, and so may reach what no other test does."""
+        return any(record.at_head != "green" and not record.test.unrunnable for record in self.tests)
+
     def by_id(self) -> dict[str, Run]:
         return {run.id: run for run in self.runs}

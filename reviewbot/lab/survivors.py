@@ -57,12 +57,18 @@ def worth_reporting(runs: Sequence[Run], sites: Sequence[Site]) -> Iterator[tupl
 
 
 def _counts(run: Run) -> bool:
+    if run.experiment.in_moved_code:
+        return False
     return run.missed if run.experiment.kind == "term" else run.experiment.is_mutant and run.outcome.name == "survived"
 
 
 def is_proved(run: Run) -> bool:
-    """Whether the edit was seen to change behaviour."""
-    return bool(run.insight.witness or run.insight.example)
+    """Whether the edit was seen to change behaviour. That a `None` put in shows in some field is no news."""
+    experiment = run.experiment
+    plants_none = experiment.kind == "operator" and "None" in set(words(experiment.new_text)) - set(
+        words(experiment.head_text)
+    )
+    return bool(run.insight.example or (run.insight.witness and not plants_none))
 
 
 def is_telling(run: Run, runs: Sequence[Run]) -> bool:

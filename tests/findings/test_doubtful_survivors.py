@@ -132,6 +132,36 @@ def test_an_if_turned_into_an_expression_is_not_reported_even_in_a_small_fix(rep
     assert repo.review().findings() == []
 
 
+def test_code_that_only_a_skipped_new_test_would_reach_is_left_to_the_caveat(repo):
+    head = module("if o.flag:\n    return o.n + 1\nreturn o.n")
+    skipped = "import pytest\n\n\ndef test_flag():\n    pytest.importorskip('not_installed')\n    assert False\n"
+    repo.change({"lib.py": module("return o.n"), "test_lib.py": suite({"lib": "lib.f(Box())"})}, {"lib.py": head})
+    assert len(repo.review().findings()) == 1
+
+    repo.commit({"test_flag.py": skipped})
+    review = repo.review()
+    assert review.findings() == []
+    assert "test_flag" in " ".join(review.report["caveats"])
+
+
+def test_one_finding_says_that_no_test_reaches_part_of_a_function(repo):
+    base = module("try:\n    return int(o.n)\nexcept KeyError:\n    pass\nreturn 0")
+    head = base.replace("KeyError", "ValueError").replace(
+        "pass", "o.n = o.text or o.rows\n        o.text = o.flag and o.n"
+    )
+    repo.change({"lib.py": base, "test_lib.py": suite({"lib": "lib.f(Box())"})}, {"lib.py": head})
+    assert {each["kind"] for each in repo.review().findings()} == {"unguarded-change"}
+
+
+def test_a_planted_none_that_only_shows_in_a_field_is_no_finding(repo):
+    code = "class Pair:\n    def __init__(self, a, b):\n        self.a, self.b = a, b\n\n\n"
+    head = {"lib.py": code + module("return Pair(o, o.n)"), "test_lib.py": suite({"lib": "assert lib.f(Box()).b == 5"})}
+    review = repo.change({"lib.py": code}, head).review()
+
+    assert any(each["witness"] for each in review.report["experiments"])
+    assert review.findings() == []
+
+
 def chosen(*names):
     return {name: SITES[name] for name in names}
 
