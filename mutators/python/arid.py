@@ -94,6 +94,8 @@ class Arid:
             return "a tracing call"
         if type(node) is cst.Arg and dotted(node.keyword) == "stacklevel":
             return _WORDING
+        if type(node) is cst.Arg and type(parent) is cst.Call and _pleases_a_linter(parent, node):
+            return "an argument that only repeats the default"
         return _WORDING if _is_message(source, node) else self._statement_reason(node)
 
     def _statement_reason(self, node: Node) -> str | None:
@@ -219,6 +221,10 @@ def _gains_a_message(difference: Difference) -> bool:
         return dotted(old) == dotted(new) and all(_is_text(argument.value) for argument in new.args)
     call = source.parent(difference.new_parent) if type(difference.new_parent) is cst.Arg else None
     return call is not None and _is_raised(source, call) and type(old) is cst.Name and _is_message(source, new)
+
+
+def _pleases_a_linter(call: cst.Call, argument: cst.Arg) -> bool:
+    return (dotted(call.func), dotted(argument.keyword), dotted(argument.value)) == ("zip", "strict", "False")
 
 
 def _only_raised(source: Source, assignment: cst.Assign | cst.AnnAssign | cst.AugAssign) -> bool:

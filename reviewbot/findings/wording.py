@@ -44,7 +44,7 @@ def gap(insight: Insight) -> str:
     elif insight.gap == "unchecked":
         told = " The tests see a difference and do not check it."
     elif insight.gap == "no-input":
-        told = " No test has an input that makes a difference."
+        told = " The tests' own inputs make no difference."
     if example := insight.example:
         told += f" {code(example.call)} tells the two apart."
     return told

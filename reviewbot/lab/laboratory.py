@@ -15,7 +15,7 @@ from reviewbot.lab.examination import Examination
 from reviewbot.lab.journal import journal
 from reviewbot.lab.options import Listener, Options
 from reviewbot.lab.plan import Plan, make_plan
-from reviewbot.lab.results import BUDGET_ENDED, unexamined
+from reviewbot.lab.results import SUITE_TOO_SLOW, unexamined
 from reviewbot.lab.workshop import Workshop
 from reviewbot.report.model import Problem
 from reviewbot.runners.clock import Clock, OutOfTimeError
@@ -58,7 +58,7 @@ def _examine(project: Project, change: Change, workshop: Workshop, options: Opti
             setting = stored.setting + fingerprint if stored else None
             evidence = Examination(plan(), change, workshop, bench).run(share, setting)
     except OutOfTimeError:
-        return _untested(plan(), change, OUT_OF_TIME, BUDGET_ENDED)
+        return _untested(plan(), change, OUT_OF_TIME, SUITE_TOO_SLOW)
     except NoVerdictError as error:
         problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
         return _untested(plan(), change, "The tests could not be run.", problem)

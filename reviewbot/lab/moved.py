@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from mutators.model import ChangedFile
 
-# Moving code changes its indentation, and often what the object that it works on is called.
-_INCIDENTAL = re.compile(rb"\s+|\b\w+\.(?=[A-Za-z_])")
+# Moving code changes its indentation, and often what the object that it works on is called. Strings stay.
+_INCIDENTAL = re.compile(rb"""("[^"]*"|'[^']*')|\s+|\b\w+\.(?=[A-Za-z_])""")
 
 
 def moved_lines(files: Sequence[ChangedFile]) -> set[tuple[str, int]]:
@@ -21,4 +21,4 @@ def moved_lines(files: Sequence[ChangedFile]) -> set[tuple[str, int]]:
 
 
 def _lines(content: bytes | None) -> list[bytes]:
-    return [_INCIDENTAL.sub(b"", line) for line in (content or b"").split(b"\n")]
+    return [_INCIDENTAL.sub(rb"\1", line) for line in (content or b"").split(b"\n")]

@@ -14,6 +14,11 @@ BUDGET_ENDED = Problem(
     cause="The time budget ended before the reverts did.",
     cure="Raise `--budget`, or spread the review over machines with `--shard`.",
 )
+SUITE_TOO_SLOW = Problem(
+    name="out-of-time",
+    cause="The time budget ended before the suite had run once at head.",
+    cure="Raise `--budget`. Shards do not help here, since each runs the suite.",
+)
 
 
 def runs_of(

@@ -109,7 +109,7 @@ def finding_at(reviewed, path, line):
 def test_a_boundary_that_no_test_sits_on_gets_a_test(reviewed):
     finding = finding_at(reviewed, "shipping.py", 5)
     assert "+def test_shipping_with_50():\n+    assert shipping(50) == 0\n" in finding["fix"]
-    assert "No test has an input that makes a difference" in finding["message"]
+    assert "own inputs make no difference" in finding["message"]
     assert finding["severity"] == "minor"
 
 

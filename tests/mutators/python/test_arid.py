@@ -15,6 +15,7 @@ from tests.mutators.python.changes import Change, in_function
         ("g()", "g()\nif a > 1:\n    log.debug(a)"),
         ("g()", "g()\nmetrics.increment('calls')"),
         ("time.sleep(1)", "time.sleep(2)"),
+        ("g(zip(a, b))", "g(zip(a, b, strict=False))"),
         ("raise ValueError", "raise ValueError('bad')"),
         ("raise ValueError(a)", "raise ValueError(f'bad: {a}')"),
         ("raise ValueError('bad')", "raise ValueError(f'bad: {a + 1}')"),
@@ -62,6 +63,8 @@ def test_arid_code_is_marked_and_has_no_mutants(base, head):
         ("g()", "g()\nif WINNER:\n    g(1)"),
         ("if IS_PYPY:\n    g()\nelse:\n    g(1)", "if IS_PYPY:\n    g()\nelse:\n    g(2)"),
         ("g()", "g()  # pragma: no cover\ng(1)"),
+        ("g(zip(a, b))", "g(zip(a, b, strict=True))"),
+        ("g(a)", "g(a, strict=False)"),
     ],
 )
 def test_look_alikes_are_not_arid(base, head):
