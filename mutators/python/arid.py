@@ -47,6 +47,7 @@ _PLATFORM_TEST = re.compile(
 _HERE = (sys.platform, os.name, "windows" if os.name == "nt" else "")
 _NO_COVER = re.compile(r"#\s*pragma:?\s*no ?cover")
 _WORDING = "the wording of a message"
+_DEFAULT = "an argument that only repeats the default"
 
 
 def is_logging(statement: Node) -> bool:
@@ -61,6 +62,8 @@ class Arid:
         """Why a site is arid: all of it is, before and after."""
         if _gains_a_message(difference):
             return _WORDING
+        if not difference.old and all(_pleases_a_linter(difference.new_parent, node) for node in difference.new):
+            return _DEFAULT
         reasons: list[str | None] = []
         for source, nodes, parent in (
             (difference.head.source, difference.new, difference.new_parent),
@@ -94,8 +97,8 @@ class Arid:
             return "a tracing call"
         if type(node) is cst.Arg and dotted(node.keyword) == "stacklevel":
             return _WORDING
-        if type(node) is cst.Arg and type(parent) is cst.Call and _pleases_a_linter(parent, node):
-            return "an argument that only repeats the default"
+        if _pleases_a_linter(parent, node):
+            return _DEFAULT
         return _WORDING if _is_message(source, node) else self._statement_reason(node)
 
     def _statement_reason(self, node: Node) -> str | None:
@@ -223,7 +226,9 @@ def _gains_a_message(difference: Difference) -> bool:
     return call is not None and _is_raised(source, call) and type(old) is cst.Name and _is_message(source, new)
 
 
-def _pleases_a_linter(call: cst.Call, argument: cst.Arg) -> bool:
+def _pleases_a_linter(call: Node | None, argument: Node) -> bool:
+    if type(call) is not cst.Call or type(argument) is not cst.Arg:
+        return False
     return (dotted(call.func), dotted(argument.keyword), dotted(argument.value)) == ("zip", "strict", "False")
 
 
