@@ -14,7 +14,7 @@ from reviewbot.runners.protocol import Failure, Result, Trial
 
 _SLOW_SECONDS = 0.1
 _REPEATABLE_SECONDS = 0.5
-_LONG_SECONDS = 2
+LONG_SECONDS = 2
 _BEFORE_THE_WHOLE = 5  # tests
 _REMEMBERED_KILLERS = 12
 UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
@@ -65,7 +65,7 @@ class Judge:
         if first.name != "survived" or (new and not old):
             return first
         # A surviving revert meets the whole suite anyway, so most of a long one is not worth running twice.
-        is_long = baseline.seconds(old) > max(_LONG_SECONDS, baseline.survey.seconds / 3)
+        is_long = baseline.seconds(old) > max(LONG_SECONDS, baseline.survey.seconds / 3)
         untried = old[_BEFORE_THE_WHOLE:] if is_long else ()
         later = self.by_tests(experiment.edits, old[: len(old) - len(untried)])
         untried = untried if later.name == "survived" else ()

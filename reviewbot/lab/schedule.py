@@ -1,13 +1,13 @@
 """Gives every experiment its outcome, in the order of their worth: reverts, terms, operators."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from mutators.model import Analysis
 from reviewbot.lab.confirm import confirm, unconfirmed
 from reviewbot.lab.evidence import Experiment, Outcome
-from reviewbot.lab.judge import Judge
+from reviewbot.lab.judge import LONG_SECONDS, Judge
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.options import Listener
 from reviewbot.lab.regroup import may_need_more_sites, regrouped
@@ -70,26 +70,46 @@ class Schedule:
         experiments = [each for each in self.due if each.id not in twins and each.id not in self.outcomes]
         # An edit that runs at import takes longest, and must not be left for one worker to finish alone.
         experiments.sort(key=lambda each: (each.is_mutant, self.baseline.is_exact(each.reach), each.kind == "operator"))
+
+        def decide(some: Sequence[Experiment]) -> None:
+            self.bench.map(lambda each: None if each.is_mutant and clock.left < reserve else self._decide(each), some)
+
         self.listener.stage("Running experiments", len(experiments))
-        self.bench.map(
-            lambda each: None if each.is_mutant and clock.left < reserve else self._decide(each), experiments
-        )
+        # A mutant in a loose site gets no finding, so confirming need not wait for a slow one.
+        slow = [each for each in experiments if self._is_slow_and_in(each, self.due)]
+        decide([each for each in experiments if each not in slow])
+        loose = [each for each, outcome in self.decided if outcome.name in MISSED]
+        late = [each for each in slow if self._is_slow_and_in(each, loose)]
+        decide([each for each in slow if each not in late])
 
         self.listener.stage("Confirming and explaining survivors")
-        kills = [outcome for key, outcome in self.outcomes.items() if outcome.name == "killed" and key not in known]
-        control_in_parallel(self.bench, self.baseline, self.baseline.owners(each.killers[0] for each in kills))
+        self._control_kills(self.outcomes.keys() - known)
         self._share_with_twins(twins)
-        with ThreadPoolExecutor(1) as pool:
-            beside = pool.submit(meanwhile) if clock.left > 2 * reserve else None
+        with ThreadPoolExecutor(2) as pool:
+            beside = [pool.submit(decide, late), *([pool.submit(meanwhile)] if clock.left > 2 * reserve else [])]
             try:
                 self._confirm(twins)
-                if beside:
-                    beside.result()
+                for work in beside:
+                    work.result()
             except BaseException:
                 clock.stop()
                 raise
+        if late:
+            self._control_kills(self.outcomes.keys() & {each.id for each in late})
+            self._confirm(twins)
         self._share_with_twins(twins)
         return not self._withdraw_doubtful_kills()
+
+    def _is_slow_and_in(self, mutant: Experiment, others: Sequence[Experiment]) -> bool:
+        """Whether it is a mutant whose tests take long, on the lines of one of these reverts."""
+        lines, baseline = mutant.lines, self.baseline
+        if not (mutant.is_mutant and lines and baseline.seconds(baseline.candidates(mutant)) > LONG_SECONDS):
+            return False
+        return any(each.kind == "revert" and each.lines and each.lines.contains(lines) for each in others)
+
+    def _control_kills(self, ids: Iterable[str]) -> None:
+        killers = [self.outcomes[key].killers[0] for key in ids if self.outcomes[key].name == "killed"]
+        control_in_parallel(self.bench, self.baseline, self.baseline.owners(killers))
 
     def _confirm(self, twins: dict[str, str]) -> None:
         """The whole suite may be the first to show that a revert needs more sites, and then it starts again."""

@@ -81,3 +81,12 @@ def test_nor_is_a_slow_revert_hidden_by_an_edit_to_lines_that_only_it_leads_a_te
     review = repo.change(base, {"lib.py": code.format("abs(n)", "False")}).review()
 
     assert review.outcomes() == {"lib.py:2": "killed", "lib.py:7": "uncovered"}
+
+
+def test_slow_mutants_in_a_loose_site_get_their_outcomes_beside_that_run(repo):
+    test = "import time, lib\n\n\ndef test_fee():\n    assert lib.fee(2) == 4\n    time.sleep(2.1)\n"
+    base = {"lib.py": "def fee(n):\n    return n * 2\n", "test_lib.py": test}
+    review = repo.change(base, {"lib.py": "def fee(n):\n    return min(n * 2, 9) - 0 * n\n"}).review()
+
+    mutants = {each["outcome"] for each in review.report["experiments"] if each["kind"] in ("term", "operator")}
+    assert (review.outcomes(), mutants) == ({"lib.py:2": "survived"}, {"killed", "survived"})
