@@ -93,6 +93,25 @@ class Addition:
     trivial: bool = False  # a function with nothing in it to get wrong: a stub, a getter, arid code
 
 
+MutantForm = Literal[
+    "operand",  # of `and` or `or`, removed
+    "branch",  # an `if` or `elif` that is never entered
+    "else",  # an `else` or `finally` whose body is removed
+    "case",  # of a `match`, `switch` or `select`, removed
+    "handler",  # of an exception, removed
+    "guard",  # the condition of an `if` or of a case, or a comprehension's filter, made always true
+    "arm",  # of a conditional expression, never taken
+    "jump",  # a `return`, `break` or `continue`, removed
+    "statement",  # any other statement, removed
+    "argument",  # of a call, removed
+    "entry",  # an element or field of a literal, or one value of a case, removed
+    "boundary",  # `<` for `<=` and the like
+    "arithmetic",  # one of `+ - * /` swapped for another
+    "null",  # a value replaced by the language's null
+    "other",  # any other operator
+]
+
+
 @dataclass(frozen=True)
 class Mutant:
     """One term removed from, or one operator changed in, added or changed code. Arid code has none."""
@@ -106,6 +125,7 @@ class Mutant:
     head_text: str
     new_text: str
     edits: Edits
+    form: MutantForm = "other"
 
 
 @dataclass(frozen=True)
