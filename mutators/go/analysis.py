@@ -3,21 +3,21 @@
 import posixpath
 from collections.abc import Collection, Iterator, Sequence
 
-from mutators.go import differences as find_differences
-from mutators.go.arid_sites import why_arid
-from mutators.go.declarations import Pairing
-from mutators.go.diff import Difference
-from mutators.go.imports import module_setting
-from mutators.go.leftovers import Leftovers
-from mutators.go.mutants import mutants
-from mutators.go.needs import needs
-from mutators.go.renames import with_head_names
-from mutators.go.revert import revert
-from mutators.go.sites import describe
-from mutators.go.source import Source
-from mutators.go.spelling import RESPELT, respellings
-from mutators.go.syntax import body_lines
-from mutators.go.usage import Usage, additions, depends_on_new_form
+from mutators.go.diff import compare_declarations
+from mutators.go.diff.additions import Usage, additions, depends_on_new_form
+from mutators.go.diff.arid_sites import why_arid
+from mutators.go.diff.differences import Difference
+from mutators.go.diff.leftovers import Leftovers
+from mutators.go.diff.needs import needs
+from mutators.go.diff.pairing import Pairing
+from mutators.go.diff.renames import with_head_names
+from mutators.go.diff.reverts import revert
+from mutators.go.diff.sites import describe
+from mutators.go.diff.spelling.respellings import RESPELT, respellings
+from mutators.go.mutants.selection import mutants
+from mutators.go.syntax.imports import module_setting
+from mutators.go.syntax.nodes import body_lines
+from mutators.go.syntax.source import Source
 from mutators.model import Analysis, Edits, Site, Sources
 from mutators.prose import code, listing
 
@@ -80,14 +80,14 @@ def _differences(
 ) -> Iterator[Difference]:
     for old, new in sorted(pairing.kept, key=lambda both: both[1].node.start_byte):
         try:
-            yield from list(find_differences.in_declaration(old, new))
+            yield from list(compare_declarations.in_declaration(old, new))
         except RecursionError:
             caveats.append(f"{code(new.dotted)} in {code(new.source.path)} was not analysed: it is nested too deeply.")
-    yield from find_differences.in_counted_groups(pairing)
-    yield from find_differences.deleted_initialisers(pairing, head)
+    yield from compare_declarations.in_counted_groups(pairing)
+    yield from compare_declarations.deleted_initialisers(pairing, head)
     for source in base:
         if source.path in head:
-            yield from find_differences.in_file(source, head[source.path], lambda path: _can_import(sources, path))
+            yield from compare_declarations.in_file(source, head[source.path], lambda path: _can_import(sources, path))
 
 
 def _can_import(sources: Sources, package: str) -> bool:

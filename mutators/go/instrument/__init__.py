@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from mutators.go.source import Source, parts
+from mutators.go.syntax.source import Source, parts
 from mutators.model import Edit
 
 GUEST = "reviewbotGuest"  # what a rewritten file calls that package

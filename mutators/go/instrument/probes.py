@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from mutators.go.instrument import GUEST, nested_blocks, opener
-from mutators.go.source import Function, Source, find, parts, statements
+from mutators.go.syntax.source import Function, Source, find, parts, statements
 from mutators.model import Edit, Lines
 
 _TEST_NAME = re.compile(r"(Test|Fuzz|Example)(?![a-z]).*")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from mutators.go.instrument import GUEST, add_import, import_guest
 from mutators.go.instrument.variants import UNIQUE, Swap, Variant
-from mutators.go.source import Source
+from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits
 
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from mutators.edits import apply, by_path
 from mutators.go.instrument import nested_blocks, opener
-from mutators.go.source import Function, Source, find, parts, statements
+from mutators.go.syntax.source import Function, Source, find, parts, statements
 from mutators.model import Edit, Edits
 
 UNIQUE = b"_reviewbot\0"  # ends a name that each variant needs for itself; the NUL stands for its number

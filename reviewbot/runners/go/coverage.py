@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mutators.go.instrument import import_guest
 from mutators.go.instrument.probes import announce, announce_methods, entry_points, probes
-from mutators.go.source import Source
+from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits, Lines
 from reviewbot.runners.go.guest import guest_file
 from reviewbot.runners.go.names import Names, holders

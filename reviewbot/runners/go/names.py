@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from mutators.go.instrument.probes import entry_points
-from mutators.go.source import Source
+from mutators.go.syntax.source import Source
 from reviewbot.runners.go.packages import Package
 from reviewbot.runners.go.transcript import lineage
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from mutators.go.instrument.switch import Combined, combine
 from mutators.go.instrument.variants import Variant
-from mutators.go.source import Source
+from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits
 from reviewbot.runners.go.guest import guest_file
 from reviewbot.runners.go.packages import Package

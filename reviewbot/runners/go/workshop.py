@@ -5,7 +5,7 @@ import threading
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from mutators.go.source import Source
+from mutators.go.syntax.source import Source
 from reviewbot.change.copy import Copy
 from reviewbot.runners.go.binary import Binary
 from reviewbot.runners.go.build import Build

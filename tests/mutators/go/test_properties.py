@@ -6,8 +6,8 @@ import re
 import pytest
 
 from mutators.go import analyse, read_tests
-from mutators.go.source import Source
-from mutators.go.syntax import shape
+from mutators.go.syntax.nodes import shape
+from mutators.go.syntax.source import Source
 from tests.go_support import needs_go
 from tests.mutators.go.changes import change, closure, compiler_errors, edited
 

@@ -1,0 +1,1 @@
+"""Telling when two pieces of code spell the same behaviour."""

@@ -1,0 +1,1 @@
+"""Making the mutants of added and changed code."""

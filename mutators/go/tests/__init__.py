@@ -1,0 +1,1 @@
+"""Reading the tests that a change adds or edits."""

@@ -1,0 +1,1 @@
+"""Finding the checks of a test, and those among them that cannot fail."""

@@ -1,0 +1,1 @@
+"""Repairing tests whose expected value is an alias of the actual one."""
