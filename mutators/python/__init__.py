@@ -1,7 +1,9 @@
 """Python source in, edits out."""
 
 from mutators.python.analysis import analyse
-from mutators.python.checks import read_tests
-from mutators.python.examples import nearby_inputs, show_call, write_test
+from mutators.python.tests.new_tests import read_tests
+from mutators.python.tests.variations.calls import show_call
+from mutators.python.tests.variations.inputs import nearby_inputs
+from mutators.python.tests.variations.writing import write_test
 
 __all__ = ["analyse", "nearby_inputs", "read_tests", "show_call", "write_test"]

@@ -11,20 +11,20 @@ import libcst as cst
 from mutators.keys import Keys
 from mutators.model import Analysis, ChangedFile, Edits, Lines, Mutant, Site, Sources
 from mutators.prose import code, listing
-from mutators.python import signatures
-from mutators.python.additions import additions, body_span, was_in_use
 from mutators.python.arid import Arid
-from mutators.python.diff_statements import compare_blocks, compare_statements
-from mutators.python.differences import Diff, Versions
-from mutators.python.files import File, flat, module_name
-from mutators.python.moves import Moves
-from mutators.python.mutants import MOST_ENTRIES, Mutator
-from mutators.python.placing import restore
-from mutators.python.renames import Pair, in_head_names
-from mutators.python.reverts import revert
-from mutators.python.sites import sites
-from mutators.python.source import Source, UnreadableError, parse
-from mutators.python.syntax import Node, depth, dotted, fingerprint, statements
+from mutators.python.diff import signatures
+from mutators.python.diff.additions import additions, body_span, was_in_use
+from mutators.python.diff.differences import Diff, Versions
+from mutators.python.diff.moves import Moves
+from mutators.python.diff.placing import restore
+from mutators.python.diff.renames import Pair, in_head_names
+from mutators.python.diff.reverts import revert
+from mutators.python.diff.sites import sites
+from mutators.python.diff.statements import compare_blocks, compare_statements
+from mutators.python.mutants.selection import MOST_ENTRIES, Mutator
+from mutators.python.syntax.files import File, flat, module_name
+from mutators.python.syntax.nodes import Node, depth, dotted, fingerprint, statements
+from mutators.python.syntax.source import Source, UnreadableError, parse
 
 MOST_SITES = 2_000  # in one file
 MOST_MUTANTS = 10_000  # in one file

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import libcst as cst
 
 from mutators import names
-from mutators.python.differences import Difference
-from mutators.python.files import defined_name, flat
-from mutators.python.hints import defines_a_type
-from mutators.python.scopes import scope_of
-from mutators.python.source import Source
-from mutators.python.syntax import STRINGS, Node, children, dotted, holds, is_filler, last_name, walk
+from mutators.python.syntax.files import defined_name, flat
+from mutators.python.syntax.hints import defines_a_type
+from mutators.python.syntax.nodes import STRINGS, Node, children, dotted, holds, is_filler, last_name, walk
+from mutators.python.syntax.scopes import scope_of
+from mutators.python.syntax.source import Source
 
 _LOGGERS = ("log", "logger", "logging", "getlogger", "structlog", "loguru")
 _LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log", "trace", "success")
@@ -46,8 +45,8 @@ _PLATFORM_TEST = re.compile(
 )
 _HERE = (sys.platform, os.name, "windows" if os.name == "nt" else "")
 _NO_COVER = re.compile(r"#\s*pragma:?\s*no ?cover")
-_WORDING = "the wording of a message"
-_DEFAULT = "an argument that only repeats the default"
+WORDING = "the wording of a message"
+REPEATED_DEFAULT = "an argument that only repeats the default"
 
 
 def is_logging(statement: Node) -> bool:
@@ -57,22 +56,6 @@ def is_logging(statement: Node) -> bool:
 @dataclass(frozen=True)
 class Arid:
     patterns: Sequence[str]
-
-    def site(self, difference: Difference) -> str | None:
-        """Why a site is arid: all of it is, before and after."""
-        if _gains_a_message(difference):
-            return _WORDING
-        if not difference.old and all(_pleases_a_linter(difference.new_parent, node) for node in difference.new):
-            return _DEFAULT
-        reasons: list[str | None] = []
-        for source, nodes, parent in (
-            (difference.head.source, difference.new, difference.new_parent),
-            (difference.base.source, difference.old, difference.old_parent),
-        ):
-            reasons += [self.within(source, node) for node in nodes]
-            if not nodes and isinstance(parent, cst.BaseExpression) and not _is_raised(source, parent):
-                reasons.append(self.within(source, parent))
-        return reasons[0] if reasons and all(reasons) else None
 
     def within(self, source: Source, node: Node) -> str | None:
         """Why the node, or something around it, is arid."""
@@ -96,10 +79,10 @@ class Arid:
         if type(node) is cst.WithItem and "span" in names.parts(last_name(node.item)):
             return "a tracing call"
         if type(node) is cst.Arg and dotted(node.keyword) == "stacklevel":
-            return _WORDING
-        if _pleases_a_linter(parent, node):
-            return _DEFAULT
-        return _WORDING if _is_message(source, node) else self._statement_reason(node)
+            return WORDING
+        if repeats_zip_default(parent, node):
+            return REPEATED_DEFAULT
+        return WORDING if is_message(source, node) else self._statement_reason(node)
 
     def _statement_reason(self, node: Node) -> str | None:
         if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign | cst.Expr):
@@ -180,28 +163,28 @@ def _is_elsewhere(condition: str) -> bool:
     return asked is not None and not any(each.startswith((asked["name"] or asked["flag"]).lower()) for each in _HERE)
 
 
-def _is_text(node: Node) -> bool:
+def is_text(node: Node) -> bool:
     """A string, or one that is formatted, joined or translated."""
     if type(node) is cst.BinaryOperation:
-        return _is_text(node.left) or (type(node.operator) is cst.Add and _is_text(node.right))
+        return is_text(node.left) or (type(node.operator) is cst.Add and is_text(node.right))
     if type(node) is cst.Call:
         if type(node.func) is cst.Attribute and node.func.attr.value == "format":
-            return _is_text(node.func.value)
+            return is_text(node.func.value)
         return dotted(node.func) in _TRANSLATIONS
     return type(node) in STRINGS
 
 
-def _is_raised(source: Source, call: Node) -> bool:
+def is_raised(source: Source, call: Node) -> bool:
     name = last_name(call)
     if type(call) is not cst.Call:
         return False
     return type(source.parent(call)) is cst.Raise or name == "warn" or name.endswith(("Error", "Exception", "Warning"))
 
 
-def _is_message(source: Source, node: Node) -> bool:
+def is_message(source: Source, node: Node) -> bool:
     if type(node) is cst.Arg and not node.keyword:
         node = node.value
-    if not _is_text(node):
+    if not is_text(node):
         return False
     parent = source.parent(node)
     if type(parent) is cst.Arg and (call := source.parent(parent)):
@@ -209,24 +192,13 @@ def _is_message(source: Source, node: Node) -> bool:
             return True
         is_first = parent is children(call)[1] and not parent.keyword
         is_prose = is_first or dotted(parent.keyword) in _MESSAGE_KEYWORDS or " " in source.code(node)
-        return is_prose and _is_raised(source, call)
+        return is_prose and is_raised(source, call)
     if type(parent) is cst.Assert:
         return node is parent.msg
     return isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and _only_raised(source, parent)
 
 
-def _gains_a_message(difference: Difference) -> bool:
-    """`raise Error` or `raise Error(value)` becomes `raise Error("...")`."""
-    if len(difference.old) != 1 or len(difference.new) != 1:
-        return False
-    source, old, new = difference.head.source, difference.old[0], difference.new[0]
-    if type(difference.new_parent) is cst.Raise and type(new) is cst.Call and type(old) is not cst.Call:
-        return dotted(old) == dotted(new) and all(_is_text(argument.value) for argument in new.args)
-    call = source.parent(difference.new_parent) if type(difference.new_parent) is cst.Arg else None
-    return call is not None and _is_raised(source, call) and type(old) is cst.Name and _is_message(source, new)
-
-
-def _pleases_a_linter(call: Node | None, argument: Node) -> bool:
+def repeats_zip_default(call: Node | None, argument: Node) -> bool:
     if type(call) is not cst.Call or type(argument) is not cst.Arg:
         return False
     return (dotted(call.func), dotted(argument.keyword), dotted(argument.value)) == ("zip", "strict", "False")
@@ -241,5 +213,5 @@ def _only_raised(source: Source, assignment: cst.Assign | cst.AnnAssign | cst.Au
     uses = [node for node in walk(function.body) if type(node) is cst.Name and node.value == name]
     reads = [use for use in uses if type(source.parent(use)) not in (cst.AssignTarget, cst.AnnAssign, cst.AugAssign)]
     return bool(reads) and all(
-        any(_is_raised(source, outer) or is_logging(outer) for outer in source.ancestors(use)) for use in reads
+        any(is_raised(source, outer) or is_logging(outer) for outer in source.ancestors(use)) for use in reads
     )

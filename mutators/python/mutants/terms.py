@@ -1,0 +1,208 @@
+"""The terms of a piece of code, each with the edit that takes it out.
+
+An edit keeps the function's names and its `yield`s, so that it changes nothing unless its own lines run.
+"""
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from mutators.python.mutants.mutation import Mutation, quote
+from mutators.python.syntax import splices
+from mutators.python.syntax.files import blocks_of
+from mutators.python.syntax.nodes import Node, children, fingerprint, holds, last_name, operands, statements, walk
+from mutators.python.syntax.scopes import assigned, block_around, own_stores, scope_of
+from mutators.python.syntax.source import Source, Span
+from mutators.python.syntax.splices import Splice
+
+SCOPING = (cst.Yield, cst.NamedExpr, cst.Global, cst.Nonlocal)
+_BOUNDARIES = {cst.LessThan: "<=", cst.LessThanEqual: "<", cst.GreaterThan: ">=", cst.GreaterThanEqual: ">"}
+
+
+def terms(source: Source, node: Node) -> Iterator[Mutation]:
+    parent = source.parent(node)
+    if not holds(node, SCOPING):
+        yield from _part_of(source, node, parent)
+    if isinstance(node, cst.BaseSmallStatement):
+        yield from _statement(source, node)
+    elif type(node) is cst.If:
+        yield from _branch(source, node)
+    elif type(node) in (cst.Else, cst.Finally, cst.ExceptHandler, cst.ExceptStarHandler, cst.MatchCase):
+        yield from _clause(source, node, parent)
+    elif type(node) is cst.IfExp and not holds(node.test, SCOPING):
+        for arm, test in ((node.body, "False"), (node.orelse, "True")):
+            splice = splices.replace(source, source.span(node.test), test)
+            yield Mutation(node, f"the arm {quote(source.code(arm))} never taken", splice, source.span(node), False)
+    elif type(node) is cst.Comparison:
+        yield from _boundaries(source, node)
+
+
+def _removal(source: Source, node: Node, noun: str, splice: Splice) -> Mutation:
+    return Mutation(node, f"the {noun} {quote(source.code(node))} removed", splice, source.span(node))
+
+
+def _part_of(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
+    if isinstance(parent, cst.BooleanOperation) and isinstance(node, cst.BaseExpression):
+        items = operands(_whole_chain(source, parent))
+        if node in items and not _repeats(items, node):
+            yield _removal(source, node, "operand", _without(source, items, node))
+    elif type(node) is cst.Arg and type(parent) is cst.Call and (node.keyword or node.star == "**"):
+        yield _removal(source, node, "argument", _without(source, list(parent.args), node))
+    elif type(node) is cst.CompIf:
+        yield _removal(source, node, "filter", splices.replace(source, source.span(node.test), "True"))
+    elif type(parent) is cst.MatchCase and node is parent.guard:
+        yield _removal(source, node, "guard", splices.replace(source, source.span(node), "True"))
+    elif parent and _is_entry(source, parent, node):
+        yield _removal(source, node, "entry", _without_entry(source, parent, node))
+
+
+def _is_entry(source: Source, display: Node, node: Node) -> bool:
+    is_element = isinstance(node, cst.BaseElement | cst.BaseDictElement)
+    return is_element and _is_collection(source, display) and not _repeats(children(display), node)
+
+
+def _repeats(items: list[Node], item: Node) -> bool:
+    """Removing either of two equal neighbours gives the same code."""
+    index = items.index(item)
+    return index > 0 and fingerprint(items[index - 1]) == fingerprint(item)
+
+
+def _whole_chain(source: Source, node: cst.BooleanOperation) -> cst.BooleanOperation:
+    outer = source.parent(node)
+    if isinstance(outer, cst.BooleanOperation) and node not in operands(outer):
+        return _whole_chain(source, outer)
+    return node
+
+
+def _without(source: Source, items: list[Node], item: Node) -> Splice:
+    index = items.index(item)
+    return splices.remove_item(source, items, index, from_the_left=0 < index == len(items) - 1)
+
+
+def _without_entry(source: Source, display: Node, entry: Node) -> Splice:
+    rest = [item for item in children(display) if item is not entry]
+    if type(display) is cst.Set and not rest:
+        return splices.replace(source, source.span(display), "set()")
+    if type(display) is cst.Tuple and len(rest) < 2:
+        return splices.replace(source, source.span(display), f"({source.code(rest[0])},)" if rest else "()")
+    return _without(source, children(display), entry)
+
+
+def _is_collection(source: Source, display: Node) -> bool:
+    """False for a tuple that is a record, and for a target: without one element, these just fail to unpack."""
+    user = source.parent(display)
+    if user is None or type(user) is cst.Del or any(display in walk(t) for t in _targets_around(source, display)):
+        return False
+    if type(display) is not cst.Tuple or type(user) in (cst.ExceptHandler, cst.For, cst.CompFor):
+        return True
+    if type(user) is cst.ComparisonTarget:
+        return type(user.operator) in (cst.In, cst.NotIn)
+    if type(user) is cst.Arg:
+        return last_name(source.parent(user)) in ("isinstance", "issubclass", "startswith", "endswith", "frozenset")
+    is_named = isinstance(user, cst.Assign | cst.AnnAssign) and type(scope_of(source, user)) is not cst.FunctionDef
+    return is_named and not any(type(node) is cst.Tuple for node in walk(children(user)[0]))
+
+
+def _targets_around(source: Source, node: Node) -> Iterator[Node]:
+    for outer in source.ancestors(node):
+        if type(outer) in (cst.AssignTarget, cst.For, cst.CompFor, cst.AsName):
+            yield children(outer)[0]
+
+
+def _statement(source: Source, node: Node) -> Iterator[Mutation]:
+    if type(node) is cst.Expr and type(node.value) is cst.Yield:
+        splice = Splice(*source.span(node), f"False and ({source.code(node)})")
+        yield _removal(source, node, "statement", splice)
+    elif _has_effect(source, node) and not holds(node, SCOPING):
+        yield _removal(source, node, "statement", Splice(*source.span(node), "pass"))
+
+
+def _has_effect(source: Source, node: Node) -> bool:
+    if type(node) is cst.Expr:
+        return holds(node, (cst.Call, cst.Await))
+    if isinstance(node, cst.Assign | cst.AnnAssign):
+        targets = [target for part in (node, *children(node)) for target in assigned(part)]
+        return node.value is not None and all(_outlives_removal(source, target) for target in targets)
+    if type(node) in (cst.Return, cst.Continue):
+        return not would_end_anyway(source, node)
+    return type(node) in (cst.AugAssign, cst.Del, cst.Raise, cst.Break)
+
+
+def _outlives_removal(source: Source, target: Node) -> bool:
+    """A name's first assignment is no term: without it the code can only crash."""
+    scope = scope_of(source, target)
+    if type(target) is not cst.Name:
+        return True
+    if type(scope) is not cst.FunctionDef:
+        return False
+    position = source.span(target).start
+    stores = [store for store in own_stores(scope) if store.value == target.value]
+    return not stores or any(
+        source.span(store).start < position < source.span(block_around(source, store)).end for store in stores
+    )
+
+
+def would_end_anyway(source: Source, jump: Node) -> bool:
+    """Whether nothing follows it. A last `return` with a value is left out too: all that it shows is `None`."""
+    ends = cst.FunctionDef if type(jump) is cst.Return else (cst.For, cst.While)
+    statement = jump
+    for outer in source.ancestors(jump):
+        if type(outer) in (cst.IndentedBlock, cst.SimpleStatementSuite):
+            if statements(outer)[-1] is not statement:
+                return False
+        elif isinstance(outer, ends):
+            break
+        elif isinstance(outer, cst.For | cst.While):
+            return False
+        elif type(outer) is not cst.SimpleStatementLine:
+            statement = outer
+    return True
+
+
+def _branch(source: Source, node: cst.If) -> Iterator[Mutation]:
+    test, span = source.code(node.test), splices.clause_span(source, node)
+    keeps = holds(node.test, SCOPING)
+    never = splices.replace(source, source.span(node.test), f"({test}) and False" if keeps else "False")
+    header = quote(source.text[slice(*splices.header_span(source, node))])
+    yield Mutation(node, f"the branch {header} removed", never, span)
+    has_operand_terms = type(node.test) is cst.BooleanOperation and type(node.test.operator) is cst.And
+    if node.orelse is None and not has_operand_terms:
+        always = splices.replace(source, source.span(node.test), f"({test}) or True" if keeps else "True")
+        yield Mutation(node, f"the condition {quote(test)} always true", always, source.span(node.test), False)
+
+
+def _clause(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
+    header, body = splices.header_span(source, node), blocks_of(node)[0]
+    noun = "branch"
+    if isinstance(node, cst.ExceptHandler | cst.ExceptStarHandler):
+        caught = splices.replace(source, source.span(node.type), "()") if node.type else Splice(*header, "except ()")
+        noun, splice = "handler", caught
+    elif not statements(body):
+        return
+    elif isinstance(node, cst.MatchCase):
+        if node.guard and holds(node.guard, SCOPING):
+            return
+        noun, splice = "case", Splice(source.span(node.pattern).end, header.end, " if False")
+    elif type(parent) is cst.If:
+        splice = Splice(*header, "elif False")
+    elif holds(body, SCOPING):
+        return
+    else:
+        splice = Splice(*source.span(body), "pass")
+    action = f"the {noun} {quote(source.text[slice(*header)])} removed"
+    yield Mutation(node, action, splice, source.span(node), reach=body if statements(body) else node)
+
+
+def _boundaries(source: Source, node: cst.Comparison) -> Iterator[Mutation]:
+    start, end = source.span(node)
+    for target in node.comparisons:
+        if moved := _BOUNDARIES.get(type(target.operator)):
+            splice = Splice(*source.span(target.operator), moved)
+            text = source.text[start : splice.start] + moved + source.text[splice.end : end]
+            yield Mutation(
+                node,
+                f"the boundary of {quote(source.code(node))} moved to {quote(text)}",
+                splice,
+                Span(start, end),
+                False,
+            )

@@ -1,0 +1,1 @@
+"""Parses Python, answers questions about the tree, and edits its text."""

@@ -1,0 +1,161 @@
+"""One version of a Python file: its module's name, what it defines and what it imports."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+import libcst as cst
+
+from mutators.model import Lines
+from mutators.python.syntax.nodes import BLOCKS, DEFINITIONS, IMPORTS, Node, decorator_names, dotted, last_name, members
+from mutators.python.syntax.scopes import block_of, bound
+from mutators.python.syntax.source import Source, Span, clauses
+
+
+@dataclass(frozen=True)
+class Import:
+    """One name that an import statement binds."""
+
+    statement: Node
+    name: str
+    module: str  # absolute
+    member: str  # "" for `import module`
+    aliased: bool
+
+    @property
+    def target(self) -> str:
+        """What the name stands for."""
+        if self.member:
+            return f"{self.module}.{self.member}"
+        return self.module if self.aliased else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    path: str
+    module: str
+    source: Source
+    exists: bool  # a file that is not there reads as an empty one
+
+    def lines(self, span: Span) -> Lines:
+        return Lines(self.path, *self.source.lines_of(span))
+
+    def lines_of(self, node: Node) -> Lines:
+        return self.lines(self.source.span(node))
+
+    @cached_property
+    def imports(self) -> dict[str, Import]:
+        return {found.name: found for found in self.imports_in(self.source.module)}
+
+    @cached_property
+    def definitions(self) -> dict[str, Node]:
+        """Functions, classes and constants by dotted name, without what is inside functions."""
+        return dict(definitions_in(self.source.module))
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What the module has at run time."""
+        return {name for found in flat(self.source.module, typing_too=False) for name in bound(found)}
+
+    def imports_in(self, block: Node) -> Iterator[Import]:
+        for statement in flat(block):
+            yield from self.imports_of(statement)
+
+    def imports_of(self, statement: Node) -> Iterator[Import]:
+        if not isinstance(statement, IMPORTS) or isinstance(statement.names, cst.ImportStar):
+            return
+        for alias in statement.names:
+            name, alias_name = dotted(alias.name), dotted(alias.asname.name) if alias.asname else ""
+            if isinstance(statement, cst.Import | cst.LazyImport):
+                yield Import(statement, alias_name or name.partition(".")[0], name, "", bool(alias_name))
+            else:
+                module = self.absolute(len(statement.relative), dotted(statement.module))
+                yield Import(statement, alias_name or name, module, name, bool(alias_name))
+
+    def referent(self, name: str) -> str:
+        """The full dotted name of what a dotted name at the top level stands for; "" if that is not known."""
+        first, dot, rest = name.partition(".")
+        if first in self.definitions:
+            return f"{self.module}.{name}"
+        return self.imports[first].target + dot + rest if first in self.imports else ""
+
+    def absolute(self, dots: int, module: str) -> str:
+        if not dots:
+            return module
+        package = self.module.split(".")[: None if self.path.endswith("__init__.py") else -1]
+        return ".".join(filter(None, [*package[: max(len(package) - dots + 1, 0)], module]))
+
+
+def module_name(path: str, project: str, paths: Collection[str]) -> str:
+    file = PurePosixPath(path)
+    packages = [folder for folder in file.parents if folder.name and str(folder / "__init__.py") in paths]
+    if packages:
+        parts = file.with_suffix("").relative_to(packages[-1].parent).parts
+    else:
+        parts = PurePosixPath(path.removeprefix(f"{project}/").removeprefix("src/")).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+def flat(block: Node, typing_too: bool = True) -> Iterator[Node]:
+    """The simple statements and definitions of a scope, also those under an `if`, `try`, `with` or loop."""
+    for member in members(block) if type(block) in BLOCKS else [block]:
+        if type(member) in DEFINITIONS or not (inner := blocks_of(member)):
+            yield member
+            continue
+        for_typing = type(member) is cst.If and last_name(member.test) == "TYPE_CHECKING"
+        for part in inner[1:] if for_typing and not typing_too else inner:
+            yield from flat(part, typing_too)
+
+
+def blocks_of(statement: Node) -> list[Node]:
+    """The block and the clauses of a compound statement."""
+    body = getattr(statement, "body", None)
+    return [body, *clauses(statement)] if type(body) is cst.SimpleStatementSuite else clauses(statement)
+
+
+def defined_name(statement: Node) -> str:
+    """The name that a `def`, a `class` or a plain assignment gives; else ""."""
+    if isinstance(statement, (*DEFINITIONS, cst.TypeAlias)):
+        return statement.name.value
+    target = statement.target if type(statement) is cst.AnnAssign else None
+    if type(statement) is cst.Assign and len(statement.targets) == 1:
+        target = statement.targets[0].target
+    return target.value if type(target) is cst.Name else ""
+
+
+def definitions_in(scope: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
+    for statement in flat(block_of(scope)):
+        if (name := defined_name(statement)) and "overload" not in decorator_names(statement):
+            yield prefix + name, statement
+            if type(statement) is cst.ClassDef:
+                yield from definitions_in(statement, f"{prefix}{name}.")
+
+
+def is_special(name: str) -> bool:
+    """`__eq__` and `_missing_`: called by Python or a framework, never by name."""
+    return name.startswith("_") and name.endswith("_") and len(name) > 2
+
+
+def is_private(name: str) -> bool:
+    return name.startswith("_") and not is_special(name)
+
+
+_PLAIN_DECORATORS = frozenset(
+    [
+        *("staticmethod", "classmethod", "property", "cached_property", "setter", "getter", "deleter", "wraps"),
+        *("cache", "lru_cache", "contextmanager", "asynccontextmanager", "dataclass", "total_ordering", "final"),
+        *("abstractmethod", "overload", "runtime_checkable", "singledispatch", "deprecated", "unique"),
+    ]
+)
+
+
+def is_registered(definition: Node) -> bool:
+    """Whether a decorator may hand it to code that calls it without naming it."""
+    return any(name not in _PLAIN_DECORATORS for name in decorator_names(definition))
+
+
+def inherits(scope: Node) -> bool:
+    return type(scope) is cst.ClassDef and any(
+        last_name(base.value) not in ("object", "Generic") for base in scope.bases
+    )

@@ -1,0 +1,114 @@
+"""Small questions about syntax that the readers of tests share."""
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from mutators.python.syntax.nodes import DEFINITIONS, Node, children, members, walk
+from mutators.python.syntax.source import clauses
+
+SCOPES = (*DEFINITIONS, cst.Lambda)
+CONSTANTS = ("True", "False", "None")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words(name: str) -> list[str]:
+    """`testKeepsInput` and `test_keeps_input` give the same three."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def reference(node: Node | None) -> str:
+    """`a.b.c` for a name and its attributes; "" if anything else is part of the chain."""
+    if type(node) is cst.Attribute:
+        owner = reference(node.value)
+        return owner and f"{owner}.{node.attr.value}"
+    return node.value if type(node) is cst.Name else ""
+
+
+def references(node: Node) -> Iterator[str]:
+    """The names that code uses, each with all its attributes."""
+    stack = [node]
+    while stack:
+        current = stack.pop()
+        if name := reference(current):
+            yield name
+        elif type(current) is cst.Attribute or type(current) is cst.Arg:
+            stack.append(current.value)
+        else:
+            stack += children(current)
+
+
+def root(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def positional(call: cst.Call) -> list[cst.BaseExpression]:
+    return [argument.value for argument in call.args if argument.keyword is None]
+
+
+def keyword(call: cst.Call, name: str) -> cst.BaseExpression | None:
+    return next((argument.value for argument in call.args if reference(argument.keyword) == name), None)
+
+
+def string(node: Node | None) -> str:
+    """The text between the quotes of a plain string; "" for anything else."""
+    return node.raw_value if isinstance(node, cst.SimpleString) else ""
+
+
+def calls(node: Node) -> list[cst.Call]:
+    return [inner for inner in walk(node) if type(inner) is cst.Call]
+
+
+def is_generator(function: cst.FunctionDef) -> bool:
+    return any(type(node) is cst.Yield for node in walk(function.body, SCOPES))
+
+
+def scope_statements(block: Node, enter_definitions: bool = False) -> Iterator[Node]:
+    """The statements of a module or suite, and those in their branches. No expression is visited."""
+    for statement in members(block):
+        yield statement
+        if enter_definitions or type(statement) not in DEFINITIONS:
+            for inner in blocks(statement):
+                yield from scope_statements(inner, enter_definitions)
+
+
+def blocks(statement: Node) -> Iterator[Node]:
+    """The suites of a compound statement and of its clauses."""
+    body = getattr(statement, "body", None)
+    if type(body) is cst.SimpleStatementSuite:
+        yield body
+    for clause in clauses(statement):
+        yield from [clause] if type(clause) is cst.IndentedBlock else blocks(clause)
+
+
+def assignments(node: Node) -> list[tuple[Node, Node]]:
+    """The targets that a node assigns to, each with its value."""
+    if type(node) is cst.Assign:
+        return [pair for target in node.targets for pair in _paired(target.target, node.value)]
+    if (type(node) is cst.AnnAssign or type(node) is cst.NamedExpr) and node.value:
+        return [(node.target, node.value)]
+    return []
+
+
+def _paired(target: Node, value: Node) -> list[tuple[Node, Node]]:
+    if not isinstance(target, cst.Tuple | cst.List):
+        return [(target, value)]
+    if isinstance(value, cst.Tuple | cst.List) and len(value.elements) == len(target.elements):
+        pairs = zip(target.elements, value.elements, strict=True)
+        return [pair for left, right in pairs for pair in _paired(left.value, right.value)]
+    return [pair for element in target.elements for pair in _paired(element.value, value)]
+
+
+def bindings(node: Node) -> list[tuple[Node, Node]]:
+    """Assignments, and the variables of loops and `with` items, each with the expression that it comes from."""
+    if type(node) is cst.For or type(node) is cst.CompFor:
+        return [(cell, node.iter) for cell, _ in _paired(node.target, node)]
+    if type(node) is cst.WithItem and node.asname:
+        return _paired(node.asname.name, node.item)
+    return assignments(node)
+
+
+def is_literal(node: Node) -> bool:
+    """Written out in full, with no name or call in it."""
+    return all(name in CONSTANTS for name in references(node))

@@ -1,0 +1,1 @@
+"""Finds the checks of a test, and those among them that cannot fail."""

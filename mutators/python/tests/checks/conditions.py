@@ -1,0 +1,63 @@
+"""Whether a condition may come out otherwise on another machine."""
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from mutators.python.syntax.nodes import Node
+from mutators.python.syntax.queries import CONSTANTS, references, root, words
+from mutators.python.tests.function import SELF, Function
+
+_MACHINE = {
+    *("platform", "version", "implementation", "environ", "getenv", "env", "ci", "arch", "machine", "system"),
+    *("windows", "win", "linux", "darwin", "macos", "posix", "unix", "pypy", "cpython", "py", "locale", "cpu", "gpu"),
+    *("available", "installed", "supported", "supports", "support", "feature", "features", "enabled", "optional"),
+    *("backend", "backends", "capabilities", "hasattr", "getattr", "which", "spec", "getoption", "random", "cuda"),
+}
+
+
+def depends_on_machine(function: Function, node: Node) -> bool:
+    """It names a platform, a version or a feature, itself or through its variables."""
+    return any(
+        _MACHINE.intersection(words(name)) or root(name) == "sys" or root(name) in function.module.conditional_names
+        for name in _inputs(function, node)
+    )
+
+
+def depends_on_surroundings(function: Function, node: Node) -> bool:
+    """It rests on anything but the test's own data and what the code under test makes of that."""
+    return depends_on_machine(function, node) or not all(_is_own(function, name) for name in _inputs(function, node))
+
+
+def is_about_production(function: Function, node: Node) -> bool:
+    """It rests on what the code under test did, called by name or through a fixture."""
+    return not depends_on_machine(function, node) and any(
+        function.fixture(root(name)) if function.is_local(name) else function.module.origin(name) == "production"
+        for name in _inputs(function, node)
+        if not name.isupper()
+    )
+
+
+def _is_own(function: Function, name: str) -> bool:
+    first, module = root(name), function.module
+    if first in CONSTANTS or first in function.bound:
+        return True
+    if first in function.table:  # a row that is skipped here may take the other branch
+        return not any("skip" in used or "xfail" in used for used in references(function.node))
+    if first in SELF or first in function.parameters or name.rpartition(".")[2].isupper():
+        return False
+    if module.origin(name) == "production":
+        return words(name.rpartition(".")[2])[:1] not in (["has"], ["have"], ["can"], ["use"])
+    return module.origin(name) == "standard" and first not in module.imports
+
+
+def _inputs(function: Function, node: Node) -> Iterator[str]:
+    """The names in an expression, and in those that its variables and the module's constants come from."""
+    seen: set[str] = set()
+    pending = [node]
+    while pending:
+        for name in set(references(pending.pop())) - seen:
+            seen.add(name)
+            yield name
+            origins = function.bound.get(root(name)) or filter(None, [function.module.names.get(root(name))])
+            pending += (origin for origin in origins if isinstance(origin, cst.BaseExpression))

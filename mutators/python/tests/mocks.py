@@ -1,0 +1,104 @@
+"""Mocks: which values are one, and a test that calls nothing but its own."""
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from mutators.python.syntax.nodes import Node, dotted, last_name
+from mutators.python.syntax.queries import assignments, keyword, positional, reference, root, string, words
+from mutators.python.tests.function import SELF, Function
+
+_MAKES_MOCK = re.compile(r"(^|\.)(\w*Mock|create_autospec|mock_open|patch(\.object)?|spy|stub)$")
+
+
+def is_mock(function: Function, node: Node) -> bool:
+    parts = dotted(node).split(".")
+    names = [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
+    origins = [
+        origin for owner in (function, *function.set_up) for name in names for origin in owner.bound.get(name, ())
+    ]
+    if fixture := function.fixture(parts[0]):
+        origins += fixture.nodes
+    if origins:
+        return any(type(origin) is cst.Call and makes_mock(origin) for origin in origins)
+    patches = sum("patch" in name.split(".") for name in function.decorators)
+    return parts[0] in [name for name in function.parameters if name not in SELF][:patches]
+
+
+def makes_mock(node: Node) -> bool:
+    return bool(_MAKES_MOCK.search(dotted(node)))
+
+
+def mocked_subject(test: Function) -> str | None:
+    """The production function that a test replaces and then calls, when it calls no other."""
+    patches = list(_patches(test))
+    if not patches:
+        return None
+    subject = None
+    for call in (node for node in test.nodes if type(node) is cst.Call):
+        name = _full_name(test, call.func)
+        if any(name == target and _is_in_force(test, patch, call) for target, patch in patches):
+            subject = name
+        elif _may_run_production(test, call, name, [target for target, _ in patches]):
+            return None
+    return subject
+
+
+def _patches(test: Function) -> Iterator[tuple[str, Node]]:
+    for node in [*(decorator.decorator for decorator in test.node.decorators), *test.nodes]:
+        targets = [_full_name(test, target) for target, value in assignments(node) if _is_blank_mock(value)]
+        if type(node) is cst.Call and not _calls_through(node):
+            targets.append(_patched(test, node))
+        for target in targets:
+            located = target and test.module.suite.locate(target, test.module.path)
+            if located and not test.module.suite.is_test(located[0]):
+                yield target, node
+
+
+def _patched(test: Function, call: cst.Call) -> str:
+    name, arguments = dotted(call.func), positional(call)
+    if not arguments or not name.endswith(("patch", "patch.object", "monkeypatch.setattr")):
+        return ""
+    if string(arguments[0]):
+        return string(arguments[0])
+    return f"{_full_name(test, arguments[0])}.{string(arguments[1])}" if len(arguments) > 1 else ""
+
+
+def _is_blank_mock(node: Node) -> bool:
+    return type(node) is cst.Call and last_name(node).endswith("Mock") and not _calls_through(node)
+
+
+def _calls_through(call: cst.Call) -> bool:
+    """A spy, or a stand-in with code of its own, may still run the real thing."""
+    stand_ins = [keyword(call, "side_effect"), keyword(call, "new"), *positional(call)[1:]]
+    return bool(keyword(call, "wraps")) or any(isinstance(node, cst.Name | cst.Attribute) for node in stand_ins)
+
+
+def _full_name(test: Function, node: Node) -> str:
+    """`pkg.Class.method` for the method of an object that the test makes. A bare name is as it was before a patch."""
+    first, dot, rest = dotted(node).partition(".")
+    made = test.bound.get(first, [])
+    if len(made) == 1 and type(made[0]) is cst.Call:
+        if makes_mock(made[0]):
+            return _patched(test, made[0]) if not dot else ""
+        first = reference(made[0].func)
+    return test.module.qualified(first + dot + rest)
+
+
+def _is_in_force(test: Function, patch: Node, call: cst.Call) -> bool:
+    if type(call.func) is cst.Name and call.func.value not in test.bound:
+        return False  # imported by name, so the patch does not reach it
+    parent = test.source.parent(patch)
+    if type(parent) is cst.WithItem:
+        return test.source.parent(parent) in list(test.ancestors(call))
+    return test.source.span(patch).end <= test.source.span(call).start
+
+
+def _may_run_production(test: Function, call: cst.Call, name: str, targets: list[str]) -> bool:
+    if any(name == target.rpartition(".")[0] for target in targets):  # it makes the object
+        return False
+    written = dotted(call.func)
+    if makes_mock(call) or {"assert", "monkeypatch", "pytest"}.intersection(words(written)):
+        return False
+    return test.is_local(written) or root(written) == "self" or test.module.origin(written) != "standard"

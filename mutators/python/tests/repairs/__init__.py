@@ -1,0 +1,1 @@
+"""Rewrites a check whose expected value the code under test can change."""

@@ -1,0 +1,206 @@
+"""The modules of one commit, and what the names in them stand for."""
+
+import builtins
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import libcst as cst
+
+from mutators.model import Tree
+from mutators.python.syntax.nodes import Node, dotted, last_name, members
+from mutators.python.syntax.queries import assignments, keyword, reference, references, root, scope_statements, string
+from mutators.python.syntax.source import Source, UnreadableError, parse
+from mutators.python.tests.naming import folders_up, read_naming
+
+Origin = Literal["standard", "production", "support", "foreign"]
+_MOST_HOPS = 6  # from one module that passes a name on to the next
+
+
+@dataclass(frozen=True)
+class Definition:
+    module: "Module"
+    node: Node  # a function, a class, or the value that is assigned
+    owners: tuple[cst.ClassDef, ...] = ()
+
+
+class Suite:
+    def __init__(self, tree: Tree, project: str, is_test: Callable[[str], bool]) -> None:
+        self.tree, self.is_test = tree, is_test
+        self.naming = read_naming(tree, project)
+        self._modules: dict[str, Module | None] = {}
+        self._mentions: dict[str, list[str]] = {}
+
+    def module(self, path: str) -> "Module | None":
+        if path not in self._modules:
+            data = self.tree.read(path) if path in self._paths else None
+            try:
+                self._modules[path] = None if data is None else Module(self, path, parse(data))
+            except UnreadableError:
+                self._modules[path] = None
+        return self._modules[path]
+
+    def mentioning(self, word: str) -> list[str]:
+        if word not in self._mentions:
+            self._mentions[word] = list(self.tree.mentioning([word]))
+        return self._mentions[word]
+
+    def locate(self, name: str, importer: str) -> tuple[str, str] | None:
+        """The file that holds an imported name, and the rest of the name."""
+        parts = name.split(".")
+        if parts[0] in sys.stdlib_module_names and not any(f"{parts[0]}{end}" in self._paths for end in _MODULE_ENDS):
+            return None
+        for length in range(len(parts), 0, -1):
+            if paths := self._importable.get(".".join(parts[:length])):
+                nearest = max(paths, key=lambda path: (len(posixpath.commonpath([path, importer])), -len(path)))
+                return nearest, ".".join(parts[length:])
+        return None
+
+    def beside(self, path: str) -> list[str]:
+        return [other for other in self._paths if posixpath.dirname(other) == posixpath.dirname(path)]
+
+    @cached_property
+    def _paths(self) -> frozenset[str]:
+        return frozenset(path for path in self.tree.paths() if path.endswith(".py"))
+
+    @cached_property
+    def _importable(self) -> dict[str, list[str]]:
+        """Any folder that is not a package of production code may be on the import path."""
+        names: dict[str, list[str]] = {}
+        for path in sorted(self._paths):
+            parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+            for start in range(len(parts)):
+                if not start or "/".join([*parts[:start], "__init__.py"]) not in self._paths or self.is_test(path):
+                    names.setdefault(".".join(parts[start:]), []).append(path)
+        return names
+
+
+_MODULE_ENDS = (".py", "/__init__.py")
+
+
+class Module:
+    def __init__(self, suite: Suite, path: str, source: Source) -> None:
+        self.suite, self.path, self.source = suite, path, source
+        self.names = names_in(source.module)
+        self.imports: dict[str, str] = {}  # also those inside functions
+        self.stars: list[str] = []
+        for statement in scope_statements(source.module, enter_definitions=True):
+            if type(statement) is cst.Import or type(statement) is cst.ImportFrom:
+                self._note_import(statement)
+
+    def qualified(self, name: str) -> str:
+        """`np.array` as `numpy.array`."""
+        first, dot, rest = name.partition(".")
+        return self.imports.get(first, first) + dot + rest
+
+    def origin(self, name: str) -> Origin:
+        """Whose code a global name stands for."""
+        first = root(name)
+        if first in self.names:
+            return "support" if self.suite.is_test(self.path) else "production"
+        if first in self.imports:
+            return self._origin_of_import(self.qualified(name))
+        if hasattr(builtins, first):
+            return "standard"
+        origins = {self._origin_of_import(star) for star in self.stars}
+        return origins.pop() if len(origins) == 1 else "foreign"
+
+    def find(self, name: str, in_production: bool = False, hops: int = 0) -> Definition | None:
+        """What a global name stands for. Of `thing.part`, the thing, unless that is a module."""
+        first = root(name)
+        if first in self.names:
+            return Definition(self, self.names[first])
+        candidates = [self.qualified(name)] if first in self.imports else [f"{star}.{name}" for star in self.stars]
+        for candidate in candidates if hops < _MOST_HOPS else ():
+            path, rest = self.suite.locate(candidate, self.path) or ("", "")
+            module = self.suite.module(path) if rest and (in_production or self.suite.is_test(path)) else None
+            if found := module and module.find(rest, in_production, hops + 1):
+                return found
+        return None
+
+    def lineage(self, node: cst.ClassDef) -> tuple[list[Definition], set[str]]:
+        """A class with its bases in test code, and the full names of its other bases."""
+        classes, others = [Definition(self, node)], set()
+        for current in classes:
+            for base in getattr(current.node, "bases", ()):
+                found = current.module.find(dotted(base.value))
+                if not found or type(found.node) is not cst.ClassDef or found == current:
+                    others.add(current.module.qualified(dotted(base.value)))
+                elif found not in classes:
+                    classes.append(found)
+        return classes, others - {"object"}
+
+    def members_named(self, node: cst.ClassDef, name: str) -> Iterator[Definition]:
+        """A class's method or attribute, then those of its bases."""
+        for owner in self.lineage(node)[0]:
+            if isinstance(owner.node, cst.ClassDef) and (found := names_in(owner.node.body).get(name)):
+                yield Definition(owner.module, found, (owner.node,))
+
+    def fixture(self, name: str, owners: tuple[cst.ClassDef, ...]) -> Definition | None:
+        candidates = [found for owner in reversed(owners) for found in self.members_named(owner, name)]
+        conftests = (posixpath.join(folder, "conftest.py") for folder in folders_up(posixpath.dirname(self.path)))
+        for module in filter(None, [self, *map(self.suite.module, conftests)]):
+            candidates += filter(None, [module._renamed_fixtures.get(name) or module.find(name)])
+        return next((found for found in candidates if is_fixture(found.node)), None)
+
+    def is_used(self, name: str) -> bool:
+        """Whether any code in the repository holds this word but for one definition here."""
+        if len(re.findall(rf"\b{re.escape(name)}\b", self.source.text)) > 1:
+            return True
+        return any(path != self.path and path.endswith(".py") for path in self.suite.mentioning(name))
+
+    @cached_property
+    def conditional_names(self) -> frozenset[str]:
+        """Names that a top-level `if` or `try` has a say in, such as an optional import."""
+        branches = (node for node in members(self.source.module) if isinstance(node, cst.If | cst.Try))
+        uses = (
+            name
+            for branch in branches
+            if "__name__" not in references(getattr(branch, "test", cst.Pass()))
+            for name in references(branch)
+        )
+        return frozenset(name for name in map(root, uses) if name in self.names or name in self.imports)
+
+    @cached_property
+    def _renamed_fixtures(self) -> dict[str, Definition]:
+        return {
+            string(keyword(decorator.decorator, "name")): Definition(self, node)
+            for node in self.names.values()
+            for decorator in getattr(node, "decorators", ())
+            if isinstance(decorator.decorator, cst.Call)
+        }
+
+    def _origin_of_import(self, name: str) -> Origin:
+        if located := self.suite.locate(name, self.path):
+            return "support" if self.suite.is_test(located[0]) else "production"
+        return "standard" if root(name) in sys.stdlib_module_names else "foreign"
+
+    def _note_import(self, statement: cst.Import | cst.ImportFrom) -> None:
+        package = ""
+        if isinstance(statement, cst.ImportFrom):
+            above = self.path.split("/")[: -len(statement.relative)] if statement.relative else []
+            package = ".".join(filter(None, [*above, dotted(statement.module)]))
+        if isinstance(statement.names, cst.ImportStar):
+            self.stars.append(package)
+            return
+        for alias in statement.names:
+            name = dotted(alias.name) if alias.asname or package else root(dotted(alias.name))
+            self.imports.setdefault(dotted(alias.asname.name) if alias.asname else name, f"{package}.{name}".strip("."))
+
+
+def names_in(block: Node) -> dict[str, Node]:
+    """The last definition or value of each name in a module or class."""
+    names: dict[str, Node] = {}
+    for statement in scope_statements(block):
+        if type(statement) is cst.FunctionDef or type(statement) is cst.ClassDef:
+            names[statement.name.value] = statement
+        names |= {reference(target): value for target, value in assignments(statement) if type(target) is cst.Name}
+    return names
+
+
+def is_fixture(node: Node) -> bool:
+    return any("fixture" in last_name(decorator.decorator) for decorator in getattr(node, "decorators", ()))

@@ -1,0 +1,134 @@
+import inspect
+
+import libcst as cst
+import pytest
+from mutmut.mutation.mutators import mutation_operators
+
+from mutators.python.mutants.operators import LEFT_OUT, table
+from mutators.python.mutants.selection import MOST_ENTRIES
+from tests.mutators.python.changes import Change, function, in_function, new_function, run
+
+
+@pytest.mark.parametrize(
+    ("body", "action", "result"),
+    [
+        ("return a and b and g()", "the operand `b` removed", "return a and g()"),
+        ("if a: g()", "the branch `if a` removed", "if False: g()"),
+        ("if a: g()", "the condition `a` always true", "if True: g()"),
+        ("if a: g()\nelse: h()", "the branch `else` removed", "if a: g()\nelif False: h()"),
+        ("try: g()\nexcept A as e: h(e)", "the handler `except A as e` removed", "try: g()\nexcept () as e: h(e)"),
+        ("match a:\n  case 1: g()", "the case `case 1` removed", "match a:\n  case 1 if False: g()"),
+        ("match a:\n  case 1 if b: g()", "the guard `b` removed", "match a:\n  case 1 if True: g()"),
+        ("return [x for x in a if x]", "the filter `if x` removed", "return [x for x in a if True]"),
+        ("return a if b else 0", "the arm `a` never taken", "return a if False else 0"),
+        ("a.x = b", "the statement `a.x = b` removed", "pass"),
+        ("a = g(a)\nreturn a", "the statement `a = g(a)` removed", "pass\nreturn a"),
+        ("return g(a, key=b)", "the argument `key=b` removed", "return g(a)"),
+        ("return {1: a, 2: b}", "the entry `1: a` removed", "return {2: b}"),
+        ("return a in (1, 2)", "the entry `1` removed", "return a in (2,)"),
+        ("return a < b", "the boundary of `a < b` moved to `a <= b`", "return a <= b"),
+        ("return a + b", "`a + b` changed to `a - b`", "return a - b"),
+        ("return not(a)", "`not(a)` changed to `(a)`", "return (a)"),
+        ("a += b", "`a += b` changed to `a = b`", "a = b"),
+        ("return a.lstrip()", "`a.lstrip()` changed to `a.rstrip()`", "return a.rstrip()"),
+        ("return g(a)", "the argument `a` of `g` replaced by `None`", "return g(None)"),
+    ],
+)
+def test_each_kind_of_mutant_says_what_it_does(body, action, result):
+    change = new_function(body)
+    (mutant,) = [mutant for mutant in change.mutants if mutant.action == action]
+    assert change.edited(mutant.edits).decode() == function(result)
+
+
+def test_only_the_changed_part_of_a_statement_is_mutated():
+    change = in_function("return g(a + 1, key=2)", "return g(max(a + 1, 0), key=2)")
+    assert change.actions() == ["`max(a + 1, 0)` changed to `max(a + 1, 1)`"]
+
+
+def test_no_mutant_repeats_a_revert():
+    assert in_function("return a < b", "return a <= b").actions() == []
+    assert in_function("g(a)", "if b:\n    h()\ng(a)").actions("term") == ["the condition `b` always true"]
+
+
+def test_the_jump_of_a_guard_is_tried_to_learn_whether_tests_take_it():
+    assert "the statement `return` removed" in in_function("g(a)", "if b:\n    return\ng(a)").actions("term")
+
+
+def test_module_level_class_level_and_decorated_code_is_mutated():
+    change = Change({}, "A = 1\nclass C:\n    b = 2\n    @retry(3)\n    def f(self, c=4):\n        return 5\n")
+    assert [(mutant.reach.first, mutant.reach.last) for mutant in change.mutants] == [
+        (1, 1),
+        (3, 3),
+        (4, 5),
+        (4, 5),
+        (6, 6),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__all__ = ['a']\n__version__ = '1'",
+        "T = TypeVar('T', bound='C')\nx: Literal[1]",
+        "def f(a: Literal[1]) -> 'C':\n    return cast('list[int]', a)",
+        "@overload\ndef f(a=1): ...",
+        "def f(a=1):\n    raise NotImplementedError",
+        "def f():\n    return None",
+        "def f(a):\n    return len(a.encode('utf-8'))",
+        "def f(a):\n    return Option(help='Say more.')",
+        "if TYPE_CHECKING:\n    A = 1",
+        "if sys.platform == 'plan9':\n    A = 1",
+    ],
+)
+def test_worthless_mutants_are_not_made(text):
+    assert Change({}, text + "\n").actions() == []
+
+
+@pytest.mark.parametrize("call", ["a.split(b, 1)[0]", "a.rsplit(b, maxsplit=1)[-1]", "a.most_common(1)[0]"])
+def test_a_count_that_only_saves_work_is_left_alone(call):
+    actions = new_function(f"return {call}").actions()
+    assert not [action for action in actions if "2)" in action or "=2" in action or "1` removed" in action]
+
+
+def test_a_count_that_decides_the_piece_is_mutated():
+    assert "the argument `maxsplit=1` removed" in new_function("return a.split(b, maxsplit=1)[-1]").actions()
+
+
+def test_a_large_default_or_constant_is_not_moved_by_one():
+    actions = Change({}, "LIMIT = 160\ndef f(width=80, step=1):\n    pass; return width\n").actions("operator")
+    assert actions == ["`step=1` changed to `step=2`"]
+
+
+def test_a_keyword_that_is_required_or_repeats_the_default_is_no_term():
+    text = "def g(a, b=1, c=1):\n    return a\ndef f():\n    return g(a=0, b=1, c=2)\n"
+    assert Change({}, text).actions("term") == ["the argument `c=2` removed"]
+
+
+def test_the_boundary_of_a_clamp_is_no_term():
+    assert not [action for action in new_function("return a if a > b else b").actions() if "boundary" in action]
+
+
+def test_a_generator_stays_one_under_every_mutant():
+    change = new_function("if a and (yield):\n    yield 1\nelse:\n    c = yield 2\n    g((yield))")
+    assert len(change.mutants) > 3
+    for mutant in change.mutants:
+        edited = change.edited(mutant.edits)
+        assert inspect.isgeneratorfunction(run(edited)["f"])
+        assert edited.count(b"yield") == 4
+
+
+def test_a_handler_and_an_else_reach_their_own_bodies():
+    change = new_function("try:\n    g()\nexcept A:\n    h()\nelse:\n    k()")
+    assert [mutant.reach.first for mutant in change.mutants if "statement" not in mutant.action] == [5, 7]
+
+
+def test_a_long_table_is_sampled_and_the_caveat_says_so():
+    change = Change({}, f"TABLE = {list(range(100))}\n")
+    assert len(change.actions("term")) == MOST_ENTRIES
+    assert "`m.py:1`" in change.analysis.caveats[0]
+
+
+def test_mutmut_s_table_has_the_shape_and_the_names_that_the_adapter_expects():
+    assert set(LEFT_OUT) <= {name for _, name, _ in mutation_operators}
+    assert all(issubclass(kind, cst.CSTNode) and callable(operator) for kind, _, operator in mutation_operators)
+    assert [node.value for _, operator in table(cst.Integer) for node in operator(cst.Integer("1"))] == ["2"]
