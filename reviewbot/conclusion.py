@@ -6,17 +6,18 @@ from dataclasses import replace
 import msgspec
 
 from reviewbot.findings import caveats
-from reviewbot.findings.dossier import Dossier
 from reviewbot.findings.rules import apply_rules
-from reviewbot.lab.evidence import SUPPRESSED, Evidence, Run, without_repeats
-from reviewbot.report.model import Experiment, Finding, NewTest, Problem, Report, Site, Suppression, Verdict
+from reviewbot.model.evidence import ChangeEvidence, Evidence, Problem
+from reviewbot.model.experiment import SUPPRESSED, Run, without_repeats
+from reviewbot.model.finding import Finding
+from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression, Verdict
 
 _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
 
 
-def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> Report:
+def conclude(heading: Report, dossier: ChangeEvidence, with_findings: bool = True) -> Report:
     """`heading` has what does not depend on the lab: the commits, the files, the gate's level."""
-    dossier = replace(dossier, evidence=tuple(map(_regrouped, dossier.evidence)))
+    dossier = replace(dossier, projects=tuple(map(_regrouped, dossier.projects)))
     every = apply_rules(dossier) if with_findings else []
     # A comment can excuse code from being tested, but not from breaking a test.
     silenced = [
@@ -25,7 +26,7 @@ def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> R
         if each.kind != "regression" and any(by.silences(each.path, each.line) for by in dossier.suppressors)
     ]
     findings = [each for each in every if each not in silenced]
-    problems = tuple(problem for evidence in dossier.evidence if (problem := _problem(evidence, with_findings)))
+    problems = tuple(problem for evidence in dossier.projects if (problem := _problem(evidence, with_findings)))
     verdict: Verdict = "inconclusive" if problems else "pass"
     if any(finding.severity in _BLOCKING[heading.fail_on] for finding in findings):
         verdict = "fail"  # what was proved stands, even if more was left undone
@@ -33,13 +34,13 @@ def conclude(heading: Report, dossier: Dossier, with_findings: bool = True) -> R
         heading,
         verdict=verdict,
         findings=tuple(findings),
-        experiments=tuple(_experiment(evidence, run) for evidence in dossier.evidence for run in evidence.runs),
-        sites=tuple(site for evidence in dossier.evidence for site in _sites(evidence)),
-        new_tests=tuple(test for evidence in dossier.evidence for test in _new_tests(evidence)),
-        suites=tuple(evidence.suite for evidence in dossier.evidence if evidence.suite),
+        experiments=tuple(_experiment(evidence, run) for evidence in dossier.projects for run in evidence.runs),
+        sites=tuple(site for evidence in dossier.projects for site in _sites(evidence)),
+        new_tests=tuple(test for evidence in dossier.projects for test in _new_tests(evidence)),
+        suites=tuple(evidence.suite for evidence in dossier.projects if evidence.suite),
         suppressions=tuple(_suppressions(dossier, silenced)),
         caveats=(
-            *(caveat for evidence in dossier.evidence for caveat in caveats.of_project(evidence)),
+            *(caveat for evidence in dossier.projects for caveat in caveats.of_project(evidence)),
             *dossier.caveats,
         ),
         problems=problems,
@@ -69,10 +70,10 @@ def _problem(evidence: Evidence, whole: bool) -> Problem | None:
     return evidence.problem
 
 
-def _experiment(evidence: Evidence, run: Run) -> Experiment:
+def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
     experiment, outcome, lines = run.experiment, run.outcome, run.experiment.lines
     by_check = any(killer.by_check for killer in outcome.killers)
-    return Experiment(
+    return ReportedExperiment(
         id=experiment.id,
         kind=experiment.kind,
         path=lines.path if lines else None,
@@ -84,22 +85,22 @@ def _experiment(evidence: Evidence, run: Run) -> Experiment:
         action=experiment.action,
         head_text=experiment.head_text,
         new_text=experiment.new_text,
-        patch=run.patch,
+        patch=experiment.patch,
         outcome=outcome.name,
         killed_by=tuple(killer.test for killer in outcome.killers),
         killed_how=None if outcome.name != "killed" else "check" if by_check else "crash",
         reason=outcome.reason,
         confirmed=outcome.confirmed,
-        gap=run.insight.gap,
-        witness=run.insight.witness,
+        gap=run.effect.gap,
+        witness=run.effect.witness,
     )
 
 
-def _sites(evidence: Evidence) -> Iterator[Site]:
+def _sites(evidence: Evidence) -> Iterator[ReportedSite]:
     deciding = {key: run.id for run in evidence.runs for key in run.experiment.decides}
     for site in evidence.sites:
         if site.key in deciding:
-            yield Site(
+            yield ReportedSite(
                 path=site.lines.path,
                 line=site.lines.first,
                 end_line=site.lines.last,
@@ -110,10 +111,10 @@ def _sites(evidence: Evidence) -> Iterator[Site]:
             )
 
 
-def _new_tests(evidence: Evidence) -> Iterator[NewTest]:
+def _new_tests(evidence: Evidence) -> Iterator[ReportedNewTest]:
     reverts = [run.id for run in evidence.of_kind("revert")]
     for record in evidence.tests:
-        yield NewTest(
+        yield ReportedNewTest(
             id=record.test.id,
             path=record.test.lines.path,
             line=record.test.lines.first,
@@ -124,9 +125,9 @@ def _new_tests(evidence: Evidence) -> Iterator[NewTest]:
         )
 
 
-def _suppressions(dossier: Dossier, findings: list[Finding]) -> Iterator[Suppression]:
+def _suppressions(dossier: ChangeEvidence, findings: list[Finding]) -> Iterator[Suppression]:
     skipped = [
-        run.experiment.lines for each in dossier.evidence for run in each.runs if run.outcome.reason == SUPPRESSED
+        run.experiment.lines for each in dossier.projects for run in each.runs if run.outcome.reason == SUPPRESSED
     ]
     places = [
         *((lines.path, lines.first) for lines in skipped if lines),

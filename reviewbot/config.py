@@ -7,15 +7,14 @@ import tomllib
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import msgspec
 
 from mutators.prose import code, listing
 from reviewbot.errors import UsageError
-from reviewbot.report.model import FailOn, FindingKind
+from reviewbot.model.finding import FailOn, FindingKind, Level
 
-Level = Literal["major", "minor", "note", "off"]
 Settings = dict[str, Any]
 
 

@@ -12,14 +12,13 @@ from reviewbot.change.model import Change, Description, Target
 from reviewbot.change.patches import diff
 from reviewbot.change.projects import Sorted, sort_files
 from reviewbot.change.reading import read_change
+from reviewbot.change.suppressions import suppressors
 from reviewbot.conclusion import conclude
 from reviewbot.config import Config, load_config
 from reviewbot.findings import caveats
-from reviewbot.findings.dossier import Dossier
-from reviewbot.lab.evidence import Evidence
 from reviewbot.lab.options import Listener, Options, Stopwatch
-from reviewbot.lab.suppressions import suppressors
-from reviewbot.report.model import File, Report
+from reviewbot.model.evidence import ChangeEvidence, Evidence
+from reviewbot.model.report import File, Report
 from reviewbot.runners.janitor import scratch_folder
 from reviewbot.shards import as_shard
 
@@ -59,13 +58,13 @@ def _configuration(change: Change, options: Options) -> Callable[[str], Config]:
     return cache(lambda project: msgspec.structs.replace(load(project), build_environment=False))
 
 
-def _dossier(change: Change, files: Sorted, config: Config, evidence: tuple[Evidence, ...]) -> Dossier:
+def _dossier(change: Change, files: Sorted, config: Config, evidence: tuple[Evidence, ...]) -> ChangeEvidence:
     description = change.target.description or Description()
     subjects = [message.partition("\n")[0] for message in change.messages.values()]
     generated = files.having("generated")
-    return Dossier(
+    return ChangeEvidence(
         intent=declared(description.title, subjects, description.labels),
-        evidence=evidence,
+        projects=evidence,
         claims=tuple(claims(change, touches_tests=bool(files.having("test", "test data", "foreign")))),
         only_generated=tuple(generated) if len(generated) == len(files.roles) else (),
         more_than_code=bool(files.having("data", "foreign", "excluded", "unreadable")),

@@ -9,17 +9,16 @@ import msgspec
 from mutators.prose import code
 from reviewbot.conclusion import conclude
 from reviewbot.errors import NoVerdictError
-from reviewbot.findings.dossier import Dossier
-from reviewbot.lab.evidence import Alias, Evidence, TestRecord
+from reviewbot.model.evidence import Alias, ChangeEvidence, Evidence, TestRecord
+from reviewbot.model.ids import short_id
+from reviewbot.model.report import Report, Shard
 from reviewbot.release import release
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Report, Shard
 
 _RUN_AGAIN = "Give each shard's report exactly once, all from one run of `reviewbot run --shard K/N`."
 
 
-def as_shard(heading: Report, dossier: Dossier, index: int, count: int) -> Report:
-    plans = [f"{evidence.project} {evidence.language} {' '.join(evidence.planned)}" for evidence in dossier.evidence]
+def as_shard(heading: Report, dossier: ChangeEvidence, index: int, count: int) -> Report:
+    plans = [f"{evidence.project} {evidence.language} {' '.join(evidence.planned)}" for evidence in dossier.projects]
     sources = [file.source for file in heading.files]
     review = short_id(release(), heading.head, heading.merge_base, heading.fail_on, *plans, *sources)
     report = conclude(heading, dossier, with_findings=False)
@@ -28,7 +27,7 @@ def as_shard(heading: Report, dossier: Dossier, index: int, count: int) -> Repor
         report,
         verdict="inconclusive",
         caveats=(note, *report.caveats),
-        shard=Shard(index=index, count=count, review=review, dossier=msgspec.to_builtins(dossier)),
+        shard=Shard(index=index, count=count, review=review, evidence=msgspec.to_builtins(dossier)),
     )
 
 
@@ -36,14 +35,14 @@ def merge(reports: Sequence[tuple[str, Report]]) -> Report:
     """Each report comes with the name of its file."""
     shards = _checked(reports)
     try:
-        dossiers = [msgspec.convert(shard.dossier, Dossier) for shard in shards]
-        evidence = tuple(_joined(parts) for parts in zip(*(each.evidence for each in dossiers), strict=True))
+        dossiers = [msgspec.convert(shard.evidence, ChangeEvidence) for shard in shards]
+        evidence = tuple(_joined(parts) for parts in zip(*(each.projects for each in dossiers), strict=True))
     except (msgspec.ValidationError, ValueError) as error:
         raise NoVerdictError(
             "foreign-shard", f"A shard's evidence cannot be read: {code(str(error))}.", _RUN_AGAIN
         ) from error
     heading = msgspec.structs.replace(reports[0][1], shard=None, timings={})
-    return conclude(heading, replace(dossiers[0], evidence=evidence))
+    return conclude(heading, replace(dossiers[0], projects=evidence))
 
 
 def _checked(reports: Sequence[tuple[str, Report]]) -> list[Shard]:

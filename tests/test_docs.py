@@ -11,7 +11,7 @@ import pytest
 
 from reviewbot.cli import group
 from reviewbot.config import Config, load_config
-from reviewbot.report.model import FindingKind
+from reviewbot.model.finding import FindingKind
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

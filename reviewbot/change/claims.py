@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 from reviewbot.change.model import Change
 from reviewbot.change.tree import GitTree
+from reviewbot.model.change import Claim
 
 _MOST_CLAIMS = 30
 _NAME = r"`[A-Za-z_][\w.]*(?:\(\))?`"
@@ -25,13 +24,6 @@ _TESTS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _NOT_PROSE = re.compile(r"```.*?```|<!--.*?-->|^[ \t]*(?:>|[*-] \[[ xX]\])[^\n]*", re.DOTALL | re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Claim:
-    verb: Literal["adds", "removes", "tests"]
-    name: str
-    holds: bool
 
 
 def claims(change: Change, touches_tests: bool) -> Iterator[Claim]:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
-Intent = Literal["fix", "refactor", "other"]
+from reviewbot.model.change import Intent
 
 _PREFIX = r"(?:\[[^\]]*\]\s*|:\w+:\s*|[^\w\s\[:]\s*)*"  # tags and emoji
 # As in "net/http: fix ...".

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reviewbot.change.tree import GitTree
-from reviewbot.report.model import PullRequest
+from reviewbot.model.change import PullRequest
 
 
 @dataclass(frozen=True)

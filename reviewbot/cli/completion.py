@@ -16,7 +16,7 @@ def branches(context: click.Context, argument: click.Parameter, typed: str) -> l
 
 
 def finding_ids(context: click.Context, argument: click.Parameter, typed: str) -> list[CompletionItem]:
-    from reviewbot.last_review import recall
+    from reviewbot.cli.last_review import recall
     from reviewbot.report.escaping import one_line
 
     try:

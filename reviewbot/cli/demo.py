@@ -22,11 +22,11 @@ def command(keep: Path | None, outputs: dict[str, Path]) -> int:
     import tempfile
 
     from mutators.prose import code
-    from reviewbot import last_review
     from reviewbot.change import demo
     from reviewbot.change.targets import resolve
+    from reviewbot.cli import last_review
     from reviewbot.lab.options import Options
-    from reviewbot.report.model import EXIT_CODES
+    from reviewbot.model.report import EXIT_CODES
     from reviewbot.report.progress import Progress
     from reviewbot.report.terminal import print_prose, print_report
     from reviewbot.review import review

@@ -14,7 +14,7 @@ from mutators.prose import code
 from reviewbot.errors import NoVerdictError, UsageError
 
 if TYPE_CHECKING:
-    from reviewbot.report.model import Report
+    from reviewbot.model.report import Report
 
 # An option, the module of reviewbot.report whose `encode` makes its bytes, and its help.
 FORMATS = {

@@ -10,7 +10,8 @@ from reviewbot.cli import choices, completion
 from reviewbot.cli.outputs import output_options, write_outputs
 
 if TYPE_CHECKING:
-    from reviewbot.report.model import FailOn, Report
+    from reviewbot.model.finding import FailOn
+    from reviewbot.model.report import Report
 
 
 def _shard(context: click.Context, option: click.Parameter, given: str | None) -> tuple[int, int] | None:
@@ -72,8 +73,8 @@ def command(
 
     Exits 0 on a pass, 1 on findings, 2 on bad arguments, and 3 without a verdict.
     """
-    from reviewbot import last_review
     from reviewbot.change import targets
+    from reviewbot.cli import last_review
     from reviewbot.github import publish
     from reviewbot.github import targets as pull_requests
     from reviewbot.lab.options import Options
@@ -115,7 +116,7 @@ def command(
 def deliver(report: "Report", outputs: dict[str, Path], post: bool, verbose: bool) -> int:
     """Save and print first, so that a fault in posting loses nothing. Returns the exit code."""
     from reviewbot.github.publish import publish
-    from reviewbot.report.model import EXIT_CODES
+    from reviewbot.model.report import EXIT_CODES
     from reviewbot.report.terminal import print_report
 
     try:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from mutators.prose import code
 from reviewbot.findings.wording import test_name, under
-from reviewbot.lab.evidence import Alias, Evidence
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding, Values
+from reviewbot.model.evidence import Alias, Evidence
+from reviewbot.model.finding import Finding, Values
+from reviewbot.model.ids import short_id
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from mutators.prose import code, count, listing
 from reviewbot.change.model import Change
 from reviewbot.change.projects import Role, Sorted
-from reviewbot.lab.evidence import OUT_OF_TIME, Evidence
+from reviewbot.model.evidence import Evidence
+from reviewbot.model.experiment import OUT_OF_TIME
 
 _UNREVIEWED: dict[Role, str] = {
     "foreign": "Not reviewed, as only `test-command` can test other languages",

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from mutators.prose import code
-from reviewbot.findings.dossier import Dossier
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding
+from reviewbot.model.evidence import ChangeEvidence
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
 
 _WORDS = {
     "adds": ("adds {}, which is not there", "No file at head holds that name."),
@@ -14,7 +14,7 @@ _WORDS = {
 }
 
 
-def find(dossier: Dossier) -> Iterator[Finding]:
+def find(dossier: ChangeEvidence) -> Iterator[Finding]:
     for claim in dossier.claims:
         if not claim.holds:
             says, shown = _WORDS[claim.verb]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from mutators.model import Check
 from mutators.prose import code, count
 from reviewbot.findings.wording import test_name
-from reviewbot.lab.evidence import Evidence, TestRecord
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding
+from reviewbot.model.evidence import Evidence, TestRecord
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
 
 
 def dead_checks(record: TestRecord) -> dict[Check, str]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from reviewbot.findings.wording import test_name
-from reviewbot.lab.evidence import Evidence
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding
+from reviewbot.model.evidence import Evidence
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from mutators.prose import code
-from reviewbot.findings.dossier import Dossier
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding
+from reviewbot.model.evidence import ChangeEvidence
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
 
 
-def find(dossier: Dossier) -> Iterator[Finding]:
+def find(dossier: ChangeEvidence) -> Iterator[Finding]:
     for path in dossier.only_generated:
         yield Finding(
             id=short_id("generated-edit", path),

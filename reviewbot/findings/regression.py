@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from mutators.model import Site
 from mutators.prose import code, count, listing
 from reviewbot.findings.wording import test_name
-from reviewbot.lab.evidence import Evidence, Regression
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding
-from reviewbot.runners.protocol import Failure
+from reviewbot.model.evidence import Evidence, Regression
+from reviewbot.model.experiment import Failure
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

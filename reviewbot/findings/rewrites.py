@@ -9,7 +9,8 @@ from functools import cache
 
 from mutators.model import Site
 from mutators.words import bound_names, is_name, words
-from reviewbot.lab.evidence import Evidence, Run
+from reviewbot.model.evidence import Evidence
+from reviewbot.model.experiment import Run
 
 _MANY_SITES = 4
 

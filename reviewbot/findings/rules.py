@@ -17,19 +17,18 @@ from reviewbot.findings import (
     untested_term,
     vacuous_test,
 )
-from reviewbot.findings.dossier import Dossier, Severities
 from reviewbot.findings.rewrites import reads_as_a_refactor
-from reviewbot.lab.evidence import Evidence
-from reviewbot.report.model import SEVERITIES, Finding, Severity
+from reviewbot.model.evidence import ChangeEvidence, Evidence
+from reviewbot.model.finding import SEVERITIES, Finding, Severities, Severity
 
 
-def apply_rules(dossier: Dossier) -> list[Finding]:
+def apply_rules(dossier: ChangeEvidence) -> list[Finding]:
     """The most severe first."""
     about_the_change = [*generated_edit.find(dossier), *claim_mismatch.find(dossier)]
     findings = [
         *(
             finding
-            for evidence in dossier.evidence
+            for evidence in dossier.projects
             for finding in _as_configured(_of_project(evidence, dossier), dossier.severities.get(evidence.project, {}))
         ),
         *_as_configured(about_the_change, dossier.severities.get("", {})),
@@ -37,7 +36,7 @@ def apply_rules(dossier: Dossier) -> list[Finding]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
-def _of_project(evidence: Evidence, dossier: Dossier) -> Iterator[Finding]:
+def _of_project(evidence: Evidence, dossier: ChangeEvidence) -> Iterator[Finding]:
     purpose = "refactor" if dossier.intent == "other" and reads_as_a_refactor(evidence) else dossier.intent
     unguarded = list(unguarded_change.find(evidence, dossier, purpose))
     loose: dict[str, Severity] = {run.id: "note" for run in evidence.of_kind("revert") if run.missed}

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from mutators.model import Addition
 from mutators.prose import code, listing
-from reviewbot.lab.evidence import Evidence, Run
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding
+from reviewbot.model.evidence import Evidence
+from reviewbot.model.experiment import Run
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
 
 _MANY = 3
 

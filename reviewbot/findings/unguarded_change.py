@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from mutators.prose import count, listing
-from reviewbot.change.intent import Intent
-from reviewbot.findings.dossier import Dossier
 from reviewbot.findings.rewrites import SiteWords
 from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places, unreached
-from reviewbot.lab.evidence import Evidence, Run
 from reviewbot.lab.survivors import is_proved, is_unreached, only_saves_work
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding, Severity
+from reviewbot.model.change import Intent
+from reviewbot.model.evidence import ChangeEvidence, Evidence
+from reviewbot.model.experiment import Run
+from reviewbot.model.finding import Finding, Severity
+from reviewbot.model.ids import short_id
 
 _MANY = 3
 _SMALL_CHANGE = 5  # reverts; a larger one also tidies what it touches
 _ADD_A_TEST = "Add a test that fails with the old code."
 
 
-def find(evidence: Evidence, dossier: Dossier, purpose: Intent) -> Iterator[Finding]:
+def find(evidence: Evidence, dossier: ChangeEvidence, purpose: Intent) -> Iterator[Finding]:
     """`purpose` is what the change declares, or else what it looks like."""
     culprits = {site for regression in evidence.regressions for site in regression.sites}
     unheld_fix = dossier.intent == "fix" and _can_all_be_undone(dossier)
@@ -30,7 +30,7 @@ def find(evidence: Evidence, dossier: Dossier, purpose: Intent) -> Iterator[Find
         likely = loose
     groups = [
         *([run] for run in proved if run.id in aliased),
-        *_by_line(sorted((run for run in proved if run.id not in aliased), key=lambda run: not run.insight.witness)),
+        *_by_line(sorted((run for run in proved if run.id not in aliased), key=lambda run: not run.effect.witness)),
         *_grouped([run for run in likely if _line(run) not in map(_line, proved)], purpose),
     ]
     for run, *others in sorted(groups, key=lambda group: loose.index(group[0])):
@@ -49,11 +49,11 @@ def find(evidence: Evidence, dossier: Dossier, purpose: Intent) -> Iterator[Find
             line=experiment.lines.first,
             test=None,
             title=f"No test {'runs' if uncovered else 'holds'} this change{inside(experiment)}",
-            message=f"{seen}{'' if is_aliased else gap(run.insight)}{why}{more}",
-            values=None if is_aliased else gap_values(run.insight, "put back"),
-            advice="Mend that test, and it holds this site." if is_aliased else gap_advice(run.insight, _ADD_A_TEST),
+            message=f"{seen}{'' if is_aliased else gap(run.effect)}{why}{more}",
+            values=None if is_aliased else gap_values(run.effect, "put back"),
+            advice="Mend that test, and it holds this site." if is_aliased else gap_advice(run.effect, _ADD_A_TEST),
             experiments=tuple(each.id for each in (run, *others)),
-            fix=None if is_aliased else run.insight.fix,
+            fix=None if is_aliased else run.effect.fix,
         )
 
 
@@ -99,22 +99,22 @@ def _joined(groups: Sequence[list[Run]], key: Callable[[Run], Hashable], least: 
     return list(joined.values())
 
 
-def _weigh(run: Run, evidence: Evidence, dossier: Dossier, unheld_fix: bool) -> tuple[Severity, str]:
+def _weigh(run: Run, evidence: Evidence, dossier: ChangeEvidence, unheld_fix: bool) -> tuple[Severity, str]:
     if aliasing := [alias.test.partition("::")[2] for alias in evidence.aliases if run.id in alias.experiments]:
         return "major", f" {listing(aliasing)} would catch it, but for an aliased expected value."
-    if run.insight.witness:
+    if run.effect.witness:
         return "major", " The change is declared a refactor, yet behaviour changes." * (dossier.intent == "refactor")
     if dossier.intent == "refactor":
-        doubt = "yet behaviour changes" if run.insight.example else "and nothing shows that behaviour is kept"
+        doubt = "yet behaviour changes" if run.effect.example else "and nothing shows that behaviour is kept"
         return "note", f" The change is declared a refactor, {doubt}."
     if unheld_fix:
         return "major", " This is a bug fix, and all of it can be undone without a test noticing."
-    is_explained = run.insight.example or is_unreached(run, evidence.runs)
+    is_explained = run.effect.example or is_unreached(run, evidence.runs)
     return "minor", "" if is_explained else " It is either untested or makes no difference."
 
 
-def _can_all_be_undone(dossier: Dossier) -> bool:
-    return not dossier.more_than_code and all(map(_holds_nothing, dossier.evidence))
+def _can_all_be_undone(dossier: ChangeEvidence) -> bool:
+    return not dossier.more_than_code and all(map(_holds_nothing, dossier.projects))
 
 
 def _holds_nothing(evidence: Evidence) -> bool:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from mutators.model import Lines
-from reviewbot.change.intent import Intent
 from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places, unreached
-from reviewbot.lab.evidence import Evidence, Run
 from reviewbot.lab.survivors import is_proved, is_telling, is_unreached, worth_reporting
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Finding
+from reviewbot.model.change import Intent
+from reviewbot.model.evidence import Evidence
+from reviewbot.model.experiment import Run
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
 
 _MOST_UNPROVED = 4  # in one function; past that, the function needs tests more than each line needs a comment
 _LAST_RESORT = re.compile(r"except BaseException\b|(?:.*\n)?\s*raise (?:AssertionError|NotImplementedError)\b")
@@ -64,9 +65,9 @@ def _finding(runs: Sequence[Run], others: Sequence[Run], evidence: Evidence) -> 
         line=lines.first,
         test=None,
         title=title,
-        message=seen + gap(run.insight) + (f" Edits also survive at {places(others)}." if others else ""),
-        values=gap_values(run.insight, "with the edit"),
-        advice=gap_advice(run.insight, "Add a test whose result depends on it, or remove it if nothing does."),
+        message=seen + gap(run.effect) + (f" Edits also survive at {places(others)}." if others else ""),
+        values=gap_values(run.effect, "with the edit"),
+        advice=gap_advice(run.effect, "Add a test whose result depends on it, or remove it if nothing does."),
         experiments=tuple(each.id for each in (*runs, *others)),
-        fix=run.insight.fix,
+        fix=run.effect.fix,
     )

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from mutators.prose import code, count
 from reviewbot.findings import dead_check
 from reviewbot.findings.wording import inside, places, test_name
-from reviewbot.lab.evidence import Evidence, Run, TestRecord
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import SEVERITIES, Finding, Severity
+from reviewbot.model.evidence import Evidence, TestRecord
+from reviewbot.model.experiment import Run
+from reviewbot.model.finding import SEVERITIES, Finding, Severity
+from reviewbot.model.ids import short_id
 
 _CROWD = 4  # new tests that run one site, and so are hardly all about it
 

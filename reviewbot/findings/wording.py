@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mutators.prose import code, listing
-from reviewbot.lab.evidence import Experiment, Insight, Run
-from reviewbot.report.model import Values
+from reviewbot.model.experiment import Effect, Experiment, Run
+from reviewbot.model.finding import Values
 
 
 def test_name(test: str) -> str:
@@ -35,30 +35,30 @@ def unreached(run: Run) -> str:
     return ": no test runs it" if run.outcome.name == "uncovered" else ": no test enters that branch"
 
 
-def gap(insight: Insight) -> str:
+def gap(effect: Effect) -> str:
     """Which kind of gap a survivor is, as sentences that each start with a space."""
     told = ""
-    if witness := insight.witness:
+    if witness := effect.witness:
         call = f"{test_name(witness.test)} calls {code(witness.call)}"
         told = f" {call}, where {witness.aspect} differs, and does not check it."
-    elif insight.gap == "unchecked":
+    elif effect.gap == "unchecked":
         told = " The tests see a difference and do not check it."
-    elif insight.gap == "no-input":
+    elif effect.gap == "no-input":
         told = " The tests' own inputs make no difference."
-    if example := insight.example:
+    if example := effect.example:
         told += f" {code(example.call)} tells the two apart."
     return told
 
 
-def gap_values(insight: Insight, altered: str) -> Values | None:
-    if not (shown := insight.witness or insight.example):
+def gap_values(effect: Effect, altered: str) -> Values | None:
+    if not (shown := effect.witness or effect.example):
         return None
     return Values(
         header=(code(shown.call), shown.aspect), rows=(("at head", shown.at_head), (altered, shown.under_experiment))
     )
 
 
-def gap_advice(insight: Insight, otherwise: str) -> str:
-    if insight.fix:
+def gap_advice(effect: Effect, otherwise: str) -> str:
+    if effect.fix:
         return "This test passes at head and catches the edit. It pins what the code does now, so check it:"
-    return f"Check that value in {test_name(insight.witness.test)}." if insight.witness else otherwise
+    return f"Check that value in {test_name(effect.witness.test)}." if effect.witness else otherwise

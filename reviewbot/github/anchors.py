@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from operator import eq
 
+from reviewbot.model.finding import Finding
 from reviewbot.report.diffs import Hunk, hunks
-from reviewbot.report.model import Finding
 
 LONGEST_SUGGESTION = 40  # lines replaced; a longer one hides the fix among unchanged lines
 

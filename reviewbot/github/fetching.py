@@ -16,7 +16,7 @@ from reviewbot.github.credentials import find_token
 from reviewbot.github.names import Server, Spec, configured_server, parse_remote
 from reviewbot.github.notices import tell
 from reviewbot.github.payloads import Event, MergeGroup, Pull
-from reviewbot.report.model import PullRequest
+from reviewbot.model.change import PullRequest
 
 _SHORTEST_COMMIT = 7
 

@@ -3,10 +3,11 @@
 from collections import Counter
 
 from reviewbot.github import actions
+from reviewbot.model.finding import SEVERITIES, Finding
+from reviewbot.model.report import Report
 from reviewbot.report import wording
 from reviewbot.report.escaping import cut, one_line
 from reviewbot.report.markdown import summary
-from reviewbot.report.model import SEVERITIES, Finding, Report
 
 # A runner drops what goes past these.
 _MOST_OF_A_LEVEL = 10

@@ -9,8 +9,9 @@ from reviewbot.github.client import ApiError, Client
 from reviewbot.github.notices import tell
 from reviewbot.github.payloads import ChangedFile, Comment
 from reviewbot.github.threads import set_resolved
+from reviewbot.model.finding import SEVERITIES
+from reviewbot.model.report import Report
 from reviewbot.report.markdown import inline_comment
-from reviewbot.report.model import SEVERITIES, Report
 
 MOST_COMMENTS = 5
 _MARKER = "<!-- reviewbot:finding "

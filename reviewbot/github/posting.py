@@ -10,10 +10,10 @@ from reviewbot.github.credentials import require_token
 from reviewbot.github.names import COMMIT, REPOSITORY, configured_server
 from reviewbot.github.notices import tell
 from reviewbot.github.payloads import Comment, Event, Pull, Status
+from reviewbot.model.report import Report
 from reviewbot.report.escaping import cut
 from reviewbot.report.headline import headline
 from reviewbot.report.markdown import summary
-from reviewbot.report.model import Report
 
 STATUS_CONTEXT = "reviewbot"
 _LONGEST_COMMENT = 60_000  # bytes; GitHub's own limit is undocumented, and about 65,536

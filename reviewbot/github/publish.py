@@ -5,7 +5,7 @@ from reviewbot.errors import UsageError
 from reviewbot.github import actions
 from reviewbot.github.credentials import require_token
 from reviewbot.github.names import configured_server
-from reviewbot.report.model import Report
+from reviewbot.model.report import Report
 
 
 def check_can_post(target: Target) -> None:

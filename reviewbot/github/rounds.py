@@ -9,8 +9,9 @@ from typing import Literal
 import msgspec
 
 from mutators.prose import count, listing
+from reviewbot.model.finding import Finding
+from reviewbot.model.report import Report
 from reviewbot.report.escaping import cut, one_line
-from reviewbot.report.model import Finding, Report
 from reviewbot.report.wording import short_name
 
 MARKER = "<!-- reviewbot:summary "

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
 from mutators.model import Lines, NewTest
-from reviewbot.lab.evidence import Experiment
-from reviewbot.runners.protocol import Failure, Survey
+from reviewbot.model.experiment import Experiment, Failure
+from reviewbot.runners.protocol import Survey
 
 _QUICK_SECONDS = 0.75
 

@@ -13,8 +13,9 @@ from reviewbot.change.model import Change
 from reviewbot.change.projects import Project
 from reviewbot.errors import NoVerdictError
 from reviewbot.folders import cache_folder, store, trim
-from reviewbot.lab.evidence import OUT_OF_TIME, Evidence
 from reviewbot.lab.workshop import Workshop
+from reviewbot.model.evidence import Evidence
+from reviewbot.model.experiment import OUT_OF_TIME
 from reviewbot.release import release
 from reviewbot.runners.clock import OutOfTimeError
 from reviewbot.runners.fingerprint import digest

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from mutators.edits import overlap
 from mutators.model import Site
-from reviewbot.lab.evidence import Experiment, Outcome, Run
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.settle import Batch, settle
 from reviewbot.lab.survivors import worth_reporting
-from reviewbot.report.model import MISSED
+from reviewbot.model.experiment import MISSED, Experiment, Outcome, Run
 from reviewbot.runners.protocol import Trial
 
 _SMALL_SECONDS, _FORK_SECONDS = 4.0, 0.02
@@ -34,7 +33,7 @@ def unconfirmed(
     ride along where there is room, but get no run of their own from a suite that takes long.
     """
     baseline = judge.baseline
-    runs = [Run(each, outcomes[each.id], patch="") for each in experiments if each.id in outcomes]
+    runs = [Run(each, outcomes[each.id]) for each in experiments if each.id in outcomes]
     reported = {own[0].id for _, own in worth_reporting(runs, sites)}
     sampled: set[tuple[str, str]] = set()
     pending = []

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from mutators.model import Analysis, Site
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bench import Bench
-from reviewbot.lab.evidence import Regression
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.plan import closure
 from reviewbot.lab.smallest import smallest
 from reviewbot.lab.trust import always_red
-from reviewbot.runners.protocol import Failure, Result, Trial
+from reviewbot.model.evidence import Regression
+from reviewbot.model.experiment import Failure
+from reviewbot.runners.protocol import Result, Trial
 
 _MOST_SEARCHES = 5
 _MOST_SINGLE_TRIES = 20

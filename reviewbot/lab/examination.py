@@ -11,22 +11,20 @@ from reviewbot.lab import new_tests
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bench import Bench
 from reviewbot.lab.culprits import regressions
-from reviewbot.lab.evidence import OUT_OF_TIME, Alias, Evidence, Insight, Regression, Run
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.old_files import held_beyond_the_sites
-from reviewbot.lab.pieces import Pieces
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.repairs import Prover
 from reviewbot.lab.results import BUDGET_ENDED, runs_of, unexamined
-from reviewbot.lab.reuse import Reuse
 from reviewbot.lab.schedule import Schedule
 from reviewbot.lab.trust import always_red, control_in_parallel
-from reviewbot.lab.witnesses import insights
+from reviewbot.lab.witnesses import effects
 from reviewbot.lab.workshop import Workshop
-from reviewbot.report.model import Problem, Suite
+from reviewbot.model.evidence import Alias, Evidence, Problem, Regression, Suite
+from reviewbot.model.experiment import OUT_OF_TIME, Effect, Failure, Run
 from reviewbot.runners.clock import OutOfTimeError
-from reviewbot.runners.protocol import Failure, Trial
+from reviewbot.runners.protocol import Trial
 
 
 class Examination:
@@ -43,18 +41,18 @@ class Examination:
         self.regressions: list[Regression] = []
         self.aliases: list[Alias] = []
         self.probed: dict[str, tuple[Failure, ...]] | None = None
-        self.insights: dict[str, Insight] = {}
+        self.effects: dict[str, Effect] = {}
         self.held_beyond_the_sites: frozenset[str] = frozenset()
         self.complete = False
 
-    def run(self, share: float, setting: str | None) -> Evidence:
-        """`share` is the part of the time left that is this project's. Without a `setting` nothing is reused."""
+    def run(self, share: float) -> Evidence:
+        """`share` is the part of the time left that is this project's."""
         with self.base, suppress(OutOfTimeError):
             red = self.baseline.red
             self._look_into(red)
             control_in_parallel(self.bench, self.baseline, self.baseline.new, repeat=True)
             if self.has_green_tests:
-                self._experiment(share, setting)
+                self.schedule.run({}, share, self._explain_survivors)
                 self._look_into(self.baseline.red - red)  # a suite that was shared out may have hidden these
                 self._look_closer()
             self.complete = self.bench.clock.left > 0
@@ -69,17 +67,6 @@ class Examination:
                 self.bench, self.baseline, self.plan.analysis, self.base, red - self.baseline.flaky
             )
 
-    def _experiment(self, share: float, setting: str | None) -> None:
-        if setting is None or not self.baseline.has_coverage:
-            self.schedule.run({}, share, self._explain_survivors)
-            return
-        plan, head = self.plan, self.change.head
-        pieces = Pieces(head, self.baseline, plan.analysis.bodies, plan.new_tests, plan.project.language.suffixes)
-        reuse = Reuse(setting, head, self.baseline, pieces)
-        self.judge.notes_what_ran = True
-        self.schedule.run(reuse.recall(self.schedule.due), share, self._explain_survivors)
-        reuse.keep(self.schedule.decided)
-
     def _look_closer(self) -> None:
         plan, head, schedule = self.plan, self.change.head, self.schedule
         self.held_beyond_the_sites = held_beyond_the_sites(self.judge, plan.project.sources, schedule.decided)
@@ -93,8 +80,8 @@ class Examination:
 
     def _explain_survivors(self) -> None:
         """Those that have not been looked at yet."""
-        runs = [Run(*pair, patch="") for pair in self.schedule.decided]
-        self.insights |= insights(self.judge, self.plan, self.change.head, runs, done=frozenset(self.insights))
+        runs = [Run(*pair) for pair in self.schedule.decided]
+        self.effects |= effects(self.judge, self.plan, self.change.head, runs, done=frozenset(self.effects))
 
     def _evidence(self) -> Evidence:
         baseline, survey, plan, outcomes = self.baseline, self.baseline.survey, self.plan, self.schedule.outcomes
@@ -107,7 +94,7 @@ class Examination:
             unexamined(replace(plan, share=()), self.change.head),
             unrun_additions=tuple(body for body in bodies if self.has_green_tests and not baseline.covering([body])),
             runs=tuple(
-                replace(run, insight=self.insights[run.id]) if run.missed and run.id in self.insights else run
+                replace(run, effect=self.effects[run.id]) if run.missed and run.id in self.effects else run
                 for run in runs
             ),
             tests=tuple(new_tests.record(baseline, test, experiments, outcomes, probed) for test in plan.new_tests),

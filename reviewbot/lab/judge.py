@@ -8,9 +8,9 @@ from mutators.model import Edits
 from mutators.prose import code
 from reviewbot.lab.baseline import Baseline, spread
 from reviewbot.lab.bench import Bench
-from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.trust import TRIES, always_red, control_in_parallel, explain_red_control
-from reviewbot.runners.protocol import Failure, Result, Trial
+from reviewbot.model.experiment import Experiment, Failure, Outcome
+from reviewbot.runners.protocol import Result, Trial
 
 _SLOW_SECONDS = 0.1
 _REPEATABLE_SECONDS = 0.5
@@ -23,7 +23,6 @@ UNSURE = Outcome("skipped", reason="Only a run of the whole suite can tell.")
 class Judge:
     def __init__(self, bench: Bench, baseline: Baseline) -> None:
         self.bench, self.baseline = bench, baseline
-        self.notes_what_ran = False
         self.surprises: set[tuple[str, str]] = set()  # places where a test that seemed not to run an edit killed it
         self._killers: dict[tuple[str, str], tuple[str, ...]] = {}  # by file and function, the latest first
         self._vouched: set[tuple[str, str]] = set()  # a test, and an engine on which its control was green
@@ -36,7 +35,7 @@ class Judge:
         if not baseline.has_coverage:
             return self.by_whole_suite(experiment.edits)
         outcome = self._mutant(experiment) if experiment.is_mutant else self._revert(experiment)
-        if outcome.drew and outcome.name in ("killed", "survived"):
+        if outcome.used_random and outcome.name in ("killed", "survived"):
             outcome = self._unless_luck(experiment, outcome)
         if outcome.name == UNSURE.name:
             outcome = replace(self.by_whole_suite(experiment.edits), passed=outcome.passed)
@@ -60,7 +59,7 @@ class Judge:
         """Each new test gets its own verdict, for the rules on new tests."""
         baseline, candidates = self.baseline, self.baseline.candidates(experiment)
         new = baseline.usable(baseline.new if experiment.kind == "revert-all" else baseline.new & candidates)
-        first = self.by_tests(experiment.edits, new, keep_going=True) if new else Outcome("survived", ran=frozenset())
+        first = self.by_tests(experiment.edits, new, keep_going=True) if new else Outcome("survived")
         old = self._in_order(experiment, baseline.usable(candidates.difference(new)))
         if first.name != "survived" or (new and not old):
             return first
@@ -69,19 +68,18 @@ class Judge:
         untried = old[_BEFORE_THE_WHOLE:] if is_long else ()
         later = self.by_tests(experiment.edits, old[: len(old) - len(untried)])
         untried = untried if later.name == "survived" else ()
-        ran = None if untried or first.ran is None or later.ran is None else first.ran | later.ran
-        return replace(later, passed=first.passed, ran=ran, untried=untried, drew=first.drew or later.drew)
+        return replace(later, passed=first.passed, untried=untried, used_random=first.used_random or later.used_random)
 
     def by_tests(self, edits: Edits, tests: tuple[str, ...], keep_going: bool = False) -> Outcome:
         """UNSURE where a test was red and that may not be the edit's doing."""
         trial = Trial(edits, tests, keep_going=keep_going, set_aside=self.baseline.set_aside)
-        result = self.bench.run(replace(trial, note_what_ran=self.notes_what_ran))
-        ran, drew, repeated = result.ran if tests else frozenset(), bool(result.dice), False
+        result = self.bench.run(trial)
+        drew, repeated = bool(result.dice), False
         if result.status == "timeout":
             result, repeated = self._more_patiently(trial, result)
         passed = tuple(sorted(result.passed)) if keep_going else ()
         if result.green:
-            return Outcome("survived", passed=passed, ran=ran, drew=drew)
+            return Outcome("survived", passed=passed, used_random=drew)
         if result.status == "unbuilt":
             return _invalid("It does not build", result)
         trusted = self._vouch(self.baseline.stand_ins(result.failures), trial, result.engine)
@@ -92,7 +90,7 @@ class Judge:
             return UNSURE
         believed = frozenset(self.baseline.usable(trusted))
         killers = tuple(each for each in result.failures if self.baseline.stand_ins([each]) & believed)
-        return replace(_caught(result, killers), passed=passed, ran=ran, drew=drew) if killers else UNSURE
+        return replace(_caught(result, killers), passed=passed, used_random=drew) if killers else UNSURE
 
     def by_whole_suite(self, edits: Edits, first: Result | None = None) -> Outcome:
         """`first` is a run of the whole suite with these edits, if there has been one."""

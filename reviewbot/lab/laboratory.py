@@ -10,14 +10,14 @@ from reviewbot.change.model import Change
 from reviewbot.change.projects import Project
 from reviewbot.errors import NoVerdictError
 from reviewbot.lab.cache import WholeReview
-from reviewbot.lab.evidence import OUT_OF_TIME, Evidence
 from reviewbot.lab.examination import Examination
 from reviewbot.lab.journal import journal
 from reviewbot.lab.options import Listener, Options
 from reviewbot.lab.plan import Plan, make_plan
 from reviewbot.lab.results import SUITE_TOO_SLOW, unexamined
 from reviewbot.lab.workshop import Workshop
-from reviewbot.report.model import Problem
+from reviewbot.model.evidence import Evidence, Problem
+from reviewbot.model.experiment import OUT_OF_TIME
 from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.janitor import watched
 
@@ -55,8 +55,7 @@ def _examine(project: Project, change: Change, workshop: Workshop, options: Opti
             bench.runner.warm_up()  # before planning, which leaves all cores but one idle
             bench.record = journal(options.logs, plan()) if options.logs else None
             fingerprint = bench.runner.fingerprint()
-            setting = stored.setting + fingerprint if stored else None
-            evidence = Examination(plan(), change, workshop, bench).run(share, setting)
+            evidence = Examination(plan(), change, workshop, bench).run(share)
     except OutOfTimeError:
         return _untested(plan(), change, OUT_OF_TIME, SUITE_TOO_SLOW)
     except NoVerdictError as error:

@@ -5,10 +5,10 @@ from typing import Literal
 
 from mutators.model import Check, Lines, NewTest
 from reviewbot.lab.baseline import Baseline
-from reviewbot.lab.evidence import Experiment, Outcome, TestRecord
 from reviewbot.lab.judge import Judge
-from reviewbot.report.model import CAUGHT, AtHead
-from reviewbot.runners.protocol import Failure, Trial
+from reviewbot.model.evidence import AtHead, TestRecord
+from reviewbot.model.experiment import CAUGHT, Experiment, Failure, Outcome
+from reviewbot.runners.protocol import Trial
 
 
 def probe(

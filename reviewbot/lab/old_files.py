@@ -6,9 +6,8 @@ Sites leave out what is no change as a rule, such as a type hint. A library may 
 from collections.abc import Sequence
 
 from mutators.model import Edit, Sources
-from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import Judge
-from reviewbot.report.model import MISSED
+from reviewbot.model.experiment import MISSED, Experiment, Outcome
 from reviewbot.runners.protocol import Trial
 
 
@@ -25,5 +24,5 @@ def held_beyond_the_sites(
     )
     result = judge.bench.run(Trial(edits, tests, keep_going=True, patient=True))
     # A test of an addition fails there too, but for want of a name.
-    red = baseline.owners(failure for failure in result.failures if not failure.misfit)
+    red = baseline.owners(failure for failure in result.failures if not failure.signature_error)
     return frozenset(baseline.tests[test].defined_as for test in red)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from reviewbot.report.model import FailOn
+from reviewbot.model.finding import FailOn
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mutators.model import Analysis, Lines, Mutant, NewTest, Site
+from mutators.model import Analysis, Lines, Mutant, NewTest, Site, Tree
 from mutators.prose import code, count
+from reviewbot.change.moved import moved_lines
+from reviewbot.change.patches import patch
 from reviewbot.change.projects import Project
-from reviewbot.lab.evidence import SUPPRESSED, Experiment, without_repeats
-from reviewbot.lab.moved import moved_lines
-from reviewbot.lab.suppressions import suppressors
-from reviewbot.report.ids import short_id
+from reviewbot.change.suppressions import suppressors
+from reviewbot.model.experiment import SUPPRESSED, Experiment, without_repeats
+from reviewbot.model.ids import short_id
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,15 @@ def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
         suppressed = lines and any(each.silences(lines.path, lines.first) for each in silencing)
         return replace(experiment, skip=SUPPRESSED) if suppressed and not experiment.skip else experiment
 
-    singles = [unless_suppressed(revert(analysis, site, closure(analysis, [site]))) for site in analysis.sites]
+    singles = [
+        unless_suppressed(revert(sources.head, analysis, site, closure(analysis, [site]))) for site in analysis.sites
+    ]
     reverts = without_repeats(sorted(singles, key=lambda experiment: experiment.skip is not None))
     if any(experiment.skip is None for experiment in reverts):
         reverts.append(_revert_all(project, analysis))
     mutants = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
     moved = moved_lines(sources.production)
-    experiments = (*reverts, *(unless_suppressed(_mutation(mutant, moved)) for mutant in mutants))
+    experiments = (*reverts, *(unless_suppressed(_mutation(sources.head, mutant, moved)) for mutant in mutants))
     return Plan(
         project, analysis, mutators.read_tests(sources), experiments, _share(experiments, analysis.bodies, *shard)
     )
@@ -81,7 +84,7 @@ def closure(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:
     return [site for site in analysis.sites if site.key in keys]
 
 
-def revert(analysis: Analysis, site: Site, group: Collection[Site]) -> Experiment:
+def revert(head: Tree, analysis: Analysis, site: Site, group: Collection[Site]) -> Experiment:
     if not site.base_text:
         action = f"{code(site.head_text, 60)} removed"
     elif not site.head_text:
@@ -100,7 +103,8 @@ def revert(analysis: Analysis, site: Site, group: Collection[Site]) -> Experimen
         action=action,
         head_text=site.head_text,
         new_text=site.base_text,
-        edits=analysis.revert(group),
+        edits=(edits := analysis.revert(group)),
+        patch=patch(head, edits),
         sites=tuple(member.key for member in group),
         decides=(site.key,),
         skip=site.arid and f"It is arid: {site.arid}.",
@@ -126,12 +130,13 @@ def _revert_all(project: Project, analysis: Analysis) -> Experiment:
         action="every site put back",
         head_text="",
         new_text="",
-        edits=analysis.revert(analysis.sites),
+        edits=(edits := analysis.revert(analysis.sites)),
+        patch=patch(project.sources.head, edits),
         sites=tuple(site.key for site in analysis.sites),
     )
 
 
-def _mutation(mutant: Mutant, moved: Collection[tuple[str, int]]) -> Experiment:
+def _mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]]) -> Experiment:
     lines = mutant.lines
     return Experiment(
         id=short_id(mutant.kind, mutant.key),
@@ -143,5 +148,7 @@ def _mutation(mutant: Mutant, moved: Collection[tuple[str, int]]) -> Experiment:
         head_text=mutant.head_text,
         new_text=mutant.new_text,
         edits=mutant.edits,
+        patch=patch(head, mutant.edits),
+        form=mutant.form,
         in_moved_code=all((lines.path, line) in moved for line in range(lines.first, lines.last + 1)),
     )

@@ -4,16 +4,18 @@ from dataclasses import replace
 
 from mutators.model import Analysis, Site
 from mutators.prose import code
-from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.plan import closure, revert
 from reviewbot.lab.smallest import smallest
+from reviewbot.model.experiment import Experiment, Outcome
 from reviewbot.runners.protocol import Trial
 
 
 def may_need_more_sites(outcome: Outcome) -> bool:
-    return outcome.name == "invalid" or bool(outcome.killers and all(killer.misfit for killer in outcome.killers))
+    return outcome.name == "invalid" or bool(
+        outcome.killers and all(killer.signature_error for killer in outcome.killers)
+    )
 
 
 def regrouped(
@@ -28,7 +30,7 @@ def regrouped(
         if larger == group:
             break
         anchor = next(site for site in group if site.key == experiment.decides[0])
-        experiment = replace(revert(analysis, anchor, larger), decides=experiment.decides)
+        experiment = replace(revert(base._project.sources.head, analysis, anchor, larger), decides=experiment.decides)
         outcome = judge.quickly(experiment)
     return experiment, outcome
 
@@ -47,7 +49,9 @@ def _group_that_fits(judge: Judge, analysis: Analysis, group: list[Site], outcom
 
     def misfits(sites: list[Site]) -> set[str] | None:
         result = judge.bench.run(Trial(analysis.revert(closure(analysis, sites)), tests, keep_going=True, patient=True))
-        return None if result.status == "unbuilt" else {each.message for each in result.failures if each.misfit}
+        return (
+            None if result.status == "unbuilt" else {each.message for each in result.failures if each.signature_error}
+        )
 
     of_old_code = misfits(list(analysis.sites)) or set()
     if any(killer.message in of_old_code for killer in outcome.killers):

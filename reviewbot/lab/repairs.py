@@ -7,9 +7,10 @@ from pathlib import Path
 from mutators.edits import overlap
 from mutators.model import VALUES_FILE, Edits, NewTest, Repair, Tree
 from reviewbot.change.patches import patch
-from reviewbot.lab.evidence import Alias, Experiment, Outcome
 from reviewbot.lab.judge import Judge
-from reviewbot.report.ids import short_id
+from reviewbot.model.evidence import Alias
+from reviewbot.model.experiment import Experiment, Outcome
+from reviewbot.model.ids import short_id
 from reviewbot.runners.protocol import Result, Trial
 
 _MOST_CANDIDATES = 6  # for one test

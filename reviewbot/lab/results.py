@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from mutators.model import Tree
-from reviewbot.change.patches import patch
-from reviewbot.lab.evidence import Evidence, Experiment, Outcome, Run
 from reviewbot.lab.plan import Plan
-from reviewbot.report.model import Problem
+from reviewbot.model.evidence import Evidence, Problem
+from reviewbot.model.experiment import Experiment, Outcome, Run
 
 BUDGET_ENDED = Problem(
     name="out-of-time",
@@ -28,8 +27,7 @@ def runs_of(
     return tuple(
         Run(
             each,
-            replace(outcomes.get(each.id) or Outcome("skipped", reason=each.skip or unrun), ran=None, untried=()),
-            patch(head, each.edits),
+            replace(outcomes.get(each.id) or Outcome("skipped", reason=each.skip or unrun), untried=()),
         )
         for each in experiments
     )

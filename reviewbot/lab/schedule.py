@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from mutators.model import Analysis
 from reviewbot.lab.confirm import confirm, unconfirmed
-from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import LONG_SECONDS, Judge
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.options import Listener
 from reviewbot.lab.regroup import may_need_more_sites, regrouped
 from reviewbot.lab.trust import control_in_parallel
-from reviewbot.report.model import MISSED
+from reviewbot.model.experiment import MISSED, Experiment, Outcome
 
 
 class Schedule:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from mutators.model import Edits
-from reviewbot.lab.evidence import Experiment, Outcome
 from reviewbot.lab.judge import Judge
+from reviewbot.model.experiment import Experiment, Outcome
 from reviewbot.runners.protocol import Result, Trial
 
 _FEW = 8  # red tests, beside which the rest of a run still counts

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from mutators.model import Lines, Site
 from mutators.names import has_part
 from mutators.words import words
-from reviewbot.lab.evidence import Run
+from reviewbot.model.experiment import Run
 
 _TABLE_LINES = 4
 _ARITHMETIC = frozenset("+-*/")
@@ -68,7 +68,7 @@ def is_proved(run: Run) -> bool:
     plants_none = experiment.kind == "operator" and "None" in set(words(experiment.new_text)) - set(
         words(experiment.head_text)
     )
-    return bool(run.insight.example or (run.insight.witness and not plants_none))
+    return bool(run.effect.example or (run.effect.witness and not plants_none))
 
 
 def is_telling(run: Run, runs: Sequence[Run]) -> bool:

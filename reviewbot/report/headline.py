@@ -3,7 +3,8 @@
 from collections import Counter
 
 from mutators.prose import code, count
-from reviewbot.report.model import SEVERITIES, Finding, FindingKind, Report
+from reviewbot.model.finding import SEVERITIES, Finding, FindingKind
+from reviewbot.model.report import Report
 from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, tally
 
 # For one finding and for several, the gravest kind first.

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from reviewbot.model.report import File, Report, ReportedExperiment
 from reviewbot.report import diffs, tables, wording
-from reviewbot.report.model import Experiment, File, Report
 from reviewbot.report.tally import of_kind, sites_with_reverts
 
 
 @dataclass(frozen=True)
 class Mark:
-    experiment: Experiment
+    experiment: ReportedExperiment
     action: str  # prose
     repeat: bool = False  # a further site of an experiment that is marked already
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
+from reviewbot.model.finding import SEVERITIES, Finding
+from reviewbot.model.report import Report
 from reviewbot.report import tables, wording
 from reviewbot.report.escaping import cut, visible
 from reviewbot.report.headline import effort, headline, reviewed
-from reviewbot.report.model import SEVERITIES, Finding, Report
 from reviewbot.report.templating import render
 
 _LESSER_FINDINGS_UNFOLDED = 3

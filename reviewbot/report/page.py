@@ -3,11 +3,12 @@
 import base64
 import hashlib
 
+from reviewbot.model.experiment import MISSED
+from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest
 from reviewbot.report import tables
 from reviewbot.report.escaping import visible
 from reviewbot.report.headline import effort, headline, reviewed, verdict_tone
 from reviewbot.report.listing import listings, unplaced
-from reviewbot.report.model import MISSED, Experiment, NewTest, Report
 from reviewbot.report.tally import of_kind
 from reviewbot.report.templating import render
 
@@ -34,7 +35,7 @@ def encode(report: Report) -> bytes:
     return visible(text).encode()
 
 
-def _matrix_cell(test: NewTest, revert: Experiment) -> str:
+def _matrix_cell(test: ReportedNewTest, revert: ReportedExperiment) -> str:
     """The test's colour under a revert, where the report knows it."""
     if revert.id in test.kills:
         return "red"

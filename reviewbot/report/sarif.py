@@ -2,9 +2,10 @@
 
 from urllib.parse import quote
 
+from reviewbot.model.finding import Finding, FindingKind
+from reviewbot.model.report import Report
 from reviewbot.report import diffs, wording
 from reviewbot.report.escaping import markdown_prose
-from reviewbot.report.model import Finding, FindingKind, Report
 from reviewbot.report.storage import json_bytes
 
 _LEVELS = {"major": "error", "minor": "warning", "note": "note"}

@@ -7,7 +7,7 @@ import msgspec
 
 from mutators.prose import code
 from reviewbot.errors import UsageError
-from reviewbot.report.model import Report
+from reviewbot.model.report import Report
 
 SCHEMA = 1
 MOST_BYTES = 64 * 2**20
@@ -24,7 +24,9 @@ def json_bytes(document: object) -> bytes:
 
 
 def json_schema() -> dict[str, object]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Report)}
+    # The prefix only tells these classes from the lab's, and is no part of the published names.
+    published = json.loads(json.dumps(msgspec.json.schema(Report)).replace("Reported", ""))
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **published}
 
 
 def load_report(path: Path | str) -> Report:

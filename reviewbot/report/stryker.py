@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
+from reviewbot.model.report import Report, ReportedExperiment
 from reviewbot.report import diffs, wording
-from reviewbot.report.model import Experiment, Report
 from reviewbot.report.storage import json_bytes
 
 _STATUSES = {
@@ -49,7 +49,7 @@ def _test_files(report: Report) -> dict[str, object]:
     return {path: {"tests": listed} for path, listed in tests.items()}
 
 
-def _mutant(experiment: Experiment) -> dict[str, object]:
+def _mutant(experiment: ReportedExperiment) -> dict[str, object]:
     return {
         "id": experiment.id,
         "mutatorName": experiment.kind,
@@ -61,7 +61,7 @@ def _mutant(experiment: Experiment) -> dict[str, object]:
     }
 
 
-def _edit(experiment: Experiment) -> dict[str, object]:
+def _edit(experiment: ReportedExperiment) -> dict[str, object]:
     """A mutant has one range, so a patch is shown by its hunk nearest the experiment's line, cut to what differs."""
     line = max(experiment.line or 1, 1)
     hunks = [hunk for hunk in diffs.hunks(experiment.patch) if hunk.path == experiment.path]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mutators.prose import code, count
+from reviewbot.model.experiment import CAUGHT, MISSED
+from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, ReportedSite
 from reviewbot.report import wording
-from reviewbot.report.model import CAUGHT, MISSED, Experiment, NewTest, Report, Site
 from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, sites_with_reverts, tally
 
 
@@ -32,7 +33,7 @@ def all_tables(report: Report, operators: bool = True) -> list[Table]:
 
 
 def _site_table(report: Report) -> Table:
-    rows, first_sites = [], dict[str, Site]()
+    rows, first_sites = [], dict[str, ReportedSite]()
     for site, revert in sites_with_reverts(report):
         first = first_sites.setdefault(revert.id, site)
         together = f"together with {wording.place(first.path, first.line)}"
@@ -52,7 +53,7 @@ def _mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
     return Table(_title(f"{kind.capitalize()}s", tally(mutants)), header, rows, _unreported(report, mutants))
 
 
-def _unreported(report: Report, experiments: list[Experiment]) -> str:
+def _unreported(report: Report, experiments: list[ReportedExperiment]) -> str:
     """Why there are fewer findings than rows that are not held. A review that is not whole may yet have more."""
     cited = {each for finding in report.findings for each in finding.experiments}
     missed = [each for each in experiments if each.outcome in MISSED]
@@ -78,15 +79,15 @@ def _new_test_table(report: Report) -> Table:
     return Table(title if colours else f"New tests: {len(rows)}", ("Test", "At", "Result", "Evidence"), rows, note)
 
 
-def result(experiment: Experiment) -> str:
+def result(experiment: ReportedExperiment) -> str:
     return {"good": "held", "bad": "not held"}.get(tone(experiment), experiment.outcome)
 
 
-def tone(experiment: Experiment) -> Tone:
+def tone(experiment: ReportedExperiment) -> Tone:
     return "good" if experiment.outcome in CAUGHT else "bad" if experiment.outcome in MISSED else "neutral"
 
 
-def put_back(site: Site) -> str:
+def put_back(site: ReportedSite) -> str:
     """Completes "With ..."."""
     if not site.base_text:
         return f"{code(site.head_text, limit=60)} removed" if site.head_text else "the old code put back"
@@ -99,7 +100,7 @@ def _title(name: str, counted: Tally) -> str:
     return f"{name}: {', '.join(parts)}"
 
 
-def _test_row(test: NewTest, experiments: dict[str, Experiment], faulty: bool) -> Row:
+def _test_row(test: ReportedNewTest, experiments: dict[str, ReportedExperiment], faulty: bool) -> Row:
     name, where = code(wording.short_name(test.id), limit=300), wording.place(test.path, test.line)
     if test.at_head != "green":
         state = "broken" if test.at_head == "red" else test.at_head
@@ -111,7 +112,7 @@ def _test_row(test: NewTest, experiments: dict[str, Experiment], faulty: bool) -
     )
 
 
-def _caught(killed: list[Experiment]) -> str:
+def _caught(killed: list[ReportedExperiment]) -> str:
     reverts = [wording.place(each.path, each.line) for each in killed if each.kind == "revert"]
     mutants = sum(each.kind in ("term", "operator") for each in killed)
     parts = [f"the revert of {reverts[0]}" if len(reverts) == 1 else count(len(reverts), "revert")] if reverts else []

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from reviewbot.report.model import CAUGHT, MISSED, Experiment, ExperimentKind, Report, Site
+from reviewbot.model.experiment import CAUGHT, MISSED, ExperimentKind
+from reviewbot.model.report import Report, ReportedExperiment, ReportedSite
 
 Tone = Literal["good", "bad", "neutral"]
 
@@ -20,18 +21,18 @@ class Tally:
         return self.held + self.missed
 
 
-def tally(experiments: Iterable[Experiment]) -> Tally:
+def tally(experiments: Iterable[ReportedExperiment]) -> Tally:
     outcomes = [experiment.outcome for experiment in experiments]
     held, missed = sum(map(outcomes.count, CAUGHT)), sum(map(outcomes.count, MISSED))
     return Tally(held, missed, len(outcomes) - held - missed)
 
 
-def of_kind(report: Report, kind: ExperimentKind) -> list[Experiment]:
+def of_kind(report: Report, kind: ExperimentKind) -> list[ReportedExperiment]:
     chosen = (experiment for experiment in report.experiments if experiment.kind == kind)
     return sorted(chosen, key=lambda experiment: (experiment.path or "", experiment.line or 0))
 
 
-def sites_with_reverts(report: Report) -> list[tuple[Site, Experiment]]:
+def sites_with_reverts(report: Report) -> list[tuple[ReportedSite, ReportedExperiment]]:
     """In the order of the code. A revert that no site claims stands for one, as the schema does not require sites."""
     reverts = {revert.id: revert for revert in of_kind(report, "revert")}
     claimed = {site.experiment for site in report.sites}
@@ -44,8 +45,8 @@ def site_tally(report: Report) -> Tally:
     return tally(revert for _, revert in sites_with_reverts(report))
 
 
-def _as_site(revert: Experiment) -> Site:
-    return Site(
+def _as_site(revert: ReportedExperiment) -> ReportedSite:
+    return ReportedSite(
         path=revert.path or "",
         line=revert.line or 0,
         end_line=revert.end_line or revert.line or 0,

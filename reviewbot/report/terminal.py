@@ -6,10 +6,12 @@ from rich.text import Text
 
 from mutators.prose import count
 from reviewbot.errors import ReviewbotError
+from reviewbot.model.evidence import Problem
+from reviewbot.model.finding import Finding, Values
+from reviewbot.model.report import Report
 from reviewbot.report import diffs, tables, wording
 from reviewbot.report.escaping import one_line, visible
 from reviewbot.report.headline import effort, headline, reviewed, verdict_tone
-from reviewbot.report.model import Finding, Problem, Report, Values
 from reviewbot.report.screen import Screen
 from reviewbot.report.tally import of_kind
 

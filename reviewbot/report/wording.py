@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Sequence
 
 from mutators.prose import code, count, listing
-from reviewbot.report.model import Experiment, Finding, Report, Suppression
+from reviewbot.model.finding import Finding
+from reviewbot.model.report import Report, ReportedExperiment, Suppression
 
 
 def place(path: str | None, line: int | None) -> str:
@@ -39,14 +40,14 @@ def command(verb: str, identifier: str) -> str:
     return f"reviewbot {verb} {shlex.quote(identifier)}"
 
 
-def action(experiment: Experiment) -> str:
+def action(experiment: ReportedExperiment) -> str:
     """Completes "With ..."."""
     if experiment.action:
         return experiment.action
     return "every site put back" if experiment.kind == "revert-all" else "its patch applied"
 
 
-def evidence(experiment: Experiment) -> str:
+def evidence(experiment: ReportedExperiment) -> str:
     """What the tests made of an experiment."""
     match experiment.outcome:
         case "killed":

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
 from reviewbot.config import Config
+from reviewbot.model.experiment import Failure
 from reviewbot.runners.clock import Clock
 
 Colour = Literal["green", "red", "skipped"]
@@ -25,14 +26,6 @@ class Setup:
     clock: Clock
     say: Callable[[str], None]  # tells the user now, as before building an environment
     production: tuple[str, ...] = ()  # those of `changed` that are not tests
-
-
-@dataclass(frozen=True)
-class Failure:
-    test: str  # a file or package, where its tests can no longer be collected
-    by_check: bool  # else the code crashed
-    message: str  # one line
-    misfit: bool = False  # it looks like a missing name, or a call that does not fit its signature
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from reviewbot.change.model import Target
 from reviewbot.errors import UsageError
 from reviewbot.github.publish import check_can_post, publish
-from reviewbot.report.model import PullRequest
+from reviewbot.model.change import PullRequest
 from tests.report.samples import CROWDED, FAILING, INCONCLUSIVE, finding
 
 

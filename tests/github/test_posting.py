@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from reviewbot.github import client, rounds
-from reviewbot.lab.evidence import OUT_OF_TIME
-from reviewbot.report.model import PullRequest
+from reviewbot.model.change import PullRequest
+from reviewbot.model.experiment import OUT_OF_TIME
 from reviewbot.report.storage import encode
 from tests.github.fake import ALL, BOT, READ, WRITE, Token
 from tests.report import samples

@@ -5,7 +5,10 @@ import difflib
 import msgspec
 from msgspec.structs import replace
 
-from reviewbot.report import model
+from reviewbot.model.evidence import Problem, Suite
+from reviewbot.model.experiment import Witness
+from reviewbot.model.finding import Finding, Values
+from reviewbot.model.report import File, Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression
 
 BASE = """\
 class Storage:
@@ -55,7 +58,7 @@ def experiment(id, kind, line, old, new, outcome="killed", **fields):
         "end_line": line,
         **fields,
     }
-    return model.Experiment(id=id, kind=kind, line=line, head_text=old, new_text=new, outcome=outcome, **values)
+    return ReportedExperiment(id=id, kind=kind, line=line, head_text=old, new_text=new, outcome=outcome, **values)
 
 
 def finding(id="9c0d1e", kind="untested-term", severity="minor", **fields):
@@ -69,12 +72,12 @@ def finding(id="9c0d1e", kind="untested-term", severity="minor", **fields):
         "fix": None,
         **fields,
     }
-    return model.Finding(id=id, kind=kind, severity=severity, **values)
+    return Finding(id=id, kind=kind, severity=severity, **values)
 
 
 def review(held):
     outcome = "killed" if held else "survived"
-    witness = model.Witness(
+    witness = Witness(
         test=CREATE, call="create('db', want)", aspect="`result.dry_run`", at_head="True", under_experiment="False"
     )
     first = {"killed_by": (CREATE,)} if held else {"witness": witness, "gap": "unchecked"}
@@ -82,7 +85,7 @@ def review(held):
         experiment("r1", "revert", 7, "to_request(options)", "Request(raw=options)", outcome, **first),
         experiment("r2", "revert", 10, "to_request(options)", "Request(raw=Options())"),
     ]
-    everything = model.Experiment(
+    everything = ReportedExperiment(
         id="all",
         kind="revert-all",
         path=None,
@@ -98,7 +101,7 @@ def review(held):
     ]
     create = {"under_revert_all": "red", "kills": ("r1",)} if held else {"under_revert_all": "green"}
     update = {"under_revert_all": "red", "runs": ("r2",), "kills": ("r2", "t1", "o1")}
-    return model.Report(
+    return Report(
         schema=1,
         verdict="pass",
         head="cb9c576" + "0" * 33,
@@ -106,20 +109,20 @@ def review(held):
         experiments=(*reverts, everything, *mutants),
         findings=(),
         sites=tuple(
-            model.Site(
+            ReportedSite(
                 path=r.path, line=r.line, end_line=r.line, head_text=r.head_text, base_text=r.new_text, experiment=r.id
             )
             for r in reverts
         ),
         new_tests=(
-            model.NewTest(id=CREATE, path="tests/test_rest.py", line=1, at_head="green", runs=("r1",), **create),
-            model.NewTest(id=UPDATE, path="tests/test_rest.py", line=7, at_head="green", **update),
+            ReportedNewTest(id=CREATE, path="tests/test_rest.py", line=1, at_head="green", runs=("r1",), **create),
+            ReportedNewTest(id=UPDATE, path="tests/test_rest.py", line=7, at_head="green", **update),
         ),
         files=(
-            model.File(path="store/rest.py", language="python", source=HEAD, diff=diff("store/rest.py", BASE, HEAD)),
-            model.File(path="tests/test_rest.py", language="python", source=TESTS, diff=diff("t", "", TESTS)),
+            File(path="store/rest.py", language="python", source=HEAD, diff=diff("store/rest.py", BASE, HEAD)),
+            File(path="tests/test_rest.py", language="python", source=TESTS, diff=diff("t", "", TESTS)),
         ),
-        suites=(model.Suite(project="", language="python", engine="fork", tests=12, seconds=0.4),),
+        suites=(Suite(project="", language="python", engine="fork", tests=12, seconds=0.4),),
     )
 
 
@@ -134,7 +137,7 @@ ALIASING = finding(
     test=CREATE,
     title="`test_create` compares `want` with itself",
     message="The old code writes into `want`, so both sides of `got == want` change together:",
-    values=model.Values(
+    values=Values(
         header=("With `store/rest.py:7` reverted", "`want`"),
         rows=(("before the call", "Options(dry_run=True)"), ("at the check", "Options(dry_run=False)")),
     ),
@@ -156,9 +159,9 @@ FAILING = replace(
     verdict="fail",
     findings=(ALIASING, UNGUARDED, finding()),
     caveats=("The branch is 153 commits behind `main`.",),
-    suppressions=(model.Suppression(path="store/rest.py", line=9, reason="tested by hand", new=True, suppressed=2),),
+    suppressions=(Suppression(path="store/rest.py", line=9, reason="tested by hand", new=True, suppressed=2),),
 )
-INCONCLUSIVE = model.Report(
+INCONCLUSIVE = Report(
     schema=1,
     verdict="inconclusive",
     head=CLEAN.head,
@@ -166,7 +169,7 @@ INCONCLUSIVE = model.Report(
     experiments=(),
     findings=(),
     problems=(
-        model.Problem(
+        Problem(
             name="suite-does-not-start",
             cause="The tests do not start.",
             cure="Install the project's dependencies.",
@@ -212,4 +215,4 @@ def forged(text):
 
     skipped = experiment("s1", "term", 2, "options", "", "skipped", reason="arid")
     whole = replace(FAILING, problems=INCONCLUSIVE.problems, experiments=(*FAILING.experiments, skipped))
-    return msgspec.convert(forge(msgspec.to_builtins(whole), ""), model.Report)
+    return msgspec.convert(forge(msgspec.to_builtins(whole), ""), Report)

@@ -1,13 +1,13 @@
 import pytest
 from msgspec.structs import replace
 
+from reviewbot.model.report import Shard
 from reviewbot.report.headline import headline, verdict_tone
-from reviewbot.report.model import Shard
 from tests.report.samples import ALIASING, CLEAN, FAILING, INCONCLUSIVE, finding
 
 R1, R2, *OTHERS = CLEAN.experiments
 SKIPPED = replace(R2, outcome="skipped", killed_by=())
-SHARD = Shard(index=1, count=2, review="a", dossier={})
+SHARD = Shard(index=1, count=2, review="a", evidence={})
 REGRESSION = finding(kind="regression", severity="major")
 
 

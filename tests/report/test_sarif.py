@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 from msgspec.structs import replace
 
+from reviewbot.model.finding import FindingKind
 from reviewbot.report import sarif
-from reviewbot.report.model import FindingKind
 from tests.report.samples import CLEAN, FAILING, INCONCLUSIVE, MARKUP, finding, forged
 
 

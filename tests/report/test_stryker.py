@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 from msgspec.structs import replace
 
+from reviewbot.model.experiment import OutcomeName
 from reviewbot.report import stryker
-from reviewbot.report.model import Outcome
 from tests.report.samples import CLEAN, FAILING, INCONCLUSIVE, MARKUP, diff, forged
 
 
@@ -22,7 +22,9 @@ def edited(old, new, line=1):
 def test_the_export_fits_its_schema(npm_schema):
     schema = npm_schema("mutation-testing-report-schema@3.9.0", "src/mutation-testing-report-schema.json")
     validator = jsonschema.validators.validator_for(schema)(schema)
-    each_outcome = tuple(replace(CLEAN.experiments[0], id=each, outcome=each, patch="") for each in get_args(Outcome))
+    each_outcome = tuple(
+        replace(CLEAN.experiments[0], id=each, outcome=each, patch="") for each in get_args(OutcomeName)
+    )
     for report in (CLEAN, FAILING, INCONCLUSIVE, replace(CLEAN, experiments=each_outcome), *map(forged, MARKUP)):
         validator.validate(json.loads(stryker.encode(report)))
     assert not validator.is_valid({**json.loads(stryker.encode(CLEAN)), "schemaVersion": "3"})

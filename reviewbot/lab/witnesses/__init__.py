@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from mutators.examples import ExampleWriter
 from mutators.model import Tree
-from reviewbot.lab.evidence import Insight, Run
 from reviewbot.lab.judge import Judge
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.witnesses.missing import missing_tests
@@ -12,11 +11,12 @@ from reviewbot.lab.witnesses.proof import Prover
 from reviewbot.lab.witnesses.showing import witness_of
 from reviewbot.lab.witnesses.subjects import subjects_of
 from reviewbot.lab.witnesses.watching import watch
+from reviewbot.model.experiment import Effect, Run
 from reviewbot.runners.clock import OutOfTimeError
 from reviewbot.runners.observing import Observable
 
 
-def insights(judge: Judge, plan: Plan, head: Tree, runs: Sequence[Run], done: frozenset[str]) -> dict[str, Insight]:
+def effects(judge: Judge, plan: Plan, head: Tree, runs: Sequence[Run], done: frozenset[str]) -> dict[str, Effect]:
     """By experiment id. There are none where the runner cannot see into tests."""
     bench, writer, sources = judge.bench, plan.project.language.mutators(), plan.project.sources
     if not isinstance(bench.runner, Observable) or not isinstance(writer, ExampleWriter):
@@ -39,7 +39,7 @@ def insights(judge: Judge, plan: Plan, head: Tree, runs: Sequence[Run], done: fr
         witness = witness_of(*proved[key], writer) if key in proved else None
         example, fix = tests.get(key, (None, None))
         if witness:
-            found[key] = Insight("unchecked", witness, fix=fix)
+            found[key] = Effect("unchecked", witness, fix=fix)
         else:
-            found[key] = Insight("no-input" if study.saw_everything else None, example=example, fix=fix)
+            found[key] = Effect("no-input" if study.saw_everything else None, example=example, fix=fix)
     return found

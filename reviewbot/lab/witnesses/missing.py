@@ -12,7 +12,7 @@ from reviewbot.lab.witnesses.comparing import Difference, Sighting, differences
 from reviewbot.lab.witnesses.showing import described
 from reviewbot.lab.witnesses.verifying import Proposal, verified
 from reviewbot.lab.witnesses.watching import Study
-from reviewbot.report.model import Witness
+from reviewbot.model.experiment import Witness
 from reviewbot.runners.observing import Answer, Call, Observer, Value
 
 _MOST_CANDIDATES = 4

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from reviewbot.lab.bench import Bench
-from reviewbot.lab.evidence import Experiment
 from reviewbot.lab.witnesses.comparing import Sighting, sightings
 from reviewbot.lab.witnesses.watching import Observations, Study, common
+from reviewbot.model.experiment import Experiment
 from reviewbot.runners.observing import Observation, Observer
 
 _MOST_TESTS = 3

@@ -3,7 +3,7 @@
 from mutators.examples import Argument, ExampleWriter
 from mutators.prose import code
 from reviewbot.lab.witnesses.comparing import Difference, Sighting
-from reviewbot.report.model import Witness
+from reviewbot.model.experiment import Witness
 
 _LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50
 

@@ -6,9 +6,9 @@ from itertools import chain, zip_longest
 
 from mutators.model import Lines
 from reviewbot.lab.baseline import Baseline, spread
-from reviewbot.lab.evidence import Experiment, Run
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.survivors import worth_reporting
+from reviewbot.model.experiment import Experiment, Run
 
 # Tests, and their seconds at head. A revert gets more, since its witness decides a verdict. The seconds are ample for
 # ordinary tests, so that the choice, and with it a finding's words, does not vary with the machine's load.

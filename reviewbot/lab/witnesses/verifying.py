@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from mutators.examples import WrittenTest
 from reviewbot.lab.baseline import Baseline
-from reviewbot.lab.evidence import Experiment
 from reviewbot.lab.judge import Judge
+from reviewbot.model.experiment import Experiment
 from reviewbot.runners.observing import Observer
 from reviewbot.runners.protocol import Trial
 

@@ -12,12 +12,13 @@ from mutators.prose import code, listing
 from reviewbot.change.copy import Copy
 from reviewbot.change.listing import tracked
 from reviewbot.errors import NoVerdictError
+from reviewbot.model.experiment import Failure
 from reviewbot.runners import process
 from reviewbot.runners.command import signs
 from reviewbot.runners.command.junit import Case, Names, read_cases
 from reviewbot.runners.command.surroundings import Surroundings
 from reviewbot.runners.fingerprint import digest
-from reviewbot.runners.protocol import Failure, Result, Setup, Survey, TestCase, Trial
+from reviewbot.runners.protocol import Result, Setup, Survey, TestCase, Trial
 
 ENGINE = "test-command"
 SPARE_SECONDS = 5

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from reviewbot.model.experiment import Failure
 from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.go.failures import explain
@@ -13,7 +14,6 @@ from reviewbot.runners.go.names import Names, top_level
 from reviewbot.runners.go.packages import Package
 from reviewbot.runners.go.toolchain import OUTPUT_LIMIT
 from reviewbot.runners.go.transcript import Run, Transcript, plain, read_transcript
-from reviewbot.runners.protocol import Failure
 
 # What `go test` passes. Tests can read the time-out, so it stays although reviewbot's own limit is shorter.
 _AS_GO_TEST = ("-test.paniconexit0", "-test.timeout=10m0s")

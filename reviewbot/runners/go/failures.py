@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from reviewbot.model.experiment import Failure
 from reviewbot.runners.go.packages import Package
 from reviewbot.runners.go.transcript import Run, plain
-from reviewbot.runners.protocol import Failure
 
 _REPORT = re.compile(r"^(?: {4})+(\S+\.go):(\d+): ?(.*(?:\n {8}.*)*)", re.MULTILINE)
 _ONLY_LOGS = re.compile(r"\.Logf?\(")

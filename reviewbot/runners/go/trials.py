@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from posixpath import dirname
 
+from reviewbot.model.experiment import Failure
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.names import go_name, holders, top_level
 from reviewbot.runners.go.packages import Module, Package
 from reviewbot.runners.go.shared import SharedBuild
-from reviewbot.runners.protocol import Failure, Result, Trial
+from reviewbot.runners.protocol import Result, Trial
 
 Plan = dict[Package, set[str] | None]  # Go's names for the tests to run in each; None for all
 

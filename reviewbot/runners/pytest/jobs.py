@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mutators.model import Lines
-from reviewbot.runners.protocol import Colour, Failure
+from reviewbot.model.experiment import Failure
+from reviewbot.runners.protocol import Colour
 
 Stage = Literal["collected", "before-import"]
 

@@ -9,8 +9,9 @@ from dataclasses import replace
 from mutators.edits import by_path
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
+from reviewbot.model.experiment import Failure
 from reviewbot.runners.observing import Observer
-from reviewbot.runners.protocol import Failure, Result, Setup, Survey, Trial
+from reviewbot.runners.protocol import Result, Setup, Survey, Trial
 from reviewbot.runners.pytest.environment import find_environment
 from reviewbot.runners.pytest.jobs import Job, Log, Stage
 from reviewbot.runners.pytest.limits import Limits

@@ -51,8 +51,8 @@ def test_without_xml_the_suite_is_one_test(repo):
     assert suite.with_source("total = 1 + 2").passed == {"test-command"}
     assert suite.with_source("total = 4", control="plain").green
     (failure,) = suite.with_source("total = 4").failures
-    assert (failure.by_check, failure.misfit, failure.message) == (True, False, "AssertionError: 4 != 3")
-    assert suite.with_source("total = gone").failures[0].misfit
+    assert (failure.by_check, failure.signature_error, failure.message) == (True, False, "AssertionError: 4 != 3")
+    assert suite.with_source("total = gone").failures[0].signature_error
     assert suite.with_source("total = = 3").status == "unbuilt"
     assert suite.with_source("total = = 3", tests=()).status == "unbuilt"
     assert suite.with_source("total = 4", tests=()).green

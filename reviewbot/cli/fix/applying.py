@@ -10,7 +10,8 @@ from reviewbot.change.patches import edits_of
 from reviewbot.change.targets import find_commit
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import UsageError
-from reviewbot.report.model import Finding, Report
+from reviewbot.model.finding import Finding
+from reviewbot.model.report import Report
 
 _REVIEW_AGAIN = "Nothing was changed. Run `reviewbot run` again, and then `reviewbot fix`."
 

@@ -18,9 +18,9 @@ def command(ids: tuple[str, ...], report_file: Path | None) -> None:
     """
     from mutators.prose import code
     from reviewbot.change.targets import checkout_root
+    from reviewbot.cli.fix.applying import apply_fixes
+    from reviewbot.cli.last_review import pick, recall
     from reviewbot.errors import UsageError
-    from reviewbot.fixes import apply_fixes
-    from reviewbot.last_review import pick, recall
     from reviewbot.report.terminal import print_prose
 
     checkout = checkout_root(Path.cwd())

@@ -1,4 +1,4 @@
-from reviewbot.lab.suppressions import suppressors
+from reviewbot.change.suppressions import suppressors
 from tests.support import sources
 
 BASE = "a = 1  # pragma: no mutate\n"

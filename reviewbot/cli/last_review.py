@@ -12,12 +12,13 @@ from reviewbot.change.model import Target
 from reviewbot.change.targets import checkout_root, enclosing_checkout
 from reviewbot.errors import UsageError
 from reviewbot.folders import cache_folder, store, trim
-from reviewbot.report.ids import short_id
-from reviewbot.report.model import Experiment, Finding, Report
+from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_id
+from reviewbot.model.report import Report, ReportedExperiment
 from reviewbot.report.storage import encode, load_report
 
 _MOST_BYTES = 100 << 20
-Named = TypeVar("Named", bound=Finding | Experiment)
+Named = TypeVar("Named", bound=Finding | ReportedExperiment)
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,15 @@ def command(prefix: str, report_file: Path | None, python: Path | None) -> int:
     ID is that of a finding or an experiment. Exits 0 if the tests do what the review said, and 1 if not.
     """
     from mutators.prose import listing
-    from reviewbot.last_review import pick, recall
-    from reviewbot.report.model import Experiment, Finding
+    from reviewbot.cli.last_review import pick, recall
+    from reviewbot.cli.rerun.replay import replay, target_of
+    from reviewbot.model.finding import Finding
+    from reviewbot.model.report import ReportedExperiment
     from reviewbot.report.progress import Progress
     from reviewbot.report.terminal import print_output, print_patch, print_prose
-    from reviewbot.rerun import replay, target_of
 
     last = recall(report_file)
-    named: list[Finding | Experiment] = [*last.report.findings, *last.report.experiments]
+    named: list[Finding | ReportedExperiment] = [*last.report.findings, *last.report.experiments]
     subject = pick(named, prefix)
     target = target_of(last.report, last.repository, last.checkout)
     with Progress() as progress:

@@ -11,7 +11,9 @@ from reviewbot.change.targets import find_commit
 from reviewbot.errors import UsageError
 from reviewbot.lab.options import Listener, Options
 from reviewbot.lab.workshop import Workshop
-from reviewbot.report.model import CAUGHT, MISSED, Experiment, Finding, Report
+from reviewbot.model.experiment import CAUGHT, MISSED
+from reviewbot.model.finding import Finding
+from reviewbot.model.report import Report, ReportedExperiment
 from reviewbot.review import read
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder, watched
@@ -28,8 +30,8 @@ class Step:
     expected_green: bool | None  # None where the review made no claim
 
 
-def steps_of(subject: Finding | Experiment, report: Report) -> list[Step]:
-    if isinstance(subject, Experiment):
+def steps_of(subject: Finding | ReportedExperiment, report: Report) -> list[Step]:
+    if isinstance(subject, ReportedExperiment):
         green = True if subject.outcome in MISSED else False if subject.outcome in CAUGHT else None
         return [Step(f"The whole suite, with {subject.action}", (subject.patch,), None, green)]
     experiment = _first_experiment(subject, report)
@@ -52,12 +54,12 @@ def steps_of(subject: Finding | Experiment, report: Report) -> list[Step]:
 
 
 def replay(
-    subject: Finding | Experiment, report: Report, target: Target, python: Path | None, listener: Listener
+    subject: Finding | ReportedExperiment, report: Report, target: Target, python: Path | None, listener: Listener
 ) -> Iterator[tuple[Step, Result]]:
     steps = steps_of(subject, report)
     with scratch_folder() as scratch, watched(scratch):
         change, files, _ = read(target, Options(), scratch)
-        experiment = subject if isinstance(subject, Experiment) else _first_experiment(subject, report)
+        experiment = subject if isinstance(subject, ReportedExperiment) else _first_experiment(subject, report)
         projects = [
             project
             for project in files.projects
@@ -94,5 +96,5 @@ def target_of(report: Report, repository: Path, checkout: Path | None) -> Target
     return Target(repository, checkout, report.merge_base, report.head, report.base, report.uncommitted)
 
 
-def _first_experiment(finding: Finding, report: Report) -> Experiment | None:
+def _first_experiment(finding: Finding, report: Report) -> ReportedExperiment | None:
     return next((each for each in report.experiments if each.id in finding.experiments[:1]), None)

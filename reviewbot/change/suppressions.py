@@ -3,23 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from mutators.model import ChangedFile, Lines, Sources
+from reviewbot.model.change import Suppressor
 
 _COMMENT = re.compile(r"(?:#|//)\s*(?:reviewbot:\s*ignore\b|pragma:\s*no mutate\b)[\s:-]*(?P<reason>.*)")
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\'|`[^`]*`')
-
-
-@dataclass(frozen=True)
-class Suppressor:
-    line: int
-    covers: Lines
-    reason: str
-    new: bool
-
-    def silences(self, path: str | None, line: int | None) -> bool:
-        return path == self.covers.path and line is not None and self.covers.first <= line <= self.covers.last
 
 
 def suppressors(sources: Sources) -> list[Suppressor]:

@@ -1,7 +1,7 @@
 import pytest
 
 from mutators.model import ChangedFile
-from reviewbot.lab.moved import moved_lines
+from reviewbot.change.moved import moved_lines
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,8 @@ def command(test: str, span: str, python: Path | None) -> None:
       reviewbot blame tests/test_bug.py::test_rounding v1.2...v1.3
     """
     from mutators.prose import code
-    from reviewbot.blame import blame
     from reviewbot.change.targets import resolve
+    from reviewbot.cli.blame.search import blame
     from reviewbot.findings.regression import cause
     from reviewbot.report.progress import Progress
     from reviewbot.report.terminal import print_patch, print_prose

@@ -22,7 +22,7 @@ def command(spec: str | None, python: Path | None, no_build_environment: bool) -
     from rich.text import Text
 
     from mutators.prose import count
-    from reviewbot.diagnosis import Fact, diagnose
+    from reviewbot.cli.doctor.diagnosis import Fact, diagnose
     from reviewbot.errors import NoVerdictError
     from reviewbot.lab.options import Options
     from reviewbot.report.progress import Progress

@@ -1,0 +1,119 @@
+"""The evidence is what the lab measured, and all that the rules may read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+
+from mutators.model import Addition, Check, Lines, NewTest, Site
+from reviewbot.model.change import Claim, Intent, Suppressor
+from reviewbot.model.experiment import ExperimentKind, Failure, Run
+from reviewbot.model.finding import Severities
+from reviewbot.model.ids import TestId
+
+AtHead = Literal["green", "red", "flaky", "skipped", "not run"]
+
+
+class Problem(Struct, frozen=True, kw_only=True):
+    """Why there is no verdict. docs/errors.md explains each name."""
+
+    name: str
+    cause: str
+    cure: str
+    output: str = ""
+
+
+class Suite(Struct, frozen=True, kw_only=True):
+    """A project's tests, as they ran at head."""
+
+    project: str
+    language: str
+    engine: str
+    tests: int
+    seconds: float
+    set_aside: tuple[TestId, ...] = ()  # the tests that are red or flaky at head
+
+
+@dataclass(frozen=True)
+class TestRecord:
+    """This is how a new test behaved, over all its parameters."""
+
+    test: NewTest
+    at_head: AtHead
+    body_ran: bool | None  # None without coverage
+    unreached: tuple[Check, ...] = ()
+    runs: tuple[str, ...] = ()  # ids of the experiments whose lines it runs
+    kills: dict[str, bool] = field(default_factory=dict)  # by experiment id: whether one of its checks failed
+    under_revert_all: Literal["green", "red"] | None = None
+    probed: bool = False  # it met every experiment that it runs, or one made a check of it fail
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A snapshot of this test's expected value turns it red: under `experiments`, or else at head."""
+
+    test: TestId
+    line: int
+    subject: str  # the expression that the snapshot copies
+    experiments: tuple[str, ...]
+    fix: str | None
+    values: tuple[str, str] | None  # before the call, and at the check
+    at_base: bool  # the test had this check at the merge base
+    rank: int  # of the repair among the test's candidates
+
+
+@dataclass(frozen=True)
+class Regression:
+    """These tests are green at the merge base and red at head, and putting back these sites turns them green."""
+
+    failures: tuple[Failure, ...]
+    sites: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """This is what the lab found out about one project, in one language."""
+
+    project: str
+    language: str
+    sites: tuple[Site, ...] = ()
+    additions: tuple[Addition, ...] = ()
+    unrun_additions: tuple[Lines, ...] = ()
+    planned: tuple[str, ...] = ()  # the ids of all experiments; a shard has runs of only some
+    runs: tuple[Run, ...] = ()
+    tests: tuple[TestRecord, ...] = ()
+    aliases: tuple[Alias, ...] = ()
+    regressions: tuple[Regression, ...] = ()
+    suite: Suite | None = None
+    red: tuple[TestId, ...] = ()  # set aside, as are the flaky ones
+    flaky: tuple[TestId, ...] = ()
+    blind_spot: bool = False  # something that could hold the change was not looked at
+    held_beyond_the_sites: tuple[TestId, ...] = ()  # new tests that the old files turn red, although no revert does
+    complete: bool = False  # every stage ran to its end
+    caveats: tuple[str, ...] = ()
+    problem: Problem | None = None
+
+    def of_kind(self, *kinds: ExperimentKind) -> list[Run]:
+        return [run for run in self.runs if run.experiment.kind in kinds]
+
+    @property
+    def has_unrun_tests(self) -> bool:
+        """Tell whether a new test was skipped or set aside here, and so may reach what no other test does."""
+        return any(record.at_head != "green" and not record.test.unrunnable for record in self.tests)
+
+    def by_id(self) -> dict[str, Run]:
+        return {run.id: run for run in self.runs}
+
+
+@dataclass(frozen=True)
+class ChangeEvidence:
+    """This is the evidence on every project of a change, with what is known of the change as a whole."""
+
+    intent: Intent
+    projects: tuple[Evidence, ...]
+    claims: tuple[Claim, ...] = ()
+    only_generated: tuple[str, ...] = ()  # the changed files, if all of them are generated
+    more_than_code: bool = False  # a template, a data file or source that was not reviewed changed too
+    suppressors: tuple[Suppressor, ...] = ()
+    severities: dict[str, Severities] = field(default_factory=dict)  # from the configuration, by project
+    caveats: tuple[str, ...] = ()

@@ -1,0 +1,121 @@
+"""An experiment is one edit of the head. Running the tests on it gives an outcome, and a survivor has an effect."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from msgspec import Struct
+
+from mutators.model import Edits, Lines, MutantForm
+from reviewbot.model.ids import TestId
+
+ExperimentKind = Literal["revert", "revert-all", "term", "operator"]
+OutcomeName = Literal["killed", "timeout", "survived", "uncovered", "invalid", "skipped"]
+Gap = Literal["unchecked", "no-input"]
+Place = tuple[str, str]  # a file, and a function in it
+
+CAUGHT: tuple[OutcomeName, ...] = ("killed", "timeout")
+MISSED: tuple[OutcomeName, ...] = ("survived", "uncovered")
+OUT_OF_TIME = "The time budget ran out first."
+SUPPRESSED = "A comment suppresses it."
+
+
+@dataclass(frozen=True)
+class Experiment:
+    id: str
+    kind: ExperimentKind
+    lines: Lines | None  # None for revert-all
+    reach: tuple[Lines, ...]  # the edit can matter only to a test that runs one of these lines
+    function: str
+    action: str  # prose that completes "With ..."
+    head_text: str
+    new_text: str
+    edits: Edits
+    patch: str  # the edits, for `git apply`
+    form: MutantForm | None = None  # None for a revert
+    sites: tuple[str, ...] = ()  # the keys of the sites that it puts back
+    decides: tuple[str, ...] = ()  # those of `sites` that no smaller revert puts back
+    skip: str | None = None  # prose: why it is not to be run
+    in_moved_code: bool = False
+
+    @property
+    def place(self) -> Place:
+        return self.reach[0].path, self.function
+
+    @property
+    def is_mutant(self) -> bool:
+        return self.kind in ("term", "operator")
+
+
+def without_repeats(experiments: Iterable[Experiment]) -> list[Experiment]:
+    """Keep only the first of the reverts that put back the same sites, and let it decide for the others."""
+    kept: dict[object, Experiment] = {}
+    for experiment in experiments:
+        key = experiment.sites if experiment.kind == "revert" else experiment.id
+        if first := kept.get(key):
+            kept[key] = replace(first, decides=first.decides + experiment.decides)
+        else:
+            kept[key] = experiment
+    return list(kept.values())
+
+
+@dataclass(frozen=True)
+class Failure:
+    test: TestId  # a file or package, where its tests can no longer be collected
+    by_check: bool  # else the code crashed
+    message: str  # one line
+    signature_error: bool = False  # it looks like a missing name, or a call that does not fit its signature
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: OutcomeName
+    killers: tuple[Failure, ...] = ()
+    reason: str | None = None  # prose, for one that is skipped or invalid
+    confirmed: bool = False  # it was seen in a new process, on real files, against the whole suite
+    by_chance: bool = False  # another run may give another outcome
+    used_random: bool = False  # its tests drew random numbers
+    coverage_missed: bool = False  # coverage did not foresee its killer, and may be as wrong about its neighbours
+    untried: tuple[TestId, ...] = ()  # tests that run the edit, and that were left for the run of the whole suite
+    passed: tuple[TestId, ...] = ()  # the new tests that were seen to stay green under a revert
+
+
+class Witness(Struct, frozen=True, kw_only=True):
+    """Something that a test could have seen, and that differs under an experiment."""
+
+    test: TestId
+    call: str  # "summary([2, 3])"
+    aspect: str  # prose that names what differs: "`result['mean']`"
+    at_head: str
+    under_experiment: str
+
+
+@dataclass(frozen=True)
+class Effect:
+    """This is what a surviving edit was seen to change. With no field set, nothing is known."""
+
+    gap: Gap | None = None
+    witness: Witness | None = None
+    example: Witness | None = None  # an invented input that tells the two versions apart; `test` is the test in `fix`
+    fix: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """This is an experiment with what came of it."""
+
+    experiment: Experiment
+    outcome: Outcome
+    effect: Effect = Effect()
+
+    @property
+    def id(self) -> str:
+        return self.experiment.id
+
+    @property
+    def caught(self) -> bool:
+        return self.outcome.name in CAUGHT
+
+    @property
+    def missed(self) -> bool:
+        return self.outcome.name in MISSED

@@ -1,0 +1,52 @@
+"""A finding is something that the tests fail to hold."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from reviewbot.model.ids import TestId
+
+Severity = Literal["major", "minor", "note"]
+FailOn = Literal["major", "minor", "never"]
+FindingKind = Literal[
+    "aliasing-test",
+    "vacuous-test",
+    "dead-check",
+    "unguarded-change",
+    "untested-term",
+    "uncovered-code",
+    "regression",
+    "flaky-test",
+    "generated-edit",
+    "test-only-code",
+    "claim-mismatch",
+]
+Level = Literal["major", "minor", "note", "off"]  # what the configuration can make of a kind
+Severities = dict[FindingKind, Level]
+Patch = Annotated[str, Meta(description="For `git apply` at head. Bytes that are not UTF-8 are lone surrogates.")]
+
+SEVERITIES: tuple[Severity, ...] = ("major", "minor", "note")
+
+
+class Values(Struct, frozen=True, kw_only=True):
+    """A table of two columns that shows the proof. The header and each row's label are prose; values are code."""
+
+    header: tuple[str, str]
+    rows: tuple[tuple[str, str], ...]
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """Something that the tests fail to hold."""
+
+    id: str
+    kind: FindingKind
+    severity: Severity
+    path: str | None  # None for a finding on the description
+    line: int | None
+    test: TestId | None
+    title: str = ""  # prose, one line
+    message: str  # prose: what was observed and why it matters
+    values: Values | None = None
+    advice: str = ""  # prose: what would close it; leads into `fix`
+    experiments: tuple[str, ...]
+    fix: Patch | None

@@ -1,0 +1,114 @@
+"""The report is a review as JSON. Its published schema is generated from these classes, docstrings included."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from reviewbot.model.change import PullRequest
+from reviewbot.model.evidence import AtHead, Problem, Suite
+from reviewbot.model.experiment import ExperimentKind, Gap, OutcomeName, Witness
+from reviewbot.model.finding import FailOn, Finding, Patch
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+
+class ReportedExperiment(Struct, frozen=True, kw_only=True):
+    """One edit, and what the tests made of it."""
+
+    id: str
+    kind: ExperimentKind
+    path: str | None
+    line: int | None
+    end_line: int | None = None
+    project: str = ""
+    language: str = ""
+    function: str = ""
+    action: str = ""  # prose that completes "With ..."
+    head_text: str = ""
+    new_text: str = ""
+    patch: Patch
+    outcome: OutcomeName
+    killed_by: tuple[str, ...]
+    killed_how: Literal["check", "crash"] | None = None
+    reason: str | None = None  # prose, for an experiment that is skipped or invalid
+    confirmed: bool = False  # seen in a new process, on real files, against the whole suite
+    gap: Gap | None = None  # None where it could not be observed
+    witness: Witness | None = None
+
+
+class ReportedSite(Struct, frozen=True, kw_only=True):
+    """A piece of changed production code. Sites that only work together share an experiment."""
+
+    path: str
+    line: int
+    end_line: int
+    function: str = ""
+    head_text: str
+    base_text: str
+    experiment: str
+
+
+class ReportedNewTest(Struct, frozen=True, kw_only=True):
+    """A test that the change adds or edits."""
+
+    id: str
+    path: str
+    line: int
+    at_head: AtHead
+    under_revert_all: Literal["green", "red"] | None = None
+    runs: tuple[str, ...] = ()  # the reverts whose sites it runs
+    kills: tuple[str, ...] = ()  # every revert that turns it red, and the other experiments that it was seen to kill
+
+
+class File(Struct, frozen=True, kw_only=True):
+    """A changed source or test file that was reviewed."""
+
+    path: str
+    language: str
+    source: str  # the whole text at head, for display
+    diff: str  # unified, from the merge base, for display
+
+
+class Suppression(Struct, frozen=True, kw_only=True):
+    """A comment that turns experiments or findings off."""
+
+    path: str
+    line: int
+    reason: str
+    new: bool  # the change adds it
+    suppressed: int
+
+
+class Shard(Struct, frozen=True, kw_only=True):
+    """Marks one part of a review. It has no findings until `reviewbot merge` joins it to the others."""
+
+    index: int
+    count: int
+    review: str  # the same in all shards of one review
+    evidence: dict[str, Any] = field(name="dossier")  # for the same release of reviewbot to read, and nobody else
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """A review of one change."""
+
+    schema: Literal[1]
+    verdict: Verdict
+    fail_on: FailOn = "major"
+    head: str
+    merge_base: str
+    base: str = ""  # the base's name
+    uncommitted: bool = False  # the working tree was reviewed, on top of `head`
+    pull_request: PullRequest | None = None
+    experiments: tuple[ReportedExperiment, ...]
+    findings: tuple[Finding, ...]  # the most severe first
+    sites: tuple[ReportedSite, ...] = ()
+    new_tests: tuple[ReportedNewTest, ...] = ()
+    files: tuple[File, ...] = ()
+    suites: tuple[Suite, ...] = ()
+    suppressions: tuple[Suppression, ...] = ()
+    caveats: tuple[str, ...] = ()  # prose: all that was not checked
+    problems: tuple[Problem, ...] = ()
+    timings: dict[str, float] = {}  # seconds by stage
+    shard: Shard | None = None
