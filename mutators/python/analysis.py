@@ -21,7 +21,7 @@ from mutators.python.diff.renames import Pair, in_head_names
 from mutators.python.diff.reverts import revert
 from mutators.python.diff.sites import sites
 from mutators.python.diff.statements import compare_blocks, compare_statements
-from mutators.python.mutants.selection import MOST_ENTRIES, Mutator
+from mutators.python.mutants.selection import MOST_ENTRIES, MutantSelector
 from mutators.python.syntax.files import File, flat, module_name
 from mutators.python.syntax.nodes import Node, depth, dotted, fingerprint, statements
 from mutators.python.syntax.source import Source, UnreadableError, parse
@@ -77,7 +77,7 @@ def _analyse(sources: Sources, pairs: list[Pair], skipped: dict[str, str]) -> An
     caveats = [f"{code(path)} was not analysed: {reason}." for path, reason in skipped.items()]
     if fields := [name for base, head in pairs for name in _retyped_fields(base, head)]:
         caveats.append(f"Type hints are not put back, although a library may enforce that of {listing(fields)}.")
-    mutants = [mutant for file in heads for mutant in _mutants(Mutator(file, diff, arid, keys), caveats)]
+    mutants = [mutant for file in heads for mutant in _mutants(MutantSelector(file, diff, arid, keys), caveats)]
 
     def put_back(chosen: Collection[Site]) -> Edits:
         return revert(diff, pairs, [by_key[site.key] for site in chosen])
@@ -152,7 +152,7 @@ def _model_fields(file: File) -> dict[str, object]:
     }
 
 
-def _mutants(mutator: Mutator, caveats: list[str]) -> list[Mutant]:
+def _mutants(mutator: MutantSelector, caveats: list[str]) -> list[Mutant]:
     path = mutator.file.path
     found = list(islice(mutator.mutants(), MOST_MUTANTS + 1))
     if len(found) > MOST_MUTANTS:

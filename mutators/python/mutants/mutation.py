@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from mutators.model import MutantForm
 from mutators.prose import code
 from mutators.python.syntax.nodes import Node
 from mutators.python.syntax.source import Span
@@ -11,18 +12,21 @@ from mutators.python.syntax.splices import Splice
 
 @dataclass(frozen=True)
 class Mutation:
-    node: Node  # what it is about
-    action: str
+    """One edit of one node. It becomes a `Mutant` if it is worth a run and repeats no other."""
+
+    node: Node
+    action: str  # as for a Mutant
     splice: Splice
-    span: Span  # what goes with it
-    removes: bool = True  # the node as a whole
-    reach: Node | None = None  # where that is not the node's own statement
+    span: Span  # the code that the edit affects: for a branch, its body too
+    form: MutantForm
+    removes_node: bool = True
+    reach: Node | None = None  # what must run for the edit to matter, if not the node's own statement
 
 
-def tidy(text: str) -> str:
-    """Code on one line."""
+def on_one_line(text: str) -> str:
     return re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])", "", text))
 
 
 def quote(text: str) -> str:
-    return code(tidy(text))
+    """Format code as a Markdown code span on one line."""
+    return code(on_one_line(text))

@@ -1,4 +1,4 @@
-"""mutmut's operators. This is the only module that knows mutmut."""
+"""Operator mutants, from mutmut's table. This is the only module that knows mutmut."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -6,7 +6,8 @@ from typing import Any
 
 import libcst as cst
 
-from mutators.python.mutants.mutation import Mutation, quote, tidy
+from mutators.model import MutantForm
+from mutators.python.mutants.mutation import Mutation, on_one_line, quote
 from mutators.python.syntax import splices
 from mutators.python.syntax.nodes import Node, children, dotted, last_name
 from mutators.python.syntax.source import Source, Span
@@ -15,12 +16,16 @@ from mutators.python.syntax.splices import Splice
 Operator = Callable[[Any], Iterable[Node]]
 # Terms do the work of the first three. A change of case that survives where "XX" does not is an equivalent one.
 LEFT_OUT = ("match", "if_expression", "argument.keyword", "string.lower", "string.upper")
+_ARITHMETIC = (
+    *(cst.Add, cst.Subtract, cst.Multiply, cst.Divide),
+    *(cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.DivideAssign),
+)
 _CONTEXT = 35  # characters on each side of a change
 
 
 @cache
 def table(kind: type[Node]) -> list[tuple[str, Operator]]:
-    """The operators for one class of node, by name."""
+    """Return mutmut's operators for one class of node, each with its name."""
     from mutmut.mutation.mutators import mutation_operators  # takes 0.4 s, which a change with no mutants is spared
 
     return [
@@ -31,7 +36,7 @@ def table(kind: type[Node]) -> list[tuple[str, Operator]]:
 
 
 def operators(source: Source, node: Node) -> Iterator[tuple[Mutation, Node | None]]:
-    """Each mutant of this very node, narrowed to the part that it changes, with what that part becomes."""
+    """Yield the mutations of this node itself, each with the node that it puts in, or None if it removes one."""
     for _, run in table(type(node)):
         try:
             mutated = list(run(node))
@@ -40,10 +45,20 @@ def operators(source: Source, node: Node) -> Iterator[tuple[Mutation, Node | Non
         for after in mutated:
             old, new = _narrowed(node, after)
             splice = _splice(source, old, new)
-            yield Mutation(old, _action(source, old, new, splice), splice, source.span(old), new is None), new
+            action = _action(source, old, new, splice)
+            yield Mutation(old, action, splice, source.span(old), form=_form(old, new), removes_node=new is None), new
+
+
+def _form(old: Node, new: Node | None) -> MutantForm:
+    if new is None:
+        return "argument"
+    if type(new) is cst.Name and new.value == "None":
+        return "null"
+    return "arithmetic" if type(old) in _ARITHMETIC and type(new) in _ARITHMETIC else "other"
 
 
 def _narrowed(old: Node, new: Node) -> tuple[Node, Node | None]:
+    """Reduce a node and its mutated copy to the part that differs. The copy of a removed argument is None."""
     if type(old) is not type(new) or not children(old):
         return old, new
     before, after = children(old), children(new)
@@ -63,8 +78,7 @@ def _narrowed(old: Node, new: Node) -> tuple[Node, Node | None]:
 def _splice(source: Source, old: Node, new: Node | None) -> Splice:
     if new is None:
         arguments = children(source.parent(old) or old)[1:]
-        index = arguments.index(old)
-        return splices.remove_item(source, arguments, index, from_the_left=0 < index == len(arguments) - 1)
+        return splices.without_item(source, arguments, old)
     if type(old) is cst.AugAssign:
         return Splice(*source.span(old.operator), "=")
     if type(old) is cst.UnaryOperation and type(new) is not cst.UnaryOperation:
@@ -88,7 +102,7 @@ def _action(source: Source, old: Node, new: Node | None, splice: Splice) -> str:
     while not isinstance(shown, cst.BaseSmallStatement) and _needs_context(source, shown):
         shown = source.parent(shown) or shown
     start, end = source.span(shown)
-    left, right = tidy(source.text[start : splice.start]), tidy(source.text[splice.end : end])
+    left, right = on_one_line(source.text[start : splice.start]), on_one_line(source.text[splice.end : end])
     left = left if len(left) <= _CONTEXT else "…" + left[-_CONTEXT:]
     right = right if len(right) <= _CONTEXT else right[:_CONTEXT] + "…"
     before = source.text[splice.start : splice.end]

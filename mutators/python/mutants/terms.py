@@ -1,4 +1,4 @@
-"""The terms of a piece of code, each with the edit that takes it out.
+"""Term mutants: each removes one operand, branch, argument, entry or statement, or moves one boundary.
 
 An edit keeps the function's names and its `yield`s, so that it changes nothing unless its own lines run.
 """
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
+from mutators.model import MutantForm
 from mutators.python.mutants.mutation import Mutation, quote
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import blocks_of
@@ -15,54 +16,58 @@ from mutators.python.syntax.scopes import assigned, block_around, own_stores, sc
 from mutators.python.syntax.source import Source, Span
 from mutators.python.syntax.splices import Splice
 
+# Removing one of these would change the whole function: what a name means, or whether it is a generator.
 SCOPING = (cst.Yield, cst.NamedExpr, cst.Global, cst.Nonlocal)
 _BOUNDARIES = {cst.LessThan: "<=", cst.LessThanEqual: "<", cst.GreaterThan: ">=", cst.GreaterThanEqual: ">"}
 
 
 def terms(source: Source, node: Node) -> Iterator[Mutation]:
+    """Yield the term mutations of this node itself, not of the nodes below it."""
     parent = source.parent(node)
     if not holds(node, SCOPING):
-        yield from _part_of(source, node, parent)
+        yield from _part_terms(source, node, parent)
     if isinstance(node, cst.BaseSmallStatement):
-        yield from _statement(source, node)
+        yield from _statement_terms(source, node)
     elif type(node) is cst.If:
-        yield from _branch(source, node)
+        yield from _branch_terms(source, node)
     elif type(node) in (cst.Else, cst.Finally, cst.ExceptHandler, cst.ExceptStarHandler, cst.MatchCase):
-        yield from _clause(source, node, parent)
+        yield from _clause_terms(source, node, parent)
     elif type(node) is cst.IfExp and not holds(node.test, SCOPING):
         for arm, test in ((node.body, "False"), (node.orelse, "True")):
             splice = splices.replace(source, source.span(node.test), test)
-            yield Mutation(node, f"the arm {quote(source.code(arm))} never taken", splice, source.span(node), False)
+            action = f"the arm {quote(source.code(arm))} never taken"
+            yield Mutation(node, action, splice, source.span(node), form="arm", removes_node=False)
     elif type(node) is cst.Comparison:
-        yield from _boundaries(source, node)
+        yield from _boundary_terms(source, node)
 
 
-def _removal(source: Source, node: Node, noun: str, splice: Splice) -> Mutation:
-    return Mutation(node, f"the {noun} {quote(source.code(node))} removed", splice, source.span(node))
+def _removal(source: Source, node: Node, noun: str, splice: Splice, form: MutantForm) -> Mutation:
+    return Mutation(node, f"the {noun} {quote(source.code(node))} removed", splice, source.span(node), form=form)
 
 
-def _part_of(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
+def _part_terms(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
+    """Yield the removal of the node, if it is a part that its parent can do without."""
     if isinstance(parent, cst.BooleanOperation) and isinstance(node, cst.BaseExpression):
         items = operands(_whole_chain(source, parent))
-        if node in items and not _repeats(items, node):
-            yield _removal(source, node, "operand", _without(source, items, node))
+        if node in items and not _repeats_previous(items, node):
+            yield _removal(source, node, "operand", splices.without_item(source, items, node), form="operand")
     elif type(node) is cst.Arg and type(parent) is cst.Call and (node.keyword or node.star == "**"):
-        yield _removal(source, node, "argument", _without(source, list(parent.args), node))
+        yield _removal(source, node, "argument", splices.without_item(source, parent.args, node), form="argument")
     elif type(node) is cst.CompIf:
-        yield _removal(source, node, "filter", splices.replace(source, source.span(node.test), "True"))
+        yield _removal(source, node, "filter", splices.replace(source, source.span(node.test), "True"), form="guard")
     elif type(parent) is cst.MatchCase and node is parent.guard:
-        yield _removal(source, node, "guard", splices.replace(source, source.span(node), "True"))
+        yield _removal(source, node, "guard", splices.replace(source, source.span(node), "True"), form="guard")
     elif parent and _is_entry(source, parent, node):
-        yield _removal(source, node, "entry", _without_entry(source, parent, node))
+        yield _removal(source, node, "entry", _without_entry(source, parent, node), form="entry")
 
 
 def _is_entry(source: Source, display: Node, node: Node) -> bool:
     is_element = isinstance(node, cst.BaseElement | cst.BaseDictElement)
-    return is_element and _is_collection(source, display) and not _repeats(children(display), node)
+    return is_element and _is_collection(source, display) and not _repeats_previous(children(display), node)
 
 
-def _repeats(items: list[Node], item: Node) -> bool:
-    """Removing either of two equal neighbours gives the same code."""
+def _repeats_previous(items: list[Node], item: Node) -> bool:
+    """Whether the item equals the one before it, so that removing either gives the same code."""
     index = items.index(item)
     return index > 0 and fingerprint(items[index - 1]) == fingerprint(item)
 
@@ -74,24 +79,23 @@ def _whole_chain(source: Source, node: cst.BooleanOperation) -> cst.BooleanOpera
     return node
 
 
-def _without(source: Source, items: list[Node], item: Node) -> Splice:
-    index = items.index(item)
-    return splices.remove_item(source, items, index, from_the_left=0 < index == len(items) - 1)
-
-
 def _without_entry(source: Source, display: Node, entry: Node) -> Splice:
     rest = [item for item in children(display) if item is not entry]
     if type(display) is cst.Set and not rest:
         return splices.replace(source, source.span(display), "set()")
     if type(display) is cst.Tuple and len(rest) < 2:
         return splices.replace(source, source.span(display), f"({source.code(rest[0])},)" if rest else "()")
-    return _without(source, children(display), entry)
+    return splices.without_item(source, children(display), entry)
 
 
 def _is_collection(source: Source, display: Node) -> bool:
-    """False for a tuple that is a record, and for a target: without one element, these just fail to unpack."""
+    """Whether a literal can lose an element. A record tuple or a target would just fail to unpack."""
     user = source.parent(display)
-    if user is None or type(user) is cst.Del or any(display in walk(t) for t in _targets_around(source, display)):
+    if (
+        user is None
+        or type(user) is cst.Del
+        or any(display in walk(target) for target in _targets_around(source, display))
+    ):
         return False
     if type(display) is not cst.Tuple or type(user) in (cst.ExceptHandler, cst.For, cst.CompFor):
         return True
@@ -109,12 +113,13 @@ def _targets_around(source: Source, node: Node) -> Iterator[Node]:
             yield children(outer)[0]
 
 
-def _statement(source: Source, node: Node) -> Iterator[Mutation]:
+def _statement_terms(source: Source, node: Node) -> Iterator[Mutation]:
     if type(node) is cst.Expr and type(node.value) is cst.Yield:
         splice = Splice(*source.span(node), f"False and ({source.code(node)})")
-        yield _removal(source, node, "statement", splice)
+        yield _removal(source, node, "statement", splice, form="statement")
     elif _has_effect(source, node) and not holds(node, SCOPING):
-        yield _removal(source, node, "statement", Splice(*source.span(node), "pass"))
+        form: MutantForm = "jump" if type(node) in (cst.Return, cst.Break, cst.Continue) else "statement"
+        yield _removal(source, node, "statement", Splice(*source.span(node), "pass"), form=form)
 
 
 def _has_effect(source: Source, node: Node) -> bool:
@@ -122,14 +127,14 @@ def _has_effect(source: Source, node: Node) -> bool:
         return holds(node, (cst.Call, cst.Await))
     if isinstance(node, cst.Assign | cst.AnnAssign):
         targets = [target for part in (node, *children(node)) for target in assigned(part)]
-        return node.value is not None and all(_outlives_removal(source, target) for target in targets)
+        return node.value is not None and all(_exists_without_assignment(source, target) for target in targets)
     if type(node) in (cst.Return, cst.Continue):
         return not would_end_anyway(source, node)
     return type(node) in (cst.AugAssign, cst.Del, cst.Raise, cst.Break)
 
 
-def _outlives_removal(source: Source, target: Node) -> bool:
-    """A name's first assignment is no term: without it the code can only crash."""
+def _exists_without_assignment(source: Source, target: Node) -> bool:
+    """Whether the target has a value already. Without a name's first assignment, code can only crash."""
     scope = scope_of(source, target)
     if type(target) is not cst.Name:
         return True
@@ -143,7 +148,10 @@ def _outlives_removal(source: Source, target: Node) -> bool:
 
 
 def would_end_anyway(source: Source, jump: Node) -> bool:
-    """Whether nothing follows it. A last `return` with a value is left out too: all that it shows is `None`."""
+    """Whether a `return` or `continue` is the last thing that its function or loop does.
+
+    This includes a last `return` with a value, since removing it only shows that the result is not `None`.
+    """
     ends = cst.FunctionDef if type(jump) is cst.Return else (cst.For, cst.While)
     statement = jump
     for outer in source.ancestors(jump):
@@ -159,50 +167,48 @@ def would_end_anyway(source: Source, jump: Node) -> bool:
     return True
 
 
-def _branch(source: Source, node: cst.If) -> Iterator[Mutation]:
+def _branch_terms(source: Source, node: cst.If) -> Iterator[Mutation]:
     test, span = source.code(node.test), splices.clause_span(source, node)
-    keeps = holds(node.test, SCOPING)
-    never = splices.replace(source, source.span(node.test), f"({test}) and False" if keeps else "False")
+    must_keep_test = holds(node.test, SCOPING)
+    never = splices.replace(source, source.span(node.test), f"({test}) and False" if must_keep_test else "False")
     header = quote(source.text[slice(*splices.header_span(source, node))])
-    yield Mutation(node, f"the branch {header} removed", never, span)
+    yield Mutation(node, f"the branch {header} removed", never, span, form="branch")
     has_operand_terms = type(node.test) is cst.BooleanOperation and type(node.test.operator) is cst.And
     if node.orelse is None and not has_operand_terms:
-        always = splices.replace(source, source.span(node.test), f"({test}) or True" if keeps else "True")
-        yield Mutation(node, f"the condition {quote(test)} always true", always, source.span(node.test), False)
+        always = splices.replace(source, source.span(node.test), f"({test}) or True" if must_keep_test else "True")
+        action = f"the condition {quote(test)} always true"
+        yield Mutation(node, action, always, source.span(node.test), form="guard", removes_node=False)
 
 
-def _clause(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
+def _clause_terms(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
     header, body = splices.header_span(source, node), blocks_of(node)[0]
-    noun = "branch"
+    form: MutantForm = "else"
     if isinstance(node, cst.ExceptHandler | cst.ExceptStarHandler):
-        caught = splices.replace(source, source.span(node.type), "()") if node.type else Splice(*header, "except ()")
-        noun, splice = "handler", caught
+        form = "handler"
+        splice = splices.replace(source, source.span(node.type), "()") if node.type else Splice(*header, "except ()")
     elif not statements(body):
         return
     elif isinstance(node, cst.MatchCase):
         if node.guard and holds(node.guard, SCOPING):
             return
-        noun, splice = "case", Splice(source.span(node.pattern).end, header.end, " if False")
+        form = "case"
+        splice = Splice(source.span(node.pattern).end, header.end, " if False")
     elif type(parent) is cst.If:
         splice = Splice(*header, "elif False")
     elif holds(body, SCOPING):
         return
     else:
         splice = Splice(*source.span(body), "pass")
+    noun = "branch" if form == "else" else form
     action = f"the {noun} {quote(source.text[slice(*header)])} removed"
-    yield Mutation(node, action, splice, source.span(node), reach=body if statements(body) else node)
+    yield Mutation(node, action, splice, source.span(node), form=form, reach=body if statements(body) else node)
 
 
-def _boundaries(source: Source, node: cst.Comparison) -> Iterator[Mutation]:
+def _boundary_terms(source: Source, node: cst.Comparison) -> Iterator[Mutation]:
     start, end = source.span(node)
     for target in node.comparisons:
         if moved := _BOUNDARIES.get(type(target.operator)):
             splice = Splice(*source.span(target.operator), moved)
             text = source.text[start : splice.start] + moved + source.text[splice.end : end]
-            yield Mutation(
-                node,
-                f"the boundary of {quote(source.code(node))} moved to {quote(text)}",
-                splice,
-                Span(start, end),
-                False,
-            )
+            action = f"the boundary of {quote(source.code(node))} moved to {quote(text)}"
+            yield Mutation(node, action, splice, Span(start, end), form="boundary", removes_node=False)

@@ -57,7 +57,7 @@ def is_barren(source: Source, node: Node) -> bool:
 def is_worthless_term(file: File, term: Mutation) -> bool:
     node, source = term.node, file.source
     parent = source.parent(node)
-    if any(type(each) is cst.If and last_name(each.test) == "TYPE_CHECKING" for each in (node, parent)):
+    if any(type(branch) is cst.If and last_name(branch.test) == "TYPE_CHECKING" for branch in (node, parent)):
         return True
     if type(node) is cst.Arg and type(parent) is cst.Call:
         return (

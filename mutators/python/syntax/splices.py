@@ -106,6 +106,12 @@ def remove_item(source: Source, items: Sequence[Node], index: int, from_the_left
     return Splice(start, source.span(comma).end if type(comma) is cst.Comma else end, "")
 
 
+def without_item(source: Source, items: Sequence[Node], item: Node) -> Splice:
+    """Remove one item, when no other is removed with it."""
+    index = items.index(item)
+    return remove_item(source, items, index, from_the_left=0 < index == len(items) - 1)
+
+
 def header_span(source: Source, node: Node) -> Span:
     """From a compound statement's keyword up to its colon."""
     start, end = source.header(node)

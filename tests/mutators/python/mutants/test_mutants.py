@@ -40,6 +40,45 @@ def test_each_kind_of_mutant_says_what_it_does(body, action, result):
     assert change.edited(mutant.edits).decode() == function(result)
 
 
+@pytest.mark.parametrize(
+    ("body", "action", "form"),
+    [
+        ("return a and b", "the operand `b` removed", "operand"),
+        ("if a: g()", "the branch `if a` removed", "branch"),
+        ("if a: g()\nelif b: h()", "the branch `elif b` removed", "branch"),
+        ("if a: g()\nelse: h()", "the branch `else` removed", "else"),
+        ("for x in a: g()\nelse: h()", "the branch `else` removed", "else"),
+        ("try: g()\nfinally: h()", "the branch `finally` removed", "else"),
+        ("match a:\n  case 1: g()", "the case `case 1` removed", "case"),
+        ("try: g()\nexcept A: h()", "the handler `except A` removed", "handler"),
+        ("if a: g()", "the condition `a` always true", "guard"),
+        ("match a:\n  case 1 if b: g()", "the guard `b` removed", "guard"),
+        ("return [x for x in a if x]", "the filter `if x` removed", "guard"),
+        ("return a if b else 0", "the arm `a` never taken", "arm"),
+        ("if a: return 1\ng()", "the statement `return 1` removed", "jump"),
+        ("for x in a:\n  if x: break", "the statement `break` removed", "jump"),
+        ("for x in a:\n  if x: continue\n  g()", "the statement `continue` removed", "jump"),
+        ("if a: raise E\ng()", "the statement `raise E` removed", "statement"),
+        ("yield a", "the statement `yield a` removed", "statement"),
+        ("return g(a, key=b)", "the argument `key=b` removed", "argument"),
+        ("return round(a, b)", "the argument `b` removed", "argument"),
+        ("return [a, b]", "the entry `a` removed", "entry"),
+        ("return a < b", "the boundary of `a < b` moved to `a <= b`", "boundary"),
+        ("return a + b", "`a + b` changed to `a - b`", "arithmetic"),
+        ("return a / b", "`a / b` changed to `a * b`", "arithmetic"),
+        ("a += b", "`a += b` changed to `a -= b`", "arithmetic"),
+        ("return g(a)", "the argument `a` of `g` replaced by `None`", "null"),
+        ("a.x = b", "`a.x` set to `None`", "null"),
+        ("return lambda: a", "`lambda: a` changed to `lambda: None`", "null"),
+        ("a += b", "`a += b` changed to `a = b`", "other"),
+        ("return a // b", "`a // b` changed to `a / b`", "other"),
+        ("return -a", "`-a` changed to `+a`", "other"),
+    ],
+)
+def test_a_mutant_knows_its_form(body, action, form):
+    assert [mutant.form for mutant in new_function(body).mutants if mutant.action == action] == [form]
+
+
 def test_only_the_changed_part_of_a_statement_is_mutated():
     change = in_function("return g(a + 1, key=2)", "return g(max(a + 1, 0), key=2)")
     assert change.actions() == ["`max(a + 1, 0)` changed to `max(a + 1, 1)`"]

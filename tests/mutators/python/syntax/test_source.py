@@ -1,5 +1,8 @@
+from contextlib import nullcontext
+
 import libcst as cst
 import pytest
+from libcst._nodes.internal import CodegenState
 
 from mutators import edits
 from mutators.python.syntax.nodes import fingerprint, walk
@@ -18,6 +21,27 @@ def test_every_name_is_found_in_awkward_layout():
     names = [node for node in walk(source.module) if isinstance(node, cst.Name)]
     assert [source.code(name).strip("()") for name in names] == [name.value for name in names]
     assert [source.lines(statement) for statement in source.module.body] == [(1, 2), (4, 7), (8, 12), (13, 13)]
+
+
+def test_libcst_s_private_rendering_calls_the_hooks_that_place_nodes():
+    events = []
+
+    class Listener(CodegenState):
+        def before_codegen(self, node):
+            events.append(("enter", node))
+
+        def add_token(self, value):
+            events.append(("token", value))
+
+        def after_codegen(self, node):
+            events.append(("leave", node))
+
+        def record_syntactic_position(self, node, **_):
+            return nullcontext()
+
+    name = cst.Name("a")
+    name._codegen(Listener("", "\n"))
+    assert events == [("enter", name), ("token", "a"), ("leave", name)]
 
 
 @pytest.mark.parametrize(("prefix", "encoding"), [("", "utf-8"), ("", "utf-8-sig"), ("# coding: latin-1\n", "latin-1")])
