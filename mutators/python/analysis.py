@@ -12,26 +12,28 @@ from mutators.keys import Keys
 from mutators.model import Analysis, ChangedFile, Edits, Lines, Mutant, Site, Sources
 from mutators.prose import code, listing
 from mutators.python.arid import Arid
-from mutators.python.diff import signatures
 from mutators.python.diff.additions import additions, body_span, was_in_use
 from mutators.python.diff.differences import Diff, Versions
 from mutators.python.diff.moves import Moves
 from mutators.python.diff.placing import restore
-from mutators.python.diff.renames import Pair, in_head_names
+from mutators.python.diff.renames import FilePair, in_head_names
 from mutators.python.diff.reverts import revert
-from mutators.python.diff.sites import sites
+from mutators.python.diff.signatures import add_signature_sites
+from mutators.python.diff.sites import make_sites
 from mutators.python.diff.statements import compare_blocks, compare_statements
 from mutators.python.mutants.selection import MOST_ENTRIES, MutantSelector
-from mutators.python.syntax.files import File, flat, module_name
+from mutators.python.syntax.files import FileVersion, flat_statements, module_name
 from mutators.python.syntax.nodes import Node, depth, dotted, fingerprint, statements
 from mutators.python.syntax.source import Source, UnreadableError, parse
 
 MOST_SITES = 2_000  # in one file
 MOST_MUTANTS = 10_000  # in one file
-_MODELS = re.compile(r"Model|Settings|Struct|Schema")
+_MODEL_BASES = re.compile(r"Model|Settings|Struct|Schema")
 
 
 class _SkipError(Exception):
+    """One file cannot be analysed, so the analysis must start again without it."""
+
     def __init__(self, path: str, reason: str) -> None:
         self.path, self.reason = path, reason
 
@@ -42,15 +44,15 @@ def analyse(sources: Sources) -> Analysis:
         # Files refer to one another, so one that is skipped means starting again. Their parses are cached.
         try:
             pairs = _load(sources, skipped)
-            with _blaming(pairs):
+            with _skipping_the_failing_file(pairs):
                 return _analyse(sources, in_head_names(pairs), skipped)
         except _SkipError as skip:
             skipped[skip.path] = skip.reason
 
 
 @contextmanager
-def _blaming(pairs: list[Pair]) -> Iterator[None]:
-    """Find the file behind a failure. To look for these faults beforehand would double the time of every review."""
+def _skipping_the_failing_file(pairs: list[FilePair]) -> Iterator[None]:
+    """Turn a failure into a skip of the file behind it. To check each file first would double a review's time."""
     files = [(file.source, head.path) for base, head in pairs for file in (base, head)]
     try:
         yield
@@ -66,14 +68,14 @@ def _blaming(pairs: list[Pair]) -> Iterator[None]:
         raise
 
 
-def _analyse(sources: Sources, pairs: list[Pair], skipped: dict[str, str]) -> Analysis:
+def _analyse(sources: Sources, pairs: list[FilePair], skipped: dict[str, str]) -> Analysis:
     heads = [head for _, head in pairs if head.exists]
     diff = _diff(pairs, sources)
-    known_links = signatures.settle(diff, list(_tests(sources)) if diff.signatures else [])
-    diff.differences.sort(key=lambda found: (found.head.path, found.new_span))
+    signature_needs = add_signature_sites(diff, list(_parsed_tests(sources)) if diff.signatures else [])
+    diff.differences.sort(key=lambda difference: (difference.head.path, difference.new_span))
     arid, keys = Arid(sources.arid_calls), Keys()
-    found = sites(diff.differences, known_links, arid, keys)
-    by_key = {site.key: difference for site, difference in zip(found, diff.differences, strict=True)}
+    sites = make_sites(diff.differences, signature_needs, arid, keys)
+    by_key = {site.key: difference for site, difference in zip(sites, diff.differences, strict=True)}
     caveats = [f"{code(path)} was not analysed: {reason}." for path, reason in skipped.items()]
     if fields := [name for base, head in pairs for name in _retyped_fields(base, head)]:
         caveats.append(f"Type hints are not put back, although a library may enforce that of {listing(fields)}.")
@@ -82,16 +84,22 @@ def _analyse(sources: Sources, pairs: list[Pair], skipped: dict[str, str]) -> An
     def put_back(chosen: Collection[Site]) -> Edits:
         return revert(diff, pairs, [by_key[site.key] for site in chosen])
 
-    bodies = tuple(lines for file in heads for lines in _bodies(file, file.source.module))
-    return Analysis(tuple(found), tuple(additions(sources, diff, heads)), tuple(mutants), put_back, bodies, (*caveats,))
+    return Analysis(
+        sites=tuple(sites),
+        additions=tuple(additions(sources, diff, heads)),
+        mutants=tuple(mutants),
+        revert=put_back,
+        bodies=tuple(lines for file in heads for lines in _bodies(file, file.source.module)),
+        caveats=tuple(caveats),
+    )
 
 
-def _load(sources: Sources, skipped: dict[str, str]) -> list[Pair]:
+def _load(sources: Sources, skipped: dict[str, str]) -> list[FilePair]:
     paths = {*sources.head.paths(), *(file.base_path for file in sources.production)}
 
-    def version(changed: ChangedFile, path: str, data: bytes | None, name: str) -> File:
+    def version(changed: ChangedFile, path: str, data: bytes | None, name: str) -> FileVersion:
         try:
-            return File(path, module_name(path, sources.project, paths), parse(data or b""), data is not None)
+            return FileVersion(path, module_name(path, sources.project, paths), parse(data or b""), data is not None)
         except UnreadableError as error:
             raise _SkipError(changed.path, f"{name} {error}") from None
 
@@ -103,13 +111,13 @@ def _load(sources: Sources, skipped: dict[str, str]) -> list[Pair]:
     return pairs
 
 
-def _tests(sources: Sources) -> Iterator[Source]:
+def _parsed_tests(sources: Sources) -> Iterator[Source]:
     for file in sources.tests:
         with suppress(UnreadableError):
             yield parse(file.head or b"")
 
 
-def _diff(pairs: list[Pair], sources: Sources) -> Diff:
+def _diff(pairs: list[FilePair], sources: Sources) -> Diff:
     diff = Diff(Moves(pairs))
     for base, head in pairs:
         if not base.exists:
@@ -118,18 +126,18 @@ def _diff(pairs: list[Pair], sources: Sources) -> Diff:
             compare_blocks(Versions(base, head, diff), base.source.module, head.source.module)
     for old, new in diff.moves.moved:
         compare_statements(Versions(old.file, new.file, diff), old.node, new.node)
-    _add_missed_definitions(diff, [head for _, head in pairs], sources)
-    for path, count in Counter(found.head.path for found in diff.differences).items():
+    _add_deleted_definitions(diff, [head for _, head in pairs], sources)
+    for path, count in Counter(difference.head.path for difference in diff.differences).items():
         if count > MOST_SITES:
             raise _SkipError(path, f"it has more than {MOST_SITES:,} changed sites")
     return diff
 
 
-def _add_missed_definitions(diff: Diff, heads: list[File], sources: Sources) -> None:
-    """Deleting a definition is a site if something used it without naming it, or names it still."""
-    sited = {node for found in diff.differences for node in found.old}
+def _add_deleted_definitions(diff: Diff, heads: list[FileVersion], sources: Sources) -> None:
+    """Make a site of each deleted definition that code used implicitly, or that code still names."""
+    in_sites = {node for difference in diff.differences for node in difference.old}
     for deleted in diff.deleted:
-        if deleted.node not in sited and was_in_use(deleted, heads, sources):
+        if deleted.node not in in_sites and was_in_use(deleted, heads, sources):
             versions = Versions(deleted.base, deleted.head, diff)
             deleted.base.source.place(deleted.node)
             parents = deleted.base.source.parent(deleted.node) or deleted.node, deleted.block
@@ -137,34 +145,35 @@ def _add_missed_definitions(diff: Diff, heads: list[File], sources: Sources) -> 
             diff.differences.append(versions.difference([deleted.node], [], parents, [splice]))
 
 
-def _retyped_fields(base: File, head: File) -> Iterator[str]:
+def _retyped_fields(base: FileVersion, head: FileVersion) -> Iterator[str]:
+    """Yield the fields of model classes, such as pydantic's, whose type hints changed."""
     before = _model_fields(base)
     return (name for name, hint in _model_fields(head).items() if before.get(name, hint) != hint)
 
 
-def _model_fields(file: File) -> dict[str, object]:
+def _model_fields(file: FileVersion) -> dict[str, object]:
     return {
         f"{name}.{dotted(field.target)}": fingerprint(field.annotation.annotation)
         for name, owner in file.definitions.items()
-        if type(owner) is cst.ClassDef and any(_MODELS.search(dotted(base.value)) for base in owner.bases)
-        for field in flat(owner.body)
+        if type(owner) is cst.ClassDef and any(_MODEL_BASES.search(dotted(base.value)) for base in owner.bases)
+        for field in flat_statements(owner.body)
         if type(field) is cst.AnnAssign
     }
 
 
-def _mutants(mutator: MutantSelector, caveats: list[str]) -> list[Mutant]:
-    path = mutator.file.path
-    found = list(islice(mutator.mutants(), MOST_MUTANTS + 1))
-    if len(found) > MOST_MUTANTS:
+def _mutants(selector: MutantSelector, caveats: list[str]) -> list[Mutant]:
+    path = selector.file.path
+    mutants = list(islice(selector.mutants(), MOST_MUTANTS + 1))
+    if len(mutants) > MOST_MUTANTS:
         caveats.append(f"Only the first {MOST_MUTANTS:,} mutants of {code(path)} were made.")
-    if mutator.long_literals:
-        places = listing([f"{path}:{line}" for line in mutator.long_literals])
+    if selector.long_literals:
+        places = listing([f"{path}:{line}" for line in selector.long_literals])
         caveats.append(f"Only the first {MOST_ENTRIES} new entries of a literal were mutated at {places}.")
-    return sorted(found[:MOST_MUTANTS], key=lambda mutant: mutant.lines.first)
+    return sorted(mutants[:MOST_MUTANTS], key=lambda mutant: mutant.lines.first)
 
 
-def _bodies(file: File, block: Node) -> Iterator[Lines]:
-    for node in flat(block):
+def _bodies(file: FileVersion, block: Node) -> Iterator[Lines]:
+    for node in flat_statements(block):
         if type(node) is cst.FunctionDef:
             yield file.lines(body_span(file.source, node))
         elif type(node) is cst.ClassDef:

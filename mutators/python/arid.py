@@ -1,4 +1,4 @@
-"""Code that is not worth a test."""
+"""Arid code is code that is not worth a test, such as logging, the wording of a message or a version guard."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from mutators import names
-from mutators.python.syntax.files import defined_name, flat
+from mutators.python.syntax.files import defined_name, flat_statements
 from mutators.python.syntax.hints import defines_a_type
 from mutators.python.syntax.nodes import STRINGS, Node, children, dotted, holds, is_filler, last_name, walk
 from mutators.python.syntax.scopes import scope_of
@@ -18,7 +18,7 @@ from mutators.python.syntax.source import Source
 _LOGGERS = ("log", "logger", "logging", "getlogger", "structlog", "loguru")
 _LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log", "trace", "success")
 _METERS = ("metrics", "metric", "statsd", "tracer", "tracing", "telemetry", "prometheus", "span", "histogram", "gauge")
-_READINGS = (
+_METER_METHODS = (
     *("inc", "incr", "increment", "dec", "decr", "decrement", "observe", "timing", "gauge", "histogram", "count"),
     *("record", "emit", "set_attribute", "set_attributes", "set_tag", "add_event", "record_exception", "set_status"),
 )
@@ -43,26 +43,31 @@ _PLATFORM_TEST = re.compile(
     r"""(?:sys\.platform|os\.name|platform\.system\(\))(?: == |\.startswith\()["'](?P<name>\w+)["']\)?"""
     r"|(?:\w+\.)*_?(?:IS_|ON_)?(?P<flag>WIN|PYPY)(?:DOWS|32)?"
 )
-_HERE = (sys.platform, os.name, "windows" if os.name == "nt" else "")
+_THIS_PLATFORM = (sys.platform, os.name, "windows" if os.name == "nt" else "")
 _NO_COVER = re.compile(r"#\s*pragma:?\s*no ?cover")
 WORDING = "the wording of a message"
 REPEATED_DEFAULT = "an argument that only repeats the default"
 
 
 def is_logging(statement: Node) -> bool:
-    return _call_reason(_effect(statement), ()) is not None
+    return _call_reason(_discarded_value(statement), ()) is not None
 
 
 @dataclass(frozen=True)
 class Arid:
+    """Tells why code is arid. `patterns` are the callees that the configuration names as arid."""
+
     patterns: Sequence[str]
 
     def within(self, source: Source, node: Node) -> str | None:
-        """Why the node, or something around it, is arid."""
-        chain = [node, *source.ancestors(node)]
-        return next(filter(None, (self.itself(source, outer) for outer in chain[:-1])), None)
+        """Why the node, or any code around it, is arid."""
+        for outer in (node, *source.ancestors(node)):
+            if outer is not source.module and (reason := self.itself(source, outer)):
+                return reason
+        return None
 
     def itself(self, source: Source, node: Node) -> str | None:
+        """Why this node is arid, whether or not the code around it is."""
         parent = source.parent(node)
         if type(parent) is cst.If and node is not parent.orelse and (reason := _guard_reason(parent.test)):
             return reason
@@ -91,23 +96,26 @@ class Arid:
                 return "the package's metadata"
             if type(node.value) is cst.Call and last_name(node.value) in ("getLogger", "get_logger"):
                 return "a logging call"
-        return _call_reason(_effect(node), self.patterns)
+        return _call_reason(_discarded_value(node), self.patterns)
 
     def _branch_reason(self, node: Node) -> str | None:
         reason = None
-        for inner in flat(node):
-            if not is_filler(inner) and not (reason := self._statement_reason(inner)):
+        for inner in flat_statements(node):
+            if is_filler(inner):
+                continue
+            reason = self._statement_reason(inner)
+            if reason is None:
                 return None
         return f"a branch that holds only {reason}" if reason and not holds(node, (cst.NamedExpr, cst.Try)) else None
 
 
-def _effect(statement: Node) -> Node | None:
+def _discarded_value(statement: Node) -> Node | None:
     value = statement.value if type(statement) is cst.Expr else None
     return value.expression if type(value) is cst.Await else value
 
 
 def _call_reason(call: Node | None, patterns: Sequence[str]) -> str | None:
-    """For a call whose result is dropped."""
+    """Why a call whose result is dropped is arid."""
     if type(call) is not cst.Call:
         return None
     callee = dotted(call.func)
@@ -119,9 +127,8 @@ def _call_reason(call: Node | None, patterns: Sequence[str]) -> str | None:
         return "a logging call"
     if words[:1] in (("log",), ("debug",)) and words[1:2] not in (("in",), ("out",), ("on",), ("off",)):
         return "a logging call"
-    if (method in _READINGS and names.has_part(receiver, _METERS)) or (
-        method in ("inc", "observe") and (receiver.endswith(".labels") or receiver.isupper())
-    ):
+    is_prometheus = method in ("inc", "observe") and (receiver.endswith(".labels") or receiver.isupper())
+    if is_prometheus or (method in _METER_METHODS and names.has_part(receiver, _METERS)):
         return "a metrics or tracing call"
     return "a sleep" if method == "sleep" else None
 
@@ -143,7 +150,11 @@ def _untestable_reason(source: Source, node: Node) -> str | None:
         return "code for the type checker"
     if type(node) is cst.If and not node.orelse:
         parent, node = node, node.body
-    if isinstance(parent, cst.If | cst.IfExp) and node is parent.body and _is_elsewhere(source.code(parent.test)):
+    if (
+        isinstance(parent, cst.If | cst.IfExp)
+        and node is parent.body
+        and _is_for_another_platform(source.code(parent.test))
+    ):
         return "code for another platform"
     comment = node.header.comment if type(node) is cst.IndentedBlock else None
     if type(node) is cst.SimpleStatementLine:
@@ -157,14 +168,16 @@ def _narrows_a_type(test: Node) -> bool:
     return type(test) is cst.Call and dotted(test) == "isinstance"
 
 
-def _is_elsewhere(condition: str) -> bool:
-    """Whether it asks for a platform on which the tests do not run here."""
+def _is_for_another_platform(condition: str) -> bool:
     asked = _PLATFORM_TEST.fullmatch(condition)
-    return asked is not None and not any(each.startswith((asked["name"] or asked["flag"]).lower()) for each in _HERE)
+    if asked is None:
+        return False
+    platform = (asked["name"] or asked["flag"]).lower()
+    return not any(name.startswith(platform) for name in _THIS_PLATFORM)
 
 
 def is_text(node: Node) -> bool:
-    """A string, or one that is formatted, joined or translated."""
+    """Whether the node is a string, which may be formatted, joined or translated."""
     if type(node) is cst.BinaryOperation:
         return is_text(node.left) or (type(node.operator) is cst.Add and is_text(node.right))
     if type(node) is cst.Call:
@@ -175,6 +188,7 @@ def is_text(node: Node) -> bool:
 
 
 def is_raised(source: Source, call: Node) -> bool:
+    """Whether the node is a call that makes an exception or a warning."""
     name = last_name(call)
     if type(call) is not cst.Call:
         return False
@@ -182,6 +196,7 @@ def is_raised(source: Source, call: Node) -> bool:
 
 
 def is_message(source: Source, node: Node) -> bool:
+    """Whether the node is text for people to read: that of an exception, a warning, an assertion or help."""
     if type(node) is cst.Arg and not node.keyword:
         node = node.value
     if not is_text(node):
@@ -195,17 +210,18 @@ def is_message(source: Source, node: Node) -> bool:
         return is_prose and is_raised(source, call)
     if type(parent) is cst.Assert:
         return node is parent.msg
-    return isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and _only_raised(source, parent)
+    return isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and _is_only_raised(source, parent)
 
 
 def repeats_zip_default(call: Node | None, argument: Node) -> bool:
+    """Whether this is `strict=False` in a `zip`, which linters ask for and which changes nothing."""
     if type(call) is not cst.Call or type(argument) is not cst.Arg:
         return False
     return (dotted(call.func), dotted(argument.keyword), dotted(argument.value)) == ("zip", "strict", "False")
 
 
-def _only_raised(source: Source, assignment: cst.Assign | cst.AnnAssign | cst.AugAssign) -> bool:
-    """`message = "..."`, where the function does nothing with `message` but raise or log it."""
+def _is_only_raised(source: Source, assignment: cst.Assign | cst.AnnAssign | cst.AugAssign) -> bool:
+    """Whether the function does nothing with the assigned variable but raise or log it."""
     name = dotted(assignment.target) if type(assignment) is cst.AugAssign else defined_name(assignment)
     function = scope_of(source, assignment)
     if not name or type(function) is not cst.FunctionDef:

@@ -25,7 +25,7 @@ def why_arid(difference: Difference, arid: Arid) -> str | None:
 
 
 def _gains_a_message(difference: Difference) -> bool:
-    """`raise Error` or `raise Error(value)` becomes `raise Error("...")`."""
+    """Whether the change turns `raise Error` or `raise Error(value)` into `raise Error("...")`."""
     if len(difference.old) != 1 or len(difference.new) != 1:
         return False
     source, old, new = difference.head.source, difference.old[0], difference.new[0]

@@ -14,28 +14,29 @@ from mutators.python.syntax.splices import Splice
 
 
 def restore(versions: Versions, olds: Sequence[Node], block: Node, text: str | None = None) -> Splice:
-    """Deleted statements, or `text` for them, where they stood: after what came before, and after any imports."""
+    """Insert deleted statements, or `text` in their stead, where they stood, but after any imports there."""
     base, head = versions.base.source, versions.head.source
     present = members(block)
     order = base.span(olds[0]).start
     if not present:
-        return splices.insert_after(head, Span(0, len(head.text)), text or _text(versions, olds, ""), order)
-    index = _index_for(versions, olds[0], present)
+        return splices.insert_after(head, Span(0, len(head.text)), text or _old_text(versions, olds, ""), order)
+    index = _insertion_index(versions, olds[0], present)
     neighbour = head.span(present[min(index, len(present) - 1)])
     if type(block) is cst.SimpleStatementSuite:
         return _restore_in_suite(versions, olds, block)
-    text = text or _text(versions, olds, head.indent_at(neighbour.start))
+    text = text or _old_text(versions, olds, head.indent_at(neighbour.start))
     if index == len(present):
         return splices.insert_after(head, neighbour, text, order)
-    if head.text[head.logical_line_start(neighbour.start) : neighbour.start].strip() and not any(map(blocks_of, olds)):
-        return Splice(neighbour.start, neighbour.start, _text(versions, olds, "", "; ") + "; ", order)
+    follows_semicolon = head.text[head.logical_line_start(neighbour.start) : neighbour.start].strip()
+    if follows_semicolon and not any(map(blocks_of, olds)):
+        return Splice(neighbour.start, neighbour.start, _old_text(versions, olds, "", "; ") + "; ", order)
     return splices.insert_before(head, neighbour.start, text, order)
 
 
 def replace_statements(
     versions: Versions, olds: Sequence[Node], news: Sequence[Node], leave_pass: bool
 ) -> list[Splice]:
-    """One edit a statement, so that the imports and additions between them stay."""
+    """Replace `news` with `olds`, with one edit a statement so that the imports and additions between them stay."""
     head = versions.head.source
     edits = [
         splices.remove_lines(head, head.span(new))
@@ -44,11 +45,11 @@ def replace_statements(
         for new in news
     ]
     first = head.span(news[0])
-    text = _text(versions, olds, head.indent_at(first.start))
+    text = _old_text(versions, olds, head.indent_at(first.start))
     if olds and splices.has_own_lines(head, news[0]):
         edits[0] = Splice(*first, text)
     elif olds and not any(map(blocks_of, olds)):
-        edits[0] = Splice(*first, _text(versions, olds, "", "; "))
+        edits[0] = Splice(*first, _old_text(versions, olds, "", "; "))
     elif olds:
         edits.insert(0, splices.insert_before(head, first.start, text))
     elif leave_pass:
@@ -56,25 +57,29 @@ def replace_statements(
     return edits
 
 
-def _index_for(versions: Versions, old: Node, present: list[Node]) -> int:
+def _insertion_index(versions: Versions, old: Node, present: list[Node]) -> int:
     siblings = members(block_around(versions.base.source, old))
     places = {member: index for index, member in enumerate(present)}
-    earlier = (versions.diff.counterparts.get(sibling) for sibling in reversed(siblings[: siblings.index(old)]))
-    index = next((places[found] + 1 for found in earlier if found in places), 0)
+    index = 0
+    for sibling in reversed(siblings[: siblings.index(old)]):
+        counterpart = versions.diff.counterparts.get(sibling)
+        if counterpart in places:
+            index = places[counterpart] + 1
+            break
     while index < len(present) and (type(present[index]) in IMPORTS or is_filler(present[index])):
         index += 1
     return index
 
 
 def _restore_in_suite(versions: Versions, olds: Sequence[Node], suite: Node) -> Splice:
-    """`class Empty: pass` gets a block. The old statements go on lines of their own above its one line."""
+    """Insert statements into a one-line body, as that of `class Empty: pass`, by making it an indented block."""
     head = versions.head.source
     start = head.span(suite).start
     indent = head.indent_at(start) + "    "
-    return Splice(start, start, head.newline + indent + _text(versions, olds, indent) + head.newline + indent)
+    return Splice(start, start, head.newline + indent + _old_text(versions, olds, indent) + head.newline + indent)
 
 
-def _text(versions: Versions, olds: Sequence[Node], indent: str, separator: str = "") -> str:
+def _old_text(versions: Versions, olds: Sequence[Node], indent: str, separator: str = "") -> str:
     base, head = versions.base.source, versions.head.source
     texts = (splices.moved_text(base, base.span(old), head, indent) for old in olds)
     return (separator or head.newline + indent).join(texts)

@@ -4,17 +4,17 @@ import libcst as cst
 
 from mutators.model import Lines
 from mutators.python.diff.differences import Difference
-from mutators.python.syntax.files import File, blocks_of
+from mutators.python.syntax.files import FileVersion, blocks_of
 from mutators.python.syntax.hints import is_bare_annotation
 from mutators.python.syntax.nodes import BLOCKS, DEFINITIONS, Node, holds, statements, walk
-from mutators.python.syntax.scopes import block_of, bound, locals_of, reads, scope_of, statement_of
+from mutators.python.syntax.scopes import block_of, bound_by, locals_of, reads, scope_of, statement_of
 from mutators.python.syntax.source import Span
 
 _DECLARATIONS = (cst.Global, cst.Nonlocal)
 
 
-def reach_of(file: File, node: Node) -> Lines:
-    """The simple statement or the header that holds the node."""
+def reach_of(file: FileVersion, node: Node) -> Lines:
+    """Return the lines of the simple statement, or of the compound statement's header, that holds the node."""
     source = file.source
     statement = statement_of(source, node)
     if type(statement) in _DECLARATIONS or type(statement) is cst.Module:
@@ -51,15 +51,15 @@ def _changes_the_function(difference: Difference, function: cst.FunctionDef) -> 
         others = (inner for inner in walk(function.body, (cst.FunctionDef, cst.Lambda)) if inner not in own)
         if not any(type(inner) is cst.Yield for inner in others):
             return True
-    old_names, new_names = ({name for node in nodes for name in bound(node)} for nodes in (old, new))
+    old_names, new_names = bound_by(old), bound_by(new)
     if old_names == new_names:
         return False
     hides = (old_names - locals_of(function)) & reads(function.body)
     return bool(hides or (new_names - old_names) & difference.head.names)
 
 
-def _reach_of_gap(file: File, block: Node, position: int) -> Lines:
-    """For deleted statements: the one that now runs in their stead, else the one before, else what holds the block."""
+def _reach_of_gap(file: FileVersion, block: Node, position: int) -> Lines:
+    """Return the reach of deleted statements: the next statement, else the one before, else the block's owner."""
     source = file.source
     traced = [node for node in statements(block) if type(node) not in _DECLARATIONS and not is_bare_annotation(node)]
     later = [node for node in traced if source.span(node).start >= position]
@@ -67,4 +67,6 @@ def _reach_of_gap(file: File, block: Node, position: int) -> Lines:
         neighbour = later[0] if later else traced[-1]
         return reach_of(file, neighbour) if type(neighbour) in DEFINITIONS else file.lines_of(neighbour)
     owner = source.parent(block) or block
-    return file.lines_of(source.parent(owner) or owner if type(owner) in (cst.Else, cst.Finally) else owner)
+    if type(owner) in (cst.Else, cst.Finally):
+        owner = source.parent(owner) or owner
+    return file.lines_of(owner)

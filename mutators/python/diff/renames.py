@@ -8,13 +8,21 @@ from difflib import SequenceMatcher
 
 import libcst as cst
 
-from mutators.python.syntax.files import File, definitions_in, inherits, is_private, is_special
+from mutators.python.syntax.files import FileVersion, definitions_in, inherits, is_private, is_special
 from mutators.python.syntax.nodes import IMPORTS, Node, decorator_names, dotted, last_name, walk
-from mutators.python.syntax.scopes import assigned, attributes_of, bound, inner_names, scope_of, shape, variables
+from mutators.python.syntax.scopes import (
+    assigned_targets,
+    attributes_of,
+    bound_by,
+    inner_names,
+    scope_of,
+    shape,
+    variables,
+)
 from mutators.python.syntax.source import parse
 
 _MOST_TOKENS = 5_000  # in a function; lining up more takes too long
-Pair = tuple[File, File]
+FilePair = tuple[FileVersion, FileVersion]
 
 
 @dataclass
@@ -24,45 +32,46 @@ class _Renames:
     names: dict[Node, str] = field(default_factory=dict)  # each mention of a local
 
 
-def in_head_names(pairs: Sequence[Pair]) -> list[Pair]:
+def in_head_names(pairs: Sequence[FilePair]) -> list[FilePair]:
+    """Return the pairs with each base rewritten to use the names that the head gives to the same things."""
     renames = _Renames()
     for base, head in pairs:
         if base.exists and head.exists:
             renames.everywhere |= _renamed_definitions(base, head)
     for base, head in pairs:
-        _find_in_functions(base, head, renames)
+        _find_local_renames(base, head, renames)
     return [(_rewritten(base, head, renames), head) for base, head in pairs]
 
 
-def mentions(file: File, word: str) -> bool:
+def _mentions(file: FileVersion, word: str) -> bool:
     return word in file.source.text and bool(re.search(rf"\b{re.escape(word)}\b", file.source.text))
 
 
 def callee_name(name: str) -> str:
-    """What calls of the function with this dotted name say: the class, for a constructor."""
+    """Return the name by which a function is called, which for a constructor is its class."""
     return name.removesuffix(".__init__").removesuffix(".__new__").rpartition(".")[2]
 
 
-def _renamed_definitions(base: File, head: File) -> dict[str, str]:
-    gone, come = _only_in(base, head), _only_in(head, base)
-    if not gone or not come:
+def _renamed_definitions(base: FileVersion, head: FileVersion) -> dict[str, str]:
+    deleted, added = _only_in(base, head), _only_in(head, base)
+    if not deleted or not added:
         return {}
     by_shape: dict[object, list[str]] = {}
-    for name in come:
+    for name in added:
         by_shape.setdefault(_place_and_shape(head, name), []).append(name)
-    found = {}
-    for name in gone:
+    renamed = {}
+    for name in deleted:
         if candidates := by_shape.get(_place_and_shape(base, name)):
-            found[name.rpartition(".")[2]] = candidates.pop(0).rpartition(".")[2]
-    return found
+            renamed[name.rpartition(".")[2]] = candidates.pop(0).rpartition(".")[2]
+    return renamed
 
 
-def _place_and_shape(file: File, name: str) -> object:
+def _place_and_shape(file: FileVersion, name: str) -> object:
     return name.rpartition(".")[0], shape(file.definitions[name])
 
 
-def _only_in(file: File, other: File) -> list[str]:
-    """The definitions that the other version lacks, short of those whose name may mean something to a framework."""
+def _only_in(file: FileVersion, other: FileVersion) -> list[str]:
+    """List the definitions that the other version lacks, except those whose name a framework may rely on."""
     found = []
     for name, node in file.definitions.items():
         owner, _, own = name.rpartition(".")
@@ -74,7 +83,7 @@ def _only_in(file: File, other: File) -> list[str]:
     return found
 
 
-def _in_code(file: File, word: str) -> bool:
+def _in_code(file: FileVersion, word: str) -> bool:
     return any(
         type(node) is cst.Name and node.value == word
         for statement in _statements_mentioning(file, [word])
@@ -82,26 +91,26 @@ def _in_code(file: File, word: str) -> bool:
     )
 
 
-def _statements_mentioning(file: File, words: Sequence[str]) -> Iterator[Node]:
+def _statements_mentioning(file: FileVersion, words: Sequence[str]) -> Iterator[Node]:
     if words:
         pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b")
         yield from (line for line in file.source.module.body if pattern.search(file.source.code(line)))
 
 
-def _find_in_functions(base: File, head: File, renames: _Renames) -> None:
+def _find_local_renames(base: FileVersion, head: FileVersion, renames: _Renames) -> None:
     attribute_votes: Counter[tuple[str, str]] = Counter()
     for name, old, new in _changed_functions(base, head, renames):
-        old_words, new_words = _words(old), _words(new)
-        come = set(new_words) - set(old_words)
-        if not come or len(old_words) + len(new_words) > 2 * _MOST_TOKENS:
+        old_labels, new_labels = _node_labels(old), _node_labels(new)
+        new_only = set(new_labels) - set(old_labels)
+        if not new_only or len(old_labels) + len(new_labels) > 2 * _MOST_TOKENS:
             continue
-        gone = (inner_names(old) - inner_names(new)) | _own_attributes(old, head)
-        come &= inner_names(new) | _own_attributes(new, base)
-        imported = {name for node in (*walk(old), *walk(new)) if type(node) in IMPORTS for name in bound(node)}
-        gone, come = gone - imported, come - imported
-        votes = _votes(old_words, new_words, gone, come)
+        old_only = (inner_names(old) - inner_names(new)) | _private_attributes_not_in(old, head)
+        new_only &= inner_names(new) | _private_attributes_not_in(new, base)
+        imported = bound_by(node for node in (*walk(old), *walk(new)) if type(node) in IMPORTS)
+        old_only, new_only = old_only - imported, new_only - imported
+        votes = _rename_votes(old_labels, new_labels, old_only, new_only)
         attribute_votes.update({pair: count for pair, count in votes.items() if pair[0].startswith(".")})
-        chosen = _chosen(votes)
+        chosen = _unambiguous(votes)
         renames.names |= {node: chosen[dotted(node)] for node in variables(old) if dotted(node) in chosen}
         for parameter in walk(old.params):
             if type(parameter) is cst.Param and parameter.name.value in chosen:
@@ -109,24 +118,31 @@ def _find_in_functions(base: File, head: File, renames: _Renames) -> None:
     if attribute_votes:
         # A helper that gives way to another is no rename: only what the file sets as data counts here.
         data = {
-            last_name(target) for node in walk(base.source.module) for target in assigned(node) if "." in dotted(target)
+            last_name(target)
+            for node in walk(base.source.module)
+            for target in assigned_targets(node)
+            if "." in dotted(target)
         }
-        renames.everywhere |= {old[1:]: new[1:] for old, new in _chosen(attribute_votes).items() if old[1:] in data}
+        renames.everywhere |= {
+            old[1:]: new[1:] for old, new in _unambiguous(attribute_votes).items() if old[1:] in data
+        }
 
 
 def _changed_functions(
-    base: File, head: File, renames: _Renames
+    base: FileVersion, head: FileVersion, renames: _Renames
 ) -> Iterator[tuple[str, cst.FunctionDef, cst.FunctionDef]]:
-    theirs = _by_name(head)
+    at_head = _by_name(head)
     for name, olds in _by_name(base).items():
-        news = theirs.get(".".join(renames.everywhere.get(part, part) for part in name.split(".")), [])
+        news = at_head.get(".".join(renames.everywhere.get(part, part) for part in name.split(".")), [])
         # Namesakes, such as a property's setter or one function for each platform, pair in their order.
-        for old, new in zip(olds, news, strict=True) if len(olds) == len(news) else ():
+        if len(olds) != len(news):
+            continue
+        for old, new in zip(olds, news, strict=True):
             if base.source.code(old) != head.source.code(new):
                 yield name, old, new
 
 
-def _by_name(file: File) -> dict[str, list[cst.FunctionDef]]:
+def _by_name(file: FileVersion) -> dict[str, list[cst.FunctionDef]]:
     found: dict[str, list[cst.FunctionDef]] = {}
     for name, node in definitions_in(file.source.module):
         if type(node) is cst.FunctionDef:
@@ -134,41 +150,53 @@ def _by_name(file: File) -> dict[str, list[cst.FunctionDef]]:
     return found
 
 
-def _words(function: Node) -> list[str]:
-    """Its nodes in a row: a variable as its name, an attribute as `.name`, anything else as its kind."""
+def _node_labels(function: Node) -> list[str]:
+    """Label each node of a function: a variable by its name, an attribute as `.name`, anything else by its kind."""
     named = set(variables(function))
-    return [
-        dotted(node) if node in named else f".{node.attr.value}" if type(node) is cst.Attribute else str(type(node))
-        for node in walk(function)
-    ]
+    labels = []
+    for node in walk(function):
+        if node in named:
+            labels.append(dotted(node))
+        elif type(node) is cst.Attribute:
+            labels.append(f".{node.attr.value}")
+        else:
+            labels.append(str(type(node)))
+    return labels
 
 
-def _own_attributes(function: Node, other: File) -> set[str]:
-    return {f".{name}" for name in attributes_of([function]) if is_private(name) and not mentions(other, name)}
+def _private_attributes_not_in(function: Node, other: FileVersion) -> set[str]:
+    return {f".{name}" for name in attributes_of([function]) if is_private(name) and not _mentions(other, name)}
 
 
-def _votes(old: list[str], new: list[str], gone: set[str], come: set[str]) -> Counter[tuple[str, str]]:
-    """How often a name that has come stands where one that has gone stood, if it mostly does."""
-    if not gone or not come:
+def _rename_votes(old: list[str], new: list[str], old_only: set[str], new_only: set[str]) -> Counter[tuple[str, str]]:
+    """Count how often each new name stands where an old name stood, keeping the pairs for which it mostly does."""
+    if not old_only or not new_only:
         return Counter()
 
-    def masked(words: list[str], names: set[str]) -> list[object]:
-        return [word.startswith(".") if word in names else word for word in words]
+    def masked(labels: list[str], names: set[str]) -> list[object]:
+        """Hide these names, but for whether each is an attribute, so that renamed code lines up."""
+        return [label.startswith(".") if label in names else label for label in labels]
 
-    blocks = SequenceMatcher(None, masked(old, gone), masked(new, come)).get_matching_blocks()
-    votes = Counter((old[i + k], new[j + k]) for i, j, size in blocks for k in range(size) if old[i + k] in gone)
-    return Counter({pair: n for pair, n in votes.items() if 2 * n > min(old.count(pair[0]), new.count(pair[1]))})
+    votes: Counter[tuple[str, str]] = Counter()
+    matcher = SequenceMatcher(None, masked(old, old_only), masked(new, new_only))
+    for old_start, new_start, size in matcher.get_matching_blocks():
+        aligned = zip(old[old_start : old_start + size], new[new_start : new_start + size], strict=True)
+        votes.update((before, after) for before, after in aligned if before in old_only)
+    for (before, after), count in list(votes.items()):
+        if 2 * count <= min(old.count(before), new.count(after)):
+            del votes[before, after]
+    return votes
 
 
-def _chosen(votes: Counter[tuple[str, str]]) -> dict[str, str]:
+def _unambiguous(votes: Counter[tuple[str, str]]) -> dict[str, str]:
     olds, news = Counter(old for old, _ in votes), Counter(new for _, new in votes)
     return {old: new for old, new in votes if olds[old] == news[new] == 1}
 
 
-def _rewritten(base: File, head: File, renames: _Renames) -> File:
+def _rewritten(base: FileVersion, head: FileVersion, renames: _Renames) -> FileVersion:
     source = base.source
     everywhere = {
-        old: new for old, new in renames.everywhere.items() if mentions(base, old) and not _in_code(head, old)
+        old: new for old, new in renames.everywhere.items() if _mentions(base, old) and not _in_code(head, old)
     }
     words = [*everywhere, *(word for _, word in renames.keywords), *{dotted(node) for node in renames.names}]
     changes: dict[Node, str] = {}

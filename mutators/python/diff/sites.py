@@ -1,4 +1,4 @@
-"""Differences as the lab sees them."""
+"""Turns differences into the sites that the lab puts back."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,42 +9,43 @@ from mutators.model import Lines, Site
 from mutators.python.arid import Arid
 from mutators.python.diff.arid_sites import why_arid
 from mutators.python.diff.differences import Difference
-from mutators.python.diff.needs import links
+from mutators.python.diff.needs import find_needs
 from mutators.python.diff.reach import reach_of_site
-from mutators.python.diff.signatures import Link
+from mutators.python.diff.signatures import Need
 from mutators.python.syntax.nodes import Node, children
 from mutators.python.syntax.scopes import qualified_name
 
-_GIVEN_TO = (cst.BaseSmallStatement, cst.Arg, cst.Param, cst.DictElement, cst.Call)
+_SHOWN_WITH_VALUE = (cst.BaseSmallStatement, cst.Arg, cst.Param, cst.DictElement, cst.Call)
 _WIDEST = 80
 
 
-def sites(differences: Sequence[Difference], known: Iterable[Link], arid: Arid, keys: Keys) -> list[Site]:
-    """One for each difference, in their order."""
-    functions = {found: qualified_name(found.head.source, found.new_parent) for found in differences}
-    texts = {found: _texts(found) for found in differences}
-    key_of = {found: keys.make("revert", found.head.path, functions[found], *texts[found]) for found in differences}
-    needs: dict[Difference, set[Difference]] = {found: set() for found in differences}
-    for one, other in (*known, *links(differences)):
-        if one is not other and one in needs and other in needs:
-            needs[one].add(other)
-    reasons = {found: why_arid(found, arid) for found in differences}
-    for found, needed in needs.items():
+def make_sites(differences: Sequence[Difference], known: Iterable[Need], arid: Arid, keys: Keys) -> list[Site]:
+    """Make one site for each difference, in their order. `known` adds to the needs that are found here."""
+    functions = {site: qualified_name(site.head.source, site.new_parent) for site in differences}
+    texts = {site: _texts(site) for site in differences}
+    key_of = {site: keys.make("revert", site.head.path, functions[site], *texts[site]) for site in differences}
+    needs: dict[Difference, set[Difference]] = {site: set() for site in differences}
+    for site, required in (*known, *find_needs(differences)):
+        if site is not required and site in needs and required in needs:
+            needs[site].add(required)
+    reasons = {site: why_arid(site, arid) for site in differences}
+    for site, needed in needs.items():
         # A value that is computed only to be logged.
-        if not (found.old and found.new) and _is_local_assignment(found) and needed and all(map(reasons.get, needed)):
-            reasons[found] = reasons[found] or "a value that only arid code uses"
+        is_added_or_deleted = not (site.old and site.new)
+        if is_added_or_deleted and _is_local_assignment(site) and needed and all(map(reasons.get, needed)):
+            reasons[site] = reasons[site] or "a value that only arid code uses"
     return [
         Site(
-            key=key_of[found],
-            lines=_lines(found),
-            reach=reach_of_site(found),
-            function=functions[found],
-            head_text=texts[found][0],
-            base_text=texts[found][1],
-            needs=tuple(sorted(key_of[other] for other in needs[found])),
-            arid=reasons[found],
+            key=key_of[site],
+            lines=_lines(site),
+            reach=reach_of_site(site),
+            function=functions[site],
+            head_text=texts[site][0],
+            base_text=texts[site][1],
+            needs=tuple(sorted(key_of[other] for other in needs[site])),
+            arid=reasons[site],
         )
-        for found in differences
+        for site in differences
     ]
 
 
@@ -65,13 +66,13 @@ def _lines(difference: Difference) -> Lines:
 
 
 def _texts(difference: Difference) -> tuple[str, str]:
-    """A lone name or literal is shown with what it is given to: `retries=3`, `LIMIT = 5`, `pad(key, 4)`."""
+    """Return the head's and the base's text. A lone name or literal is shown in context: `retries=3`, `LIMIT = 5`."""
     head, base = difference.head.source, difference.base.source
     nodes, old_span = (*difference.old, *difference.new), difference.old_span
     around = difference.new_parent
     if type(around) is cst.Arg and not around.keyword:
         around = head.parent(around) or around
-    if isinstance(around, _GIVEN_TO) and all(map(_is_lone, nodes)) and len(head.code(around)) <= _WIDEST:
+    if isinstance(around, _SHOWN_WITH_VALUE) and all(map(_is_lone, nodes)) and len(head.code(around)) <= _WIDEST:
         (start, end), splice = head.span(around), difference.splices[0]
         return head.code(around), head.text[start : splice.start] + splice.text + head.text[splice.end : end]
     return head.text[slice(*difference.new_span)], base.text[slice(*old_span)] if old_span else ""

@@ -6,11 +6,12 @@ import libcst as cst
 
 from mutators.align import align, resemblance
 from mutators.python.arid import is_logging
-from mutators.python.diff import clauses, namespaces
-from mutators.python.diff.differences import Signature, Versions, runs
-from mutators.python.diff.expressions import compare, wraps
+from mutators.python.diff.clauses import compare_clauses, compare_decorators
+from mutators.python.diff.differences import ChangedSignature, Versions, group_rows
+from mutators.python.diff.expressions import compare_expressions, wraps
+from mutators.python.diff.namespaces import compare_imports, pair_definitions
 from mutators.python.diff.placing import replace_statements, restore
-from mutators.python.diff.signatures import compare_defaults, layout
+from mutators.python.diff.signatures import calling_convention, compare_defaults
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import blocks_of, defined_name
 from mutators.python.syntax.hints import is_bare_annotation, is_hint, runtime_bases, runtime_decorators
@@ -20,7 +21,7 @@ from mutators.python.syntax.nodes import (
     Node,
     children,
     dotted,
-    field_print,
+    field_fingerprint,
     fingerprint,
     members,
     returns_nothing,
@@ -35,13 +36,16 @@ _LEAST_RESEMBLANCE = 0.5
 
 def compare_blocks(versions: Versions, old: Node, new: Node) -> None:
     in_function = type(scope_of(versions.head.source, new)) is cst.FunctionDef
-    olds, news = _compared(versions.base.source, old, in_function), _compared(versions.head.source, new, in_function)
+    olds, news = (
+        _comparable_statements(versions.base.source, old, in_function),
+        _comparable_statements(versions.head.source, new, in_function),
+    )
     pairs: list[tuple[Node, Node]] = []
     if not in_function:
-        pairs, olds, news = namespaces.match(versions, old, new, olds, news)
-    found = runs(align(olds, news, fingerprint, _similarity))
-    pairs += [(before[0], after[0]) for before, after, is_pair in found if is_pair]
-    gaps = [(before, after) for before, after, is_pair in found if not is_pair]
+        pairs, olds, news = pair_definitions(versions, old, new, olds, news)
+    groups = group_rows(align(olds, news, fingerprint, _similarity))
+    pairs += [(before[0], after[0]) for before, after, is_pair in groups if is_pair]
+    gaps = [(before, after) for before, after, is_pair in groups if not is_pair]
     if type(new) is cst.SimpleStatementSuite and gaps and type(versions.head.source.parent(new)) is not cst.ClassDef:
         _replace_suite(versions, old, new)
         return
@@ -50,8 +54,8 @@ def compare_blocks(versions: Versions, old: Node, new: Node) -> None:
     for pair in pairs:
         compare_statements(versions, *pair)
     for olds, news in gaps:
-        _gap(versions, olds, news, (old, new), keeps_one=bool(pairs))
-    namespaces.compare_imports(versions, old, new)
+        _record_unpaired(versions, olds, news, (old, new), keeps_one=bool(pairs))
+    compare_imports(versions, old, new)
 
 
 def compare_statements(versions: Versions, old: Node, new: Node) -> None:
@@ -62,13 +66,13 @@ def compare_statements(versions: Versions, old: Node, new: Node) -> None:
     versions.base.source.place_header(old)
     versions.head.source.place_header(new)
     if not blocks_of(old) and not blocks_of(new):
-        versions.diff.differences += compare(versions, old, new)
+        versions.diff.differences += compare_expressions(versions, old, new)
     elif _kind(old) != _kind(new):
-        _gap(versions, [old], [new], _parents(versions, old, new), keeps_one=True)
+        _record_unpaired(versions, [old], [new], _parents(versions, old, new), keeps_one=True)
     elif isinstance(old, DEFINITIONS) and isinstance(new, DEFINITIONS):
         _compare_definitions(versions, old, new)
-    elif (paired := clauses.compare_clauses(versions, old, new)) is None:
-        _gap(versions, [old], [new], _parents(versions, old, new), keeps_one=True)
+    elif (paired := compare_clauses(versions, old, new)) is None:
+        _record_unpaired(versions, [old], [new], _parents(versions, old, new), keeps_one=True)
     else:
         for before, after in paired:
             _compare_headers(versions, before, after)
@@ -80,7 +84,7 @@ def _parents(versions: Versions, old: Node, new: Node) -> tuple[Node, Node]:
     return versions.base.source.parent(old) or old, versions.head.source.parent(new) or new
 
 
-def _compared(source: Source, block: Node, in_function: bool) -> list[Node]:
+def _comparable_statements(source: Source, block: Node, in_function: bool) -> list[Node]:
     found = [statement for statement in statements(block) if type(statement) not in IMPORTS and not is_hint(statement)]
     if not in_function:
         return found  # in a class, an annotation with no value may be a field
@@ -94,7 +98,7 @@ def _kind(node: Node) -> object:
 
 
 def _subject(node: Node) -> object:
-    """What makes two statements versions of one another, however else they differ."""
+    """Return what makes two statements versions of one another, however else they differ."""
     if type(node) in (cst.Return, cst.Raise):
         return type(node)
     if type(node) is cst.Expr:
@@ -116,8 +120,13 @@ def _similarity(old: Node, new: Node) -> float:
     return score
 
 
-def _gap(versions: Versions, olds: list[Node], news: list[Node], parents: tuple[Node, Node], keeps_one: bool) -> None:
-    """Statements with no counterpart: a rewritten block if there are old and new ones, else each by itself."""
+def _record_unpaired(
+    versions: Versions, olds: list[Node], news: list[Node], parents: tuple[Node, Node], keeps_one: bool
+) -> None:
+    """Record statements without a counterpart: as one rewritten block if both sides have some, else one by one.
+
+    `keeps_one` says that another statement of the block stays under every revert, so that no `pass` is needed.
+    """
     for statement in olds:
         versions.base.source.place(statement)
     for statement in news:
@@ -144,7 +153,7 @@ def _could_empty(block: Node, removed: Sequence[Node]) -> bool:
 
 
 def _replace_suite(versions: Versions, old: Node, new: Node) -> None:
-    """The body of `if a: b` has no room for more lines, so it moves to lines of its own."""
+    """Record the body of `if a: b` as one difference, whose revert moves it to lines of its own."""
     base, head = versions.base.source, versions.head.source
     base.place(old)
     indent = head.indent_at(head.span(new).start) + "    "
@@ -160,13 +169,13 @@ def _compare_definitions(
     if isinstance(old, cst.FunctionDef) and isinstance(new, cst.FunctionDef):
         versions.base.source.place(old)
         versions.head.source.place(new)
-        if layout(old) == layout(new):
+        if calling_convention(old) == calling_convention(new):
             compare_defaults(versions, old, new)
         else:
-            versions.diff.signatures.append(Signature(versions.base, versions.head, old, new))
+            versions.diff.signatures.append(ChangedSignature(versions.base, versions.head, old, new))
     elif isinstance(old, cst.ClassDef) and isinstance(new, cst.ClassDef) and runtime_bases(old) != runtime_bases(new):
         _replace_header(versions, old, new)
-    clauses.compare_decorators(versions, old, new, runtime_decorators(old), runtime_decorators(new))
+    compare_decorators(versions, old, new, runtime_decorators(old), runtime_decorators(new))
     compare_blocks(versions, old.body, new.body)
 
 
@@ -177,8 +186,8 @@ def _compare_headers(versions: Versions, old: Node, new: Node) -> None:
     if len(before) != len(after) or _bindings(old) != _bindings(new):
         _replace_header(versions, old, new)
     else:
-        for one, other in zip(before, after, strict=True):
-            versions.diff.differences += compare(versions, one, other)
+        for old_part, new_part in zip(before, after, strict=True):
+            versions.diff.differences += compare_expressions(versions, old_part, new_part)
 
 
 def _header(node: Node) -> list[Node]:
@@ -188,14 +197,14 @@ def _header(node: Node) -> list[Node]:
 
 
 def _bindings(clause: Node) -> list[object]:
-    return [field_print(getattr(clause, name, None)) for name in ("target", "name", "pattern")]
+    return [field_fingerprint(getattr(clause, name, None)) for name in ("target", "name", "pattern")]
 
 
 def _replace_header(versions: Versions, old: Node, new: Node) -> None:
     base, head = versions.base.source, versions.head.source
     old_span, new_span = splices.header_span(base, old), splices.header_span(head, new)
     text = splices.moved_text(base, old_span, head, head.indent_at(new_span.start))
-    found = versions.difference(
+    difference = versions.difference(
         _header(old), _header(new), (old, new), [splices.Splice(*new_span, text)], (old_span, new_span)
     )
-    versions.diff.differences.append(found)
+    versions.diff.differences.append(difference)

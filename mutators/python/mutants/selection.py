@@ -15,7 +15,7 @@ from mutators.python.mutants.mutation import Mutation
 from mutators.python.mutants.operators import operators
 from mutators.python.mutants.terms import SCOPING, terms
 from mutators.python.mutants.worth import is_barren, is_worthless_operator, is_worthless_term
-from mutators.python.syntax.files import File
+from mutators.python.syntax.files import FileVersion
 from mutators.python.syntax.nodes import JUMPS, Node, children, fingerprint, holds, statements, walk
 from mutators.python.syntax.scopes import block_around, qualified_name, scope_of
 from mutators.python.syntax.splices import Splice
@@ -27,7 +27,7 @@ _NOISE = re.compile(r"\s+|,(?=\s*[)\]}])")
 class MutantSelector:
     """Selects the mutants of one file. It makes none twice, and none that equals the revert of a site."""
 
-    def __init__(self, file: File, diff: Diff, arid: Arid, keys: Keys) -> None:
+    def __init__(self, file: FileVersion, diff: Diff, arid: Arid, keys: Keys) -> None:
         self.file, self.source, self.diff, self.arid, self.keys = file, file.source, diff, arid, keys
         self.sites = [site for site in diff.differences if site.head is file]
         self.removed = {site.new[0] for site in self.sites if not site.old and len(site.new) == 1}

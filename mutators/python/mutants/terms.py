@@ -12,7 +12,7 @@ from mutators.python.mutants.mutation import Mutation, quote
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import blocks_of
 from mutators.python.syntax.nodes import Node, children, fingerprint, holds, last_name, operands, statements, walk
-from mutators.python.syntax.scopes import assigned, block_around, own_stores, scope_of
+from mutators.python.syntax.scopes import assigned_targets, block_around, local_stores, scope_of
 from mutators.python.syntax.source import Source, Span
 from mutators.python.syntax.splices import Splice
 
@@ -126,7 +126,7 @@ def _has_effect(source: Source, node: Node) -> bool:
     if type(node) is cst.Expr:
         return holds(node, (cst.Call, cst.Await))
     if isinstance(node, cst.Assign | cst.AnnAssign):
-        targets = [target for part in (node, *children(node)) for target in assigned(part)]
+        targets = [target for part in (node, *children(node)) for target in assigned_targets(part)]
         return node.value is not None and all(_exists_without_assignment(source, target) for target in targets)
     if type(node) in (cst.Return, cst.Continue):
         return not would_end_anyway(source, node)
@@ -141,7 +141,7 @@ def _exists_without_assignment(source: Source, target: Node) -> bool:
     if type(scope) is not cst.FunctionDef:
         return False
     position = source.span(target).start
-    stores = [store for store in own_stores(scope) if store.value == target.value]
+    stores = [store for store in local_stores(scope) if store.value == target.value]
     return not stores or any(
         source.span(store).start < position < source.span(block_around(source, store)).end for store in stores
     )

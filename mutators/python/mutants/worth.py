@@ -6,7 +6,7 @@ import libcst as cst
 
 from mutators.python.mutants.mutation import Mutation
 from mutators.python.mutants.terms import would_end_anyway
-from mutators.python.syntax.files import File, defined_name
+from mutators.python.syntax.files import FileVersion, defined_name
 from mutators.python.syntax.hints import is_bare_annotation, is_hint
 from mutators.python.syntax.nodes import (
     COMPREHENSIONS,
@@ -22,7 +22,7 @@ from mutators.python.syntax.nodes import (
     statements,
     without_cast,
 )
-from mutators.python.syntax.parameters import binding, parameters
+from mutators.python.syntax.parameters import bind_arguments, parameters
 from mutators.python.syntax.scopes import enclosing
 from mutators.python.syntax.source import Source
 
@@ -54,7 +54,7 @@ def is_barren(source: Source, node: Node) -> bool:
     return type(node) is cst.Try and all(type(inner) in IMPORTS for inner in statements(node.body))
 
 
-def is_worthless_term(file: File, term: Mutation) -> bool:
+def is_worthless_term(file: FileVersion, term: Mutation) -> bool:
     node, source = term.node, file.source
     parent = source.parent(node)
     if any(type(branch) is cst.If and last_name(branch.test) == "TYPE_CHECKING" for branch in (node, parent)):
@@ -73,7 +73,7 @@ def is_worthless_term(file: File, term: Mutation) -> bool:
     return False
 
 
-def is_worthless_operator(file: File, old: Node, new: Node | None) -> bool:
+def is_worthless_operator(file: FileVersion, old: Node, new: Node | None) -> bool:
     source = file.source
     parent = source.parent(old)
     if _only_saves_work(source, old if type(old) is cst.Arg else parent) or _is_a_setting(source, old):
@@ -166,7 +166,7 @@ def _ends_the_function(source: Source, jump: Node) -> bool:
     return function is None or statements(function.body)[-1] is loop
 
 
-def _callee(file: File, call: cst.Call) -> cst.FunctionDef | None:
+def _callee(file: FileVersion, call: cst.Call) -> cst.FunctionDef | None:
     """The function that is called, if this file plainly defines it."""
     name = dotted(call.func)
     if name.startswith(("self.", "cls.")) and (owner := enclosing(file.source, call, cst.ClassDef)):
@@ -175,25 +175,26 @@ def _callee(file: File, call: cst.Call) -> cst.FunctionDef | None:
     return found if type(found) is cst.FunctionDef and type(call.func) is not cst.Call else None
 
 
-def _is_required(file: File, call: cst.Call, argument: cst.Arg) -> bool:
+def _is_required(file: FileVersion, call: cst.Call, argument: cst.Arg) -> bool:
     if type(call.func) is cst.Attribute and call.func.attr.value == "format":
         return True
     callee = _callee(file, call)
-    if callee is None or binding(call, file, callee) is None:
+    if callee is None or bind_arguments(call, file, callee) is None:
         return False
     return (
-        binding(call.with_changes(args=[other for other in call.args if other is not argument]), file, callee) is None
+        bind_arguments(call.with_changes(args=[other for other in call.args if other is not argument]), file, callee)
+        is None
     )
 
 
-def _is_optional(file: File, call: cst.Call, argument: cst.Arg) -> bool:
+def _is_optional(file: FileVersion, call: cst.Call, argument: cst.Arg) -> bool:
     """Whether the call is known to work, and to work otherwise, without this positional argument."""
     if argument is not call.args[-1] or argument.keyword or argument.star or dotted(argument.value) == "None":
         return False
     return not _is_required(file, call, argument) if _callee(file, call) else last_name(call) in _OPTIONAL_LAST
 
 
-def _repeats_the_default(file: File, call: cst.Call, argument: cst.Arg) -> bool:
+def _repeats_the_default(file: FileVersion, call: cst.Call, argument: cst.Arg) -> bool:
     keyword = dotted(argument.keyword)
     if callee := _callee(file, call):
         parameter = parameters(callee).get(keyword)

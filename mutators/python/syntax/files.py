@@ -9,7 +9,7 @@ import libcst as cst
 
 from mutators.model import Lines
 from mutators.python.syntax.nodes import BLOCKS, DEFINITIONS, IMPORTS, Node, decorator_names, dotted, last_name, members
-from mutators.python.syntax.scopes import block_of, bound
+from mutators.python.syntax.scopes import block_of, bound_by
 from mutators.python.syntax.source import Source, Span, clauses
 
 
@@ -25,14 +25,16 @@ class Import:
 
     @property
     def target(self) -> str:
-        """What the name stands for."""
+        """The full dotted name of what the imported name stands for."""
         if self.member:
             return f"{self.module}.{self.member}"
         return self.module if self.aliased else self.name
 
 
 @dataclass(frozen=True, eq=False)
-class File:
+class FileVersion:
+    """A production file, either at the merge base or at head."""
+
     path: str
     module: str
     source: Source
@@ -46,20 +48,20 @@ class File:
 
     @cached_property
     def imports(self) -> dict[str, Import]:
-        return {found.name: found for found in self.imports_in(self.source.module)}
+        return {imported.name: imported for imported in self.imports_in(self.source.module)}
 
     @cached_property
     def definitions(self) -> dict[str, Node]:
-        """Functions, classes and constants by dotted name, without what is inside functions."""
+        """The functions, classes and constants by dotted name, without those inside functions."""
         return dict(definitions_in(self.source.module))
 
     @cached_property
     def names(self) -> set[str]:
-        """What the module has at run time."""
-        return {name for found in flat(self.source.module, typing_too=False) for name in bound(found)}
+        """The names that the module has at run time, which leaves out those under `if TYPE_CHECKING`."""
+        return bound_by(flat_statements(self.source.module, typing_too=False))
 
     def imports_in(self, block: Node) -> Iterator[Import]:
-        for statement in flat(block):
+        for statement in flat_statements(block):
             yield from self.imports_of(statement)
 
     def imports_of(self, statement: Node) -> Iterator[Import]:
@@ -74,17 +76,21 @@ class File:
                 yield Import(statement, alias_name or name, module, name, bool(alias_name))
 
     def referent(self, name: str) -> str:
-        """The full dotted name of what a dotted name at the top level stands for; "" if that is not known."""
+        """Resolve a global dotted name to its full name, or to "" if the file neither defines nor imports it."""
         first, dot, rest = name.partition(".")
         if first in self.definitions:
             return f"{self.module}.{name}"
         return self.imports[first].target + dot + rest if first in self.imports else ""
 
     def absolute(self, dots: int, module: str) -> str:
+        """Resolve the module of an import that has this many leading dots."""
         if not dots:
             return module
-        package = self.module.split(".")[: None if self.path.endswith("__init__.py") else -1]
-        return ".".join(filter(None, [*package[: max(len(package) - dots + 1, 0)], module]))
+        package = self.module.split(".")
+        if not self.path.endswith("__init__.py"):
+            package.pop()
+        kept = max(len(package) - dots + 1, 0)
+        return ".".join(part for part in [*package[:kept], module] if part)
 
 
 def module_name(path: str, project: str, paths: Collection[str]) -> str:
@@ -97,25 +103,25 @@ def module_name(path: str, project: str, paths: Collection[str]) -> str:
     return ".".join(parts).removesuffix(".__init__")
 
 
-def flat(block: Node, typing_too: bool = True) -> Iterator[Node]:
-    """The simple statements and definitions of a scope, also those under an `if`, `try`, `with` or loop."""
+def flat_statements(block: Node, typing_too: bool = True) -> Iterator[Node]:
+    """Yield the simple statements and definitions of a scope, also those under an `if`, `try`, `with` or loop."""
     for member in members(block) if type(block) in BLOCKS else [block]:
         if type(member) in DEFINITIONS or not (inner := blocks_of(member)):
             yield member
             continue
         for_typing = type(member) is cst.If and last_name(member.test) == "TYPE_CHECKING"
         for part in inner[1:] if for_typing and not typing_too else inner:
-            yield from flat(part, typing_too)
+            yield from flat_statements(part, typing_too)
 
 
 def blocks_of(statement: Node) -> list[Node]:
-    """The block and the clauses of a compound statement."""
+    """Return the block and the clauses of a compound statement, and nothing for a simple one."""
     body = getattr(statement, "body", None)
     return [body, *clauses(statement)] if type(body) is cst.SimpleStatementSuite else clauses(statement)
 
 
 def defined_name(statement: Node) -> str:
-    """The name that a `def`, a `class` or a plain assignment gives; else ""."""
+    """Return the name that a `def`, a `class` or a plain assignment defines, or "" for any other statement."""
     if isinstance(statement, (*DEFINITIONS, cst.TypeAlias)):
         return statement.name.value
     target = statement.target if type(statement) is cst.AnnAssign else None
@@ -125,7 +131,7 @@ def defined_name(statement: Node) -> str:
 
 
 def definitions_in(scope: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
-    for statement in flat(block_of(scope)):
+    for statement in flat_statements(block_of(scope)):
         if (name := defined_name(statement)) and "overload" not in decorator_names(statement):
             yield prefix + name, statement
             if type(statement) is cst.ClassDef:
@@ -133,7 +139,7 @@ def definitions_in(scope: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
 
 
 def is_special(name: str) -> bool:
-    """`__eq__` and `_missing_`: called by Python or a framework, never by name."""
+    """Whether Python or a framework calls the name implicitly, as with `__eq__` and `_missing_`."""
     return name.startswith("_") and name.endswith("_") and len(name) > 2
 
 
@@ -151,11 +157,12 @@ _PLAIN_DECORATORS = frozenset(
 
 
 def is_registered(definition: Node) -> bool:
-    """Whether a decorator may hand it to code that calls it without naming it."""
+    """Whether a decorator may hand the definition to code that calls it without naming it."""
     return any(name not in _PLAIN_DECORATORS for name in decorator_names(definition))
 
 
 def inherits(scope: Node) -> bool:
+    """Whether the scope is a class with a base that may give its members a meaning."""
     return type(scope) is cst.ClassDef and any(
         last_name(base.value) not in ("object", "Generic") for base in scope.bases
     )

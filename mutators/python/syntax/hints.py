@@ -12,7 +12,7 @@ _GENERICS = (
 
 
 def is_hint(statement: Node) -> bool:
-    """An overload, or an annotation of an attribute with no value."""
+    """Whether the statement is an overload, or annotates an attribute without giving it a value."""
     if type(statement) is cst.AnnAssign:
         return statement.value is None and type(statement.target) is not cst.Name
     return "overload" in decorator_names(statement)
@@ -37,9 +37,10 @@ def runtime_decorators(definition: cst.FunctionDef | cst.ClassDef) -> list[Node]
 
 
 def runtime_bases(definition: cst.ClassDef) -> list[str | int]:
-    """What the class inherits from, without type arguments."""
-    return [
+    """Return comparable values for a class's bases and keywords, ignoring type arguments."""
+    bases = [
         dotted(base.value) if type(base.value) in (cst.Subscript, cst.Name, cst.Attribute) else fingerprint(base)
         for base in definition.bases
         if last_name(base.value) not in ("object", "Generic")
-    ] + [fingerprint(keyword) for keyword in definition.keywords]
+    ]
+    return [*bases, *map(fingerprint, definition.keywords)]

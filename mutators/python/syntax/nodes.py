@@ -1,4 +1,4 @@
-"""The tree without its formatting: children, statements, names, and a fingerprint of what a node means."""
+"""Facts about the tree without its formatting: children, statements, names, and a fingerprint of a node's meaning."""
 
 import ast
 import builtins
@@ -32,13 +32,13 @@ _HINTS = frozenset(["annotation", "returns", "type_parameters"])
 
 @cache
 def fields(kind: type[Node]) -> tuple[str, ...]:
-    """The fields of a node's class that are neither layout nor type hints."""
+    """Return the fields of a node's class that are neither layout nor type hints."""
     names = (field.name for field in dataclasses.fields(kind))
     return tuple(name for name in names if name not in _LAYOUT | _HINTS and "whitespace" not in name)
 
 
 def children(node: Node) -> list[Node]:
-    """Far quicker than `node.children`, and without whitespace, punctuation or type hints."""
+    """Return the children without whitespace, punctuation or type hints. It is far quicker than `node.children`."""
     found: list[Node] = []
     for name in fields(type(node)):
         value = getattr(node, name)
@@ -50,7 +50,7 @@ def children(node: Node) -> list[Node]:
 
 
 def walk(node: Node, stop_at: tuple[type[Node], ...] = ()) -> Iterator[Node]:
-    """The node and all below it, parents first. Below it, nodes of `stop_at` are given but not entered."""
+    """Yield the node and all below it, parents first. Descendants of a type in `stop_at` are not entered."""
     stack = [node]
     while stack:
         current = stack.pop()
@@ -60,14 +60,15 @@ def walk(node: Node, stop_at: tuple[type[Node], ...] = ()) -> Iterator[Node]:
 
 
 def depth(node: Node) -> int:
-    level, count = [node], 0
-    while level := [child for parent in level for child in children(parent)]:
+    level, count = children(node), 0
+    while level:
+        level = [child for parent in level for child in children(parent)]
         count += 1
     return count
 
 
 def members(block: Node) -> list[Node]:
-    """Every statement of a module or suite; `a; b` gives two."""
+    """Return every statement of a module or block. The line `a; b` gives two."""
     found: list[Node] = []
     for line in children(block):
         found += line.body if type(line) is cst.SimpleStatementLine else [line]
@@ -75,7 +76,7 @@ def members(block: Node) -> list[Node]:
 
 
 def statements(block: Node) -> list[Node]:
-    """The members that do something: no docstring, `pass` or `...`."""
+    """Return the statements of a block that do something: no docstring, `pass` or `...`."""
     return [member for member in members(block) if not is_filler(member)]
 
 
@@ -92,7 +93,7 @@ def returns_nothing(node: Node) -> bool:
 
 
 def dotted(node: Node | None) -> str:
-    """`a.b.c` for a chain of attributes. Calls and subscripts in it are passed over: `a().b[0].c` is the same."""
+    """Spell a chain of attributes as `a.b.c`. Calls and subscripts are skipped, so `a().b[0].c` gives the same."""
     if isinstance(node, cst.Attribute):
         return f"{dotted(node.value)}.{node.attr.value}"
     if isinstance(node, cst.Call):
@@ -107,7 +108,7 @@ def last_name(node: Node | None) -> str:
 
 
 def operands(node: cst.BooleanOperation) -> list[Node]:
-    """`a`, `b` and `c` for `a and b and c`."""
+    """Flatten a chain of one operator: `a and b and c` gives `a`, `b` and `c`."""
     left = node.left
     if isinstance(left, cst.BooleanOperation) and type(left.operator) is type(node.operator) and not left.lpar:
         return [*operands(left), node.right]
@@ -119,19 +120,20 @@ def decorator_names(node: Node) -> list[str]:
 
 
 def holds(node: Node, kinds: tuple[type[Node], ...]) -> bool:
-    """Whether any of these stands in the node, outside the functions that it defines."""
+    """Whether the node holds a node of one of these kinds, outside the functions that it defines."""
     functions = (cst.FunctionDef, cst.Lambda)
     return type(node) not in functions and any(type(inner) in kinds for inner in walk(node, functions))
 
 
 @lru_cache(maxsize=1 << 10)
 def tokens(node: Node) -> list[str]:
-    """The names, literals and kinds of node in it, to tell how alike two pieces of code are."""
-    return [
-        value if isinstance(value := getattr(inner, "value", None), str) else type(inner).__name__
-        for inner in walk(node)
-        if type(inner) not in _WRAPPERS
-    ]
+    """List the names, literals and kinds of node in a piece of code, to measure how like another it is."""
+    found = []
+    for inner in walk(node):
+        if type(inner) not in _WRAPPERS:
+            value = getattr(inner, "value", None)
+            found.append(value if isinstance(value, str) else type(inner).__name__)
+    return found
 
 
 def without_cast(node: Node) -> Node:
@@ -141,7 +143,7 @@ def without_cast(node: Node) -> Node:
 
 
 def _is_typing_cast(call: cst.Call) -> bool:
-    """ctypes and SQLAlchemy have a `cast` too, which takes its value first."""
+    """Whether this is typing's `cast`, and not that of ctypes or SQLAlchemy, which takes its value first."""
     if dotted(call.func).lstrip("_") not in ("cast", "typing.cast", "t.cast", "tp.cast", "typing_extensions.cast"):
         return False
     first = call.args[0].value
@@ -151,9 +153,9 @@ def _is_typing_cast(call: cst.Call) -> bool:
 
 @lru_cache(maxsize=1 << 17)
 def fingerprint(node: Node) -> int:
-    """Equal for code that differs only in layout, comments, quotes, parentheses, docstrings or type hints.
+    """Hash a node, ignoring layout, comments, quotes, parentheses, docstrings and type hints.
 
-    It holds within one process.
+    Fingerprints can be compared only within one process.
     """
     node = without_cast(node)
     if type(node) is cst.Name:
@@ -161,24 +163,24 @@ def fingerprint(node: Node) -> int:
     if type(node) in STRINGS:
         return hash((_string_kind(node), *_string_pieces(node)))
     if type(node) in (cst.Integer, cst.Float, cst.Imaginary):
-        return hash(("number", _literal(getattr(node, "value", "").lower())))
+        return hash(("number", _normalised_number(getattr(node, "value", "").lower())))
     if type(node) in BLOCKS:
         return hash(("block", *map(fingerprint, statements(node))))
     if type(node) is cst.AnnAssign and node.value:
         return hash(("Assign", (hash(("AssignTarget", fingerprint(node.target))),), fingerprint(node.value)))
     if type(node) is cst.Else and [type(only) for only in statements(node.body)] == [cst.If]:
         return fingerprint(statements(node.body)[0])
-    if type(node) is cst.UnaryOperation and (plain := _negated(node)):
+    if type(node) is cst.UnaryOperation and (plain := _as_negated_comparison(node)):
         return fingerprint(plain)
     if type(node) is cst.Set:
         return hash(("Set", *sorted(map(fingerprint, node.elements))))
     if type(node) is cst.Call:
-        return hash(("Call", fingerprint(node.func), *map(fingerprint, sorted_arguments(node))))
-    return hash((type(node).__name__, *(field_print(getattr(node, name)) for name in fields(type(node)))))
+        return hash(("Call", fingerprint(node.func), *map(fingerprint, _sorted_arguments(node))))
+    return hash((type(node).__name__, *(field_fingerprint(getattr(node, name)) for name in fields(type(node)))))
 
 
-def _negated(node: cst.UnaryOperation) -> Node | None:
-    """`a not in b` for `not a in b`."""
+def _as_negated_comparison(node: cst.UnaryOperation) -> Node | None:
+    """Rewrite `not a in b` as `a not in b`, and likewise for `is`. Anything else gives None."""
     inner = node.expression
     if type(node.operator) is not cst.Not or type(inner) is not cst.Comparison or len(inner.comparisons) > 1:
         return None
@@ -186,15 +188,15 @@ def _negated(node: cst.UnaryOperation) -> Node | None:
     return opposite and inner.with_changes(comparisons=[inner.comparisons[0].with_changes(operator=opposite())])
 
 
-def sorted_arguments(call: cst.Call) -> Sequence[cst.Arg]:
-    """The order of keywords means nothing, unless they fill a dictionary."""
+def _sorted_arguments(call: cst.Call) -> Sequence[cst.Arg]:
+    """Sort the arguments by keyword, since their order means nothing unless they fill a dictionary."""
     if len(call.args) < 2 or last_name(call.func).lower().endswith("dict"):
         return call.args
     return sorted(call.args, key=lambda argument: dotted(argument.keyword))
 
 
-def field_print(value: Any) -> object:
-    """The fingerprint of whatever a field holds."""
+def field_fingerprint(value: Any) -> object:
+    """Fingerprint whatever a field holds: a node, a sequence of nodes, or text."""
     if type(value) in (tuple, list):
         return tuple(map(fingerprint, value))
     if hasattr(value, "_codegen"):
@@ -208,7 +210,7 @@ def _string_kind(node: Node) -> str:
 
 
 def _string_pieces(node: Node) -> list[object]:
-    """Text and fields in turn, however the text is quoted or split."""
+    """Return a string's text and its fields in turn, however the text is quoted or split."""
     pieces: list[object] = []
     for piece in _raw_pieces(node):
         if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
@@ -223,17 +225,17 @@ def _raw_pieces(node: Node) -> Iterator[object]:
         yield from _raw_pieces(node.left)
         node = node.right
     if isinstance(node, cst.SimpleString):
-        yield _text(node.raw_value, node.prefix)
+        yield _unescaped(node.raw_value, node.prefix)
     elif isinstance(node, cst.FormattedString | cst.TemplatedString):
         parts: Sequence[Node] = node.parts
         for part in parts:
             if isinstance(part, cst.FormattedStringText | cst.TemplatedStringText):
-                yield _text(part.value.replace("{{", "{").replace("}}", "}"), node.prefix)
+                yield _unescaped(part.value.replace("{{", "{").replace("}}", "}"), node.prefix)
             else:
                 yield fingerprint(part), bool(getattr(part, "equal", None))
 
 
-def _text(raw: str, prefix: str) -> str:
+def _unescaped(raw: str, prefix: str) -> str:
     text = raw.replace("\r\n", "\n").replace("\r", "\n")
     if "r" not in prefix and "\\" in text:
         with warnings.catch_warnings(action="ignore"):  # of unknown escapes
@@ -241,12 +243,13 @@ def _text(raw: str, prefix: str) -> str:
     return text
 
 
-def _literal(number: str) -> str:
+def _normalised_number(number: str) -> str:
     value = ast.literal_eval(number) if len(number) < 100 else number
     return repr(value)
 
 
 def is_stub(function: cst.FunctionDef) -> bool:
+    """Whether the function is empty, abstract, or only raises `NotImplementedError`."""
     body = statements(function.body)
     only_refuses = len(body) == 1 and type(body[0]) is cst.Raise and last_name(body[0].exc) == "NotImplementedError"
     return not body or only_refuses or ("abstractmethod" in decorator_names(function) and len(body) == 1)

@@ -1,4 +1,4 @@
-"""Small questions about syntax that the readers of tests share."""
+"""Questions about names, calls and assignments, as they are written."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def words(name: str) -> list[str]:
 
 
 def reference(node: Node | None) -> str:
-    """`a.b.c` for a name and its attributes; "" if anything else is part of the chain."""
+    """Spell a name and its attributes as `a.b.c`. Unlike `dotted`, it gives "" if the chain has a call or subscript."""
     if type(node) is cst.Attribute:
         owner = reference(node.value)
         return owner and f"{owner}.{node.attr.value}"
@@ -27,7 +27,7 @@ def reference(node: Node | None) -> str:
 
 
 def references(node: Node) -> Iterator[str]:
-    """The names that code uses, each with all its attributes."""
+    """Yield the names that code uses, each with all its attributes."""
     stack = [node]
     while stack:
         current = stack.pop()
@@ -39,24 +39,24 @@ def references(node: Node) -> Iterator[str]:
             stack += children(current)
 
 
-def root(name: str) -> str:
+def first_name(name: str) -> str:
     return name.partition(".")[0]
 
 
-def positional(call: cst.Call) -> list[cst.BaseExpression]:
+def positional_arguments(call: cst.Call) -> list[cst.BaseExpression]:
     return [argument.value for argument in call.args if argument.keyword is None]
 
 
-def keyword(call: cst.Call, name: str) -> cst.BaseExpression | None:
+def keyword_argument(call: cst.Call, name: str) -> cst.BaseExpression | None:
     return next((argument.value for argument in call.args if reference(argument.keyword) == name), None)
 
 
-def string(node: Node | None) -> str:
-    """The text between the quotes of a plain string; "" for anything else."""
+def string_text(node: Node | None) -> str:
+    """Return the text between the quotes of a plain string, and "" for any other node."""
     return node.raw_value if isinstance(node, cst.SimpleString) else ""
 
 
-def calls(node: Node) -> list[cst.Call]:
+def calls_in(node: Node) -> list[cst.Call]:
     return [inner for inner in walk(node) if type(inner) is cst.Call]
 
 
@@ -65,25 +65,28 @@ def is_generator(function: cst.FunctionDef) -> bool:
 
 
 def scope_statements(block: Node, enter_definitions: bool = False) -> Iterator[Node]:
-    """The statements of a module or suite, and those in their branches. No expression is visited."""
+    """Yield the statements of a module or block, and those in their branches, without visiting any expression."""
     for statement in members(block):
         yield statement
         if enter_definitions or type(statement) not in DEFINITIONS:
-            for inner in blocks(statement):
+            for inner in suites_of(statement):
                 yield from scope_statements(inner, enter_definitions)
 
 
-def blocks(statement: Node) -> Iterator[Node]:
-    """The suites of a compound statement and of its clauses."""
+def suites_of(statement: Node) -> Iterator[Node]:
+    """Yield the bodies of a compound statement and of its clauses."""
     body = getattr(statement, "body", None)
     if type(body) is cst.SimpleStatementSuite:
         yield body
     for clause in clauses(statement):
-        yield from [clause] if type(clause) is cst.IndentedBlock else blocks(clause)
+        if type(clause) is cst.IndentedBlock:
+            yield clause
+        else:
+            yield from suites_of(clause)
 
 
 def assignments(node: Node) -> list[tuple[Node, Node]]:
-    """The targets that a node assigns to, each with its value."""
+    """Return the targets that a node assigns to, each with its value."""
     if type(node) is cst.Assign:
         return [pair for target in node.targets for pair in _paired(target.target, node.value)]
     if (type(node) is cst.AnnAssign or type(node) is cst.NamedExpr) and node.value:
@@ -101,7 +104,7 @@ def _paired(target: Node, value: Node) -> list[tuple[Node, Node]]:
 
 
 def bindings(node: Node) -> list[tuple[Node, Node]]:
-    """Assignments, and the variables of loops and `with` items, each with the expression that it comes from."""
+    """Return the targets of an assignment, a loop or a `with` item, each with the expression that it comes from."""
     if type(node) is cst.For or type(node) is cst.CompFor:
         return [(cell, node.iter) for cell, _ in _paired(node.target, node)]
     if type(node) is cst.WithItem and node.asname:
@@ -110,5 +113,5 @@ def bindings(node: Node) -> list[tuple[Node, Node]]:
 
 
 def is_literal(node: Node) -> bool:
-    """Written out in full, with no name or call in it."""
+    """Whether the value is written out in full, with no name or call in it."""
     return all(name in CONSTANTS for name in references(node))

@@ -30,7 +30,7 @@ _BLANKS = re.compile(r"[ \t\f]*")
 
 
 class UnreadableError(Exception):
-    """Its text completes "The file ...": "does not parse (line 3)"."""
+    """A file cannot be analysed. The message completes "The file ...", as in "does not parse (line 3)"."""
 
 
 class Span(NamedTuple):
@@ -41,7 +41,8 @@ class Span(NamedTuple):
 class Source:
     def __init__(self, data: bytes, text: str, encoding: str, module: cst.Module, scanned: Scan) -> None:
         self.data, self.text, self.encoding, self.module = data, text, encoding, module
-        self.newline = found[0] if (found := _LINE_END.search(text)) else "\n"
+        first_line_end = _LINE_END.search(text)
+        self.newline = first_line_end[0] if first_line_end else "\n"
         self.long_strings = scanned.strings
         self._spans: dict[Node, Span] = {module: Span(0, len(text))}
         self._parents: dict[Node, Node] = {}
@@ -53,13 +54,13 @@ class Source:
             self._place_lines(statement, module, lines)
 
     def span(self, node: Node) -> Span:
-        """With its parentheses and decorators; without comments around it or a comma after it."""
+        """Return a node's span, with its parentheses and decorators but without comments or a trailing comma."""
         if node not in self._spans:
             self.place(self.module)
         return self._spans[node]
 
     def header(self, node: Node) -> Span:
-        """The logical line that opens a compound statement or a clause, after any decorators."""
+        """Return the logical line that opens a compound statement or a clause, after any decorators."""
         return self._headers[node]
 
     def code(self, node: Node) -> str:
@@ -83,7 +84,7 @@ class Source:
         return self._line_starts[line] if line < len(self._line_starts) else len(self.text)
 
     def logical_line_start(self, position: int) -> int:
-        """The start of the first physical line of the logical line that holds `position`."""
+        """Return the start of the first physical line of the logical line that holds `position`."""
         index = bisect_right(self._logical_lines, position, key=itemgetter(0)) - 1
         is_inside = index >= 0 and position < self._logical_lines[index][1]
         return self.line_start(self._logical_lines[index][0] if is_inside else position)
@@ -97,21 +98,21 @@ class Source:
         return self._parents.get(node)
 
     def ancestors(self, node: Node) -> Iterator[Node]:
-        """From the parent up to the module."""
+        """Yield the nodes around this one, from its parent up to the module."""
         parent = self.parent(node)
         while parent is not None:
             yield parent
             parent = self._parents.get(parent)
 
     def offset(self, position: int) -> int:
-        """The byte at which a character starts."""
+        """Convert a position in the text to a position in the file's bytes."""
         if len(self.data) == len(self.text):
             return position
-        mark = 3 if self.data.startswith(b"\xef\xbb\xbf") else 0
-        return mark + len(self.text[:position].encode(self.encoding))
+        byte_order_mark = 3 if self.data.startswith(b"\xef\xbb\xbf") else 0
+        return byte_order_mark + len(self.text[:position].encode(self.encoding))
 
     def edit(self, path: str, start: int, end: int, text: str) -> Edit:
-        """`text` in place of the characters `start:end`, in the file's encoding."""
+        """Make an edit that puts `text`, in the file's encoding, in place of the characters `start:end`."""
         return Edit(path, self.offset(start), self.offset(end), text.encode(self.encoding, "backslashreplace"))
 
     def place(self, node: Node) -> None:
@@ -121,7 +122,7 @@ class Source:
             self.place(inner)
 
     def place_header(self, node: Node) -> None:
-        """The same for a statement's own line alone."""
+        """Find the positions and parents in a statement's own logical line, but not in its blocks."""
         if type(self._parents.get(node)) is cst.SimpleStatementLine:
             node = self._parents[node]
         if node in self._headers and node not in self._placed:
@@ -134,6 +135,7 @@ class Source:
         return [0, *(found.end() for found in _LINE_END.finditer(self.text))]
 
     def _place_lines(self, node: Node, parent: Node, lines: Iterator[tuple[int, int]]) -> Span:
+        """Give a statement and those inside it their spans, taking one scanned line for each."""
         own = []
         if type(node) is not cst.IndentedBlock:
             own = [Span(*next(lines)) for _ in range(1 + len(getattr(node, "decorators", ())))]
@@ -149,7 +151,7 @@ class Source:
 
 
 def clauses(node: Node) -> list[Node]:
-    """The blocks, clauses and statements directly inside a node that have lines of their own."""
+    """Return the blocks, clauses and statements directly inside a node that have lines of their own."""
     if type(node) is cst.SimpleStatementLine:
         return []
     if type(node) is cst.Module or type(node) is cst.IndentedBlock:
@@ -161,11 +163,11 @@ def clauses(node: Node) -> list[Node]:
 
 
 class _HeaderEnds(Exception):
-    pass
+    """Stops the rendering of a compound statement where its first block starts."""
 
 
 class _Placer(CodegenState):
-    """Follows libcst's rendering of one logical line through the text, which stays right where rendering is not."""
+    """Finds each token that libcst renders in the real text, which stays right where the rendering differs from it."""
 
     _SPACE = (cst.SimpleWhitespace, cst.Comment, cst.Newline)
     _NOTHING = nullcontext()
@@ -174,8 +176,8 @@ class _Placer(CodegenState):
         super().__init__("", "\n")
         self.source, self.position = source, source.span(root).start
         self.stop = next(iter(clauses(root)), None)
-        self.found: list[Span] = []
-        self.open: list[tuple[Node, int]] = []
+        self.found: list[Span] = []  # of the tokens so far
+        self.open: list[tuple[Node, int]] = []  # the nodes being rendered, each with the index of its first token
 
     def before_codegen(self, node: Node) -> None:
         if node is self.stop:
@@ -206,8 +208,10 @@ class _Placer(CodegenState):
         last = len(self.found) - 1
         if last > first and self.source.text[self.found[last].start] in ",;" and _owns_separator(node):
             last -= 1
-        start, end = (self.found[first].start, self.found[last].end) if last >= first else (self.position,) * 2
-        self.source._spans[node] = Span(start, end)
+        if last >= first:
+            self.source._spans[node] = Span(self.found[first].start, self.found[last].end)
+        else:
+            self.source._spans[node] = Span(self.position, self.position)
         self.source._parents[node] = self.open[-1][0]
 
 
@@ -217,7 +221,7 @@ def _owns_separator(node: Node) -> bool:
 
 @lru_cache(maxsize=256)
 def parse(data: bytes) -> Source:
-    """Raises UnreadableError."""
+    """Parse a file's bytes, or raise UnreadableError."""
     if len(data) > MOST_BYTES:
         raise UnreadableError(f"is larger than {MOST_BYTES:,} bytes")
     try:

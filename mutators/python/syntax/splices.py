@@ -16,6 +16,8 @@ _ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.SimpleString, cs
 
 
 class Splice(NamedTuple):
+    """Replaces the characters `start:end` of a source's text."""
+
     start: int
     end: int
     text: str
@@ -23,7 +25,7 @@ class Splice(NamedTuple):
 
 
 def moved_text(origin: Source, span: Span, destination: Source, indent: str) -> str:
-    """Code of one file with the line ends of another, and `indent` on all lines but the first."""
+    """Copy code for another file, with that file's line ends and with `indent` on all lines but the first."""
     old_indent = origin.indent_at(span.start)
     strings = [(start, end) for start, end in origin.long_strings if span.start <= start < span.end]
     lines: list[str] = []
@@ -39,15 +41,15 @@ def moved_text(origin: Source, span: Span, destination: Source, indent: str) -> 
 
 
 def replace(source: Source, span: Span, text: str) -> Splice:
-    """With a space where `return(x)` would otherwise become `returny`."""
+    """Replace a span, adding a space where words would join, as when `return(x)` would become `returny`."""
     before, after = source.text[max(span.start - 1, 0) : span.start], source.text[span.end : span.end + 1]
     left = " " if _WORDS_MEET.fullmatch(before + (text or after)[:1]) else ""
     right = " " if _WORDS_MEET.fullmatch(text[-1:] + after) else ""
     return Splice(span.start, span.end, left + text + right)
 
 
-def fitted(text: str, expression: Node, source: Source, place: Node) -> str:
-    """The text of an expression, in parentheses if it needs them to stand where `place` does."""
+def parenthesised_if_needed(text: str, expression: Node, source: Source, place: Node) -> str:
+    """Put the text of an expression in parentheses if it needs them to stand where `place` does."""
     if getattr(expression, "lpar", None) or not isinstance(expression, cst.BaseExpression):
         return text
     if isinstance(expression, cst.StarredElement):
@@ -71,7 +73,7 @@ def _binds_too_loosely(expression: Node, parent: Node | None) -> bool:
 
 
 def has_own_lines(source: Source, node: Node) -> bool:
-    """False for a statement that shares its line: `a; b`, or `if a: b`."""
+    """Whether a statement has its lines to itself, unlike `b` in `a; b` or `if a: b`."""
     parent = source.parent(node)
     if type(parent) is cst.SimpleStatementLine:
         return source.span(parent) == source.span(node)
@@ -83,20 +85,20 @@ def remove_lines(source: Source, span: Span) -> Splice:
 
 
 def insert_before(source: Source, position: int, text: str, order: int = 0) -> Splice:
-    """`text` on lines of its own above the line of `position`, indented like it."""
+    """Insert `text` on lines of its own above the line of `position`, indented like that line."""
     start = source.logical_line_start(position)
     return Splice(start, start, source.indent_at(position) + text + source.newline, order)
 
 
 def insert_after(source: Source, span: Span, text: str, order: int = 0) -> Splice:
-    """`text` on lines of its own below `span`, indented like its first line."""
+    """Insert `text` on lines of its own below `span`, indented like the span's first line."""
     start = source.next_line_start(max(span.end - 1, 0))
     opening = source.newline if start and source.text[start - 1] not in "\r\n" else ""
     return Splice(start, start, opening + source.indent_at(span.start) + text + source.newline, order)
 
 
 def remove_item(source: Source, items: Sequence[Node], index: int, from_the_left: bool) -> Splice:
-    """An argument, element or operand goes with the separator on one side of it."""
+    """Remove an argument, element or operand, with the separator on one side of it."""
     start, end = source.span(items[index])
     if from_the_left:
         return Splice(source.span(items[index - 1]).end, end, "")
@@ -113,7 +115,7 @@ def without_item(source: Source, items: Sequence[Node], item: Node) -> Splice:
 
 
 def header_span(source: Source, node: Node) -> Span:
-    """From a compound statement's keyword up to its colon."""
+    """Return the span from a compound statement's keyword up to its colon."""
     start, end = source.header(node)
     body = getattr(node, "body", None)
     if type(body) is cst.SimpleStatementSuite:
@@ -122,5 +124,5 @@ def header_span(source: Source, node: Node) -> Span:
 
 
 def clause_span(source: Source, node: Node) -> Span:
-    """A node's span, but that an `if` ends before its `elif` or `else`."""
+    """Return a node's span, except that an `if` ends before its `elif` or `else`."""
     return Span(source.span(node).start, source.span(node.body if type(node) is cst.If else node).end)

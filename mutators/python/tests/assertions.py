@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import libcst as cst
 
 from mutators.python.syntax.nodes import Node, dotted, last_name, walk
-from mutators.python.syntax.queries import positional, reference, words
+from mutators.python.syntax.queries import positional_arguments, reference, words
 
 Side = Sequence[Node]  # of an equality; a mock assertion has several values on one side
 
@@ -76,7 +76,7 @@ def compared(check: Node) -> Iterator[tuple[Side, Side]]:
     if asserted := condition(check):
         yield from _equalities(asserted[0])
     elif type(check) is cst.Call:
-        name, arguments = last_name(check), positional(check)
+        name, arguments = last_name(check), positional_arguments(check)
         if name in MOCK_ASSERTIONS:
             yield [check], [argument.value for argument in check.args]
         elif _EQUALITY.intersection(words(name)) and "not" not in words(name) and len(arguments) > 1:

@@ -8,7 +8,7 @@ import libcst as cst
 
 from mutators.model import ChangedFile
 from mutators.python.syntax.nodes import Node, fingerprint, statements, walk
-from mutators.python.syntax.queries import references, root, scope_statements, words
+from mutators.python.syntax.queries import first_name, references, scope_statements, words
 from mutators.python.syntax.source import UnreadableError
 from mutators.python.tests.assertions import is_assertion
 from mutators.python.tests.function import SELF, Function
@@ -49,7 +49,7 @@ def is_stray_test(function: Function, node: Node) -> bool:
         and node.name.value.startswith("test_")
         and function.module.source.parent(node) is function.node.body
         and _has_only_marks(Function(function.module, node))
-        and not {node.name.value, "locals"} & set(map(root, _uses(function.node.body, but=node)))
+        and not {node.name.value, "locals"} & set(map(first_name, _uses(function.node.body, but=node)))
         and any(map(is_assertion, walk(node)))
     )
 

@@ -8,7 +8,16 @@ from itertools import takewhile
 import libcst as cst
 
 from mutators.python.syntax.nodes import Node, dotted, last_name, walk
-from mutators.python.syntax.queries import SCOPES, bindings, keyword, positional, reference, references, root, string
+from mutators.python.syntax.queries import (
+    SCOPES,
+    bindings,
+    first_name,
+    keyword_argument,
+    positional_arguments,
+    reference,
+    references,
+    string_text,
+)
 from mutators.python.syntax.source import Source
 from mutators.python.tests.suite import Definition, Module
 
@@ -97,7 +106,7 @@ class Function:
     @cached_property
     def outside_tables(self) -> list[Node]:
         """The module's constants that its decorators name."""
-        names = sorted({root(name) for node in self.decorator_nodes for name in references(node)})
+        names = sorted({first_name(name) for node in self.decorator_nodes for name in references(node)})
         values = (self.module.names.get(name) for name in names)
         return [value for value in values if isinstance(value, cst.BaseExpression)]
 
@@ -107,7 +116,7 @@ class Function:
         return [function for function in found if function and function != self]
 
     def is_local(self, name: str) -> bool:
-        return root(name) in self.bound or root(name) in self.parameters
+        return first_name(name) in self.bound or first_name(name) in self.parameters
 
     def members(self, name: str) -> list[Definition]:
         if self.caller:
@@ -124,7 +133,7 @@ class Function:
         """The definition in test code that a global name or `self.name` stands for."""
         first, _, rest = name.partition(".")
         if first in SELF or first == "super":
-            return next((found for found in self.members(root(rest)) if found.node is not self.node), None)
+            return next((found for found in self.members(first_name(rest)) if found.node is not self.node), None)
         return None if self.is_local(name) else self.module.find(name)
 
     def ancestors(self, node: Node) -> Iterator[Node]:
@@ -138,15 +147,17 @@ class Function:
         return type(self.source.parent(node)) is cst.Expr
 
     def _columns(self, call: cst.Call) -> dict[str, list[Node]]:
-        header = keyword(call, "argnames") or call.args[0].value
-        listed = [string(element.value) for element in getattr(header, "elements", ())] or string(header).split(",")
+        header = keyword_argument(call, "argnames") or call.args[0].value
+        listed = [string_text(element.value) for element in getattr(header, "elements", ())] or string_text(
+            header
+        ).split(",")
         names = [name.strip() for name in listed if name.strip()]
-        table: Node = keyword(call, "argvalues") or (positional(call) or [header])[-1]
+        table: Node = keyword_argument(call, "argvalues") or (positional_arguments(call) or [header])[-1]
         table = self.module.names.get(reference(table), table)
         columns: dict[str, list[Node]] = {name: [] for name in names}
         for row in [element.value for element in getattr(table, "elements", ())] or [table]:
             if isinstance(row, cst.Call) and last_name(row) == "param":
-                cells = positional(row)
+                cells = positional_arguments(row)
             else:
                 cells = [row] if len(names) == 1 else [element.value for element in getattr(row, "elements", ())]
             for name, cell in zip(names, cells if len(cells) == len(names) else [row] * len(names), strict=True):

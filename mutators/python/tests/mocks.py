@@ -6,7 +6,15 @@ from collections.abc import Iterator
 import libcst as cst
 
 from mutators.python.syntax.nodes import Node, dotted, last_name
-from mutators.python.syntax.queries import assignments, keyword, positional, reference, root, string, words
+from mutators.python.syntax.queries import (
+    assignments,
+    first_name,
+    keyword_argument,
+    positional_arguments,
+    reference,
+    string_text,
+    words,
+)
 from mutators.python.tests.function import SELF, Function
 
 _MAKES_MOCK = re.compile(r"(^|\.)(\w*Mock|create_autospec|mock_open|patch(\.object)?|spy|stub)$")
@@ -57,12 +65,12 @@ def _patches(test: Function) -> Iterator[tuple[str, Node]]:
 
 
 def _patched(test: Function, call: cst.Call) -> str:
-    name, arguments = dotted(call.func), positional(call)
+    name, arguments = dotted(call.func), positional_arguments(call)
     if not arguments or not name.endswith(("patch", "patch.object", "monkeypatch.setattr")):
         return ""
-    if string(arguments[0]):
-        return string(arguments[0])
-    return f"{_full_name(test, arguments[0])}.{string(arguments[1])}" if len(arguments) > 1 else ""
+    if string_text(arguments[0]):
+        return string_text(arguments[0])
+    return f"{_full_name(test, arguments[0])}.{string_text(arguments[1])}" if len(arguments) > 1 else ""
 
 
 def _is_blank_mock(node: Node) -> bool:
@@ -71,8 +79,10 @@ def _is_blank_mock(node: Node) -> bool:
 
 def _calls_through(call: cst.Call) -> bool:
     """A spy, or a stand-in with code of its own, may still run the real thing."""
-    stand_ins = [keyword(call, "side_effect"), keyword(call, "new"), *positional(call)[1:]]
-    return bool(keyword(call, "wraps")) or any(isinstance(node, cst.Name | cst.Attribute) for node in stand_ins)
+    stand_ins = [keyword_argument(call, "side_effect"), keyword_argument(call, "new"), *positional_arguments(call)[1:]]
+    return bool(keyword_argument(call, "wraps")) or any(
+        isinstance(node, cst.Name | cst.Attribute) for node in stand_ins
+    )
 
 
 def _full_name(test: Function, node: Node) -> str:
@@ -101,4 +111,4 @@ def _may_run_production(test: Function, call: cst.Call, name: str, targets: list
     written = dotted(call.func)
     if makes_mock(call) or {"assert", "monkeypatch", "pytest"}.intersection(words(written)):
         return False
-    return test.is_local(written) or root(written) == "self" or test.module.origin(written) != "standard"
+    return test.is_local(written) or first_name(written) == "self" or test.module.origin(written) != "standard"

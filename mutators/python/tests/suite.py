@@ -13,7 +13,15 @@ import libcst as cst
 
 from mutators.model import Tree
 from mutators.python.syntax.nodes import Node, dotted, last_name, members
-from mutators.python.syntax.queries import assignments, keyword, reference, references, root, scope_statements, string
+from mutators.python.syntax.queries import (
+    assignments,
+    first_name,
+    keyword_argument,
+    reference,
+    references,
+    scope_statements,
+    string_text,
+)
 from mutators.python.syntax.source import Source, UnreadableError, parse
 from mutators.python.tests.naming import folders_up, read_naming
 
@@ -99,7 +107,7 @@ class Module:
 
     def origin(self, name: str) -> Origin:
         """Whose code a global name stands for."""
-        first = root(name)
+        first = first_name(name)
         if first in self.names:
             return "support" if self.suite.is_test(self.path) else "production"
         if first in self.imports:
@@ -111,7 +119,7 @@ class Module:
 
     def find(self, name: str, in_production: bool = False, hops: int = 0) -> Definition | None:
         """What a global name stands for. Of `thing.part`, the thing, unless that is a module."""
-        first = root(name)
+        first = first_name(name)
         if first in self.names:
             return Definition(self, self.names[first])
         candidates = [self.qualified(name)] if first in self.imports else [f"{star}.{name}" for star in self.stars]
@@ -163,12 +171,12 @@ class Module:
             if "__name__" not in references(getattr(branch, "test", cst.Pass()))
             for name in references(branch)
         )
-        return frozenset(name for name in map(root, uses) if name in self.names or name in self.imports)
+        return frozenset(name for name in map(first_name, uses) if name in self.names or name in self.imports)
 
     @cached_property
     def _renamed_fixtures(self) -> dict[str, Definition]:
         return {
-            string(keyword(decorator.decorator, "name")): Definition(self, node)
+            string_text(keyword_argument(decorator.decorator, "name")): Definition(self, node)
             for node in self.names.values()
             for decorator in getattr(node, "decorators", ())
             if isinstance(decorator.decorator, cst.Call)
@@ -177,7 +185,7 @@ class Module:
     def _origin_of_import(self, name: str) -> Origin:
         if located := self.suite.locate(name, self.path):
             return "support" if self.suite.is_test(located[0]) else "production"
-        return "standard" if root(name) in sys.stdlib_module_names else "foreign"
+        return "standard" if first_name(name) in sys.stdlib_module_names else "foreign"
 
     def _note_import(self, statement: cst.Import | cst.ImportFrom) -> None:
         package = ""
@@ -188,7 +196,7 @@ class Module:
             self.stars.append(package)
             return
         for alias in statement.names:
-            name = dotted(alias.name) if alias.asname or package else root(dotted(alias.name))
+            name = dotted(alias.name) if alias.asname or package else first_name(dotted(alias.name))
             self.imports.setdefault(dotted(alias.asname.name) if alias.asname else name, f"{package}.{name}".strip("."))
 
 

@@ -7,7 +7,7 @@ import libcst as cst
 
 from mutators.prose import code, listing
 from mutators.python.syntax.nodes import DEFINITIONS, Node, dotted, members
-from mutators.python.syntax.queries import is_generator, references, root, words
+from mutators.python.syntax.queries import first_name, is_generator, references, words
 from mutators.python.tests.discovery import is_named_as_test
 from mutators.python.tests.function import Function
 from mutators.python.tests.suite import names_in
@@ -66,7 +66,7 @@ def _redefinition(block: Node | None, definition: cst.FunctionDef | cst.ClassDef
     for index, later in enumerate(following):
         if (type(later) is cst.FunctionDef or type(later) is cst.ClassDef) and later.name.value == name:
             between = [part for node in following[: index + 1] for part in _run_on_definition(node)]
-            return None if any(root(used) == name for part in between for used in references(part)) else later
+            return None if any(first_name(used) == name for part in between for used in references(part)) else later
     return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from mutators.python.syntax.nodes import Node
-from mutators.python.syntax.queries import CONSTANTS, references, root, words
+from mutators.python.syntax.queries import CONSTANTS, first_name, references, words
 from mutators.python.tests.function import SELF, Function
 
 _MACHINE = {
@@ -19,7 +19,9 @@ _MACHINE = {
 def depends_on_machine(function: Function, node: Node) -> bool:
     """It names a platform, a version or a feature, itself or through its variables."""
     return any(
-        _MACHINE.intersection(words(name)) or root(name) == "sys" or root(name) in function.module.conditional_names
+        _MACHINE.intersection(words(name))
+        or first_name(name) == "sys"
+        or first_name(name) in function.module.conditional_names
         for name in _inputs(function, node)
     )
 
@@ -32,14 +34,14 @@ def depends_on_surroundings(function: Function, node: Node) -> bool:
 def is_about_production(function: Function, node: Node) -> bool:
     """It rests on what the code under test did, called by name or through a fixture."""
     return not depends_on_machine(function, node) and any(
-        function.fixture(root(name)) if function.is_local(name) else function.module.origin(name) == "production"
+        function.fixture(first_name(name)) if function.is_local(name) else function.module.origin(name) == "production"
         for name in _inputs(function, node)
         if not name.isupper()
     )
 
 
 def _is_own(function: Function, name: str) -> bool:
-    first, module = root(name), function.module
+    first, module = first_name(name), function.module
     if first in CONSTANTS or first in function.bound:
         return True
     if first in function.table:  # a row that is skipped here may take the other branch
@@ -59,5 +61,7 @@ def _inputs(function: Function, node: Node) -> Iterator[str]:
         for name in set(references(pending.pop())) - seen:
             seen.add(name)
             yield name
-            origins = function.bound.get(root(name)) or filter(None, [function.module.names.get(root(name))])
+            origins = function.bound.get(first_name(name)) or filter(
+                None, [function.module.names.get(first_name(name))]
+            )
             pending += (origin for origin in origins if isinstance(origin, cst.BaseExpression))

@@ -8,7 +8,15 @@ import libcst as cst
 
 from mutators.prose import code
 from mutators.python.syntax.nodes import STRINGS, Node, dotted, fingerprint, last_name, statements, walk
-from mutators.python.syntax.queries import CONSTANTS, is_literal, positional, reference, references, string, words
+from mutators.python.syntax.queries import (
+    CONSTANTS,
+    is_literal,
+    positional_arguments,
+    reference,
+    references,
+    string_text,
+    words,
+)
 from mutators.python.tests.assertions import (
     MOCK_ASSERTIONS,
     condition,
@@ -101,7 +109,7 @@ def _is_true_constant(node: Node) -> bool:
         return any(isinstance(part, cst.FormattedStringText) for part in node.parts)
     if isinstance(node, cst.Integer):
         return node.value != "0"
-    return bool(string(node)) or isinstance(node, cst.ConcatenatedString) or reference(node) == "True"
+    return bool(string_text(node)) or isinstance(node, cst.ConcatenatedString) or reference(node) == "True"
 
 
 def _comma_for_equals(function: Function, check: Node, test: Node, message: Node | None) -> Fault | None:
@@ -142,7 +150,9 @@ def _lacks_block(function: Function, call: cst.Call) -> bool:
     if name in ("assertRaises", "assertWarns", "raises", "warns", "assertRaisesRegex", "assertWarnsRegex"):
         named = {reference(argument.keyword) for argument in call.args} - {"", "match", "msg", "expected_regex"}
         return (
-            not named and len(positional(call)) <= 1 + name.endswith("Regex") and not may_expect_error(function, call)
+            not named
+            and len(positional_arguments(call)) <= 1 + name.endswith("Regex")
+            and not may_expect_error(function, call)
         )
     return False
 

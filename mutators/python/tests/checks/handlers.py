@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 import libcst as cst
 
 from mutators.python.syntax.nodes import Node, dotted, last_name, statements, walk
-from mutators.python.syntax.queries import SCOPES, assignments, positional, reference, words
+from mutators.python.syntax.queries import SCOPES, assignments, positional_arguments, reference, words
 from mutators.python.tests.assertions import is_expectation, is_raises
 from mutators.python.tests.discovery import is_named_as_test
 from mutators.python.tests.function import Function
@@ -43,7 +43,7 @@ def swallower(function: Function, check: Node) -> Node | None:
             for call in (item.item for item in reversed(guard.items)):
                 if is_expectation(call) or not (_lets_errors_pass(call) or last_name(call) == "suppress"):
                     return None
-                if isinstance(call, cst.Call) and catching.intersection(map(last_name, positional(call))):
+                if isinstance(call, cst.Call) and catching.intersection(map(last_name, positional_arguments(call))):
                     return None if _notes_success(guard) else call
         elif handler := next((each for each in guard.handlers if catching.intersection(caught(each))), None):
             ends = _ends_test(function, guard)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import libcst as cst
 
 from mutators.python.syntax.nodes import Node, dotted, last_name, walk
-from mutators.python.syntax.queries import is_generator, references, root, words
+from mutators.python.syntax.queries import first_name, is_generator, references, words
 from mutators.python.tests.assertions import is_assertion, is_assertion_name
 from mutators.python.tests.function import SELF, Function
 from mutators.python.tests.mocks import is_mock
@@ -33,7 +33,7 @@ def has_hidden_checks(function: Function, is_helper: bool = False) -> bool:
 def _is_checked_from_outside(test: Function) -> bool:
     """By a decorator, a fixture or the tear-down."""
     return (
-        any(root(name) not in (*_QUIET_LIBRARIES, "unittest") for name in test.decorators)
+        any(first_name(name) not in (*_QUIET_LIBRARIES, "unittest") for name in test.decorators)
         or any(_fixture_checks(fixture) for fixture in map(test.fixture, test.parameters) if fixture)
         or any(_may_check(member) for name in _TEAR_DOWN for member in test.members(name))
     )
@@ -57,7 +57,7 @@ def _may_check(definition: Definition) -> bool:
         for name in set(references(current.node)):
             first, _, rest = name.partition(".")
             if first in SELF and current.owners:
-                found = next(current.module.members_named(current.owners[-1], root(rest)), None)
+                found = next(current.module.members_named(current.owners[-1], first_name(rest)), None)
             else:
                 found = current.module.find(name)
             if found and found not in seen:
@@ -82,12 +82,12 @@ def _is_unknown(function: Function, node: Node, seen: set[str]) -> bool:
     if not first or first in seen:
         return False
     if first in SELF:
-        attribute = f"{first}.{root(rest)}"
+        attribute = f"{first}.{first_name(rest)}"
         setters = [owner for owner in (function, *function.set_up) if attribute in owner.bound]
         if setters and attribute not in seen:
             values = [(owner, value) for owner in setters for value in owner.bound[attribute]]
             return any(_is_unknown(owner, value, seen | {attribute}) for owner, value in values)
-        return root(rest) not in _QUIET_METHODS and not Function.of(function.find(name))
+        return first_name(rest) not in _QUIET_METHODS and not Function.of(function.find(name))
     if first in function.bound:
         return any(_is_unknown(function, value, seen | {first}) for value in function.bound[first])
     if first in function.table:
@@ -98,5 +98,5 @@ def _is_unknown(function: Function, node: Node, seen: set[str]) -> bool:
     if origin == "support":
         return function.find(name) is None
     if origin == "standard":  # these run checks that are given as text, or in another process
-        return root(function.module.qualified(name)) in ("exec", "eval", "subprocess", "doctest", "runpy")
-    return origin == "foreign" and root(function.module.qualified(name)) not in _QUIET_LIBRARIES
+        return first_name(function.module.qualified(name)) in ("exec", "eval", "subprocess", "doctest", "runpy")
+    return origin == "foreign" and first_name(function.module.qualified(name)) not in _QUIET_LIBRARIES

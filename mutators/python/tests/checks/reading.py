@@ -53,7 +53,7 @@ def _read(function: Function, route: _Route, reading: Reading) -> None:
         if node in strays:
             continue
         helper = _helper(function, node)
-        if helper and _follow(function, node, helper, route, reading):
+        if helper and _supply_from_module(function, node, helper, route, reading):
             continue
         problem = fault(function, node)
         if problem and route.may_expect_error and not is_assertion(node):
@@ -147,7 +147,7 @@ def _helper(function: Function, node: Node) -> Function | None:
     return replace(helper, caller=function.caller or function) if helper.owners else helper
 
 
-def _follow(function: Function, call: Node, helper: Function, route: _Route, reading: Reading) -> bool:
+def _supply_from_module(function: Function, call: Node, helper: Function, route: _Route, reading: Reading) -> bool:
     """Read a helper. True if that found its checks."""
     if any(helper.node is caller.node for caller in (*route.callers, function)):
         return False

@@ -7,7 +7,16 @@ import libcst as cst
 
 from mutators.prose import code
 from mutators.python.syntax.nodes import Node, dotted, fingerprint, last_name, members, statements, walk
-from mutators.python.syntax.queries import SCOPES, blocks, is_generator, positional, reference, references, root, words
+from mutators.python.syntax.queries import (
+    SCOPES,
+    first_name,
+    is_generator,
+    positional_arguments,
+    reference,
+    references,
+    suites_of,
+    words,
+)
 from mutators.python.tests.assertions import condition, holds_assertion, is_failure, is_raises
 from mutators.python.tests.checks.conditions import depends_on_machine, depends_on_surroundings
 from mutators.python.tests.checks.dead import Fault
@@ -104,7 +113,9 @@ def _may_take_error(function: Function, statement: Node) -> bool:
 def _errors_taken(statement: Node) -> list[str]:
     if isinstance(statement, cst.With):
         managers = [item.item for item in statement.items if last_name(item.item) == "suppress"]
-        return [last_name(error) for call in managers if isinstance(call, cst.Call) for error in positional(call)]
+        return [
+            last_name(error) for call in managers if isinstance(call, cst.Call) for error in positional_arguments(call)
+        ]
     return [error for handler in getattr(statement, "handlers", ()) for error in caught(handler)]
 
 
@@ -114,7 +125,7 @@ def _exits(function: Function, statement: Node) -> Iterator[Fault | None]:
         yield _LEFT
     elif "subtest" in function.source.code(function.node).lower() and any(map(_is_skip, walk(statement))):
         yield None  # a test whose subtests are all skipped still passes
-    elif type(statement) not in SCOPES and any(blocks(statement)):
+    elif type(statement) not in SCOPES and any(suites_of(statement)):
         kinds = (cst.Return,) if isinstance(statement, cst.For | cst.While) else (cst.Return, cst.Continue, cst.Break)
         inner = list(walk(statement, SCOPES))
         if any(type(node) in kinds for node in inner):
@@ -146,7 +157,7 @@ def _may_be_empty(function: Function, check: Node, items: Node) -> bool:
     if any(depends_on_machine(function, node) for node in (items, *tests)):
         return True
     # "No warning is of this kind" holds best when there is no warning.
-    origins = [items, *(origin for name in references(items) for origin in function.bound.get(root(name), ()))]
+    origins = [items, *(origin for name in references(items) for origin in function.bound.get(first_name(name), ()))]
     return _is_denial(check) and any(_RECORDS.intersection(words(dotted(origin))) for origin in origins)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from mutators.python.syntax.nodes import Node, dotted, last_name, walk
-from mutators.python.syntax.queries import positional, reference, words
+from mutators.python.syntax.queries import positional_arguments, reference, words
 from mutators.python.tests.assertions import Side, compared, is_assertion
 from mutators.python.tests.function import Function
 from mutators.python.tests.repairs.steps import Step
@@ -121,7 +121,7 @@ def _is_checked_elsewhere(function: Function, check: Step, names: set[Path]) -> 
             for inner in walk(node):
                 sides += [inner.left] if type(inner) is cst.Comparison else []
                 sides += [inner.comparator] if type(inner) is cst.ComparisonTarget and path_of(inner.comparator) else []
-            sides += positional(node) if type(node) is cst.Call else []
+            sides += positional_arguments(node) if type(node) is cst.Call else []
     return any(related(path_of(part), name) for side in sides for part in held(side) for name in names)
 
 

@@ -9,7 +9,7 @@ import libcst as cst
 
 from mutators.model import VALUES_FILE, Edit, Edits, Repair
 from mutators.python.syntax.nodes import Node, dotted, is_filler
-from mutators.python.syntax.queries import reference, references, root, words
+from mutators.python.syntax.queries import first_name, reference, references, words
 from mutators.python.tests.function import Function
 from mutators.python.tests.repairs.values import origins
 
@@ -66,7 +66,7 @@ class Snapshots:
         return Repair(line, subject, edits, showing, own_alias)
 
     def _free_name(self, subject: str) -> str:
-        taken = {*map(root, references(self.function.node)), *self._names.values()}
+        taken = {*map(first_name, references(self.function.node)), *self._names.values()}
         part = "_".join(words(subject.rpartition(".")[2])) or "value"
         names = ["expected", f"{part}_before" if part.startswith("expected") else f"expected_{part}"]
         numbered = (f"{names[1]}_{number}" for number in count(2))
@@ -103,7 +103,9 @@ class Snapshots:
             return ()
         text = "import copy" if plain else "from copy import deepcopy"
         imports = [line for line in self._header if _imported_module(line) not in (None, "__future__")]
-        standard = list(takewhile(lambda line: root(_imported_module(line) or "") in sys.stdlib_module_names, imports))
+        standard = list(
+            takewhile(lambda line: first_name(_imported_module(line) or "") in sys.stdlib_module_names, imports)
+        )
         for line in standard:  # in the order that isort and ruff keep
             if (self.source.code(line).startswith("from"), _imported_module(line) or "") > (not plain, "copy"):
                 return (self._lines_before(line, text),)

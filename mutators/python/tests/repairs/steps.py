@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import libcst as cst
 
 from mutators.python.syntax.nodes import DEFINITIONS, Node, children, dotted, walk
-from mutators.python.syntax.queries import assignments, bindings, blocks, calls
+from mutators.python.syntax.queries import assignments, bindings, calls_in, suites_of
 from mutators.python.syntax.source import clauses
 from mutators.python.tests.function import Function
 from mutators.python.tests.repairs.values import (
@@ -99,7 +99,7 @@ def steps_to(function: Function, check: Node) -> list[Step]:
 
 def _steps(function: Function, block: Node, around: set[Node]) -> Iterator[Step]:
     for statement in clauses(block):
-        inner = [suite for suite in blocks(statement) if type(suite) is cst.IndentedBlock]
+        inner = [suite for suite in suites_of(statement) if type(suite) is cst.IndentedBlock]
         always = inner[:1] if type(statement) in (cst.With, cst.Try) else []
         entered = [suite for suite in inner if suite in around or suite in always]
         yield _step(function, statement, bool(entered))
@@ -161,7 +161,7 @@ def _is_reachable_from_the_start(function: Function, parts: set[Path]) -> bool:
     if any(function.module.origin(name) == "production" for name in global_names):
         return True
     fixtures = filter(None, map(function.fixture, function.parameters))
-    made = (call for owner in (*fixtures, *function.set_up) for call in calls(owner.node.body))
+    made = (call for owner in (*fixtures, *function.set_up) for call in calls_in(owner.node.body))
     given = (path for call in made for argument in call.args for path in mentioned(argument))
     shared = [part for part in parts if part[0] not in function.bound]
     return any(related(path, part) for path in given for part in shared)

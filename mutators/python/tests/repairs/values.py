@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import libcst as cst
 
 from mutators.python.syntax.nodes import COMPREHENSIONS, STRINGS, Node, children, dotted, fingerprint, last_name, walk
-from mutators.python.syntax.queries import CONSTANTS, SCOPES, reference, root, words
+from mutators.python.syntax.queries import CONSTANTS, SCOPES, first_name, reference, words
 from mutators.python.tests.assertions import is_assertion
 from mutators.python.tests.function import SELF, Function
 from mutators.python.tests.mocks import makes_mock
@@ -87,7 +87,7 @@ def may_write(function: Function, call: cst.Call) -> bool:
         return False
     if isinstance(call.func, cst.Attribute) and call.func.attr.value in ("items", "keys", "values", "copy"):
         return False
-    is_tool = function.module.origin(name) in ("standard", "foreign") and root(name) not in function.bound
+    is_tool = function.module.origin(name) in ("standard", "foreign") and first_name(name) not in function.bound
     return not (is_tool and last_name(call) in _ONLY_READS and (len(call.args) < 2 or last_name(call) != "raises"))
 
 
@@ -100,7 +100,7 @@ def origins(function: Function, name: str) -> list[tuple[Function, Node]]:
     if fixture := function.fixture(name):
         given = (node for node in walk(fixture.node.body, SCOPES) if isinstance(node, cst.Return | cst.Yield))
         return [(fixture, node.value) for node in given if node.value]
-    if root(name) in SELF:
+    if first_name(name) in SELF:
         set_up = [(owner, value) for owner in function.set_up for value in owner.bound.get(name, ())]
         return set_up or [(function, found.node) for found in function.members(name.partition(".")[2])[:1]]
     found = None if function.is_local(name) else function.module.find(name, in_production=True)
@@ -135,7 +135,7 @@ def is_worth_copying(function: Function, node: Node, depth: int = 0) -> bool:
         return True
     if found := origins(function, name):
         return any(is_worth_copying(owner, value, depth + 1) for owner, value in found)
-    return function.is_local(name) and root(name) not in ("tmp_path", "tmpdir")
+    return function.is_local(name) and first_name(name) not in ("tmp_path", "tmpdir")
 
 
 def is_plain_data(function: Function, node: Node, depth: int = 0) -> bool:
