@@ -64,9 +64,8 @@ _OLD, _NEW = 0, 1  # indexes into _Sides
 
 
 def find_needs(differences: Sequence[Difference]) -> Iterator[Need]:
-    sides = [
-        (_SiteSide(d, d.base, d.old, d.old_parent), _SiteSide(d, d.head, d.new, d.new_parent)) for d in differences
-    ]
+    """Yield the pairs of sites in which the first can be put back only together with the second."""
+    sides = [_sides(difference) for difference in differences]
     by_scope: dict[Node, list[_Sides]] = {}
     for old, new in sides:
         by_scope.setdefault(new.scope, []).append((old, new))

@@ -117,15 +117,11 @@ def _find_local_renames(base: FileVersion, head: FileVersion, renames: _Renames)
                 renames.keywords[callee_name(name), parameter.name.value] = chosen[parameter.name.value]
     if attribute_votes:
         # A helper that gives way to another is no rename: only what the file sets as data counts here.
-        data = {
-            last_name(target)
-            for node in walk(base.source.module)
-            for target in assigned_targets(node)
-            if "." in dotted(target)
-        }
-        renames.everywhere |= {
-            old[1:]: new[1:] for old, new in _unambiguous(attribute_votes).items() if old[1:] in data
-        }
+        targets = [target for node in walk(base.source.module) for target in assigned_targets(node)]
+        data = {last_name(target) for target in targets if "." in dotted(target)}
+        for old_label, new_label in _unambiguous(attribute_votes).items():
+            if old_label.removeprefix(".") in data:
+                renames.everywhere[old_label.removeprefix(".")] = new_label.removeprefix(".")
 
 
 def _changed_functions(

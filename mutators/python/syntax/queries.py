@@ -1,6 +1,5 @@
 """Questions about names, calls and assignments, as they are written."""
 
-import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -10,12 +9,6 @@ from mutators.python.syntax.source import clauses
 
 SCOPES = (*DEFINITIONS, cst.Lambda)
 CONSTANTS = ("True", "False", "None")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-
-
-def words(name: str) -> list[str]:
-    """`testKeepsInput` and `test_keeps_input` give the same three."""
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 def reference(node: Node | None) -> str:
@@ -54,6 +47,11 @@ def keyword_argument(call: cst.Call, name: str) -> cst.BaseExpression | None:
 def string_text(node: Node | None) -> str:
     """Return the text between the quotes of a plain string, and "" for any other node."""
     return node.raw_value if isinstance(node, cst.SimpleString) else ""
+
+
+def elements_of(node: Node) -> list[Node]:
+    """Return the values in a list, tuple or set that is written out, and nothing for any other expression."""
+    return [element.value for element in getattr(node, "elements", ())]
 
 
 def calls_in(node: Node) -> list[cst.Call]:

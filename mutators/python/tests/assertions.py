@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
+from mutators.names import has_part, parts
 from mutators.python.syntax.nodes import Node, dotted, last_name, walk
-from mutators.python.syntax.queries import positional_arguments, reference, words
+from mutators.python.syntax.queries import positional_arguments, reference
 
-Side = Sequence[Node]  # of an equality; a mock assertion has several values on one side
+ComparedSide = Sequence[Node]  # of an equality; a mock assertion has several values on one side
 
 MOCK_ASSERTIONS = tuple(
     f"assert_{name}"
@@ -32,12 +33,12 @@ def is_raises(node: Node) -> bool:
 
 
 def is_expectation(node: Node) -> bool:
-    """`raises`, `warns` and their kin, which check a block or a callable."""
+    """Whether this is a call such as `raises` or `warns`, which checks a block or a callable."""
     return type(node) is cst.Call and (_is_named(node, _RAISES) or _is_named(node, _WATCHES))
 
 
 def is_failure(node: Node) -> bool:
-    """It fails whenever it is reached, so it belongs on a path that is not taken."""
+    """Whether the node fails whenever it is reached, as `pytest.fail()` and `assert False` do."""
     if type(node) is cst.Assert:
         return _is_false(node.test)
     if type(node) is cst.Raise:
@@ -60,8 +61,8 @@ def holds_assertion(node: Node) -> bool:
     return any(map(is_assertion, walk(node)))
 
 
-def condition(node: Node) -> tuple[Node, Node | None] | None:
-    """What an `assert` or `assertTrue` takes to be true, and its message."""
+def asserted_condition(node: Node) -> tuple[Node, Node | None] | None:
+    """Return what an `assert` or `assertTrue` takes to be true, and its message."""
     if type(node) is cst.Assert:
         return node.test, node.msg
     if type(node) is cst.Call and last_name(node.func) in ("assertTrue", "assert_") and node.args:
@@ -71,19 +72,19 @@ def condition(node: Node) -> tuple[Node, Node | None] | None:
     return None
 
 
-def compared(check: Node) -> Iterator[tuple[Side, Side]]:
-    """The two sides of each equality in a check."""
-    if asserted := condition(check):
+def compared_sides(check: Node) -> Iterator[tuple[ComparedSide, ComparedSide]]:
+    """Yield the two sides of each equality in a check."""
+    if asserted := asserted_condition(check):
         yield from _equalities(asserted[0])
     elif type(check) is cst.Call:
         name, arguments = last_name(check), positional_arguments(check)
         if name in MOCK_ASSERTIONS:
             yield [check], [argument.value for argument in check.args]
-        elif _EQUALITY.intersection(words(name)) and "not" not in words(name) and len(arguments) > 1:
+        elif has_part(name, _EQUALITY) and "not" not in parts(name) and len(arguments) > 1:
             yield arguments[:1], arguments[1:2]
 
 
-def _equalities(test: Node) -> Iterator[tuple[Side, Side]]:
+def _equalities(test: Node) -> Iterator[tuple[ComparedSide, ComparedSide]]:
     match test:
         case cst.BooleanOperation(left, cst.And(), right):
             yield from _equalities(left)

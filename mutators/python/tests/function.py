@@ -1,6 +1,6 @@
 """A test, helper or fixture, with what its names are bound to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -11,6 +11,7 @@ from mutators.python.syntax.nodes import Node, dotted, last_name, walk
 from mutators.python.syntax.queries import (
     SCOPES,
     bindings,
+    elements_of,
     first_name,
     keyword_argument,
     positional_arguments,
@@ -19,23 +20,24 @@ from mutators.python.syntax.queries import (
     string_text,
 )
 from mutators.python.syntax.source import Source
-from mutators.python.tests.suite import Definition, Module
+from mutators.python.tests.suite import SuiteModule, Symbol
 
 SELF = ("self", "cls")
 _SET_UP = ("setUp", "asyncSetUp", "setUpClass", "setup_method", "setup_class", "setup")
 
 
 @dataclass(frozen=True)
-class Function:
-    module: Module
+class SuiteFunction:
+    module: SuiteModule
     node: cst.FunctionDef
     owners: tuple[cst.ClassDef, ...] = ()  # the classes around it, the outermost first
-    caller: "Function | None" = None  # the test whose `self` it gets, when it is an inherited helper
+    caller: "SuiteFunction | None" = None  # the test whose `self` it gets, when it is an inherited helper
 
     @staticmethod
-    def of(definition: Definition | None) -> "Function | None":
-        if definition and isinstance(definition.node, cst.FunctionDef):
-            return Function(definition.module, definition.node, definition.owners)
+    def of(symbol: Symbol | None) -> "SuiteFunction | None":
+        """Return the function that the symbol stands for, if it stands for one."""
+        if symbol and isinstance(symbol.node, cst.FunctionDef):
+            return SuiteFunction(symbol.module, symbol.node, symbol.owners)
         return None
 
     @property
@@ -53,7 +55,7 @@ class Function:
 
     @cached_property
     def source(self) -> Source:
-        """Its file, with positions for everything in the function."""
+        """The function's file, with positions for everything in the function."""
         self.module.source.place(self.node)
         return self.module.source
 
@@ -67,14 +69,14 @@ class Function:
 
     @cached_property
     def decorators(self) -> list[str]:
-        """Full names, those of its classes too. `slow = pytest.mark.slow` is seen through."""
+        """The full names of its and its classes' decorators, with aliases such as `slow = mark.slow` resolved."""
         names = []
         for name in map(dotted, self.decorator_nodes):
             found = self.module.find(name)
-            is_alias = found and isinstance(found.node, cst.Call | cst.Attribute)
-            names.append(
-                found.module.qualified(dotted(found.node)) if found and is_alias else self.module.qualified(name)
-            )
+            if found and isinstance(found.node, cst.Call | cst.Attribute):
+                names.append(found.module.qualified(dotted(found.node)))
+            else:
+                names.append(self.module.qualified(name))
         return names
 
     @cached_property
@@ -84,7 +86,7 @@ class Function:
 
     @cached_property
     def bound(self) -> dict[str, list[Node]]:
-        """For each local name or attribute, the expressions and definitions that it comes from."""
+        """The expressions and definitions that each local name or attribute is bound to."""
         found: dict[str, list[Node]] = {}
         for node in self.nodes:
             if type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
@@ -96,7 +98,7 @@ class Function:
 
     @cached_property
     def table(self) -> dict[str, list[Node]]:
-        """For each parametrized name, its cells; or the whole table, where that is not written out."""
+        """The cells of each parametrized name, or the whole table where its rows are not written out."""
         columns: dict[str, list[Node]] = {}
         for decorator in self.decorator_nodes:
             if isinstance(decorator, cst.Call) and last_name(decorator) == "parametrize" and decorator.args:
@@ -104,62 +106,67 @@ class Function:
         return columns
 
     @cached_property
-    def outside_tables(self) -> list[Node]:
-        """The module's constants that its decorators name."""
+    def decorator_constants(self) -> list[Node]:
+        """The values of the module's constants that the decorators name, such as a table of cases."""
         names = sorted({first_name(name) for node in self.decorator_nodes for name in references(node)})
         values = (self.module.names.get(name) for name in names)
         return [value for value in values if isinstance(value, cst.BaseExpression)]
 
     @cached_property
-    def set_up(self) -> list["Function"]:
-        found = (Function.of(member) for name in _SET_UP for member in self.members(name))
+    def set_up(self) -> list["SuiteFunction"]:
+        found = (SuiteFunction.of(member) for name in _SET_UP for member in self.members(name))
         return [function for function in found if function and function != self]
 
     def is_local(self, name: str) -> bool:
         return first_name(name) in self.bound or first_name(name) in self.parameters
 
-    def members(self, name: str) -> list[Definition]:
+    def members(self, name: str) -> list[Symbol]:
+        """Return the definitions of `self.name`: that of the function's class first, then those of its bases."""
         if self.caller:
             return self.caller.members(name)
         return list(self.module.members_named(self.owners[-1], name)) if self.owners else []
 
-    def fixture(self, name: str) -> "Function | None":
+    def fixture(self, name: str) -> "SuiteFunction | None":
+        """Return the fixture that supplies the parameter of this name, if test code defines one."""
         if name not in self.parameters or name in self.table or name in SELF:
             return None
-        found = Function.of(self.module.fixture(name, self.owners))
+        found = SuiteFunction.of(self.module.fixture(name, self.owners))
         return None if found == self else found
 
-    def find(self, name: str) -> Definition | None:
-        """The definition in test code that a global name or `self.name` stands for."""
+    def find(self, name: str) -> Symbol | None:
+        """Return the definition in test code that a global name or `self.name` stands for."""
         first, _, rest = name.partition(".")
         if first in SELF or first == "super":
             return next((found for found in self.members(first_name(rest)) if found.node is not self.node), None)
         return None if self.is_local(name) else self.module.find(name)
 
     def ancestors(self, node: Node) -> Iterator[Node]:
-        """From the parent up to the function's own suite."""
+        """Yield the nodes around this one, from its parent up to the function's own body."""
         return takewhile(lambda parent: parent is not self.node, self.source.ancestors(node))
 
     def is_nested(self, node: Node) -> bool:
+        """Whether the node stands in a function, lambda or class inside this function."""
         return any(type(parent) in SCOPES for parent in self.ancestors(node))
 
     def is_discarded(self, node: Node) -> bool:
+        """Whether the expression is a statement of its own, so that its value is dropped."""
         return type(self.source.parent(node)) is cst.Expr
 
     def _columns(self, call: cst.Call) -> dict[str, list[Node]]:
         header = keyword_argument(call, "argnames") or call.args[0].value
-        listed = [string_text(element.value) for element in getattr(header, "elements", ())] or string_text(
-            header
-        ).split(",")
+        listed = [string_text(element) for element in elements_of(header)] or string_text(header).split(",")
         names = [name.strip() for name in listed if name.strip()]
         table: Node = keyword_argument(call, "argvalues") or (positional_arguments(call) or [header])[-1]
         table = self.module.names.get(reference(table), table)
         columns: dict[str, list[Node]] = {name: [] for name in names}
-        for row in [element.value for element in getattr(table, "elements", ())] or [table]:
+        for row in elements_of(table) or [table]:
+            cells: Sequence[Node]
             if isinstance(row, cst.Call) and last_name(row) == "param":
                 cells = positional_arguments(row)
             else:
-                cells = [row] if len(names) == 1 else [element.value for element in getattr(row, "elements", ())]
-            for name, cell in zip(names, cells if len(cells) == len(names) else [row] * len(names), strict=True):
+                cells = [row] if len(names) == 1 else elements_of(row)
+            if len(cells) != len(names):  # the row is not written out, so any cell may come from any part of it
+                cells = [row] * len(names)
+            for name, cell in zip(names, cells, strict=True):
                 columns[name].append(cell)
         return columns

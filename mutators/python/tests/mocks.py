@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
+from mutators.names import has_part
 from mutators.python.syntax.nodes import Node, dotted, last_name
 from mutators.python.syntax.queries import (
     assignments,
@@ -13,33 +14,33 @@ from mutators.python.syntax.queries import (
     positional_arguments,
     reference,
     string_text,
-    words,
 )
-from mutators.python.tests.function import SELF, Function
+from mutators.python.tests.function import SELF, SuiteFunction
 
 _MAKES_MOCK = re.compile(r"(^|\.)(\w*Mock|create_autospec|mock_open|patch(\.object)?|spy|stub)$")
 
 
-def is_mock(function: Function, node: Node) -> bool:
-    parts = dotted(node).split(".")
-    names = [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
-    origins = [
-        origin for owner in (function, *function.set_up) for name in names for origin in owner.bound.get(name, ())
-    ]
-    if fixture := function.fixture(parts[0]):
+def is_mock(function: SuiteFunction, node: Node) -> bool:
+    segments = dotted(node).split(".")
+    names = [".".join(segments[:length]) for length in range(1, len(segments) + 1)]
+    origins: list[Node] = []
+    for owner in (function, *function.set_up):
+        for name in names:
+            origins += owner.bound.get(name, ())
+    if fixture := function.fixture(segments[0]):
         origins += fixture.nodes
     if origins:
         return any(type(origin) is cst.Call and makes_mock(origin) for origin in origins)
     patches = sum("patch" in name.split(".") for name in function.decorators)
-    return parts[0] in [name for name in function.parameters if name not in SELF][:patches]
+    return segments[0] in [name for name in function.parameters if name not in SELF][:patches]
 
 
 def makes_mock(node: Node) -> bool:
     return bool(_MAKES_MOCK.search(dotted(node)))
 
 
-def mocked_subject(test: Function) -> str | None:
-    """The production function that a test replaces and then calls, when it calls no other."""
+def mocked_subject(test: SuiteFunction) -> str | None:
+    """Return the production function that a test replaces and then calls, if it calls no other."""
     patches = list(_patches(test))
     if not patches:
         return None
@@ -53,7 +54,8 @@ def mocked_subject(test: Function) -> str | None:
     return subject
 
 
-def _patches(test: Function) -> Iterator[tuple[str, Node]]:
+def _patches(test: SuiteFunction) -> Iterator[tuple[str, Node]]:
+    """Yield the full name of all production code that the test replaces, each with the node that replaces it."""
     for node in [*(decorator.decorator for decorator in test.node.decorators), *test.nodes]:
         targets = [_full_name(test, target) for target, value in assignments(node) if _is_blank_mock(value)]
         if type(node) is cst.Call and not _calls_through(node):
@@ -64,7 +66,7 @@ def _patches(test: Function) -> Iterator[tuple[str, Node]]:
                 yield target, node
 
 
-def _patched(test: Function, call: cst.Call) -> str:
+def _patched(test: SuiteFunction, call: cst.Call) -> str:
     name, arguments = dotted(call.func), positional_arguments(call)
     if not arguments or not name.endswith(("patch", "patch.object", "monkeypatch.setattr")):
         return ""
@@ -78,15 +80,15 @@ def _is_blank_mock(node: Node) -> bool:
 
 
 def _calls_through(call: cst.Call) -> bool:
-    """A spy, or a stand-in with code of its own, may still run the real thing."""
+    """Whether the mock may still run the real code, as a spy or a stand-in with code of its own may."""
     stand_ins = [keyword_argument(call, "side_effect"), keyword_argument(call, "new"), *positional_arguments(call)[1:]]
     return bool(keyword_argument(call, "wraps")) or any(
         isinstance(node, cst.Name | cst.Attribute) for node in stand_ins
     )
 
 
-def _full_name(test: Function, node: Node) -> str:
-    """`pkg.Class.method` for the method of an object that the test makes. A bare name is as it was before a patch."""
+def _full_name(test: SuiteFunction, node: Node) -> str:
+    """Resolve a name through the imports. A method of an object that the test makes is `pkg.Class.method`."""
     first, dot, rest = dotted(node).partition(".")
     made = test.bound.get(first, [])
     if len(made) == 1 and type(made[0]) is cst.Call:
@@ -96,7 +98,7 @@ def _full_name(test: Function, node: Node) -> str:
     return test.module.qualified(first + dot + rest)
 
 
-def _is_in_force(test: Function, patch: Node, call: cst.Call) -> bool:
+def _is_in_force(test: SuiteFunction, patch: Node, call: cst.Call) -> bool:
     if type(call.func) is cst.Name and call.func.value not in test.bound:
         return False  # imported by name, so the patch does not reach it
     parent = test.source.parent(patch)
@@ -105,10 +107,10 @@ def _is_in_force(test: Function, patch: Node, call: cst.Call) -> bool:
     return test.source.span(patch).end <= test.source.span(call).start
 
 
-def _may_run_production(test: Function, call: cst.Call, name: str, targets: list[str]) -> bool:
+def _may_run_production(test: SuiteFunction, call: cst.Call, name: str, targets: list[str]) -> bool:
     if any(name == target.rpartition(".")[0] for target in targets):  # it makes the object
         return False
     written = dotted(call.func)
-    if makes_mock(call) or {"assert", "monkeypatch", "pytest"}.intersection(words(written)):
+    if makes_mock(call) or has_part(written, {"assert", "monkeypatch", "pytest"}):
         return False
     return test.is_local(written) or first_name(written) == "self" or test.module.origin(written) != "standard"

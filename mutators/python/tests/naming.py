@@ -11,7 +11,7 @@ from typing import Any
 from mutators.model import Tree
 
 # In the order in which pytest looks for them, each with the table or section that holds its settings.
-_FILES = {
+_CONFIG_FILES = {
     "pytest.toml": "pytest",
     ".pytest.toml": "pytest",
     "pytest.ini": "pytest",
@@ -23,7 +23,9 @@ _FILES = {
 
 
 @dataclass(frozen=True)
-class Naming:
+class CollectionPatterns:
+    """Holds pytest's settings of the same names, with pytest's defaults."""
+
     python_files: tuple[str, ...] = ("test_*.py", "*_test.py")
     python_classes: tuple[str, ...] = ("Test",)
     python_functions: tuple[str, ...] = ("test",)
@@ -42,22 +44,23 @@ class Naming:
         return _matches(name, self.python_functions)
 
 
-def read_naming(tree: Tree, project: str) -> Naming:
+def read_patterns(tree: Tree, project: str) -> CollectionPatterns:
     for folder in folders_up(project):
-        for name, section in _FILES.items():
+        for name, section in _CONFIG_FILES.items():
             settings = _settings(tree.read(posixpath.join(folder, name)), name, section)
             if settings is not None:
-                keys = [field.name for field in fields(Naming) if field.name in settings]
-                return Naming(**{key: _patterns(settings[key]) for key in keys})
-    return Naming()
+                keys = [field.name for field in fields(CollectionPatterns) if field.name in settings]
+                return CollectionPatterns(**{key: _as_patterns(settings[key]) for key in keys})
+    return CollectionPatterns()
 
 
 def folders_up(folder: str) -> list[str]:
-    """A folder and those above it, up to the repository's root."""
+    """List a folder and those above it, up to the repository's root."""
     return [folder, *folders_up(posixpath.dirname(folder))] if folder else [""]
 
 
 def _settings(data: bytes | None, name: str, section: str) -> dict[str, Any] | None:
+    """Read pytest's settings from a file. None means that pytest would go on to the next file."""
     if data is None:
         return None
     try:
@@ -73,7 +76,7 @@ def _settings(data: bytes | None, name: str, section: str) -> dict[str, Any] | N
         return {} if name.lstrip(".").startswith("pytest") else None  # pytest's own files count even when empty
 
 
-def _patterns(value: object) -> tuple[str, ...]:
+def _as_patterns(value: object) -> tuple[str, ...]:
     if isinstance(value, list):
         return tuple(map(str, value))
     try:

@@ -1,6 +1,7 @@
 """The tests that a change adds or edits: what they check, whether they can run, and how a snapshot would mend them."""
 
 import string
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -11,33 +12,33 @@ from mutators.python.syntax.nodes import Node, fingerprint
 from mutators.python.syntax.source import UnreadableError
 from mutators.python.tests.checks.reading import read_checks
 from mutators.python.tests.discovery import changed_tests
-from mutators.python.tests.function import Function
+from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.mocks import mocked_subject
 from mutators.python.tests.repairs.aliasing import repairs
-from mutators.python.tests.suite import Suite
+from mutators.python.tests.suite import SuiteIndex
 from mutators.python.tests.unrunnable import why_unrunnable
 
 Item = TypeVar("Item", Check, Repair)
 
 
 def read_tests(sources: Sources) -> tuple[NewTest, ...]:
-    head, base = (Suite(tree, sources.project, sources.is_test) for tree in (sources.head, sources.base))
+    head, base = (SuiteIndex(tree, sources.project, sources.is_test) for tree in (sources.head, sources.base))
     tests = []
     for test, earlier in changed_tests(sources.tests, head, base):
         try:
-            tests.append(_read(test, earlier))
+            tests.append(_read_test(test, earlier))
         except (UnreadableError, RecursionError):
             tests.append(NewTest(test.id, _lines(test), (), edited=earlier is not None, hidden_checks=True))
     return tuple(tests)
 
 
-def _read(test: Function, earlier: Function | None) -> NewTest:
+def _read_test(test: SuiteFunction, earlier: SuiteFunction | None) -> NewTest:
     reading = read_checks(test)
     checks, found = reading.checks, list(repairs(test, reading))
     if earlier:
         old = read_checks(earlier)
-        checks = _with_past(checks, old.checks, _nature)
-        found = _with_past(found, list(repairs(earlier, old)), lambda repair: repair.subject)
+        checks = _marked_at_base(checks, old.checks, _kind_of_flaw)
+        found = _marked_at_base(found, list(repairs(earlier, old)), lambda repair: repair.subject)
     unrunnable = why_unrunnable(test)
     return NewTest(
         id=test.id,
@@ -52,34 +53,38 @@ def _read(test: Function, earlier: Function | None) -> NewTest:
     )
 
 
-def _with_past(
-    now: list[tuple[Node, Item]], before: list[tuple[Node, Item]], nature: Callable[[Item], object]
+def _marked_at_base(
+    at_head: list[tuple[Node, Item]], in_base: list[tuple[Node, Item]], kind_of: Callable[[Item], object]
 ) -> list[tuple[Node, Item]]:
-    """Marks what the merge base had: the very same check, or one of its nature that has since been edited."""
-    old = {(fingerprint(node), nature(item)) for node, item in before}
-    new = {(fingerprint(node), nature(item)) for node, item in now}
+    """Set `at_base` on each item that the merge base had unchanged, or had in an edited form of the same kind."""
+    old = {(fingerprint(node), kind_of(item)) for node, item in in_base}
+    new = {(fingerprint(node), kind_of(item)) for node, item in at_head}
     edited = [kind for _, kind in old - new if kind]
     marked = []
-    for node, item in now:
-        at_base = (fingerprint(node), nature(item)) in old
-        if not at_base and nature(item) in edited:
-            edited.remove(nature(item))
+    for node, item in at_head:
+        at_base = (fingerprint(node), kind_of(item)) in old
+        if not at_base and kind_of(item) in edited:
+            edited.remove(kind_of(item))
             at_base = True
         marked.append((node, replace(item, at_base=at_base)))
     return marked
 
 
 def _most_telling_first(found: list[Repair]) -> tuple[Repair, ...]:
-    """The lab tries only so many, so each object gets a turn before any gets a second."""
-    turns = {repair: [each.subject for each in found[:at]].count(repair.subject) for at, repair in enumerate(found)}
+    """Order the repairs so that each object gets a turn before any gets a second, as the lab tries only so many."""
+    turns: dict[Repair, int] = {}
+    subjects: Counter[str] = Counter()
+    for repair in found:
+        turns[repair] = subjects[repair.subject]
+        subjects[repair.subject] += 1
     return tuple(sorted(turns, key=lambda repair: (not repair.own_alias, turns[repair])))
 
 
-def _nature(check: Check) -> object:
-    """What may be wrong with it, without the code and line numbers that an edit changes."""
+def _kind_of_flaw(check: Check) -> object:
+    """Return what may be wrong with a check, without the code and line numbers that an edit changes."""
     reason = check.dead or check.if_unreached or ""
     return "".join(text for text, is_code in spans(reason) if not is_code).rstrip(string.digits)
 
 
-def _lines(test: Function) -> Lines:
+def _lines(test: SuiteFunction) -> Lines:
     return Lines(test.module.path, test.line, test.module.source.lines(test.node)[1])

@@ -23,31 +23,35 @@ from mutators.python.syntax.queries import (
     string_text,
 )
 from mutators.python.syntax.source import Source, UnreadableError, parse
-from mutators.python.tests.naming import folders_up, read_naming
+from mutators.python.tests.naming import folders_up, read_patterns
 
 Origin = Literal["standard", "production", "support", "foreign"]
 _MOST_HOPS = 6  # from one module that passes a name on to the next
 
 
 @dataclass(frozen=True)
-class Definition:
-    module: "Module"
+class Symbol:
+    """What a name stands for, and where that is defined."""
+
+    module: "SuiteModule"
     node: Node  # a function, a class, or the value that is assigned
     owners: tuple[cst.ClassDef, ...] = ()
 
 
-class Suite:
+class SuiteIndex:
+    """Finds and parses the Python modules of one commit, on demand."""
+
     def __init__(self, tree: Tree, project: str, is_test: Callable[[str], bool]) -> None:
         self.tree, self.is_test = tree, is_test
-        self.naming = read_naming(tree, project)
-        self._modules: dict[str, Module | None] = {}
+        self.naming = read_patterns(tree, project)
+        self._modules: dict[str, SuiteModule | None] = {}
         self._mentions: dict[str, list[str]] = {}
 
-    def module(self, path: str) -> "Module | None":
+    def module(self, path: str) -> "SuiteModule | None":
         if path not in self._modules:
             data = self.tree.read(path) if path in self._paths else None
             try:
-                self._modules[path] = None if data is None else Module(self, path, parse(data))
+                self._modules[path] = None if data is None else SuiteModule(self, path, parse(data))
             except UnreadableError:
                 self._modules[path] = None
         return self._modules[path]
@@ -58,9 +62,10 @@ class Suite:
         return self._mentions[word]
 
     def locate(self, name: str, importer: str) -> tuple[str, str] | None:
-        """The file that holds an imported name, and the rest of the name."""
+        """Return the file that holds an imported name, and the rest of the name. Of several, the nearest is taken."""
         parts = name.split(".")
-        if parts[0] in sys.stdlib_module_names and not any(f"{parts[0]}{end}" in self._paths for end in _MODULE_ENDS):
+        is_at_root = f"{parts[0]}.py" in self._paths or f"{parts[0]}/__init__.py" in self._paths
+        if parts[0] in sys.stdlib_module_names and not is_at_root:
             return None
         for length in range(len(parts), 0, -1):
             if paths := self._importable.get(".".join(parts[:length])):
@@ -68,7 +73,7 @@ class Suite:
                 return nearest, ".".join(parts[length:])
         return None
 
-    def beside(self, path: str) -> list[str]:
+    def files_beside(self, path: str) -> list[str]:
         return [other for other in self._paths if posixpath.dirname(other) == posixpath.dirname(path)]
 
     @cached_property
@@ -77,7 +82,7 @@ class Suite:
 
     @cached_property
     def _importable(self) -> dict[str, list[str]]:
-        """Any folder that is not a package of production code may be on the import path."""
+        """The files for each module name. Any folder but a package of production code may be on the import path."""
         names: dict[str, list[str]] = {}
         for path in sorted(self._paths):
             parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
@@ -87,26 +92,25 @@ class Suite:
         return names
 
 
-_MODULE_ENDS = (".py", "/__init__.py")
+class SuiteModule:
+    """A parsed module, with the names that it defines and imports."""
 
-
-class Module:
-    def __init__(self, suite: Suite, path: str, source: Source) -> None:
+    def __init__(self, suite: SuiteIndex, path: str, source: Source) -> None:
         self.suite, self.path, self.source = suite, path, source
         self.names = names_in(source.module)
         self.imports: dict[str, str] = {}  # also those inside functions
-        self.stars: list[str] = []
+        self.star_imports: list[str] = []
         for statement in scope_statements(source.module, enter_definitions=True):
             if type(statement) is cst.Import or type(statement) is cst.ImportFrom:
                 self._note_import(statement)
 
     def qualified(self, name: str) -> str:
-        """`np.array` as `numpy.array`."""
+        """Expand a name through the imports: `np.array` becomes `numpy.array`."""
         first, dot, rest = name.partition(".")
         return self.imports.get(first, first) + dot + rest
 
     def origin(self, name: str) -> Origin:
-        """Whose code a global name stands for."""
+        """Tell whose code a global name stands for. "support" is test code, and "foreign" is a third party's."""
         first = first_name(name)
         if first in self.names:
             return "support" if self.suite.is_test(self.path) else "production"
@@ -114,25 +118,29 @@ class Module:
             return self._origin_of_import(self.qualified(name))
         if hasattr(builtins, first):
             return "standard"
-        origins = {self._origin_of_import(star) for star in self.stars}
+        origins = {self._origin_of_import(star) for star in self.star_imports}
         return origins.pop() if len(origins) == 1 else "foreign"
 
-    def find(self, name: str, in_production: bool = False, hops: int = 0) -> Definition | None:
-        """What a global name stands for. Of `thing.part`, the thing, unless that is a module."""
+    def find(self, name: str, in_production: bool = False, hops: int = 0) -> Symbol | None:
+        """Return what a global name stands for. For `thing.part` that is the thing, unless the thing is a module."""
         first = first_name(name)
         if first in self.names:
-            return Definition(self, self.names[first])
-        candidates = [self.qualified(name)] if first in self.imports else [f"{star}.{name}" for star in self.stars]
-        for candidate in candidates if hops < _MOST_HOPS else ():
+            return Symbol(self, self.names[first])
+        if hops >= _MOST_HOPS:
+            return None
+        candidates = (
+            [self.qualified(name)] if first in self.imports else [f"{star}.{name}" for star in self.star_imports]
+        )
+        for candidate in candidates:
             path, rest = self.suite.locate(candidate, self.path) or ("", "")
             module = self.suite.module(path) if rest and (in_production or self.suite.is_test(path)) else None
             if found := module and module.find(rest, in_production, hops + 1):
                 return found
         return None
 
-    def lineage(self, node: cst.ClassDef) -> tuple[list[Definition], set[str]]:
-        """A class with its bases in test code, and the full names of its other bases."""
-        classes, others = [Definition(self, node)], set()
+    def lineage(self, node: cst.ClassDef) -> tuple[list[Symbol], set[str]]:
+        """Return a class with its bases in test code, and the full names of its other bases."""
+        classes, others = [Symbol(self, node)], set()
         for current in classes:
             for base in getattr(current.node, "bases", ()):
                 found = current.module.find(dotted(base.value))
@@ -142,41 +150,40 @@ class Module:
                     classes.append(found)
         return classes, others - {"object"}
 
-    def members_named(self, node: cst.ClassDef, name: str) -> Iterator[Definition]:
-        """A class's method or attribute, then those of its bases."""
+    def members_named(self, node: cst.ClassDef, name: str) -> Iterator[Symbol]:
+        """Yield a class's method or attribute of this name, and then those of its bases."""
         for owner in self.lineage(node)[0]:
             if isinstance(owner.node, cst.ClassDef) and (found := names_in(owner.node.body).get(name)):
-                yield Definition(owner.module, found, (owner.node,))
+                yield Symbol(owner.module, found, (owner.node,))
 
-    def fixture(self, name: str, owners: tuple[cst.ClassDef, ...]) -> Definition | None:
+    def fixture(self, name: str, owners: tuple[cst.ClassDef, ...]) -> Symbol | None:
         candidates = [found for owner in reversed(owners) for found in self.members_named(owner, name)]
         conftests = (posixpath.join(folder, "conftest.py") for folder in folders_up(posixpath.dirname(self.path)))
-        for module in filter(None, [self, *map(self.suite.module, conftests)]):
-            candidates += filter(None, [module._renamed_fixtures.get(name) or module.find(name)])
+        for module in (self, *map(self.suite.module, conftests)):
+            if module and (symbol := module._renamed_fixtures.get(name) or module.find(name)):
+                candidates.append(symbol)
         return next((found for found in candidates if is_fixture(found.node)), None)
 
     def is_used(self, name: str) -> bool:
-        """Whether any code in the repository holds this word but for one definition here."""
+        """Whether any code in the repository holds this word, apart from one definition here."""
         if len(re.findall(rf"\b{re.escape(name)}\b", self.source.text)) > 1:
             return True
         return any(path != self.path and path.endswith(".py") for path in self.suite.mentioning(name))
 
     @cached_property
     def conditional_names(self) -> frozenset[str]:
-        """Names that a top-level `if` or `try` has a say in, such as an optional import."""
-        branches = (node for node in members(self.source.module) if isinstance(node, cst.If | cst.Try))
-        uses = (
-            name
-            for branch in branches
-            if "__name__" not in references(getattr(branch, "test", cst.Pass()))
-            for name in references(branch)
-        )
-        return frozenset(name for name in map(first_name, uses) if name in self.names or name in self.imports)
+        """The module's names that a top-level `if` or `try` mentions, such as an optional import."""
+        mentioned: set[str] = set()
+        for statement in members(self.source.module):
+            is_main_guard = isinstance(statement, cst.If) and "__name__" in references(statement.test)
+            if isinstance(statement, cst.If | cst.Try) and not is_main_guard:
+                mentioned.update(map(first_name, references(statement)))
+        return frozenset(name for name in mentioned if name in self.names or name in self.imports)
 
     @cached_property
-    def _renamed_fixtures(self) -> dict[str, Definition]:
+    def _renamed_fixtures(self) -> dict[str, Symbol]:
         return {
-            string_text(keyword_argument(decorator.decorator, "name")): Definition(self, node)
+            string_text(keyword_argument(decorator.decorator, "name")): Symbol(self, node)
             for node in self.names.values()
             for decorator in getattr(node, "decorators", ())
             if isinstance(decorator.decorator, cst.Call)
@@ -193,7 +200,7 @@ class Module:
             above = self.path.split("/")[: -len(statement.relative)] if statement.relative else []
             package = ".".join(filter(None, [*above, dotted(statement.module)]))
         if isinstance(statement.names, cst.ImportStar):
-            self.stars.append(package)
+            self.star_imports.append(package)
             return
         for alias in statement.names:
             name = dotted(alias.name) if alias.asname or package else first_name(dotted(alias.name))
@@ -201,7 +208,7 @@ class Module:
 
 
 def names_in(block: Node) -> dict[str, Node]:
-    """The last definition or value of each name in a module or class."""
+    """Return the last definition or value of each name in a module or class."""
     names: dict[str, Node] = {}
     for statement in scope_statements(block):
         if type(statement) is cst.FunctionDef or type(statement) is cst.ClassDef:

@@ -5,38 +5,50 @@ import re
 
 import libcst as cst
 
+from mutators.names import has_part
 from mutators.prose import code, listing
 from mutators.python.syntax.nodes import DEFINITIONS, Node, dotted, members
-from mutators.python.syntax.queries import first_name, is_generator, references, words
+from mutators.python.syntax.queries import first_name, is_generator, references
 from mutators.python.tests.discovery import is_named_as_test
-from mutators.python.tests.function import Function
+from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.suite import names_in
 
 # Python files in such folders are what tests read, or what a type checker does.
-_DATA = {"data", "testdata", "fixtures", "examples", "example", "samples", "resources", "cases", "typing", "templates"}
+_DATA_FOLDERS = {
+    "data",
+    "testdata",
+    "fixtures",
+    "examples",
+    "example",
+    "samples",
+    "resources",
+    "cases",
+    "typing",
+    "templates",
+}
 _RUNS_METHODS = {"run", "__call__", "_callTestMethod", "__init__", "__init_subclass__", "__getattribute__"}
 
 
-def why_unrunnable(test: Function) -> str | None:
-    """Completes "The test ..."."""
-    if _is_switched_off(test) or _DATA.intersection(words(posixpath.dirname(test.module.path))):
+def why_unrunnable(test: SuiteFunction) -> str | None:
+    """Tell why nothing can run the test, in words that complete "The test ...". None if something may."""
+    if _is_switched_off(test) or has_part(posixpath.dirname(test.module.path), _DATA_FOLDERS):
         return None
     if not test.module.suite.naming.is_file(test.module.path):
         return _in_misnamed_file(test)
     return _shadowed(test) or _nested(test) or _misnamed(test) or _in_uncollected_class(test) or _undriven(test)
 
 
-def _is_switched_off(test: Function) -> bool:
-    """Skipped, or chosen by hand: either way the author has decided."""
+def _is_switched_off(test: SuiteFunction) -> bool:
+    """Whether the author has decided if the test runs, with a skip mark or with `__test__`."""
     return any("skip" in name.lower() for name in test.decorators) or "__test__" in test.module.source.text
 
 
-def _in_misnamed_file(test: Function) -> str | None:
+def _in_misnamed_file(test: SuiteFunction) -> str | None:
     suite, path = test.module.suite, test.module.path
     stem = posixpath.basename(path).removesuffix(".py")
     if (
         re.fullmatch(r"(tests|tset|tets|Test)[_-]\w+|\w+_(tests|tset|tets)|test-\w+", stem)
-        and any(map(suite.naming.is_file, suite.beside(path)))
+        and any(map(suite.naming.is_file, suite.files_beside(path)))
         and not suite.mentioning(stem)
         and "__main__" not in test.module.source.text
     ):
@@ -44,7 +56,7 @@ def _in_misnamed_file(test: Function) -> str | None:
     return None
 
 
-def _shadowed(test: Function) -> str | None:
+def _shadowed(test: SuiteFunction) -> str | None:
     source = test.module.source
     definitions: list[cst.FunctionDef | cst.ClassDef] = [test.node, *reversed(test.owners)]
     for definition in definitions:
@@ -57,7 +69,7 @@ def _shadowed(test: Function) -> str | None:
 
 
 def _redefinition(block: Node | None, definition: cst.FunctionDef | cst.ClassDef) -> Node | None:
-    """A later definition of the name, if nothing takes hold of the first one before that."""
+    """Return a later definition of the same name, unless code uses the first one before that."""
     name = definition.name.value
     if block is None or not all(_is_mark(dotted(decorator.decorator)) for decorator in definition.decorators):
         return None
@@ -65,12 +77,13 @@ def _redefinition(block: Node | None, definition: cst.FunctionDef | cst.ClassDef
     following = siblings[siblings.index(definition) + 1 :]
     for index, later in enumerate(following):
         if (type(later) is cst.FunctionDef or type(later) is cst.ClassDef) and later.name.value == name:
-            between = [part for node in following[: index + 1] for part in _run_on_definition(node)]
+            between = [part for node in following[: index + 1] for part in _evaluated_parts(node)]
             return None if any(first_name(used) == name for part in between for used in references(part)) else later
     return None
 
 
-def _run_on_definition(node: Node) -> list[Node]:
+def _evaluated_parts(node: Node) -> list[Node]:
+    """Return the parts of a statement that run when its block does, which excludes the body of a definition."""
     return [*getattr(node, "decorators", ()), *getattr(node, "bases", ())] if type(node) in DEFINITIONS else [node]
 
 
@@ -78,19 +91,19 @@ def _is_mark(decorator: str) -> bool:
     return bool({"mark", "patch"}.intersection(decorator.split(".")))
 
 
-def _nested(test: Function) -> str | None:
+def _nested(test: SuiteFunction) -> str | None:
     outer = next((node for node in test.source.ancestors(test.node) if type(node) is cst.FunctionDef), None)
     return f"is indented into {code(outer.name.value)}, which never calls it" if outer else None
 
 
-def _misnamed(test: Function) -> str | None:
+def _misnamed(test: SuiteFunction) -> str | None:
     if is_named_as_test(test):
         return None
     patterns = [pattern.rstrip("*") + "*" for pattern in test.module.suite.naming.python_functions]
     return f"is not named like {listing(patterns)}, so pytest does not collect it, and nothing calls it"
 
 
-def _in_uncollected_class(test: Function) -> str | None:
+def _in_uncollected_class(test: SuiteFunction) -> str | None:
     module = test.module
     if not all(map(_is_mark, test.decorators)):
         return None
@@ -110,8 +123,8 @@ def _in_uncollected_class(test: Function) -> str | None:
     return None
 
 
-def _undriven(test: Function) -> str | None:
-    """A plain `TestCase` calls each method and drops what it returns."""
+def _undriven(test: SuiteFunction) -> str | None:
+    """Explain a coroutine or generator in a plain `TestCase`, which calls each method and drops the result."""
     if not test.owners or not (test.node.asynchronous or is_generator(test.node)):
         return None
     owner = test.owners[-1]

@@ -7,7 +7,7 @@ from mutators.python import analyse
 from tests.support import as_bytes, sources
 
 
-class Change:
+class AnalysedChange:
     """A text stands for the one file `m.py`."""
 
     def __init__(self, base, head, **options):
@@ -43,11 +43,11 @@ def function(body):
 
 
 def in_function(base, head, **options):
-    return Change(function(base), function(head), **options)
+    return AnalysedChange(function(base), function(head), **options)
 
 
 def new_function(body, **options):
-    return Change({}, function(body), **options)
+    return AnalysedChange({}, function(body), **options)
 
 
 def run(text):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.mutators.python.changes import Change, in_function
+from tests.mutators.python.changes import AnalysedChange, in_function
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_log_line_does_not_hide_the_statement_beside_it():
 
 def test_repr_and_the_main_guard_are_arid():
     text = "class C:\n    def __repr__(self):\n        return g({0})\nif __name__ == '__main__':\n    g({0})\n"
-    assert [site.arid for site in Change(text.format(1), text.format(2)).sites] == [
+    assert [site.arid for site in AnalysedChange(text.format(1), text.format(2)).sites] == [
         "a `__repr__`",
         "a `__main__` guard",
     ]

@@ -6,7 +6,7 @@ import warnings
 
 import pytest
 
-from tests.mutators.python.changes import Change
+from tests.mutators.python.changes import AnalysedChange
 
 EXPRESSIONS = [
     *("g({}, {})", "g({}, k={})", "({}).h(k={}, j={})", "({} and {})", "({} or {} or {})", "(not {})", "({}) + ({})"),
@@ -87,9 +87,11 @@ def syntax(data):
 @pytest.mark.parametrize("seed", range(40))
 def test_every_edit_parses_and_all_reverts_give_the_base(seed):
     base, head = (saved(Writer(seed, straying).program(), seed) for straying in (0, 0.12))
-    change, chance = Change(base, head), random.Random(seed)
+    change, chance = AnalysedChange(base, head), random.Random(seed)
     encoding, newline = SAVED_AS[seed % len(SAVED_AS)]
-    subsets = [[site] for site in change.sites] + [[s for s in change.sites if chance.random() < 0.5] for _ in range(4)]
+    subsets = [[site] for site in change.sites] + [
+        [site for site in change.sites if chance.random() < 0.5] for _ in range(4)
+    ]
     for chosen in [*map(change.analysis.revert, subsets), *(mutant.edits for mutant in change.mutants)]:
         edited = change.edited(chosen)
         syntax(edited)
@@ -101,7 +103,7 @@ def test_every_edit_parses_and_all_reverts_give_the_base(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_mutant_changes_only_its_own_lines_and_none_is_made_twice(seed):
     head = Writer(seed, 0).program().encode()
-    change = Change({}, head)
+    change = AnalysedChange({}, head)
     lines = head.splitlines(keepends=True)
     results = [change.edited(mutant.edits) for mutant in change.mutants]
     assert len(set(results) - {head}) == len(results)
@@ -115,5 +117,5 @@ def test_a_mutant_changes_only_its_own_lines_and_none_is_made_twice(seed):
 def test_a_reformatted_copy_has_no_site(seed):
     text = Writer(seed, 0).program()
     for head in (text, saved(text, seed), ast.unparse(ast.parse(text))):
-        change = Change(text.encode(), head)
+        change = AnalysedChange(text.encode(), head)
         assert (change.sites, change.mutants, change.analysis.caveats) == ((), (), ())

@@ -5,60 +5,67 @@ from itertools import pairwise, takewhile
 
 import libcst as cst
 
+from mutators.names import has_part
 from mutators.python.syntax.nodes import Node, dotted, last_name, statements, walk
-from mutators.python.syntax.queries import SCOPES, assignments, positional_arguments, reference, words
+from mutators.python.syntax.queries import SCOPES, assignments, elements_of, positional_arguments, reference
 from mutators.python.tests.assertions import is_expectation, is_raises
 from mutators.python.tests.discovery import is_named_as_test
-from mutators.python.tests.function import Function
+from mutators.python.tests.function import SuiteFunction
 
 _LETS_ERRORS_PASS = {"open", "patch", "subTest", "TemporaryDirectory", "NamedTemporaryFile", "freeze_time", "context"}
 _OUTPUT = {"print", "pprint", "log", "logger", "logging", "warn", "traceback", "stderr", "stdout"}
 
 
-def guards(function: Function, node: Node) -> Iterator[cst.Try | cst.TryStar | cst.With]:
-    """The statements that have this node in their first block, from the inside out."""
+def _enclosing_guards(function: SuiteFunction, node: Node) -> Iterator[cst.Try | cst.TryStar | cst.With]:
+    """Yield the `try` and `with` statements that have this node in their first block, from the inside out."""
     around = takewhile(lambda parent: type(parent) not in SCOPES, function.ancestors(node))
     for child, parent in pairwise(around):
         if isinstance(parent, cst.Try | cst.TryStar | cst.With) and child is parent.body:
             yield parent
 
 
-def may_expect_error(function: Function, node: Node) -> bool:
+def may_expect_error(function: SuiteFunction, node: Node) -> bool:
     """Whether the code may be there for what it raises or warns of."""
-    return any(
-        any(not _lets_errors_pass(item.item) for item in guard.items) if isinstance(guard, cst.With) else guard.handlers
-        for guard in guards(function, node)
-    )
+    for guard in _enclosing_guards(function, node):
+        if isinstance(guard, cst.With):
+            if not all(_lets_errors_pass(item.item) for item in guard.items):
+                return True
+        elif guard.handlers:
+            return True
+    return False
 
 
-def swallower(function: Function, check: Node) -> Node | None:
-    """The handler or `suppress` that takes a check's failure and does nothing with it."""
+def swallowing_handler(function: SuiteFunction, check: Node) -> Node | None:
+    """Return the handler or `suppress` that catches a check's failure and does nothing with it."""
     # What `pytest.fail` and `pytest.raises` throw is no `Exception`.
     by_pytest = type(check) is cst.Call and last_name(check) in ("fail", "raises", "warns", "deprecated_call")
     catching = {"BaseException"}
     if not by_pytest or dotted(check).startswith("self."):
         catching |= {"Exception", "AssertionError", "failureException"}
-    for guard in guards(function, check):
+    for guard in _enclosing_guards(function, check):
         if isinstance(guard, cst.With):
             for call in (item.item for item in reversed(guard.items)):
                 if is_expectation(call) or not (_lets_errors_pass(call) or last_name(call) == "suppress"):
                     return None
                 if isinstance(call, cst.Call) and catching.intersection(map(last_name, positional_arguments(call))):
-                    return None if _notes_success(guard) else call
-        elif handler := next((each for each in guard.handlers if catching.intersection(caught(each))), None):
-            ends = _ends_test(function, guard)
-            quiet = only_reports(handler.body, may_leave=ends) and not guard.orelse
-            return handler if quiet and (ends or not _notes_success(guard)) else None
+                    return None if _records_success(guard) else call
+            continue
+        for handler in guard.handlers:
+            if catching.intersection(caught_names(handler)):
+                ends = _ends_test(function, guard)
+                quiet = only_reports(handler.body, may_leave=ends) and not guard.orelse
+                return handler if quiet and (ends or not _records_success(guard)) else None
     return None
 
 
-def caught(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> list[str]:
+def caught_names(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> list[str]:
     if handler.type is None:
         return ["BaseException"]
-    return [last_name(node.value) for node in getattr(handler.type, "elements", ())] or [last_name(handler.type)]
+    return [last_name(error) for error in elements_of(handler.type) or [handler.type]]
 
 
 def only_reports(block: Node, may_leave: bool = False) -> bool:
+    """Whether the block only prints or logs. With `may_leave`, it may also return or continue."""
     return all(
         _is_output(statement) or (may_leave and type(statement) in (cst.Return, cst.Continue))
         for statement in statements(block)
@@ -72,15 +79,15 @@ def expects_error(statement: Node) -> bool:
 def _is_output(statement: Node) -> bool:
     if type(statement) is not cst.Expr or type(statement.value) is not cst.Call:
         return False
-    return bool(_OUTPUT.intersection(words(dotted(statement.value)))) and last_name(statement.value) != "append"
+    return has_part(dotted(statement.value), _OUTPUT) and last_name(statement.value) != "append"
 
 
 def _lets_errors_pass(manager: Node) -> bool:
     return bool(_LETS_ERRORS_PASS.intersection(dotted(manager).split(".")))
 
 
-def _notes_success(guard: cst.Try | cst.TryStar | cst.With) -> bool:
-    """As a retry does, or a count of the cases that pass."""
+def _records_success(guard: cst.Try | cst.TryStar | cst.With) -> bool:
+    """Whether the block records that it got to its end, as a retry or a count of passing cases does."""
     return any(
         isinstance(node, cst.Break | cst.Return | cst.Continue | cst.AugAssign)
         or (type(node) is cst.Call and last_name(node) in ("append", "add", "set"))
@@ -89,8 +96,8 @@ def _notes_success(guard: cst.Try | cst.TryStar | cst.With) -> bool:
     )
 
 
-def _ends_test(function: Function, statement: Node) -> bool:
-    """Nothing that follows can learn how it went, and nobody looks at what a test returns."""
+def _ends_test(function: SuiteFunction, statement: Node) -> bool:
+    """Whether the statement is the last in a test that matters, so that nothing after it can learn how it went."""
     if not is_named_as_test(function) or function.is_nested(statement):
         return False
     chain = [statement, *function.ancestors(statement)]

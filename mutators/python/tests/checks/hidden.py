@@ -4,12 +4,13 @@ from functools import lru_cache
 
 import libcst as cst
 
+from mutators.names import has_part
 from mutators.python.syntax.nodes import Node, dotted, last_name, walk
-from mutators.python.syntax.queries import first_name, is_generator, references, words
+from mutators.python.syntax.queries import first_name, is_generator, references
 from mutators.python.tests.assertions import is_assertion, is_assertion_name
-from mutators.python.tests.function import SELF, Function
+from mutators.python.tests.function import SELF, SuiteFunction
 from mutators.python.tests.mocks import is_mock
-from mutators.python.tests.suite import Definition
+from mutators.python.tests.suite import Symbol
 
 _QUIET_LIBRARIES = {"pytest", "mock", "freezegun", "hypothesis", "parameterized", "typing_extensions"}
 _QUIET_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "mocker", "recwarn", "subtests"}
@@ -18,7 +19,7 @@ _CHECKING = {"check", "verify", "expect", "should", "ensure", "validate", "compa
 _TEAR_DOWN = ("tearDown", "asyncTearDown", "teardown_method", "teardown")
 
 
-def has_hidden_checks(function: Function, is_helper: bool = False) -> bool:
+def has_hidden_checks(function: SuiteFunction, is_helper: bool = False) -> bool:
     called = {dotted(node) for node in function.nodes if type(node) is cst.Call}
     if any(type(node) is cst.Call and _is_opaque(function, node) for node in function.nodes):
         return True
@@ -30,8 +31,8 @@ def has_hidden_checks(function: Function, is_helper: bool = False) -> bool:
     return not is_helper and _is_checked_from_outside(function)
 
 
-def _is_checked_from_outside(test: Function) -> bool:
-    """By a decorator, a fixture or the tear-down."""
+def _is_checked_from_outside(test: SuiteFunction) -> bool:
+    """Whether a decorator, a fixture or the tear-down may check something for the test."""
     return (
         any(first_name(name) not in (*_QUIET_LIBRARIES, "unittest") for name in test.decorators)
         or any(_fixture_checks(fixture) for fixture in map(test.fixture, test.parameters) if fixture)
@@ -39,18 +40,19 @@ def _is_checked_from_outside(test: Function) -> bool:
     )
 
 
-def _fixture_checks(fixture: Function) -> bool:
-    """An assertion on its way to `return` is about the set-up, and says nothing of the test."""
-    later = is_generator(fixture.node)
-    return any(is_assertion(node) and (later or fixture.is_nested(node)) for node in fixture.nodes) or any(
-        _may_check(found) for found in map(fixture.find, set(references(fixture.node.body))) if found
-    )
+def _fixture_checks(fixture: SuiteFunction) -> bool:
+    """Whether a fixture may check during or after the test. An assertion before its `return` is about the set-up."""
+    resumes = is_generator(fixture.node)
+    if any(is_assertion(node) and (resumes or fixture.is_nested(node)) for node in fixture.nodes):
+        return True
+    symbols = (fixture.find(name) for name in set(references(fixture.node.body)))
+    return any(_may_check(symbol) for symbol in symbols if symbol)
 
 
 @lru_cache(maxsize=1024)
-def _may_check(definition: Definition) -> bool:
-    """Whether there is an assertion in it, or in any test code that it names."""
-    seen = [definition]
+def _may_check(symbol: Symbol) -> bool:
+    """Whether there is an assertion in the definition, or in any test code that it names."""
+    seen = [symbol]
     for current in seen:
         if any(is_assertion(node) or is_assertion_name(last_name(node)) for node in walk(current.node)):
             return True
@@ -65,18 +67,19 @@ def _may_check(definition: Definition) -> bool:
     return False
 
 
-def _is_opaque(function: Function, call: cst.Call) -> bool:
-    """A call into unknown code that is made for its effect, or is named like a check."""
+def _is_opaque(function: SuiteFunction, call: cst.Call) -> bool:
+    """Whether the call goes into unknown code, and is either made for its effect or named like a check."""
     parent = function.source.parent(call)
     if type(parent) is cst.Await:
         parent = function.source.parent(parent)
     for_effect = type(parent) in (cst.Expr, cst.WithItem, cst.Decorator)
-    if is_assertion(call) or not (for_effect or _CHECKING.intersection(words(dotted(call)))):
+    if is_assertion(call) or not (for_effect or has_part(dotted(call), _CHECKING)):
         return False
     return _is_unknown(function, call, set())
 
 
-def _is_unknown(function: Function, node: Node, seen: set[str]) -> bool:
+def _is_unknown(function: SuiteFunction, node: Node, seen: set[str]) -> bool:
+    """Whether the expression may stand for code that is neither production code nor known to check nothing."""
     name = dotted(node)
     first, _, rest = name.partition(".")
     if not first or first in seen:
@@ -87,7 +90,7 @@ def _is_unknown(function: Function, node: Node, seen: set[str]) -> bool:
         if setters and attribute not in seen:
             values = [(owner, value) for owner in setters for value in owner.bound[attribute]]
             return any(_is_unknown(owner, value, seen | {attribute}) for owner, value in values)
-        return first_name(rest) not in _QUIET_METHODS and not Function.of(function.find(name))
+        return first_name(rest) not in _QUIET_METHODS and not SuiteFunction.of(function.find(name))
     if first in function.bound:
         return any(_is_unknown(function, value, seen | {first}) for value in function.bound[first])
     if first in function.table:

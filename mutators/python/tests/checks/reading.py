@@ -8,13 +8,13 @@ import libcst as cst
 from mutators.model import Check, Lines
 from mutators.python.syntax.nodes import Node, dotted, last_name, statements, walk
 from mutators.python.syntax.queries import reference
-from mutators.python.tests.assertions import condition, is_assertion, is_assertion_name, is_expectation
-from mutators.python.tests.checks.dead import Fault, fault
-from mutators.python.tests.checks.handlers import expects_error, may_expect_error, swallower
+from mutators.python.tests.assertions import asserted_condition, is_assertion, is_assertion_name, is_expectation
+from mutators.python.tests.checks.dead import CheckFlaw, find_flaw
+from mutators.python.tests.checks.handlers import expects_error, may_expect_error, swallowing_handler
 from mutators.python.tests.checks.hidden import has_hidden_checks
-from mutators.python.tests.checks.unreached import Hurdles, explain, hurdles, laziness
+from mutators.python.tests.checks.unreached import Obstacles, explain_unreached, lazy_call_flaw, obstacles_before
 from mutators.python.tests.discovery import is_stray_test
-from mutators.python.tests.function import Function
+from mutators.python.tests.function import SuiteFunction
 
 _MOST_DEPTH = 4  # of helpers that call helpers
 _ENDS_TRACING = re.compile(r"settrace|RecursionError|setrecursionlimit|KeyboardInterrupt|SIGINT")
@@ -22,8 +22,10 @@ _ENDS_TRACING = re.compile(r"settrace|RecursionError|setrecursionlimit|KeyboardI
 
 @dataclass
 class Reading:
+    """What has been found so far in one test and its helpers."""
+
     checks: list[tuple[Node, Check]] = field(default_factory=list)
-    helpers: list[Function] = field(default_factory=list)
+    helpers: list[SuiteFunction] = field(default_factory=list)
     hidden: bool = False
     seen: dict[object, bool] = field(default_factory=dict)  # for each way into a helper, whether it found checks
 
@@ -32,38 +34,38 @@ class Reading:
 class _Route:
     """How the test gets into a function."""
 
-    callers: tuple[Function, ...] = ()
-    hurdles: tuple[Fault | None, ...] = ()
-    fault: Fault | None = None  # that makes every check beyond it dead
+    callers: tuple[SuiteFunction, ...] = ()
+    obstacles: tuple[CheckFlaw | None, ...] = ()
+    flaw: CheckFlaw | None = None  # that makes every check beyond it dead
     may_expect_error: bool = False
 
 
-def read_checks(test: Function) -> Reading:
+def read_checks(test: SuiteFunction) -> Reading:
     reading = Reading(hidden=has_hidden_checks(test))
     may_stop = any(name.endswith(("xfail", "expectedFailure")) for name in test.decorators)
     untraceable = _ENDS_TRACING.search(test.source.code(test.node))
-    _read(test, _Route(hurdles=(None,) if may_stop or untraceable else ()), reading)
-    reading.checks = _once_each(reading.checks)
+    _read(test, _Route(obstacles=(None,) if may_stop or untraceable else ()), reading)
+    reading.checks = _without_repeats(reading.checks)
     return reading
 
 
-def _read(function: Function, route: _Route, reading: Reading) -> None:
+def _read(function: SuiteFunction, route: _Route, reading: Reading) -> None:
     strays = {inner for node in statements(function.node.body) if is_stray_test(function, node) for inner in walk(node)}
     for node in function.nodes:
         if node in strays:
             continue
         helper = _helper(function, node)
-        if helper and _supply_from_module(function, node, helper, route, reading):
+        if helper and _follow_call(function, node, helper, route, reading):
             continue
-        problem = fault(function, node)
-        if problem and route.may_expect_error and not is_assertion(node):
+        flaw = find_flaw(function, node)
+        if flaw and route.may_expect_error and not is_assertion(node):
             continue
-        if problem or _is_check(function, node):
-            reading.checks.append((node, _check(function, node, problem, route)))
+        if flaw or _is_check(function, node):
+            reading.checks.append((node, _make_check(function, node, flaw, route)))
 
 
-def _is_check(function: Function, node: Node) -> bool:
-    if asserted := condition(node):  # `assert True` only says that the test got there
+def _is_check(function: SuiteFunction, node: Node) -> bool:
+    if asserted := asserted_condition(node):  # `assert True` only says that the test got there
         return reference(asserted[0]) != "True"
     if type(node) is cst.Attribute:  # handed on, as to `addCleanup`, or given a shorter name
         return is_assertion_name(node.attr.value) and _is_handed_on(function, node)
@@ -72,7 +74,7 @@ def _is_check(function: Function, node: Node) -> bool:
     return is_assertion(node) or _is_expected_to_raise(function, node)
 
 
-def _is_handed_on(function: Function, node: Node) -> bool:
+def _is_handed_on(function: SuiteFunction, node: Node) -> bool:
     parent = function.source.parent(node)
     if type(parent) is cst.Arg:  # a `map` that is dropped is a dead check of its own
         call = function.source.parent(parent)
@@ -80,8 +82,8 @@ def _is_handed_on(function: Function, node: Node) -> bool:
     return type(parent) not in (cst.Call, cst.Expr, cst.Assert)
 
 
-def _is_expected_to_raise(function: Function, node: Node) -> bool:
-    """A statement of a `raises` block that is not an assertion in its own right."""
+def _is_expected_to_raise(function: SuiteFunction, node: Node) -> bool:
+    """Whether the node is a statement of a `raises` block, and not an assertion in its own right."""
     if not isinstance(node, cst.BaseSmallStatement | cst.BaseCompoundStatement):
         return False
     block = next(parent for parent in function.ancestors(node) if isinstance(parent, cst.BaseSuite))
@@ -91,81 +93,82 @@ def _is_expected_to_raise(function: Function, node: Node) -> bool:
     return not (type(node) is cst.Expr and is_assertion(node.value)) and not isinstance(node, cst.Global | cst.Nonlocal)
 
 
-def _check(function: Function, node: Node, problem: Fault | None, route: _Route) -> Check:
+def _make_check(function: SuiteFunction, node: Node, flaw: CheckFlaw | None, route: _Route) -> Check:
     if is_assertion(node):
-        problem = problem or _swallowed(function, node)
-    problem = problem or route.fault
-    own: Hurdles = [None] if type(node) is cst.Raise else hurdles(function, node)
-    unreached = explain([*_as_helper(function, own, route), *route.hurdles])
+        flaw = flaw or _swallowed(function, node)
+    flaw = flaw or route.flaw
+    own: Obstacles = [None] if type(node) is cst.Raise else obstacles_before(function, node)
+    unreached = explain_unreached([*_relevant_obstacles(function, own, route), *route.obstacles])
     source = function.source
     span = source.header(node) if isinstance(node, cst.BaseCompoundStatement) else source.span(node)
     # Which line of a long `with` header an interpreter reports differs between versions.
-    placed = source.header(owner) if (owner := _opened_by(function, node)) else source.span(node)
-    advice = problem or unreached
+    owner = _with_statement_of(function, node)
+    placed = source.header(owner) if owner else source.span(node)
+    advice = flaw or unreached
     return Check(
         Lines(function.module.path, *source.lines_of(placed)),
         source.text[span.start : span.end],
-        dead=problem and problem.reason,
+        dead=flaw and flaw.reason,
         if_unreached=unreached and unreached.reason,
         advice=advice.advice if advice else "",
     )
 
 
-def _opened_by(function: Function, node: Node) -> Node | None:
+def _with_statement_of(function: SuiteFunction, node: Node) -> Node | None:
     item = function.source.parent(node)
     return function.source.parent(item) if type(item) is cst.WithItem else None
 
 
-def _as_helper(function: Function, own: Hurdles, route: _Route) -> Hurdles:
-    """A helper serves many tests, so one of them need not take each of its branches."""
+def _relevant_obstacles(function: SuiteFunction, own: Obstacles, route: _Route) -> Obstacles:
+    """Excuse the obstacles in a helper that branches: it serves many tests, and one need not take each branch."""
     if route.may_expect_error:
         return [None]
     if not route.callers or not own:
         return own
     checks = [node for node in function.nodes if is_assertion(node)]
     branches = any(isinstance(node, cst.If | cst.Return) for node in function.nodes)
-    return [None] if branches or any(not hurdles(function, check) for check in checks) else own
+    return [None] if branches or any(not obstacles_before(function, check) for check in checks) else own
 
 
-def _swallowed(function: Function, node: Node) -> Fault | None:
-    taker = swallower(function, node)
-    if taker is None:
+def _swallowed(function: SuiteFunction, node: Node) -> CheckFlaw | None:
+    handler = swallowing_handler(function, node)
+    if handler is None:
         return None
-    line = function.source.lines(taker)[0]
-    if isinstance(taker, cst.Call):
-        return Fault(f"has its failure swallowed by the `suppress` on line {line}", "Move it out of the block.")
-    return Fault(f"has its failure swallowed by the `except` on line {line}", "Move it out of the `try`.")
+    line = function.source.lines(handler)[0]
+    if isinstance(handler, cst.Call):
+        return CheckFlaw(f"has its failure swallowed by the `suppress` on line {line}", "Move it out of the block.")
+    return CheckFlaw(f"has its failure swallowed by the `except` on line {line}", "Move it out of the `try`.")
 
 
-def _helper(function: Function, node: Node) -> Function | None:
+def _helper(function: SuiteFunction, node: Node) -> SuiteFunction | None:
     if type(node) is not cst.Call:
         return None
     name = dotted(node.func) if dotted(node.func).startswith("super.") else reference(node.func)
-    helper = Function.of(function.find(name)) if name else None
+    helper = SuiteFunction.of(function.find(name)) if name else None
     if helper is None or (helper.name != last_name(node) and "." in name) or is_expectation(node):
         return None
     return replace(helper, caller=function.caller or function) if helper.owners else helper
 
 
-def _supply_from_module(function: Function, call: Node, helper: Function, route: _Route, reading: Reading) -> bool:
-    """Read a helper. True if that found its checks."""
+def _follow_call(function: SuiteFunction, call: Node, helper: SuiteFunction, route: _Route, reading: Reading) -> bool:
+    """Read the helper that a call goes to, and return whether it has checks."""
     if any(helper.node is caller.node for caller in (*route.callers, function)):
         return False
     if len(route.callers) >= _MOST_DEPTH:
         reading.hidden = True
         return False
     expected = may_expect_error(function, call)
-    on_the_way = _as_helper(function, hurdles(function, call), route)
-    dropped = laziness(helper.node) if function.is_discarded(call) and not helper.node.decorators else None
+    on_the_way = _relevant_obstacles(function, obstacles_before(function, call), route)
+    dropped = lazy_call_flaw(helper.node) if function.is_discarded(call) and not helper.node.decorators else None
     if _may_be_replaced(helper):
         reading.hidden = True
         on_the_way.append(None)
-    elif lazy := laziness(helper.node):
+    elif lazy := lazy_call_flaw(helper.node):
         on_the_way.append(lazy)
     inner = _Route(
         (*route.callers, function),
-        (*on_the_way, *route.hurdles),
-        route.fault or _swallowed(function, call) or (dropped and explain([dropped])),
+        (*on_the_way, *route.obstacles),
+        route.flaw or _swallowed(function, call) or (dropped and explain_unreached([dropped])),
         route.may_expect_error or expected,
     )
     way = (helper, replace(inner, callers=()))
@@ -178,8 +181,8 @@ def _supply_from_module(function: Function, call: Node, helper: Function, route:
     return reading.seen[way]
 
 
-def _may_be_replaced(helper: Function) -> bool:
-    """By an heir's method, by another definition, or by a decorator such as a cache."""
+def _may_be_replaced(helper: SuiteFunction) -> bool:
+    """Whether other code may run in the helper's stead: an override, another definition, or a decorator's cache."""
     own = helper.decorators[: len(helper.node.decorators)]
     if not all(name.endswith(("staticmethod", "classmethod", "contextmanager")) for name in own):
         return True
@@ -188,9 +191,9 @@ def _may_be_replaced(helper: Function) -> bool:
     return helper.name in helper.module.conditional_names
 
 
-def _once_each(checks: list[tuple[Node, Check]]) -> list[tuple[Node, Check]]:
-    """A helper's check that is reached in several ways is as good as the best of them."""
+def _without_repeats(checks: list[tuple[Node, Check]]) -> list[tuple[Node, Check]]:
+    """Keep one entry for a helper's check that is reached in several ways: the one with the fewest flaws."""
     best: dict[Node, Check] = {}
     for node, check in checks:
-        best[node] = min(best.get(node, check), check, key=lambda each: (bool(each.dead), bool(each.if_unreached)))
+        best[node] = min(best.get(node, check), check, key=lambda entry: (bool(entry.dead), bool(entry.if_unreached)))
     return list(best.items())

@@ -1,10 +1,11 @@
-"""What it means when a check did not run: a fault and its likely cause, or the test's design."""
+"""What it means when a check did not run: a flaw and its likely cause, or the test's design."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
 import libcst as cst
 
+from mutators.names import has_part, parts
 from mutators.prose import code
 from mutators.python.syntax.nodes import Node, dotted, fingerprint, last_name, members, statements, walk
 from mutators.python.syntax.queries import (
@@ -15,24 +16,23 @@ from mutators.python.syntax.queries import (
     reference,
     references,
     suites_of,
-    words,
 )
-from mutators.python.tests.assertions import condition, holds_assertion, is_failure, is_raises
+from mutators.python.tests.assertions import asserted_condition, holds_assertion, is_failure, is_raises
 from mutators.python.tests.checks.conditions import depends_on_machine, depends_on_surroundings
-from mutators.python.tests.checks.dead import Fault
-from mutators.python.tests.checks.handlers import caught, expects_error
-from mutators.python.tests.function import Function
+from mutators.python.tests.checks.dead import CheckFlaw
+from mutators.python.tests.checks.handlers import caught_names, expects_error
+from mutators.python.tests.function import SuiteFunction
 
-# The constructs around a check, each as the fault that it would be if it kept the check from running.
+# The constructs around a check, each as the flaw that it would be if it kept the check from running.
 # None stands for one that may do so by design.
-Hurdles = list[Fault | None]
+Obstacles = list[CheckFlaw | None]
 
-UNDRIVEN = Fault("nothing drives the generator", "Iterate over the generator, or take the `yield` out of it.")
-UNAWAITED = Fault("nothing awaits the coroutine", "Await the call.")
-_RAISED = Fault("the line before it raises", "Move it out of the block, or give it a block of its own.")
-_EMPTY = Fault("the loop is empty", "Give the loop something to go over, and assert that it is not empty.")
-_UNMET = Fault("its condition is never met", "Assert the condition, or add a case that meets it.")
-_LEFT = Fault("the test leaves before it", "Remove the early exit, or add a case that gets past it.")
+_UNDRIVEN = CheckFlaw("nothing drives the generator", "Iterate over the generator, or take the `yield` out of it.")
+_UNAWAITED = CheckFlaw("nothing awaits the coroutine", "Await the call.")
+_RAISED = CheckFlaw("the line before it raises", "Move it out of the block, or give it a block of its own.")
+_EMPTY = CheckFlaw("the loop is empty", "Give the loop something to go over, and assert that it is not empty.")
+_UNMET = CheckFlaw("its condition is never met", "Assert the condition, or add a case that meets it.")
+_LEFT = CheckFlaw("the test leaves before it", "Remove the early exit, or add a case that gets past it.")
 _MISSING_FEATURE = {
     *("ImportError", "ModuleNotFoundError", "OSError", "PermissionError", "NotImplementedError", "AttributeError"),
     *("ConnectionError", "TimeoutError", "MemoryError", "OverflowError", "NameError", "error", "Error"),
@@ -42,27 +42,30 @@ _ELSEWHERE = {"thread", "process", "pool", "executor", "fork", "spawn", "multipr
 _RECORDS = {"caplog", "recwarn", "warnings", "warns", "records", "calls", "call", "errors", "logs"}
 
 
-def hurdles(function: Function, check: Node) -> Hurdles:
+def obstacles_before(function: SuiteFunction, check: Node) -> Obstacles:
     if is_failure(check):
         return [None]
     chain = [check, *function.ancestors(check)]
-    return [hurdle for child, parent in pairwise(chain) for hurdle in _hurdles(function, check, child, parent)]
+    return [obstacle for child, parent in pairwise(chain) for obstacle in _obstacles_in(function, check, child, parent)]
 
 
-def explain(found: Hurdles) -> Fault | None:
-    """For a check that did not run. With nothing in its way in a test that passed, it is the trace that failed."""
-    if not found or None in found:
+def explain_unreached(obstacles: Obstacles) -> CheckFlaw | None:
+    """Tell why a check would not run, or return None if that may be by design."""
+    # With nothing in the way of a check in a test that passed, it is the tracing that failed.
+    if not obstacles or None in obstacles:
         return None
-    faults = list(dict.fromkeys(filter(None, reversed(found))))
-    return Fault("never runs: " + ", or ".join(fault.reason for fault in faults), faults[0].advice)
+    flaws = list(dict.fromkeys(flaw for flaw in reversed(obstacles) if flaw))
+    return CheckFlaw("never runs: " + ", or ".join(flaw.reason for flaw in flaws), flaws[0].advice)
 
 
-def laziness(node: cst.FunctionDef) -> Fault | None:
-    """Calling a generator or a coroutine does not run it."""
-    return UNDRIVEN if is_generator(node) else UNAWAITED if node.asynchronous else None
+def lazy_call_flaw(node: cst.FunctionDef) -> CheckFlaw | None:
+    """Tell why a call alone would not run the function, if it is a generator or a coroutine."""
+    if is_generator(node):
+        return _UNDRIVEN
+    return _UNAWAITED if node.asynchronous else None
 
 
-def _hurdles(function: Function, check: Node, child: Node, parent: Node) -> Iterator[Fault | None]:
+def _obstacles_in(function: SuiteFunction, check: Node, child: Node, parent: Node) -> Iterator[CheckFlaw | None]:
     match parent:
         case cst.IndentedBlock() | cst.SimpleStatementSuite():
             yield from _in_block(function, child, parent)
@@ -79,12 +82,12 @@ def _hurdles(function: Function, check: Node, child: Node, parent: Node) -> Iter
         case cst.IfExp() | cst.BooleanOperation():
             yield None
         case cst.ListComp() | cst.GeneratorExp() | cst.SetComp():
-            yield UNDRIVEN if type(parent) is cst.GeneratorExp and function.is_discarded(parent) else _EMPTY
+            yield _UNDRIVEN if type(parent) is cst.GeneratorExp and function.is_discarded(parent) else _EMPTY
         case cst.FunctionDef():
             yield _in_callback(function, parent)
 
 
-def _in_block(function: Function, child: Node, block: Node) -> Iterator[Fault | None]:
+def _in_block(function: SuiteFunction, child: Node, block: Node) -> Iterator[CheckFlaw | None]:
     first = child.body[0] if type(child) is cst.SimpleStatementLine else child
     siblings = members(block)
     earlier = siblings[: siblings.index(first)]
@@ -92,35 +95,35 @@ def _in_block(function: Function, child: Node, block: Node) -> Iterator[Fault | 
         yield from _exits(function, statement)
     owner = function.source.parent(block)
     if owner and (statements(block)[0] in earlier or type(child) is cst.With):
-        if expects_error(owner) or _may_take_error(function, owner):
+        if expects_error(owner) or _may_be_raises_block(function, owner):
             yield _RAISED
-        elif errors := _errors_taken(owner):
+        elif errors := _errors_caught(owner):
             expected = any(holds_assertion(handler) for handler in getattr(owner, "handlers", ()))
             yield None if _MISSING_FEATURE.intersection(errors) or expected else _RAISED
 
 
-def _may_take_error(function: Function, statement: Node) -> bool:
-    """A `with` on a `raises` that comes from a variable, a table or a helper."""
+def _may_be_raises_block(function: SuiteFunction, statement: Node) -> bool:
+    """Whether this is a `with` on a `raises` that comes from a variable, a table or a helper."""
     names = [dotted(item.item) for item in statement.items] if isinstance(statement, cst.With) else []
     return any(
         name in function.table
         or any(map(is_raises, function.bound.get(name, ())))
-        or {"raises", "raising", "fails"}.intersection(words(name))
+        or has_part(name, {"raises", "raising", "fails"})
         for name in names
     )
 
 
-def _errors_taken(statement: Node) -> list[str]:
+def _errors_caught(statement: Node) -> list[str]:
     if isinstance(statement, cst.With):
         managers = [item.item for item in statement.items if last_name(item.item) == "suppress"]
         return [
             last_name(error) for call in managers if isinstance(call, cst.Call) for error in positional_arguments(call)
         ]
-    return [error for handler in getattr(statement, "handlers", ()) for error in caught(handler)]
+    return [error for handler in getattr(statement, "handlers", ()) for error in caught_names(handler)]
 
 
-def _exits(function: Function, statement: Node) -> Iterator[Fault | None]:
-    """The ways in which an earlier statement can skip what follows it."""
+def _exits(function: SuiteFunction, statement: Node) -> Iterator[CheckFlaw | None]:
+    """Yield the ways in which an earlier statement can skip what follows it."""
     if type(statement) in (cst.Return, cst.Continue, cst.Break):
         yield _LEFT
     elif "subtest" in function.source.code(function.node).lower() and any(map(_is_skip, walk(statement))):
@@ -138,7 +141,7 @@ def _is_skip(node: Node) -> bool:
     return type(node) is cst.Call and last_name(node) in ("skip", "skipTest", "SkipTest", "xfail", "importorskip")
 
 
-def _may_go_either_way(function: Function, check: Node, child: Node, branch: cst.If) -> bool:
+def _may_go_either_way(function: SuiteFunction, check: Node, child: Node, branch: cst.If) -> bool:
     other = branch.orelse if child is branch.body else branch.body
     if (other and holds_assertion(other)) or depends_on_surroundings(function, branch.test):
         return True
@@ -149,34 +152,34 @@ def _may_go_either_way(function: Function, check: Node, child: Node, branch: cst
             return fingerprint(left) in compared and fingerprint(right) in compared
         case cst.UnaryOperation(cst.Not(), operand):
             return fingerprint(operand) in compared
-    return _is_denial(check) and fingerprint(branch.test) in compared
+    return _is_negative_check(check) and fingerprint(branch.test) in compared
 
 
-def _may_be_empty(function: Function, check: Node, items: Node) -> bool:
+def _may_be_empty(function: SuiteFunction, check: Node, items: Node) -> bool:
     tests = (node.test for node in function.nodes if type(node) is cst.If)
     if any(depends_on_machine(function, node) for node in (items, *tests)):
         return True
     # "No warning is of this kind" holds best when there is no warning.
     origins = [items, *(origin for name in references(items) for origin in function.bound.get(first_name(name), ()))]
-    return _is_denial(check) and any(_RECORDS.intersection(words(dotted(origin))) for origin in origins)
+    return _is_negative_check(check) and any(has_part(dotted(origin), _RECORDS) for origin in origins)
 
 
-def _is_denial(check: Node) -> bool:
-    match condition(check):
+def _is_negative_check(check: Node) -> bool:
+    match asserted_condition(check):
         case (cst.UnaryOperation(cst.Not()), _):
             return True
         case (cst.Comparison(comparisons=[cst.ComparisonTarget(operator)]), _):
             return isinstance(operator, cst.NotIn | cst.NotEqual | cst.IsNot | cst.LessThan)
-    return type(check) is cst.Call and bool({"not", "false"}.intersection(words(last_name(check))))
+    return type(check) is cst.Call and has_part(last_name(check), {"not", "false"})
 
 
-def _in_callback(function: Function, callback: cst.FunctionDef) -> Fault | None:
+def _in_callback(function: SuiteFunction, callback: cst.FunctionDef) -> CheckFlaw | None:
     name = callback.name.value
-    used = {word for used in references(function.node.body) for word in words(used)}
-    if _ELSEWHERE & used or _UNWANTED.intersection(words(name)):
+    used = {word for mention in references(function.node.body) for word in parts(mention)}
+    if _ELSEWHERE & used or has_part(name, _UNWANTED):
         return None
     mentions = [node for node in function.nodes if reference(node) == name and node is not callback.name]
     handed_on = callback.decorators or any(type(function.source.parent(node)) is not cst.Call for node in mentions)
-    if handed_on and {"not", "never", "no", "without", "skips", "ignores"}.intersection(words(function.name)):
+    if handed_on and has_part(function.name, {"not", "never", "no", "without", "skips", "ignores"}):
         return None
-    return laziness(callback) or Fault(f"nothing calls {code(name)}", "Assert that it was called.")
+    return lazy_call_flaw(callback) or CheckFlaw(f"nothing calls {code(name)}", "Assert that it was called.")

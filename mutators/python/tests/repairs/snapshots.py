@@ -3,28 +3,30 @@
 import sys
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import count, takewhile
+from itertools import chain, count, takewhile
 
 import libcst as cst
 
 from mutators.model import VALUES_FILE, Edit, Edits, Repair
+from mutators.names import parts
 from mutators.python.syntax.nodes import Node, dotted, is_filler
-from mutators.python.syntax.queries import first_name, reference, references, words
-from mutators.python.tests.function import Function
-from mutators.python.tests.repairs.values import origins
+from mutators.python.syntax.queries import first_name, reference, references
+from mutators.python.tests.function import SuiteFunction
+from mutators.python.tests.repairs.values import possible_values
 
 _BEFORE = "_reviewbot_before"
 _DISPLAY_OF = {"dict": cst.Dict, "list": cst.List, "set": cst.Set, "tuple": cst.Tuple}
 
 
-class Snapshots:
-    """For one function. Checks that need the same snapshot get the same line, so their repairs combine."""
+class SnapshotWriter:
+    """Writes the repairs of one function. Checks that need one snapshot share its line, so their repairs combine."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: SuiteFunction) -> None:
         self.function, self.module, self.source = function, function.module, function.source
         self._names: dict[tuple[str, Node], str] = {}
 
     def take(self, uses: Sequence[Node], before: Node, check: Node) -> Repair:
+        """Add a deep copy above the statement `before`, and make the check use it in place of `uses`."""
         subject = self.source.code(uses[0])
         if (subject, before) not in self._names:
             self._names[subject, before] = self._free_name(dotted(uses[0]))
@@ -34,17 +36,18 @@ class Snapshots:
         return self._repair(subject, edits, before, check, own_alias=False)
 
     def deepen(self, binding: Node, value: Node, original: Node, check: Node, own_alias: bool) -> Repair:
+        """Turn an alias or a shallow copy that the test already makes into a deep copy."""
         subject = self.source.code(original)
         copied = subject if self._keeps_type(value, original) else self.source.code(value)
         edits = (*self._import, self._replace(value, f"{self._deepcopy}({copied})"))
         return self._repair(subject, edits, binding, check, own_alias)
 
     def _keeps_type(self, value: Node, original: Node) -> bool:
-        """`list(x)` may be a conversion as well as a copy."""
+        """Whether the copy has the type of its original, since `list(x)` may also be a conversion."""
         kind = _DISPLAY_OF.get(reference(value.func)) if isinstance(value, cst.Call) else type(value)
         if kind not in _DISPLAY_OF.values():
             return True
-        found = origins(self.function, reference(original)) if reference(original) else []
+        found = possible_values(self.function, reference(original)) if reference(original) else []
         return bool(found) and all(type(origin) is kind for _, origin in found)
 
     def _repair(self, subject: str, edits: Edits, before: Node, check: Node, own_alias: bool) -> Repair:
@@ -53,12 +56,12 @@ class Snapshots:
         writing = [
             "finally:",
             f' with __import__("_io").FileIO(r"{VALUES_FILE.decode()}", "a") as _reviewbot_file:',
-            f'  _reviewbot_file.write(("before\\t%s\\nafter\\t%s\\n" % ({_BEFORE}, {_shown(subject)}))'
+            f'  _reviewbot_file.write(("before\\t%s\\nafter\\t%s\\n" % ({_BEFORE}, {_repr_on_one_line(subject)}))'
             '.encode("utf-8", "backslashreplace"))',
         ]
         showing = (
             *(edit for edit in edits if edit.start == edit.end),
-            self._lines_before(before, f"{_BEFORE} = {_shown(subject)}"),
+            self._lines_before(before, f"{_BEFORE} = {_repr_on_one_line(subject)}"),
             self._edit(start, start, "try: "),
             *(edit for edit in edits if edit.start != edit.end),
             self._lines_after(check, writing),
@@ -67,15 +70,14 @@ class Snapshots:
 
     def _free_name(self, subject: str) -> str:
         taken = {*map(first_name, references(self.function.node)), *self._names.values()}
-        part = "_".join(words(subject.rpartition(".")[2])) or "value"
+        part = "_".join(parts(subject.rpartition(".")[2])) or "value"
         names = ["expected", f"{part}_before" if part.startswith("expected") else f"expected_{part}"]
         numbered = (f"{names[1]}_{number}" for number in count(2))
-        return next((name for name in names if name not in taken), None) or next(
-            name for name in numbered if name not in taken
-        )
+        return next(name for name in chain(names, numbered) if name not in taken)
 
     @cached_property
     def _deepcopy(self) -> str:
+        """How this file can spell `deepcopy`."""
         imported = self.module.imports.get("copy", "copy")
         clashes = imported != "copy" or "copy" in self.module.names or self.function.is_local("copy")
         return "deepcopy" if clashes or "copy.deepcopy" in self._imported else "copy.deepcopy"
@@ -98,6 +100,7 @@ class Snapshots:
 
     @cached_property
     def _import(self) -> Edits:
+        """The edit that imports `deepcopy`, if the file needs one."""
         plain = self._deepcopy == "copy.deepcopy"
         if ("copy" if plain else "copy.deepcopy") in self._imported:
             return ()
@@ -135,7 +138,7 @@ class Snapshots:
         return self.source.edit(self.module.path, start, end, text)
 
 
-def _shown(subject: str) -> str:
+def _repr_on_one_line(subject: str) -> str:
     return f'" ".join(("%r" % ({subject},)).splitlines())'
 
 

@@ -14,7 +14,9 @@ from mutators.examples import Argument, Input, Passing
 from mutators.model import Lines, Tree
 from mutators.python.tests.variations.calls import STRING, show_call
 
-_MOST_SEEDS, _MOST_INPUTS, _MOST_BORROWED = 24, 240, 6
+_MOST_SEEDS = 24
+_MOST_INPUTS = 240
+_MOST_BORROWED = 6  # values that other seeds give to the same parameter
 _LONGEST_CALL = 160
 _UNITS = ("seconds", "days", "minutes", "hours", "milliseconds", "microseconds")
 _STEPS = (("seconds", 1), ("minutes", 1), ("hours", 1), ("days", 1), ("days", 31), ("days", 365))
@@ -22,32 +24,32 @@ _TOKEN = re.compile(
     rf"#.*|(?P<text>{STRING})|(?P<name>[A-Za-z_]\w*)"
     r"|(?P<number>\d[\d_]*(?:\.\d+)?(?:e-?\d+)?(?: ?\* ?\d[\d_]*)*)"
 )
-_AROUND = 3  # lines
-_MOST = 6
+_LINES_AROUND = 3
+_MOST_CONSTANTS = 6
 _LARGEST = 1e15
 
 
 @dataclass(frozen=True)
-class Constants:
+class NearbyConstants:
     numbers: tuple[float, ...]
     texts: tuple[str, ...]
     names: frozenset[str]  # on the edited lines
 
 
-def constants_near(head: Tree, lines: Lines, new_text: str) -> Constants:
-    """Those of the edit come first. A module's constant counts where it is named."""
+def _constants_near(head: Tree, lines: Lines, new_text: str) -> NearbyConstants:
+    """Collect the constants of an edit, then of the module's constants that it names, then of the lines around."""
     source = (head.read(lines.path) or b"").decode(errors="replace")
     rows = source.split("\n")
     edited = "\n".join([*rows[lines.first - 1 : lines.last], new_text])
     names = frozenset(found["name"] for found in _TOKEN.finditer(edited) if found["name"])
     definitions = re.findall(r"^([A-Za-z_]\w*)\s*(?::[^=\n]+)?=(.*)", source, re.MULTILINE)
     named = [value for name, value in definitions if name in names]
-    around = rows[max(0, lines.first - 1 - _AROUND) : lines.last + _AROUND]
+    around = rows[max(0, lines.first - 1 - _LINES_AROUND) : lines.last + _LINES_AROUND]
     values = list(dict.fromkeys(_literals([edited, *named, *around])))
     numbers = [value for value in values if not isinstance(value, str) and value < _LARGEST]
     texts = [value for value in values if isinstance(value, str) and 0 < len(value) <= 30]
     texts += sorted(name.lower() for name in names if name.isupper())  # an enumeration's member, by name
-    return Constants(tuple(numbers[:_MOST]), tuple(texts[:_MOST]), names)
+    return NearbyConstants(tuple(numbers[:_MOST_CONSTANTS]), tuple(texts[:_MOST_CONSTANTS]), names)
 
 
 def _literals(pieces: Iterable[str]) -> Iterable[float | str]:
@@ -67,61 +69,65 @@ def _literals(pieces: Iterable[str]) -> Iterable[float | str]:
 
 
 def nearby_inputs(seeds: Sequence[Input], head: Tree, lines: Lines, new_text: str) -> Sequence[Input]:
-    constants = constants_near(head, lines, new_text)
-    seeds = sorted((seed for seed in dict.fromkeys(seeds) if _length(seed) <= _LONGEST_CALL), key=_simplicity)
-    varied = [_vary(seed, seeds, constants) for seed in _unlike(seeds)]
-    return sorted(dict.fromkeys([*seeds, *islice(_distinct(_in_turn(varied)), _MOST_INPUTS)]), key=_simplicity)
+    constants = _constants_near(head, lines, new_text)
+    seeds = sorted((seed for seed in dict.fromkeys(seeds) if _call_length(seed) <= _LONGEST_CALL), key=_simplicity)
+    varied = [_vary(seed, seeds, constants) for seed in _diverse(seeds)]
+    return sorted(dict.fromkeys([*seeds, *islice(_distinct(_interleaved(varied)), _MOST_INPUTS)]), key=_simplicity)
 
 
-def _length(given: Input) -> int:
+def _call_length(given: Input) -> int:
     return len(show_call(given.function, given.arguments))
 
 
 def _simplicity(given: Input) -> tuple[bool, int, int]:
-    """A private function is the last resort, and a negative number is seldom what a function is for."""
-    odd = sum(each.text.startswith("-") or "=-" in each.text for each in given.arguments if each.passing != "default")
-    return given.function.startswith("_"), odd, _length(given)
+    """Rank an input. A private function is the last resort, and a negative number is seldom what a function is for."""
+    texts = [argument.text for argument in given.arguments if argument.passing != "default"]
+    negatives = sum(text.startswith("-") or "=-" in text for text in texts)
+    return given.function.startswith("_"), negatives, _call_length(given)
 
 
-def _unlike(seeds: Sequence[Input]) -> list[Input]:
-    """A few seeds, from every way of calling."""
+def _diverse(seeds: Sequence[Input]) -> list[Input]:
+    """Choose a few seeds, taking one from each way of calling before a second from any."""
     groups: dict[object, list[Input]] = {}
     for seed in seeds:
-        shape = [re.sub(r"[\d.]+", "", a.text)[:12] if a.passing == "positional" else a.passing for a in seed.arguments]
+        shape = [
+            re.sub(r"[\d.]+", "", argument.text)[:12] if argument.passing == "positional" else argument.passing
+            for argument in seed.arguments
+        ]
         groups.setdefault((seed.function, *shape), []).append(seed)
-    return list(islice(_in_turn([iter(group) for group in groups.values()]), _MOST_SEEDS))
+    return list(islice(_interleaved([iter(group) for group in groups.values()]), _MOST_SEEDS))
 
 
-def _in_turn(sources: Sequence[Iterator[Input]]) -> Iterator[Input]:
+def _interleaved(sources: Sequence[Iterator[Input]]) -> Iterator[Input]:
     return filter(None, chain.from_iterable(zip_longest(*sources)))
 
 
 def _distinct(inputs: Iterator[Input]) -> Iterator[Input]:
     seen = set()
-    for each in inputs:
-        if each not in seen:
-            seen.add(each)
-            yield each
+    for given in inputs:
+        if given not in seen:
+            seen.add(given)
+            yield given
 
 
-def _vary(seed: Input, seeds: Sequence[Input], constants: Constants) -> Iterator[Input]:
+def _vary(seed: Input, seeds: Sequence[Input], constants: NearbyConstants) -> Iterator[Input]:
     def changing(index: int, argument: Argument) -> Iterator[Input]:
-        peers = [each for other in seeds if other.function == seed.function for each in other.arguments]
-        borrowed = list(dict.fromkeys(each.text for each in peers if each.name == argument.name))[:_MOST_BORROWED]
-        nothing = ["None"] if {argument.name, "None"} <= constants.names else []
+        peers = [peer for other in seeds if other.function == seed.function for peer in other.arguments]
+        borrowed = list(dict.fromkeys(peer.text for peer in peers if peer.name == argument.name))[:_MOST_BORROWED]
+        none = ["None"] if {argument.name, "None"} <= constants.names else []
         passing: Passing = "positional" if argument.passing == "positional" else "keyword"
-        for text in (*nothing, *_variants(argument.text, constants), *borrowed):
+        for text in (*none, *_variants(argument.text, constants), *borrowed):
             if text != argument.text and text:
                 changed = Argument(argument.name, passing, text)
                 yield replace(seed, arguments=(*seed.arguments[:index], changed, *seed.arguments[index + 1 :]))
 
-    return _in_turn([changing(index, argument) for index, argument in enumerate(seed.arguments)])
+    return _interleaved([changing(index, argument) for index, argument in enumerate(seed.arguments)])
 
 
 @lru_cache(maxsize=1024)
-def _variants(text: str, constants: Constants) -> tuple[str, ...]:
+def _variants(text: str, constants: NearbyConstants) -> tuple[str, ...]:
     if text.startswith("datetime.timedelta("):
-        return tuple(_near_span(text, constants))
+        return tuple(_near_timedelta(text, constants))
     try:
         value = ast.literal_eval(text)
     except (ValueError, SyntaxError):
@@ -129,7 +135,7 @@ def _variants(text: str, constants: Constants) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(repr, _near(value, constants))))
 
 
-def _near_span(text: str, constants: Constants) -> Iterator[str]:
+def _near_timedelta(text: str, constants: NearbyConstants) -> Iterator[str]:
     fields = {unit: int(number) for unit, number in re.findall(r"(\w+)=(-?\d+)", text)}
     for unit, number in _STEPS:
         yield repr(timedelta(**fields) + timedelta(**{unit: number})) if fields.get("days", 0) < 10**8 else text
@@ -137,12 +143,12 @@ def _near_span(text: str, constants: Constants) -> Iterator[str]:
         yield from (f"datetime.timedelta({unit}={boundary})" for unit in _UNITS if 0 <= boundary < 10**8)
 
 
-def _boundaries(constants: Constants) -> list[float]:
+def _boundaries(constants: NearbyConstants) -> list[float]:
     steps = (round(number + step, 6) for number in constants.numbers for step in (0, -1, 1))
     return list(dict.fromkeys([*steps, 0, 1, 2]))
 
 
-def _near(value: object, constants: Constants) -> Iterator[object]:
+def _near(value: object, constants: NearbyConstants) -> Iterator[object]:
     match value:
         case bool():
             yield not value
@@ -168,7 +174,7 @@ def _near(value: object, constants: Constants) -> Iterator[object]:
                 yield from ({**value, key: item} for item in islice(_near(value[key], constants), 8))
 
 
-def _near_text(value: str, constants: Constants) -> Iterator[str]:
+def _near_text(value: str, constants: NearbyConstants) -> Iterator[str]:
     yield from (*constants.texts, "", value.upper(), value.lower(), f" {value} ", value[:1], value[:-1])
     for text in constants.texts:
         yield from (text + value, value + text, value.replace(text, ""), value + text + value)
@@ -176,7 +182,7 @@ def _near_text(value: str, constants: Constants) -> Iterator[str]:
     yield from (str(size) if value.isdigit() else ((value or "a") * size)[:size] for size in sizes)
 
 
-def _near_items(items: list[object], constants: Constants) -> Iterator[Sequence[object]]:
+def _near_items(items: list[object], constants: NearbyConstants) -> Iterator[Sequence[object]]:
     yield from ([], items[:1], items[:-1], items[::-1], items + items[:1])
     if all(isinstance(item, str) for item in items):
         yield from ([text] for text in constants.texts)

@@ -1,10 +1,10 @@
-from tests.mutators.python.changes import Change
+from tests.mutators.python.changes import AnalysedChange
 
 BASE = "def f(a):\n    return a\n"
 
 
 def uses(head, base=BASE):
-    found = Change(base, head).analysis.additions
+    found = AnalysedChange(base, head).analysis.additions
     return {one.name: (one.used_by_production, one.used_by_tests, one.used_without_sites) for one in found}
 
 
@@ -32,7 +32,9 @@ def test_special_methods_decorators_and_dispatch_by_name_are_uses():
 
 
 def test_a_body_leaves_out_the_def_line_and_the_docstring():
-    analysis = Change({}, 'class C:\n    @property\n    def f(self):\n        """Doc."""\n        return 1\n').analysis
+    analysis = AnalysedChange(
+        {}, 'class C:\n    @property\n    def f(self):\n        """Doc."""\n        return 1\n'
+    ).analysis
     whole, method = analysis.additions
     assert (whole.body, method.lines.first, method.body.first) == (None, 3, 5)
     assert analysis.bodies == (method.body,)
@@ -52,7 +54,7 @@ def test_a_function_with_nothing_to_get_wrong_is_trivial():
         "__eq__": "return self.a == self.b",
     }
     text = "class C:\n" + "".join(f"    def {name}(self):\n        {body}\n" for name, body in methods.items())
-    assert [each.name for each in Change({}, text).analysis.additions if not each.trivial] == [
+    assert [addition.name for addition in AnalysedChange({}, text).analysis.additions if not addition.trivial] == [
         "C",
         "C.reset",
         "C.__del__",

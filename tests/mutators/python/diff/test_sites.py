@@ -1,6 +1,6 @@
 import pytest
 
-from tests.mutators.python.changes import Change, function, in_function
+from tests.mutators.python.changes import AnalysedChange, function, in_function
 
 HELPER = "def helper(x):\n    return x * 2 + 1\n"
 
@@ -31,18 +31,18 @@ HELPER = "def helper(x):\n    return x * 2 + 1\n"
     ],
 )
 def test_what_does_not_alter_the_program_is_no_change(base, head):
-    change = Change(base + "\n", head + "\n")
+    change = AnalysedChange(base + "\n", head + "\n")
     assert (change.sites, change.mutants, change.analysis.additions) == ((), (), ())
 
 
 def test_a_definition_moved_to_another_file_is_no_change():
     head = {"m.py": "from util import helper\nx = helper(1)\n", "util.py": HELPER}
-    change = Change(HELPER + "x = helper(1)\n", head)
+    change = AnalysedChange(HELPER + "x = helper(1)\n", head)
     assert (change.sites, change.mutants, change.analysis.additions) == ((), (), ())
 
 
 def test_an_edit_in_a_moved_definition_is_a_site_in_its_new_file():
-    change = Change(HELPER, {"m.py": "", "util.py": HELPER.replace("+ 1", "+ 3")})
+    change = AnalysedChange(HELPER, {"m.py": "", "util.py": HELPER.replace("+ 1", "+ 3")})
     assert [(site.lines.path, site.base_text) for site in change.sites] == [("util.py", "x * 2 + 1")]
 
 
@@ -78,17 +78,17 @@ def test_reordered_statements_go_back_together():
 
 def test_a_constant_that_changes_places_with_a_call_is_a_change():
     base = "KEY = getenv('K')\nload()\n"
-    assert Change(base, "load()\nKEY = getenv('K')\n").reverted() == base
+    assert AnalysedChange(base, "load()\nKEY = getenv('K')\n").reverted() == base
 
 
 def test_an_import_that_binds_a_name_to_something_else_is_a_site():
-    change = Change("from json import loads\n", "from yaml import loads\nimport os\n")
+    change = AnalysedChange("from json import loads\n", "from yaml import loads\nimport os\n")
     assert change.reverted(0) == "from json import loads\nimport os\n"
 
 
 def test_a_deleted_special_method_is_a_site():
     base = "class C:\n    x = 1\n    def __len__(self):\n        return 0\n"
-    assert Change(base, "class C:\n    x = 1\n").reverted(0) == base
+    assert AnalysedChange(base, "class C:\n    x = 1\n").reverted(0) == base
 
 
 def test_a_new_local_goes_with_its_only_use():
@@ -108,12 +108,12 @@ def test_updating_a_local_links_nothing():
 
 def test_an_attribute_goes_with_its_use_in_another_method():
     text = "class C:\n    def __init__(self):\n        self.a = 1\n{}    def f(self):\n        return {}\n"
-    assert Change(text.format("", "0"), text.format("        self.b = 2\n", "self.b")).group(0) == [0, 1]
+    assert AnalysedChange(text.format("", "0"), text.format("        self.b = 2\n", "self.b")).group(0) == [0, 1]
 
 
 def test_a_result_of_another_shape_goes_with_its_takers():
     text = "def g():\n    return {}\ndef f():\n    {} = g()\n    return x\n"
-    assert Change(text.format("1", "x"), text.format("1, 2", "x, y")).group(0) == [0, 1]
+    assert AnalysedChange(text.format("1", "x"), text.format("1, 2", "x, y")).group(0) == [0, 1]
 
 
 SIGNATURE = "def g(a):\n    return a\ndef f():\n    return g(1)\n"
@@ -121,23 +121,23 @@ NEW_SIGNATURE = "def g(a, b):\n    return a + b\ndef f():\n    return g(1, 2)\n"
 
 
 def test_a_signature_goes_with_its_uses_and_callers():
-    change = Change(SIGNATURE, NEW_SIGNATURE)
+    change = AnalysedChange(SIGNATURE, NEW_SIGNATURE)
     assert [change.group(index) for index in range(3)] == [[0, 1, 2]] * 3
     assert change.reverted() == SIGNATURE
 
 
 def test_a_signature_that_the_tests_call_stays_and_so_do_its_callers():
-    change = Change(SIGNATURE, {"m.py": NEW_SIGNATURE, "test_m.py": "def test(): assert g(1, 2)\n"})
+    change = AnalysedChange(SIGNATURE, {"m.py": NEW_SIGNATURE, "test_m.py": "def test(): assert g(1, 2)\n"})
     assert change.reverted() == NEW_SIGNATURE.replace("a + b", "a")
 
 
 def test_a_new_optional_parameter_stays_and_its_use_is_the_site():
-    assert Change("def g(a):\n    return a\n", "def g(a, b=0):\n    return a + b\n").texts() == [("a + b", "a")]
+    assert AnalysedChange("def g(a):\n    return a\n", "def g(a, b=0):\n    return a + b\n").texts() == [("a + b", "a")]
 
 
 def test_keys_are_distinct_and_survive_moved_lines():
     base, head = function("g(a)\ng(a)"), function("g(a + 1)\ng(a + 1)")
-    one, other = (Change(base, text) for text in (head, "\n\n" + head))
+    one, other = (AnalysedChange(base, text) for text in (head, "\n\n" + head))
     keys = [found.key for found in (*one.sites, *one.mutants)]
     assert keys == [found.key for found in (*other.sites, *other.mutants)]
     assert len(set(keys)) == len(keys) > 2
@@ -160,16 +160,16 @@ def test_a_site_reaches_lines_that_run_whenever_it_matters(base, head, line, rea
 
 
 def test_a_default_of_none_goes_with_the_code_that_fills_it_in():
-    change = Change("def f(a=[]):\n    g(a)\n", "def f(a=None):\n    if a is None:\n        a = []\n    g(a)\n")
+    change = AnalysedChange("def f(a=[]):\n    g(a)\n", "def f(a=None):\n    if a is None:\n        a = []\n    g(a)\n")
     assert change.group(0) == change.group(1) == [0, 1]
 
 
 def test_deleting_a_function_that_another_module_still_calls_is_a_site():
     base = {"a.py": "def old():\n    pass\n\n\ndef unused():\n    pass\n\n\nX = 1\n", "b.py": "import a\n\na.old()\n"}
-    assert [old.split("(")[0] for _, old in Change(base, {"a.py": "X = 1\n"}).texts()] == ["def old"]
+    assert [old.split("(")[0] for _, old in AnalysedChange(base, {"a.py": "X = 1\n"}).texts()] == ["def old"]
 
 
 def test_a_models_retyped_field_is_no_site_but_a_caveat():
-    change = Change("class Item(BaseModel):\n    price: int\n", "class Item(BaseModel):\n    price: float\n")
+    change = AnalysedChange("class Item(BaseModel):\n    price: int\n", "class Item(BaseModel):\n    price: float\n")
     assert change.sites == ()
     assert "`Item.price`" in change.analysis.caveats[0]

@@ -6,7 +6,7 @@ from mutmut.mutation.mutators import mutation_operators
 
 from mutators.python.mutants.operators import LEFT_OUT, table
 from mutators.python.mutants.selection import MOST_ENTRIES
-from tests.mutators.python.changes import Change, function, in_function, new_function, run
+from tests.mutators.python.changes import AnalysedChange, function, in_function, new_function, run
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_the_jump_of_a_guard_is_tried_to_learn_whether_tests_take_it():
 
 
 def test_module_level_class_level_and_decorated_code_is_mutated():
-    change = Change({}, "A = 1\nclass C:\n    b = 2\n    @retry(3)\n    def f(self, c=4):\n        return 5\n")
+    change = AnalysedChange({}, "A = 1\nclass C:\n    b = 2\n    @retry(3)\n    def f(self, c=4):\n        return 5\n")
     assert [(mutant.reach.first, mutant.reach.last) for mutant in change.mutants] == [
         (1, 1),
         (3, 3),
@@ -120,7 +120,7 @@ def test_module_level_class_level_and_decorated_code_is_mutated():
     ],
 )
 def test_worthless_mutants_are_not_made(text):
-    assert Change({}, text + "\n").actions() == []
+    assert AnalysedChange({}, text + "\n").actions() == []
 
 
 @pytest.mark.parametrize("call", ["a.split(b, 1)[0]", "a.rsplit(b, maxsplit=1)[-1]", "a.most_common(1)[0]"])
@@ -134,13 +134,13 @@ def test_a_count_that_decides_the_piece_is_mutated():
 
 
 def test_a_large_default_or_constant_is_not_moved_by_one():
-    actions = Change({}, "LIMIT = 160\ndef f(width=80, step=1):\n    pass; return width\n").actions("operator")
+    actions = AnalysedChange({}, "LIMIT = 160\ndef f(width=80, step=1):\n    pass; return width\n").actions("operator")
     assert actions == ["`step=1` changed to `step=2`"]
 
 
 def test_a_keyword_that_is_required_or_repeats_the_default_is_no_term():
     text = "def g(a, b=1, c=1):\n    return a\ndef f():\n    return g(a=0, b=1, c=2)\n"
-    assert Change({}, text).actions("term") == ["the argument `c=2` removed"]
+    assert AnalysedChange({}, text).actions("term") == ["the argument `c=2` removed"]
 
 
 def test_the_boundary_of_a_clamp_is_no_term():
@@ -162,7 +162,7 @@ def test_a_handler_and_an_else_reach_their_own_bodies():
 
 
 def test_a_long_table_is_sampled_and_the_caveat_says_so():
-    change = Change({}, f"TABLE = {list(range(100))}\n")
+    change = AnalysedChange({}, f"TABLE = {list(range(100))}\n")
     assert len(change.actions("term")) == MOST_ENTRIES
     assert "`m.py:1`" in change.analysis.caveats[0]
 

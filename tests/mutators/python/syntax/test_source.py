@@ -7,7 +7,7 @@ from libcst._nodes.internal import CodegenState
 from mutators import edits
 from mutators.python.syntax.nodes import fingerprint, walk
 from mutators.python.syntax.source import MOST_BYTES, UnreadableError, parse
-from tests.mutators.python.changes import Change
+from tests.mutators.python.changes import AnalysedChange
 
 AWKWARD = (
     b'x = f"{a["#"]:>{w}} {{" \\\n  "b"  # (\n'
@@ -26,7 +26,7 @@ def test_every_name_is_found_in_awkward_layout():
 def test_libcst_s_private_rendering_calls_the_hooks_that_place_nodes():
     events = []
 
-    class Listener(CodegenState):
+    class RecordingState(CodegenState):
         def before_codegen(self, node):
             events.append(("enter", node))
 
@@ -40,7 +40,7 @@ def test_libcst_s_private_rendering_calls_the_hooks_that_place_nodes():
             return nullcontext()
 
     name = cst.Name("a")
-    name._codegen(Listener("", "\n"))
+    name._codegen(RecordingState("", "\n"))
     assert events == [("enter", name), ("token", "a"), ("leave", name)]
 
 
@@ -86,7 +86,7 @@ def test_what_cannot_be_read_is_refused_with_the_reason(data, reason):
     ids=["syntax", "depth", "sites"],
 )
 def test_a_skipped_file_is_a_caveat_and_costs_no_other_file(bad, reason):
-    change = Change({"bad.py": "x = 0\n", "m.py": "y = 1\n"}, {"bad.py": bad, "m.py": "y = 2\n"})
+    change = AnalysedChange({"bad.py": "x = 0\n", "m.py": "y = 1\n"}, {"bad.py": bad, "m.py": "y = 2\n"})
     assert change.texts() == [("y = 2", "y = 1")]
     (caveat,) = change.analysis.caveats
     assert caveat.startswith("`bad.py` was not analysed")

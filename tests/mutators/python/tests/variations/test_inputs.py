@@ -8,9 +8,9 @@ def near(line, *arguments, above=""):
     tree = MemoryTree({"m.py": above + "\n" * 9 + line if above else line})
     row = 10 if above else 1
     inputs = nearby_inputs(
-        [Input("m", "f", tuple(Argument(*each) for each in arguments))], tree, Lines("m.py", row, row), ""
+        [Input("m", "f", tuple(Argument(*fields) for fields in arguments))], tree, Lines("m.py", row, row), ""
     )
-    return [show_call(each.function, each.arguments) for each in inputs]
+    return [show_call(given.function, given.arguments) for given in inputs]
 
 
 def test_numbers_are_tried_on_and_around_the_constants_of_the_line():
