@@ -30,7 +30,6 @@ def make_sites(differences: Sequence[Difference], known: Iterable[Need], arid: A
             needs[site].add(required)
     reasons = {site: why_arid(site, arid) for site in differences}
     for site, needed in needs.items():
-        # A value that is computed only to be logged.
         is_added_or_deleted = not (site.old and site.new)
         if is_added_or_deleted and _is_local_assignment(site) and needed and all(map(reasons.get, needed)):
             reasons[site] = reasons[site] or "a value that only arid code uses"

@@ -159,7 +159,8 @@ def clauses(node: Node) -> list[Node]:
     body = getattr(node, "body", None)
     found = [body] if type(body) is cst.IndentedBlock else []
     found += [*getattr(node, "handlers", ()), *getattr(node, "cases", ())]
-    return [*found, *filter(None, [getattr(node, "orelse", None), getattr(node, "finalbody", None)])]
+    closing = getattr(node, "orelse", None), getattr(node, "finalbody", None)
+    return [*found, *(clause for clause in closing if clause)]
 
 
 class _HeaderEnds(Exception):

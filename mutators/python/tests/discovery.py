@@ -115,8 +115,8 @@ def _name_and_meaning(function: SuiteFunction) -> object:
 def _meaning(function: SuiteFunction) -> object:
     """Return a key for what a function does. Its name counts only in whether it makes the function a test."""
     node = function.node
-    parts = (*function.decorator_nodes, *function.decorator_constants, node.params, node.body)
-    return is_named_as_test(function), bool(node.asynchronous), *_fingerprints(function, parts)
+    nodes = (*function.decorator_nodes, *function.decorator_constants, node.params, node.body)
+    return is_named_as_test(function), bool(node.asynchronous), *_fingerprints(function, nodes)
 
 
 def _fingerprints(function: SuiteFunction, nodes: Sequence[Node]) -> tuple[object, ...]:

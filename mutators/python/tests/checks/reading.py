@@ -50,7 +50,8 @@ def read_checks(test: SuiteFunction) -> Reading:
 
 
 def _read(function: SuiteFunction, route: _Route, reading: Reading) -> None:
-    strays = {inner for node in statements(function.node.body) if is_stray_test(function, node) for inner in walk(node)}
+    stray_tests = [node for node in statements(function.node.body) if is_stray_test(function, node)]
+    strays = {node for test in stray_tests for node in walk(test)}
     for node in function.nodes:
         if node in strays:
             continue

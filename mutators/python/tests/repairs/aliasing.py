@@ -60,7 +60,7 @@ def _deepened(snapshots: SnapshotWriter, copy: ExistingCopy, check: FlowStep) ->
 
 
 def _is_right_of_in(function: SuiteFunction, check: Node, side: ComparedSide) -> bool:
-    """Whether this side is the container of an `in`, which production code has filled and is not expected."""
+    """Whether this side is the container of an `in`. That holds the results, so it is never the expected side."""
     parent = function.source.parent(side[0]) if side else None
     if isinstance(parent, cst.ComparisonTarget):
         return isinstance(parent.operator, cst.In)
@@ -85,10 +85,11 @@ def _new_snapshots(
     opposite = [path_of(node) for side in actual for node in held_objects(side, constructors=False)]
     given = {path for step in steps for path in step.handed_over}
     uses: dict[AccessPath, list[Node]] = {}
-    for node in (node for side in expected for node in held_objects(side)):
-        if not any(overlaps(path_of(node), path) for path in opposite):
-            subject = _subject(node, given)
-            uses.setdefault(path_of(subject), []).append(subject)
+    for value in expected:
+        for node in held_objects(value):
+            if not any(overlaps(path_of(node), path) for path in opposite):
+                subject = _subject(node, given)
+                uses.setdefault(path_of(subject), []).append(subject)
     check, found = steps[-1], []
     for path, nodes in uses.items():
         if _can_be_copied(function, check, nodes[0]) and (call := first_call_that_reaches(function, steps, path)):

@@ -151,9 +151,8 @@ def _object_and_contents(function: SuiteFunction, steps: list[FlowStep], subject
     for step in reversed(steps):
         for target, value in step.bindings:
             if any(overlaps(target, path) for path in paths):
-                paths |= {
-                    path_of(node) for node in held_objects(value) if is_worth_copying(function, base_variable(node))
-                }
+                changeable = [node for node in held_objects(value) if is_worth_copying(function, base_variable(node))]
+                paths.update(map(path_of, changeable))
     for path in list(paths):  # another column of the table may hold the very same object
         cells = function.table.get(str(path[0]), [])
         for name, others in function.table.items():
@@ -171,11 +170,8 @@ def _handovers(steps: list[FlowStep], paths: set[AccessPath]) -> list[int]:
         if not builds_it and any(overlaps(path, carrier) for path in step.handed_over for carrier in carriers):
             found.append(index)
         for target, value in step.bindings:
-            inside = (
-                mentioned_paths(value)
-                if isinstance(value, cst.BaseSuite | cst.Lambda)
-                else map(path_of, held_objects(value))
-            )
+            is_closure = isinstance(value, cst.BaseSuite | cst.Lambda)
+            inside = mentioned_paths(value) if is_closure else map(path_of, held_objects(value))
             if any(overlaps(path, carrier) for path in inside for carrier in carriers):
                 carriers.add(target)
     return found
@@ -186,7 +182,7 @@ def _is_reachable_from_the_start(function: SuiteFunction, paths: set[AccessPath]
     global_names = (".".join(map(str, own)) for own in paths if not function.is_local(str(own[0])))
     if any(function.module.origin(name) == "production" for name in global_names):
         return True
-    fixtures = filter(None, map(function.fixture, function.parameters))
+    fixtures = [fixture for fixture in map(function.fixture, function.parameters) if fixture]
     made = (call for owner in (*fixtures, *function.set_up) for call in calls_in(owner.node.body))
     given = (path for call in made for argument in call.args for path in mentioned_paths(argument))
     shared = [own for own in paths if own[0] not in function.bound]

@@ -72,7 +72,8 @@ def nearby_inputs(seeds: Sequence[Input], head: Tree, lines: Lines, new_text: st
     constants = _constants_near(head, lines, new_text)
     seeds = sorted((seed for seed in dict.fromkeys(seeds) if _call_length(seed) <= _LONGEST_CALL), key=_simplicity)
     varied = [_vary(seed, seeds, constants) for seed in _diverse(seeds)]
-    return sorted(dict.fromkeys([*seeds, *islice(_distinct(_interleaved(varied)), _MOST_INPUTS)]), key=_simplicity)
+    variations = islice(_distinct(_interleaved(varied)), _MOST_INPUTS)
+    return sorted(dict.fromkeys([*seeds, *variations]), key=_simplicity)
 
 
 def _call_length(given: Input) -> int:
