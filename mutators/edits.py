@@ -7,7 +7,7 @@ from mutators.model import Edit
 
 
 def apply(source: bytes, edits: Iterable[Edit]) -> bytes:
-    """One file with its edits made. An edit that is given twice, such as a shared import, is made once."""
+    """Return one file with its edits made. An edit that is given twice, such as a shared import, is made once."""
     pieces, position = [], 0
     for edit in _in_order(edits):
         if edit.start < position:
@@ -29,5 +29,5 @@ def by_path(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
 
 
 def _in_order(edits: Iterable[Edit]) -> list[Edit]:
-    """Insertions at one place keep the order in which they were given."""
+    """Sort edits by place and drop repeats. Insertions at one place keep the order in which they were given."""
     return sorted(dict.fromkeys(edits), key=lambda edit: (edit.path, edit.start, edit.end))

@@ -45,9 +45,9 @@ class WrittenTest:
 @runtime_checkable
 class ExampleWriter(Protocol):
     def nearby_inputs(self, seeds: Sequence[Input], head: Tree, lines: Lines, new_text: str) -> Sequence[Input]:
-        """The seeds, and inputs near them that an edit of these lines may matter to. The simplest come first."""
+        """Return the seeds and nearby inputs that an edit of these lines may matter to, simplest first."""
 
     def show_call(self, function: str, arguments: Sequence[Argument]) -> str: ...
 
     def write_test(self, example: Example, beside: str, head: Tree, project: str) -> WrittenTest | None:
-        """`beside` is the id of an existing test's definition."""
+        """Write a test of the example next to an existing one, whose definition has the id `beside`."""

@@ -1,13 +1,14 @@
-"""Any other language: with no syntax to go by, a site is a run of changed lines."""
+"""The mutators for any other language. With no syntax to go by, a site is a run of changed lines."""
 
 import hashlib
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from itertools import accumulate
 
+from mutators.align import shared_ends
 from mutators.model import Analysis, Edit, Edits, Lines, NewTest, Site, Sources
 from mutators.prose import listing
 
@@ -27,18 +28,21 @@ _COMMENTS = {
 
 
 class _Version:
+    """One side of a changed file, with the tokens of its lines. Line numbers count from 0."""
+
     def __init__(self, path: str, source: bytes) -> None:
         comment = next((form for suffixes, form in _COMMENTS.items() if path.lower().endswith(suffixes)), _SLASHES)
-        bare = re.sub(rb"(?m)^[ \t]*(?:%b)" % comment, _blank, source.replace(BOM_UTF8, b"   ", 1))
+        without_comments = re.sub(rb"(?m)^[ \t]*(?:%b)" % comment, _blank, source.replace(BOM_UTF8, b"   ", 1))
         self.lines = source.splitlines(keepends=True)
-        self.tokens = [tuple(_TOKEN.findall(line)) for line in bare.splitlines()]
+        self.tokens = [tuple(_TOKEN.findall(line)) for line in without_comments.splitlines()]
         self.with_code = [number for number, tokens in enumerate(self.tokens) if tokens]
 
     def code(self) -> list[tuple[bytes, ...]]:
+        """Return the tokens of the lines that are neither blank nor comments."""
         return [self.tokens[number] for number in self.with_code]
 
     def around(self, first: int, end: int) -> range:
-        """The lines of `code()[first:end]`, with the blank lines and comments on both sides."""
+        """Return the lines of `code()[first:end]`, with the blank lines and comments on both sides."""
         start = self.with_code[first - 1] + 1 if first else 0
         return range(start, self.with_code[end] if end < len(self.with_code) else len(self.lines))
 
@@ -85,9 +89,9 @@ def read_tests(sources: Sources) -> tuple[NewTest, ...]:
 
 
 def _hunks(base: _Version, head: _Version) -> list[tuple[range, range]] | None:
-    """The lines that differ, at the base and at head."""
+    """Return the runs of lines that differ, at the base and at head, or None if there is too much to compare."""
     old, new = base.code(), head.code()
-    start, end = _shared_ends(old, new)
+    start, end = shared_ends(old, new)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(old), len(new)) > MOST_LINES:
         return None
@@ -95,16 +99,9 @@ def _hunks(base: _Version, head: _Version) -> list[tuple[range, range]] | None:
     for verb, old_first, old_end, new_first, new_end in SequenceMatcher(None, old, new).get_opcodes():
         was, now = base.around(start + old_first, start + old_end), head.around(start + new_first, start + new_end)
         if verb != "equal" and base.words(was) != head.words(now):
-            before, after = _shared_ends(base.lines[was.start : was.stop], head.lines[now.start : now.stop])
+            before, after = shared_ends(base.lines[was.start : was.stop], head.lines[now.start : now.stop])
             hunks.append((was[before : len(was) - after], now[before : len(now) - after]))
     return hunks
-
-
-def _shared_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
-    """How many items the two share at their start, and how many of the rest at their end."""
-    most = min(len(one), len(other))
-    start = next((place for place in range(most) if one[place] != other[place]), most)
-    return start, next((place for place in range(most - start) if one[-1 - place] != other[-1 - place]), most - start)
 
 
 def _sites(path: str, base: _Version, head: _Version, hunks: list[tuple[range, range]]) -> Iterator[tuple[Site, Edit]]:
@@ -113,10 +110,19 @@ def _sites(path: str, base: _Version, head: _Version, hunks: list[tuple[range, r
     for old, new in hunks:
         digest = hashlib.sha256(repr((base.words(old), head.words(new))).encode()).hexdigest()[:12]
         repeats[digest] += 1
-        numbers = [number + 1 for number in new if head.tokens[number]] or [max(1, min(new.start + 1, len(head.lines)))]
+        numbers = [number + 1 for number in new if head.tokens[number]]
+        if not numbers:  # deleted code is shown at the line where it stood
+            numbers = [max(1, min(new.start + 1, len(head.lines)))]
         lines = Lines(path, numbers[0], numbers[-1])
         restored = base.text(old)
-        site = Site(f"{path}:{digest}:{repeats[digest]}", lines, lines, "", _shown(head.text(new)), _shown(restored))
+        site = Site(
+            key=f"{path}:{digest}:{repeats[digest]}",
+            lines=lines,
+            reach=lines,
+            function="",
+            head_text=_shown(head.text(new)),
+            base_text=_shown(restored),
+        )
         # Either version's last line may lack its end.
         if new.start and not head.lines[new.start - 1].endswith((b"\n", b"\r")):
             restored = b"\n" + restored

@@ -8,7 +8,7 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def parts(name: str) -> tuple[str, ...]:
-    """The words of a name, dotted or not, in lower case: `self.HTTPLog_v2` has self, http, log, v and 2."""
+    """Split a name, dotted or not, into lower-case words: `self.HTTPLog_v2` has self, http, log, v and 2."""
     return tuple(part.lower() for part in _PART.findall(name))
 
 

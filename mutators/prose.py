@@ -7,17 +7,18 @@ _SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 
 
 def code(text: str, limit: int = 100) -> str:
-    """`text` as a code span on one line, whatever backticks it holds."""
+    """Return `text` as a code span on one line, whatever backticks it holds."""
     line = re.sub(r"\s*[\r\n]\s*", " ", text.strip()) or " "
     if len(line) > limit:
         line = line[: limit - 1] + "…"
-    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    longest_run = max(map(len, re.findall("`+", line)), default=0)
+    fence = "`" * (longest_run + 1)
     padding = " " if "`" in line else ""
     return f"{fence}{padding}{line}{padding}{fence}"
 
 
 def spans(sentence: str) -> Iterator[tuple[str, bool]]:
-    """The pieces of a sentence, each with whether it is code."""
+    """Yield the pieces of a sentence, and for every piece whether it is code."""
     position = 0
     for found in _SPAN.finditer(sentence):
         yield sentence[position : found.start()], False
@@ -31,8 +32,10 @@ def count(number: int, noun: str) -> str:
 
 
 def listing(names: Sequence[str], most: int = 3) -> str:
-    """Names as code: "`a`, `b`, `c` and 4 more"."""
+    """List names as code: "`a`, `b`, `c` and 4 more"."""
     shown = [code(name) for name in names[:most]]
     if len(names) > most:
         shown.append(f"{len(names) - most} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"

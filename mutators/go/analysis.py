@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from mutators.go.diff import compare_declarations
 from mutators.go.diff.additions import Usage, additions, depends_on_new_form
 from mutators.go.diff.arid_sites import why_arid
+from mutators.go.diff.deletions import Deletions
 from mutators.go.diff.differences import Difference
-from mutators.go.diff.leftovers import Leftovers
 from mutators.go.diff.needs import needs
 from mutators.go.diff.pairing import Pairing
 from mutators.go.diff.renames import with_head_names
@@ -15,10 +15,11 @@ from mutators.go.diff.reverts import revert
 from mutators.go.diff.sites import describe
 from mutators.go.diff.spelling.respellings import RESPELT, respellings
 from mutators.go.mutants.selection import mutants
-from mutators.go.syntax.imports import module_setting
+from mutators.go.syntax.declarations import Declaration
+from mutators.go.syntax.imports import is_standard, module_setting
 from mutators.go.syntax.nodes import body_lines
 from mutators.go.syntax.source import Source
-from mutators.model import Analysis, Edits, Site, Sources
+from mutators.model import Analysis, Edits, Lines, Site, Sources
 from mutators.prose import code, listing
 
 MOST_BYTES = 2_000_000  # of one file
@@ -31,44 +32,54 @@ def analyse(sources: Sources) -> Analysis:
     files = [file for file in files if file.path not in too_large]
     head = {file.path: Source(file.path, file.head) for file in files if file.head is not None}
     # A file that was renamed goes by its new path on both sides.
-    base, pairing = with_head_names([Source(f.path, f.base) for f in files if f.base is not None], [*head.values()])
-    caveats += [caveat for source in head.values() for caveat in _unreadable(source)]
+    base = [Source(file.path, file.base) for file in files if file.base is not None]
+    base, pairing = with_head_names(base, list(head.values()))
+    caveats += [caveat for source in head.values() for caveat in _parse_errors(source)]
 
-    differences = sorted(_differences(sources, base, head, pairing, caveats), key=lambda each: each.source.path)
-    leftovers = Leftovers(pairing)
-    needed = needs(differences, leftovers)
-    names = {(each.folder, name) for each in pairing.added for name in each.names if name != "_"}
-    names |= {(each.after.folder, each.declares) for each in differences if each.after and each.declares}
-    usage = Usage(sources, head, names)
+    differences, too_deep = _differences(sources, base, head, pairing)
+    for declaration in too_deep:
+        place = f"{code(declaration.dotted)} in {code(declaration.source.path)}"
+        caveats.append(f"{place} was not analysed: it is nested too deeply.")
+    deletions = Deletions(pairing)
+    needed = needs(differences, deletions)
+    usage = Usage(sources, head, _new_names(pairing, differences))
     staying = _staying(needed, usage, pairing)
-    if kept := sorted({each.after.dotted for each in staying if each.after and each.declares}):
+    if kept := sorted({changed.after.dotted for changed in staying if changed.after and changed.declares}):
         caveats.append(f"Tests or new code need the new form of {listing(kept)}, so that was not reverted.")
 
-    revertible = [each for each in differences if each not in staying]
+    revertible = [difference for difference in differences if difference not in staying]
     respelt = respellings(needed, pairing)
-    arid = {
-        each: RESPELT if each in respelt else why_arid(each, needed[each], leftovers, sources.arid_calls)
-        for each in revertible
-    }
+    arid: dict[Difference, str | None] = {}
+    for difference in revertible:
+        if difference in respelt:
+            arid[difference] = RESPELT
+        else:
+            arid[difference] = why_arid(difference, needed[difference], deletions, sources.arid_calls)
     sites = describe(arid, needed)
-    by_key = {site.key: each for site, each in zip(sites, revertible, strict=True)}
+    by_key = {site.key: difference for site, difference in zip(sites, revertible, strict=True)}
 
-    def put_back(chosen: Collection[Site]) -> Edits:
+    def revert_sites(chosen: Collection[Site]) -> Edits:
         keys = {site.key for site in chosen}
-        return revert([each for key, each in by_key.items() if key in keys], leftovers, head)
+        return revert([difference for key, difference in by_key.items() if key in keys], deletions, head)
 
-    alone = [each for each in revertible if not needed[each]]
+    reverted_alone = [difference for difference in revertible if not needed[difference]]
     return Analysis(
         sites=tuple(sorted(sites, key=lambda site: site.lines)),
-        additions=tuple(sorted(additions(pairing, revertible, usage), key=lambda each: each.lines)),
-        mutants=mutants(pairing, differences, respelt, alone, sources.arid_calls),
-        revert=put_back,
-        bodies=tuple(filter(None, (body_lines(each, f.node) for each in head.values() for f in each.functions))),
+        additions=tuple(sorted(additions(pairing, revertible, usage), key=lambda addition: addition.lines)),
+        mutants=mutants(pairing, differences, respelt, reverted_alone, sources.arid_calls),
+        revert=revert_sites,
+        bodies=tuple(lines for source in head.values() for lines in _bodies(source)),
         caveats=tuple(caveats),
     )
 
 
-def _unreadable(source: Source) -> Iterator[str]:
+def _bodies(source: Source) -> Iterator[Lines]:
+    for function in source.functions:
+        if lines := body_lines(source, function.node):
+            yield lines
+
+
+def _parse_errors(source: Source) -> Iterator[str]:
     for node in source.root.children:
         if node.is_error:
             lines = source.lines(node)
@@ -76,18 +87,31 @@ def _unreadable(source: Source) -> Iterator[str]:
 
 
 def _differences(
-    sources: Sources, base: Sequence[Source], head: dict[str, Source], pairing: Pairing, caveats: list[str]
-) -> Iterator[Difference]:
-    for old, new in sorted(pairing.kept, key=lambda both: both[1].node.start_byte):
+    sources: Sources, base: Sequence[Source], head: dict[str, Source], pairing: Pairing
+) -> tuple[list[Difference], list[Declaration]]:
+    """Return all differences, file by file, and the declarations that are nested too deeply to compare."""
+    found: list[Difference] = []
+    too_deep = []
+    for old, new in sorted(pairing.kept, key=lambda pair: pair[1].node.start_byte):
         try:
-            yield from list(compare_declarations.in_declaration(old, new))
+            found += list(compare_declarations.in_declaration(old, new))
         except RecursionError:
-            caveats.append(f"{code(new.dotted)} in {code(new.source.path)} was not analysed: it is nested too deeply.")
-    yield from compare_declarations.in_counted_groups(pairing)
-    yield from compare_declarations.deleted_initialisers(pairing, head)
+            too_deep.append(new)
+    found += compare_declarations.in_iota_groups(pairing)
+    found += compare_declarations.deleted_initialisers(pairing, head)
     for source in base:
         if source.path in head:
-            yield from compare_declarations.in_file(source, head[source.path], lambda path: _can_import(sources, path))
+            found += compare_declarations.in_file(source, head[source.path], lambda path: _can_import(sources, path))
+    return sorted(found, key=lambda difference: difference.source.path), too_deep
+
+
+def _new_names(pairing: Pairing, differences: Sequence[Difference]) -> set[tuple[str, str]]:
+    """Return the folder and name of all that is added, or has a new signature or type."""
+    names = {(added.folder, name) for added in pairing.added for name in added.names if name != "_"}
+    for difference in differences:
+        if difference.after and difference.declares:
+            names.add((difference.after.folder, difference.declares))
+    return names
 
 
 def _can_import(sources: Sources, package: str) -> bool:
@@ -97,12 +121,12 @@ def _can_import(sources: Sources, package: str) -> bool:
         folder = posixpath.join(sources.project, package[len(module) + 1 :]).rstrip("/")
         return any(posixpath.dirname(path) == folder and path.endswith(".go") for path in sources.head.paths())
     required = (sources.head.read(posixpath.join(sources.project, "go.mod")) or b"").decode(errors="replace").split()
-    return "." not in package.partition("/")[0] or any(f"{package}/".startswith(f"{each}/") for each in required)
+    return is_standard(package) or any(f"{package}/".startswith(f"{word}/") for word in required)
 
 
 def _staying(needed: dict[Difference, list[Difference]], usage: Usage, pairing: Pairing) -> set[Difference]:
     """A new signature that tests or additions use stays, and so does all that cannot go back without it."""
-    staying = {each for each in needed if depends_on_new_form(each, usage, pairing.added)}
-    while more := {each for each in needed if each not in staying and staying.intersection(needed[each])}:
+    staying = {difference for difference in needed if depends_on_new_form(difference, usage, pairing.added)}
+    while more := {difference for difference in needed if staying.intersection(needed[difference])} - staying:
         staying |= more
     return staying

@@ -1,7 +1,7 @@
-"""Code that is not worth a test."""
+"""Arid code, which is not worth a test: logging, metrics, tracing, capacity hints and the wording of messages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 
@@ -12,14 +12,14 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import (
     STRINGS,
     arguments,
-    bare,
     callee,
     cases,
     child,
-    holds,
+    contains,
     operator,
     shape,
     statement_of,
+    unwrap,
 )
 from mutators.go.syntax.platforms import is_platform_guard
 from mutators.go.syntax.source import Source, ancestors, find, parts, statements
@@ -35,6 +35,7 @@ _MESSAGES = re.compile(
     r"(fmt|errors|xerrors|status)\.(Errorf?|New|Newf|Wrapf?|WithMessagef?)|panic|log\.(Fatal|Panic)(f|ln)?"
 )
 _REPORTS = re.compile(r"http\.Error|\w*err(or)?s?\.(New|Make)\w+")  # other makers of errors, with text among their data
+# Calls that only compute a value.
 _HARMLESS = {
     "Now",
     "Sprintf",
@@ -59,39 +60,48 @@ _QUERY = re.compile(r"(?i)\b(select|insert into|update \S+ set|delete from|creat
 
 
 class Arid:
+    """Tells which code in one declaration is arid. `patterns` are the configuration's `arid_calls`."""
+
     def __init__(self, declaration: Declaration, patterns: Sequence[str]) -> None:
         self.source = declaration.source
         self.scopes = declaration.scopes
         self.patterns = patterns
-        self._itself = cache(self._reason)
+        self._own_reason = cache(self._find_own_reason)
 
     def why(self, node: Node) -> str | None:
-        """Why a node, or the code that it is part of, is arid."""
-        for each in (node, *ancestors(node)):
-            if reason := self._itself(each) or self._capacity(each):
+        """Return why a node, or the code that it is part of, is arid, as a noun phrase. Return None if it is not."""
+        for outer in (node, *ancestors(node)):
+            if reason := self._own_reason(outer):
                 return reason
-            if each.type == "func_literal" and each != node:
+            if self._is_capacity_hint(outer):
+                return "a capacity hint"
+            if outer.type == "func_literal" and outer != node:
                 return None
         return None
 
     def in_message(self, node: Node) -> bool:
         """Whether a node only feeds the text of an error."""
-        for each in ancestors(node):
-            if each.type == "func_literal":
+        for outer in ancestors(node):
+            if outer.type == "func_literal":
                 break
-            if self.is_message(each):
-                return not any(holds(cause, node) for cause in self.causes(each))
+            if self.is_message(outer):
+                return not any(contains(cause, node) for cause in self.causes(outer))
         return False
 
     def is_message(self, node: Node) -> bool:
+        """Whether a node is a call that makes an error, or that ends the program with a text."""
         name = callee(self.source, node) if node.type == "call_expression" else ""
         return bool(_MESSAGES.fullmatch(name) or _REPORTS.fullmatch(name))
 
     def causes(self, message: Node) -> list[Node]:
-        """The arguments of a message that a caller can get back: wrapped errors, status codes, a panic's value."""
+        """Return the arguments of a message that a caller can get back: wrapped errors, codes, a panic's value."""
         name, given = callee(self.source, message), arguments(message)
         if name == "panic" or not _MESSAGES.fullmatch(name):
-            return [each for each in given if not any(" " in self.source.text(text) for text in find(each, *STRINGS))]
+            return [
+                argument
+                for argument in given
+                if not any(" " in self.source.text(text) for text in find(argument, *STRINGS))
+            ]
         if name.startswith("status.") or re.search("Wrap|WithMessage", name):
             return given[:1]
         if not name.endswith("Errorf") or not given:
@@ -99,120 +109,141 @@ class Arid:
         verbs = re.findall(r"%[^a-zA-Z%]*[a-zA-Z]", self.source.text(given[0]).replace("%%", ""))
         if not any(find(given[0], *STRINGS)) or any(re.search(r"[*\[]", verb) for verb in verbs):
             return given
-        return [each for verb, each in zip(verbs, given[1:], strict=False) if verb.endswith("w")]
+        return [argument for verb, argument in zip(verbs, given[1:], strict=False) if verb.endswith("w")]
 
     def meaning(self, message: Node) -> tuple[object, ...]:
-        """What is left of a message without its wording."""
+        """Return what is left of a message without its wording, for comparing it with another."""
         name = callee(self.source, message)
         is_plain = _MESSAGES.fullmatch(name) and name.startswith(("fmt.", "errors.", "xerrors."))
         kind = "error" if is_plain else name.removesuffix("f")
         return kind, shape(self.source, *self.causes(message))
 
-    def _reason(self, node: Node) -> str | None:
+    def _find_own_reason(self, node: Node) -> str | None:
+        """Return why this very node is arid, without regard to the code around it."""
         if node.type == "call_expression":
-            return self._call(node)
-        if is_wording(self.source, bare(parts(node)[-1]) if node.type == "keyed_element" else node):
+            return self._call_reason(node)
+        if _is_wording(self.source, unwrap(parts(node)[-1]) if node.type == "keyed_element" else node):
             return "the wording of a message"
         if is_platform_guard(self.source, node):
             return "a platform guard"
         if node.type in ("expression_statement", "defer_statement", "go_statement"):
-            call = bare(parts(node)[0])
+            call = unwrap(parts(node)[0])
             function = call.child_by_field_name("function")
             if function and function.type == "func_literal":
-                return self._all(statements(child(function, "body")))
-            return self._itself(call)
+                return self._common_reason(statements(child(function, "body")))
+            return self._own_reason(call)
         if node.type in ("short_var_declaration", "assignment_statement"):
-            targets = [self.source.text(each) for each in parts(child(node, "left"))]
-            if all(each == "_" or names.has_part(each, _LOGGERS) for each in targets):
-                return self._all(parts(child(node, "right")))
-            return self._only_feeds(node)
+            targets = map(self.source.text, parts(child(node, "left")))
+            if all(target == "_" or names.has_part(target, _LOGGERS) for target in targets):
+                return self._common_reason(parts(child(node, "right")))
+            return self._variable_reason(node)
         if node.type in ("if_statement", "for_statement", "expression_switch_statement"):
-            return self._branches(node)
+            return self._branch_reason(node)
         if node.type == "method_declaration" and self.source.field(node, "name") in ("GoString", "LogValue"):
             return "a method that only serves debugging"
         return None
 
-    def _branches(self, node: Node) -> str | None:
+    def _branch_reason(self, node: Node) -> str | None:
+        """An `if`, a loop or a switch is arid if all its bodies are and its header has no effect."""
         bodies = [node.child_by_field_name(field) for field in ("consequence", "body", "alternative")]
-        blocks = [each for each in (*bodies, *cases(node)) if each]
-        inside = [each for block in blocks for each in ([block] if block.type == "if_statement" else statements(block))]
-        if not self._all(inside):
-            return None
+        blocks = [block for block in (*bodies, *cases(node)) if block]
+        inside: list[Node] = []
+        for block in blocks:
+            inside += [block] if block.type == "if_statement" else statements(block)
+        reason = self._common_reason(inside)
         # `if err := save(); err != nil { log… }` does real work in its header.
-        acts = any(self._acts(part) for part in parts(node) if part not in blocks)
-        return None if acts else f"a branch with only {self._all(inside)}"
+        if not reason or any(self._has_effect(part) for part in parts(node) if part not in blocks):
+            return None
+        return f"a branch with only {reason}"
 
-    def _acts(self, node: Node) -> bool:
+    def _has_effect(self, node: Node) -> bool:
         called = (callee(self.source, call).rpartition(".")[2] for call in find(node, "call_expression"))
         return any(name not in _HARMLESS for name in called) or any(find(node, "<-"))
 
-    def _only_feeds(self, declaration: Node) -> str | None:
-        """A variable, such as a start time, that only arid code reads."""
-        uses = [use for each in self.scopes.bindings if each.declaration == declaration for use in each.uses]
-        if not uses or self._acts(declaration) or not all(map(self._around, uses)):
+    def _variable_reason(self, declaration: Node) -> str | None:
+        """A variable, such as a start time, is arid if only arid calls read it."""
+        uses = [use for binding in self.scopes.bindings if binding.declaration == declaration for use in binding.uses]
+        if not uses or self._has_effect(declaration) or not all(map(self._enclosing_call_reason, uses)):
             return None
-        return f"a value that only feeds {self._around(uses[0])}"
+        return f"a value that only feeds {self._enclosing_call_reason(uses[0])}"
 
-    def _around(self, use: Node) -> str | None:
-        calls = (each for each in ancestors(use) if each.type == "call_expression")
-        return next(filter(None, (self._call(each) for each in calls if statement_of(each) == statement_of(use))), None)
+    def _enclosing_call_reason(self, use: Node) -> str | None:
+        for outer in ancestors(use):
+            is_own_call = outer.type == "call_expression" and statement_of(outer) == statement_of(use)
+            if is_own_call and (reason := self._call_reason(outer)):
+                return reason
+        return None
 
-    def _all(self, nodes: list[Node]) -> str | None:
-        return self._itself(nodes[0]) if nodes and all(map(self._itself, nodes)) else None
+    def _common_reason(self, nodes: list[Node]) -> str | None:
+        """Return the first node's reason if all the nodes are arid."""
+        return self._own_reason(nodes[0]) if nodes and all(map(self._own_reason, nodes)) else None
 
-    def _call(self, call: Node) -> str | None:
+    def _call_reason(self, call: Node) -> str | None:
         name = callee(self.source, call)
-        owner, _, last = name.rpartition(".")
+        owner, _, method = name.rpartition(".")
         if names.matches(name, self.patterns):
             return "a call that the configuration lists as arid"
-        logger = any(names.parts(each)[-1:] and names.parts(each)[-1] in _LOGGERS for each in owner.split("."))
-        ends_the_program = names.has_part(name, {"fatal", "panic"})
-        if not ends_the_program and (
-            _LOGGING_ALONE.fullmatch(last) or (logger and (_LEVELS.fullmatch(last) or _LOGGER_SETUP.fullmatch(last)))
-        ):
+        if _is_logging(name):
             return "a logging call"
-        if _MEASURES.fullmatch(last) and (names.has_part(owner, _METERS) or "WithLabelValues" in owner):
+        if _MEASURES.fullmatch(method) and (names.has_part(owner, _METERS) or "WithLabelValues" in owner):
             return "a metrics call"
-        if last in _SPAN_CALLS and names.has_part(owner, {"span"}):
+        if method in _SPAN_CALLS and names.has_part(owner, {"span"}):
             return "a tracing call"
-        if name.startswith("fmt.Fprint") and [self.source.text(each) for each in arguments(call)[:1]] == ["os.Stderr"]:
+        if name.startswith("fmt.Fprint") and arguments(call) and self.source.text(arguments(call)[0]) == "os.Stderr":
             return "a logging call"
-        if last == "Grow" and call.parent and call.parent.type == "expression_statement":
+        if method == "Grow" and call.parent and call.parent.type == "expression_statement":
             return "a capacity hint"
         return "a sleep" if name == "time.Sleep" else None
 
-    def _capacity(self, node: Node) -> str | None:
+    def _is_capacity_hint(self, node: Node) -> bool:
         call = node.parent.parent if node.parent and node.parent.type == "argument_list" else None
-        return "a capacity hint" if call and node in self.capacity_hints(call) else None
+        return call is not None and node in self.capacity_hints(call)
 
     def capacity_hints(self, call: Node) -> list[Node]:
+        """Return the arguments of a `make` call that only reserve room."""
         given = arguments(call)
         if call.type != "call_expression" or not given or callee(self.source, call) != "make":
             return []
         return given[1:] if given[0].type == "map_type" else given[2:]
 
 
-def is_wording(source: Source, node: Node) -> bool:
-    """Whether it is a sentence that goes to a reader, by the name of what takes it. `%w` and templates act."""
-    if node.type not in STRINGS or not _PROSE.search(source.text(node)) or re.search(r"%w|\{\{", source.text(node)):
+def _is_logging(name: str) -> bool:
+    if names.has_part(name, {"fatal", "panic"}):  # these end the program
         return False
-    for each in ancestors(node):
-        if each.type == "call_expression":
-            name = callee(source, each)
-            describes_a_flag = names.has_part(name.rpartition(".")[0], _FLAG_SETS) and len(arguments(each)) > 2
+    owner, _, method = name.rpartition(".")
+    on_a_logger = any(_ends_in(piece, _LOGGERS) for piece in owner.split("."))
+    is_logger_method = _LEVELS.fullmatch(method) or _LOGGER_SETUP.fullmatch(method)
+    return bool(_LOGGING_ALONE.fullmatch(method) or (on_a_logger and is_logger_method))
+
+
+def _ends_in(name: str, endings: Collection[str]) -> bool:
+    pieces = names.parts(name)
+    return bool(pieces) and pieces[-1] in endings
+
+
+def _is_wording(source: Source, node: Node) -> bool:
+    """Whether a node is a sentence for people, going by the name of the call, field or variable that takes it."""
+    if node.type not in STRINGS or not _PROSE.search(source.text(node)):
+        return False
+    if re.search(r"%w|\{\{", source.text(node)):  # wrapping an error and filling a template are behaviour
+        return False
+    for outer in ancestors(node):
+        if outer.type == "call_expression":
+            name, given = callee(source, outer), arguments(outer)
             if name != "fmt.Sprintf":
-                is_last = arguments(each)[-1:] and arguments(each)[-1].start_byte <= node.start_byte
-                return bool(_SAYS.fullmatch(name) or (describes_a_flag and is_last))
-        elif each.type in ("keyed_element", "const_spec", "var_spec", "assignment_statement", "short_var_declaration"):
-            return any(last in _TEXTS for last in names.parts(source.text(parts(each)[0]))[-1:])
-        elif each.type not in ("argument_list", "expression_list", "literal_element") and operator(each) != "+":
+                defines_a_flag = names.has_part(name.rpartition(".")[0], _FLAG_SETS) and len(given) > 2
+                is_help_of_a_flag = defines_a_flag and given[-1].start_byte <= node.start_byte
+                return bool(_SAYS.fullmatch(name)) or is_help_of_a_flag
+        elif outer.type in ("keyed_element", "const_spec", "var_spec", "assignment_statement", "short_var_declaration"):
+            return _ends_in(source.text(parts(outer)[0]), _TEXTS)
+        elif outer.type not in ("argument_list", "expression_list", "literal_element") and operator(outer) != "+":
             break
     return False
 
 
 def is_typo(old: str, new: str) -> bool:
-    """Whether two sentences differ only in how words are spelt. A new ending or an inner capital is meant."""
-    before, after = (re.split(r"([^\W\d_]{4,})", each) for each in (old, new))
+    """Whether two sentences differ only in how words are spelt. A new ending or an inner capital is no typo."""
+    before, after = (re.split(r"([^\W\d_]{4,})", sentence) for sentence in (old, new))
     if not _PROSE.search(new) or _QUERY.search(new) or before[::2] != after[::2]:
         return False
     return all(

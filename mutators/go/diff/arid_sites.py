@@ -8,11 +8,11 @@ from tree_sitter import Node
 
 from mutators import names
 from mutators.go.arid import Arid, is_typo
+from mutators.go.diff.deletions import Deletions
 from mutators.go.diff.differences import Difference
-from mutators.go.diff.leftovers import Leftovers
 from mutators.go.mutants.worth import comes_with_new_code, is_idle_guard, is_new_locking
 from mutators.go.syntax.declarations import Declaration
-from mutators.go.syntax.nodes import STRINGS, arguments, bare, callee, enclosing, shape
+from mutators.go.syntax.nodes import STRINGS, arguments, callee, enclosing, shape, unwrap
 from mutators.go.syntax.platforms import constraint, is_built_elsewhere
 from mutators.go.syntax.source import Source, ancestors, parts
 
@@ -23,13 +23,13 @@ _WAITS = {"timeout", "interval", "delay", "backoff"}
 
 
 def why_arid(
-    difference: Difference, needs: Sequence[Difference], leftovers: Leftovers, arid_calls: Sequence[str]
+    difference: Difference, needs: Sequence[Difference], deletions: Deletions, arid_calls: Sequence[str]
 ) -> str | None:
     if is_built_elsewhere(difference.source) or constraint(difference.source) in difference.new:
         return "code for another platform"
-    if _is_plumbing(difference) or any(_is_plumbing(each) and _follows(difference, each) for each in needs):
+    if _is_plumbing(difference) or any(_is_plumbing(needed) and _follows(difference, needed) for needed in needs):
         return "a signature, which the compiler checks"
-    if not difference.new and _only_writes_to(leftovers, difference.base, difference.old[0]):
+    if not difference.new and _only_writes_to(deletions, difference.base, difference.old[0]):
         return "a write to something that the change deletes"
     if _only_renumbers(difference):
         return "the numbers of private constants"
@@ -39,12 +39,11 @@ def why_arid(
 def _only_renumbers(difference: Difference) -> bool:
     """Whether a private `iota` group gained or lost names, and the others keep their order and the first its place."""
     sides = (difference.base, difference.old), (difference.source, difference.new)
-    old, new = ([shape(source, each) for each in nodes if each.type == "const_spec"] for source, nodes in sides)
-    if not old or old[:1] != new[:1] or any(each[0][0].isupper() for each in new):
+    old, new = ([shape(source, node) for node in nodes if node.type == "const_spec"] for source, nodes in sides)
+    if not old or old[:1] != new[:1] or any(spec[0][0].isupper() for spec in new):
         return False
-    return {len(each) for each in set(old) ^ set(new)} == {1} and [each for each in old if each in new] == [
-        each for each in new if each in old
-    ]
+    only_names_differ = {len(spec) for spec in set(old) ^ set(new)} == {1}
+    return only_names_differ and [spec for spec in old if spec in new] == [spec for spec in new if spec in old]
 
 
 def _is_plumbing(difference: Difference) -> bool:
@@ -60,20 +59,20 @@ def _is_plumbing(difference: Difference) -> bool:
 
 def _follows(call: Difference, signature: Difference) -> bool:
     """Whether it only gives that function more arguments or fewer. What uses them are sites of their own."""
-    if [each.type for each in (*call.old, *call.new)] != ["call_expression"] * 2:
+    if [node.type for node in (*call.old, *call.new)] != ["call_expression"] * 2:
         return False
     sides = (call.base, call.old[0]), (call.source, call.new[0])
-    old, new = ({shape(source, each) for each in arguments(node)} for source, node in sides)
+    old, new = ({shape(source, argument) for argument in arguments(node)} for source, node in sides)
     called = {callee(source, node).rpartition(".")[2] for source, node in sides}
     return called == {signature.declares} and (old < new or new < old)
 
 
-def _only_writes_to(leftovers: Leftovers, base: Source, node: Node) -> bool:
-    """What read it are sites of their own."""
+def _only_writes_to(deletions: Deletions, base: Source, node: Node) -> bool:
+    """Whether a node only writes to something that is deleted. The reads of it are sites of their own."""
     if node.type not in ("assignment_statement", "inc_statement", "dec_statement", "keyed_element"):
         return False
     name = shape(base, parts(node)[0])[-1]
-    return any(each.name == name for each in leftovers.needed_by(base, (parts(node)[0],)))
+    return any(deletion.name == name for deletion in deletions.needed_by(base, (parts(node)[0],)))
 
 
 def _within_a_declaration(difference: Difference, arid_calls: Sequence[str]) -> str | None:
@@ -86,7 +85,7 @@ def _within_a_declaration(difference: Difference, arid_calls: Sequence[str]) -> 
         return reasons[-1]
     if is_new_locking(before, after, old, new):
         return "locking, which a plain run does not observe"
-    if not new and all(_is_loop_copy(before, each) for each in old):
+    if not new and all(_is_loop_copy(before, statement) for statement in old):
         return "a copy of a loop variable, which Go makes since 1.22"
     if len(new) == 1 and not old:
         return "a fast path" if is_idle_guard(head.source, new[0]) else comes_with_new_code(head, new[0], before)
@@ -122,7 +121,7 @@ def _name_given(source: Source, value: Node) -> tuple[str, ...]:
 
 def _is_preallocated(base: Arid, old: Node, head: Arid, new: Node) -> bool:
     """Whether `var x []T` became `x := make([]T, 0, n)`."""
-    made = [bare(each) for each in parts(new.child_by_field_name("right"))]
+    made = [unwrap(value) for value in parts(new.child_by_field_name("right"))]
     if len(made) != 1 or callee(head.source, made[0]) != "make" or len(given := arguments(made[0])) != 3:
         return False
     declared = ("var", *shape(head.source, new.child_by_field_name("left"), given[0]))
@@ -130,10 +129,10 @@ def _is_preallocated(base: Arid, old: Node, head: Arid, new: Node) -> bool:
 
 
 def _message(arid: Arid, node: Node) -> Node | None:
-    for each in (node, *ancestors(node)):
-        if arid.is_message(each):
-            return each
-        if each.type == "statement_list":
+    for outer in (node, *ancestors(node)):
+        if arid.is_message(outer):
+            return outer
+        if outer.type == "statement_list":
             break
     return None
 
@@ -145,5 +144,5 @@ def _without_capacity(arid: Arid, node: Node) -> object:
         return shape(arid.source, kind) + (("0",) if kind and kind.type == "slice_type" else ())
     if node.type == "call_expression" and arid.source.field(node, "function") == "make":
         given = parts(node.child_by_field_name("arguments"))
-        return shape(arid.source, *(each for each in given if each not in arid.capacity_hints(node)))
+        return shape(arid.source, *(argument for argument in given if argument not in arid.capacity_hints(node)))
     return node

@@ -1,28 +1,30 @@
-"""The smallest pieces in which two versions of a declaration differ."""
+"""Comparing two versions of a declaration's code, to find the smallest pieces in which they differ."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from mutators.align import align, resemblance
-from mutators.go.diff.differences import Difference, span
+from mutators.go.diff.differences import Difference, text_of
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.imports import line_removal
 from mutators.go.syntax.nodes import (
     CASES,
     COMPOUND,
     SWITCHES,
+    Shape,
     arguments,
-    bare,
     cases,
     child,
+    end_with_comma,
     opening,
     operator,
     shape,
-    with_comma,
+    unwrap,
 )
-from mutators.go.syntax.source import parts, statements
+from mutators.go.syntax.source import Source, parts, statements
 from mutators.model import Edit
 
 # Nodes whose children can be put back one at a time when the rest of the node is the same.
@@ -49,12 +51,20 @@ _TRANSPARENT = (
 )
 
 
+class _Sibling(NamedTuple):
+    node: Node
+    shape: Shape
+
+
 class Differ:
+    """Walks two versions of a declaration side by side. Throughout, `old` is at the base and `new` at head."""
+
     def __init__(self, before: Declaration, after: Declaration) -> None:
         self.before, self.after = before, after
         self.base, self.head = before.source, after.source
 
     def same(self, old: Sequence[Node | None], new: Sequence[Node | None]) -> bool:
+        """Whether the two differ only in layout and comments."""
         return shape(self.base, *old) == shape(self.head, *new)
 
     def difference(
@@ -63,19 +73,23 @@ class Differ:
         return Difference(self.head, edit, self.base, tuple(old), tuple(new), within, self.before, self.after, declares)
 
     def replaced(self, old: Sequence[Node], new: Sequence[Node], declares: str | None = None) -> Difference:
+        """Make the difference whose revert writes the old nodes in place of the new."""
         end = new[-1].start_byte + len(self.head.raw(new[-1]).rstrip())
-        return self.difference(self.head.edit(new[0].start_byte, end, span(self.base, old)), old, new, new[0], declares)
+        return self.difference(
+            self.head.edit(new[0].start_byte, end, text_of(self.base, old)), old, new, new[0], declares
+        )
 
     def nodes(self, old: Node, new: Node) -> list[Difference]:
+        """Return the differences between two nodes: those within them if possible, else one for the whole."""
         if self.base.raw(old) == self.head.raw(new) or self.same([old], [new]):
             return []
         # A block's statements can be told apart even if one of them does not parse.
-        is_legible = new.type == "block" or not (old.has_error or new.has_error)
-        inside = self._inside(old, new) if old.type == new.type and is_legible else None
+        can_descend = new.type == "block" or not (old.has_error or new.has_error)
+        inside = self._inside(old, new) if old.type == new.type and can_descend else None
         return [self.replaced([old], [new])] if inside is None else inside
 
     def _inside(self, old: Node, new: Node) -> list[Difference] | None:
-        """The differences within two nodes of one type, or None if the one replaces the other."""
+        """Return the differences within two nodes of one type, or None if the one replaces the other."""
         if new.type == "block":
             return list(self._list(statements(old), statements(new), new))
         if new.type in (*COMPOUND, *CASES):
@@ -92,74 +106,91 @@ class Differ:
         return None
 
     def _children(self, old: Sequence[Node], new: Sequence[Node]) -> list[Difference] | None:
-        """The differences within the one child that differs, if there is just one and it is not a target."""
-        old, new = ([each for each in side if each.type not in ("comment", ",")] for side in (old, new))
+        """Return the differences within the one child that differs, or None if more do or it is a target."""
+        old = [node for node in old if node.type not in ("comment", ",")]
+        new = [node for node in new if node.type not in ("comment", ",")]
         if len(old) != len(new):
             return None
-        unlike = [(one, other) for one, other in zip(old, new, strict=True) if not self.same([one], [other])]
-        if len(unlike) != 1 or not all(each.is_named for each in unlike[0]) or _is_target(unlike[0][1]):
+        unlike = self._unlike(old, new)
+        if len(unlike) != 1:
             return None
-        return self.nodes(*unlike[0])
+        [(before, after)] = unlike
+        if not before.is_named or not after.is_named or _is_target(after):
+            return None
+        return self.nodes(before, after)
+
+    def _unlike(self, old: Sequence[Node], new: Sequence[Node]) -> list[tuple[Node, Node]]:
+        return [(before, after) for before, after in zip(old, new, strict=True) if not self.same([before], [after])]
 
     def _call(self, old: Node, new: Node) -> list[Difference] | None:
         before, after = arguments(old), arguments(new)
-        functions = child(old, "function"), child(new, "function")
         if not self.same(old.children[:-1], new.children[:-1]):
-            if not self.same(before, after) or functions[0].type != functions[1].type:
-                return None
-            if functions[1].type == "func_literal":
-                return self.nodes(*functions)
-            chained = all(child(each, "operand").type == "call_expression" for each in functions if each.child_count)
-            same_method = self.base.field(functions[0], "field") == self.head.field(functions[1], "field") != ""
-            return self.nodes(*(child(each, "operand") for each in functions)) if chained and same_method else None
+            return self._callee(child(old, "function"), child(new, "function")) if self.same(before, after) else None
         if len(before) != len(after):
             return None
-        unlike = [(one, other) for one, other in zip(before, after, strict=True) if not self.same([one], [other])]
+        unlike = self._unlike(before, after)
+        # Arguments that changed places go back together, and so does a format with its values.
         shuffled = {shape(self.base, one) for one, _ in unlike} & {shape(self.head, other) for _, other in unlike}
         is_format = len(unlike) > 1 and any("%" in self.head.text(other) for _, other in unlike)
-        return None if shuffled or is_format else [found for both in unlike for found in self.nodes(*both)]
+        if shuffled or is_format:
+            return None
+        return [difference for one, other in unlike for difference in self.nodes(one, other)]
+
+    def _callee(self, old: Node, new: Node) -> list[Difference] | None:
+        """Return the differences within a function literal that is called, or in the earlier calls of a chain."""
+        if old.type != new.type:
+            return None
+        if new.type == "func_literal":
+            return self.nodes(old, new)
+        chained = all(child(node, "operand").type == "call_expression" for node in (old, new) if node.child_count)
+        method = self.head.field(new, "field")
+        if chained and method and method == self.base.field(old, "field"):
+            return self.nodes(child(old, "operand"), child(new, "operand"))
+        return None
 
     def _elements(self, old: Node, new: Node) -> list[Difference] | None:
         before, after = parts(old), parts(new)
-        if all(each.type == "keyed_element" for each in (*before, *after)):
+        if all(element.type == "keyed_element" for element in (*before, *after)):
             return list(self._keyed(before, after, new))
         if len(before) == len(after):
             return self._children(before, after)
-        kind = new.parent.child_by_field_name("type") if new.parent else None
-        return self._grown(before, after) if kind and kind.type == "slice_type" else None
+        literal_type = new.parent.child_by_field_name("type") if new.parent else None
+        return self._grown(before, after) if literal_type and literal_type.type == "slice_type" else None
 
     def _grown(self, old: list[Node], new: list[Node]) -> list[Difference] | None:
-        """The elements that a slice gained, if it lost none."""
-        before, after = (
-            [(each, shape(self.base, each)) for each in old],
-            [(each, shape(self.head, each)) for each in new],
-        )
-        rows = align(before, after, lambda each: each[1], lambda one, other: 0)
+        """Return a difference for every element that a slice gained, or None if it also lost one."""
+        before, after = _siblings(self.base, old), _siblings(self.head, new)
+        rows = align(before, after, lambda element: element.shape, lambda one, other: 0)
         if not all(added for _, added in rows):
             return None
-        return [self._added_element(added[0]) for deleted, added in rows if added and not deleted]
+        return [self._added_element(added.node) for deleted, added in rows if added and not deleted]
 
     def _added_element(self, element: Node) -> Difference:
-        return self.difference(line_removal(self.head, element, with_comma(element)), [], [element], element)
+        return self.difference(line_removal(self.head, element, end_with_comma(element)), [], [element], element)
 
     def _keyed(self, old: list[Node], new: list[Node], literal: Node) -> Iterator[Difference]:
-        before = {shape(self.base, parts(each)[0]): each for each in old}
-        after = {shape(self.head, parts(each)[0]): each for each in new}
-        gone = [each for key, each in before.items() if key not in after]
+        """Compare the elements of a literal by key. A value that moved to another key is one difference."""
+        before = {shape(self.base, parts(element)[0]): element for element in old}
+        after = {shape(self.head, parts(element)[0]): element for element in new}
+        deleted = [element for key, element in before.items() if key not in after]
         for key, element in after.items():
             if key in before:
                 yield from self.nodes(before[key], element)
-            elif twin := next((each for each in gone if self.same(parts(each)[1:], parts(element)[1:])), None):
-                gone.remove(twin)
-                yield self.replaced([twin], [element])
+            elif rekeyed := next((other for other in deleted if self.same(parts(other)[1:], parts(element)[1:])), None):
+                deleted.remove(rekeyed)
+                yield self.replaced([rekeyed], [element])
             else:
                 yield self._added_element(element)
-        for element in gone:
-            brace = literal.children[0]
-            own_line = literal.end_point[0] > literal.start_point[0]
-            lead = f"\n{self.head.indent(brace.start_byte)}\t" if own_line else ""
-            edit = self.head.insert(brace.end_byte, f"{lead}{self.base.text(element)},{'' if own_line else ' '}")
-            yield self.difference(edit, [element], [], literal)
+        for element in deleted:
+            yield self._deleted_element(element, literal)
+
+    def _deleted_element(self, element: Node, literal: Node) -> Difference:
+        brace = literal.children[0]
+        if literal.end_point[0] > literal.start_point[0]:
+            text = f"\n{self.head.indent(brace.start_byte)}\t{self.base.text(element)},"
+        else:
+            text = f"{self.base.text(element)}, "
+        return self.difference(self.head.insert(brace.end_byte, text), [element], [], literal)
 
     def _header(self, old: Node, new: Node) -> list[Difference]:
         before, after = _header_of(old), _header_of(new)
@@ -190,63 +221,76 @@ class Differ:
             yield self.difference(self.head.edit(end, after.end_byte, ""), [], [after], after)
 
     def _list(self, old: list[Node], new: list[Node], holder: Node) -> Iterator[Difference]:
-        """Statements or cases. A run that pairs with nothing is rewritten as one; else each stands alone."""
-        before, after = (
-            [(each, shape(source, each)) for each in side if each.type != "empty_statement"]
-            for source, side in ((self.base, old), (self.head, new))
-        )
-        rows = align(before, after, lambda each: each[1], self._similarity)
+        """Compare two lists of statements or of cases.
+
+        Deleted ones that give way to added ones are one difference. Any other that is deleted or added stands alone.
+        """
+        before, after = _siblings(self.base, old), _siblings(self.head, new)
+        rows = align(before, after, lambda sibling: sibling.shape, self._similarity)
         previous = opening(holder) or holder.children[0]
-        for paired, run in groupby(rows, key=all):
-            found = list(run)
-            deleted, added = ([row[0] for row in side if row] for side in zip(*found, strict=True))
-            if paired:
-                yield from (each for both in zip(deleted, added, strict=True) for each in self.nodes(*both))
-            elif deleted and added:
-                yield self.replaced(deleted, added)
+        for is_paired, group in groupby(rows, key=all):
+            run = list(group)
+            old_nodes = [sibling.node for sibling, _ in run if sibling]
+            new_nodes = [sibling.node for _, sibling in run if sibling]
+            if is_paired:
+                for old_node, new_node in zip(old_nodes, new_nodes, strict=True):
+                    yield from self.nodes(old_node, new_node)
+            elif old_nodes and new_nodes:
+                yield self.replaced(old_nodes, new_nodes)
             else:
-                yield from (self._restored(each, previous, holder) for each in deleted)
-                yield from (self.difference(line_removal(self.head, each), [], [each], each) for each in added)
-            previous = added[-1] if added else previous
+                for deleted in old_nodes:
+                    yield self._deleted_statement(deleted, previous, holder)
+                for added in new_nodes:
+                    yield self.difference(line_removal(self.head, added), [], [added], added)
+            if new_nodes:
+                previous = new_nodes[-1]
 
-    def _similarity(self, old: tuple[Node, tuple[str, ...]], new: tuple[Node, tuple[str, ...]]) -> float:
-        (before, old_shape), (after, new_shape) = old, new
-        if before.type != after.type:
+    def _similarity(self, old: _Sibling, new: _Sibling) -> float:
+        """Score how likely it is that one statement became the other, where 0 rules that out."""
+        if old.node.type != new.node.type:
             return 0
-        alike = resemblance(
-            *([token for token in side if token[:1].isalnum() or token[:1] in '"`_'] for side in (old_shape, new_shape))
-        )
-        if after.type in (*COMPOUND, *CASES):
-            same_header = self.same(_header_of(before), _header_of(after))
-            return alike + same_header if alike >= 0.5 or same_header else 0
-        same_target = bool(left := after.child_by_field_name("left")) and self.same(
-            [before.child_by_field_name("left")], [left]
-        )
-        return alike + 0.1 if alike >= 0.5 or same_target or after.type == "return_statement" else 0
+        score = resemblance(_without_punctuation(old.shape), _without_punctuation(new.shape))
+        if new.node.type in (*COMPOUND, *CASES):
+            if self.same(_header_of(old.node), _header_of(new.node)):
+                return score + 1
+            return score if score >= 0.5 else 0
+        target = new.node.child_by_field_name("left")
+        same_target = target is not None and self.same([old.node.child_by_field_name("left")], [target])
+        return score + 0.1 if score >= 0.5 or same_target or new.node.type == "return_statement" else 0
 
-    def _restored(self, deleted: Node, previous: Node, holder: Node) -> Difference:
+    def _deleted_statement(self, deleted: Node, previous: Node, holder: Node) -> Difference:
+        """Make the difference whose revert writes a statement or case on a new line after `previous`."""
         end = previous.start_byte + len(self.head.raw(previous).rstrip())
         line_end = self.head.data.find(b"\n", end)
         rest = self.head.data[end:line_end].strip()
-        text = self.base.indent(deleted.start_byte) + span(self.base, [deleted])
+        text = self.base.indent(deleted.start_byte) + text_of(self.base, [deleted])
         if rest and not rest.startswith(b"//"):
             return self.difference(self.head.insert(end, f"\n{text}\n"), [deleted], [], holder)
         return self.difference(self.head.insert(line_end + 1, f"{text}\n"), [deleted], [], holder)
 
 
+def _siblings(source: Source, nodes: list[Node]) -> list[_Sibling]:
+    return [_Sibling(node, shape(source, node)) for node in nodes if node.type != "empty_statement"]
+
+
+def _without_punctuation(tokens: Shape) -> list[str]:
+    return [token for token in tokens if token[:1].isalnum() or token[:1] in '"`_']
+
+
 def _header_of(node: Node) -> list[Node]:
-    """From the keyword to just before the brace or colon."""
+    """Return the children of a compound statement or a case that stand before its brace or colon."""
     brace = opening(node)
     end = brace.start_byte if brace else node.end_byte
-    return [each for each in node.children if each.end_byte <= end and each.type != "comment"]
+    return [part for part in node.children if part.end_byte <= end and part.type != "comment"]
 
 
 def _is_target(node: Node) -> bool:
+    """Whether a node is assigned to, declared, a declared type or a unary operand, and so cannot go back alone."""
     parent = node.parent
     if parent is None or parent.type == "binary_expression":
         return False
     if parent.type == "unary_expression":
-        return bare(node).type not in ("call_expression", "composite_literal")
+        return unwrap(node).type not in ("call_expression", "composite_literal")
     return node in (
         parent.child_by_field_name("left"),
         parent.child_by_field_name("type"),

@@ -1,4 +1,4 @@
-"""The base as it would be with the change's renames made, so that they are no change and reverts use today's names."""
+"""Making the change's renames in the base, so that they count as no change and reverts use the head's names."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from mutators.edits import apply, by_path
 from mutators.go.diff.pairing import Pairing, pair
 from mutators.go.syntax.declarations import Declaration, member_type, members
 from mutators.go.syntax.imports import named_imports, qualifiers
-from mutators.go.syntax.nodes import NAMES, Shape, holds, tokens, words
+from mutators.go.syntax.nodes import NAMES, Shape, contains, identifiers, tokens
 from mutators.go.syntax.scopes import Binding
 from mutators.go.syntax.source import Source, find
 from mutators.model import Edit
@@ -17,6 +17,7 @@ MOST_ROUNDS = 4  # one rename can bring another to light: a type, then its metho
 
 
 def with_head_names(base: Sequence[Source], head: Sequence[Source]) -> tuple[list[Source], Pairing]:
+    """Return the base files with imports, declarations, members and locals renamed, and their pairing."""
     sources = _edited(base, list(_import_renames(base, head)))
     pairing = pair(sources, head)
     for _ in range(MOST_ROUNDS):
@@ -33,7 +34,8 @@ def with_head_names(base: Sequence[Source], head: Sequence[Source]) -> tuple[lis
 def _edited(sources: Sequence[Source], edits: list[Edit]) -> list[Source]:
     grouped = by_path(edits)
     return [
-        Source(each.path, apply(each.data, grouped[each.path])) if each.path in grouped else each for each in sources
+        Source(source.path, apply(source.data, grouped[source.path])) if source.path in grouped else source
+        for source in sources
     ]
 
 
@@ -41,7 +43,7 @@ def _import_renames(base: Sequence[Source], head: Sequence[Source]) -> Iterator[
     at_head = {source.path: source for source in head}
     for old in (source for source in base if source.path in at_head):
         before, after = named_imports(old), named_imports(at_head[old.path])
-        now_called = {each.path: name for name, each in after.items()}
+        now_called = {imported.path: name for name, imported in after.items()}
         for name, imported in before.items():
             new_name = now_called.get(imported.path, name)
             if new_name == name or new_name in before or (name in after and after[name].path == imported.path):
@@ -54,40 +56,42 @@ def _package_renames(pairing: Pairing) -> Iterator[Edit]:
     renames = [*_renamed_declarations(pairing), *_renamed_members(pairing)]
     if not renames:
         return
-    for old, new in [*pairing.kept, *((each, None) for each in pairing.deleted)]:
-        wanted = {}
+    for old, new in [*pairing.kept, *((deleted, None) for deleted in pairing.deleted)]:
+        at_head = new.identifiers if new else set()
+        new_names = {}
         for owner, name, new_name in renames:
             # Other things may bear the old name. Where the head still has it, it is taken to be one of those.
-            fits = name not in new.words if new else True
-            if owner is old or (fits and (owner.folder == old.folder or (new and new_name in new.words))):
-                wanted[name] = new_name
-        if old.words & wanted.keys():
+            follows = name not in at_head and (owner.folder == old.folder or new_name in at_head)
+            if owner is old or follows:
+                new_names[name] = new_name
+        if old.identifiers & new_names.keys():
             for node in find(old.node, *NAMES):
-                if old.source.text(node) in wanted and not old.scopes.binding(node):
-                    yield old.source.replace(node, wanted[old.source.text(node)])
+                if old.source.text(node) in new_names and not old.scopes.binding(node):
+                    yield old.source.replace(node, new_names[old.source.text(node)])
 
 
 def _renamed_declarations(pairing: Pairing) -> Iterator[tuple[Declaration, str, str]]:
+    """Yield the deleted declarations that were added under another name, with both names."""
     if not pairing.deleted:
         return
     added: dict[tuple[str, Shape], list[Declaration]] = {}
-    for each in reversed(pairing.added):
-        added.setdefault((each.folder, _nameless(each)), []).append(each)
+    for addition in reversed(pairing.added):
+        added.setdefault((addition.folder, _nameless(addition)), []).append(addition)
     for old in pairing.deleted:
-        if twins := added.get((old.folder, _nameless(old))):
-            new = twins.pop()
-            if not {old.name, new.name} & {"_", "init", "main"} and not _is_called_by_name(old, new, pairing):
+        if matches := added.get((old.folder, _nameless(old))):
+            new = matches.pop()
+            if not {old.name, new.name} & {"_", "init", "main"} and not _is_for_an_interface(old, new, pairing):
                 yield old, old.name, new.name
 
 
-def _is_called_by_name(old: Declaration, new: Declaration, pairing: Pairing) -> bool:
-    """A method that no changed code calls is there for an interface, so its name is its behaviour."""
-    called = any(old.name in before.words and new.name in after.words for before, after in pairing.kept)
+def _is_for_an_interface(old: Declaration, new: Declaration, pairing: Pairing) -> bool:
+    """Whether it is an exported method that no changed code calls, so that its name is its behaviour."""
+    called = any(old.name in before.identifiers and new.name in after.identifiers for before, after in pairing.kept)
     return bool(new.receiver) and new.name[0].isupper() and not called
 
 
 def _nameless(declaration: Declaration) -> Shape:
-    """Its shape with its own name left out and its local names numbered."""
+    """Return a declaration's shape with its own name left out and its local names numbered."""
     numbers: dict[Binding, int] = {}
     found = [declaration.keyword, declaration.constant if declaration.keyword == "const" else ""]
     for token, text in zip(tokens(declaration.node), declaration.shape, strict=True):
@@ -99,6 +103,7 @@ def _nameless(declaration: Declaration) -> Shape:
 
 
 def _renamed_members(pairing: Pairing) -> Iterator[tuple[Declaration, str, str]]:
+    """Yield the types in which a member kept its place and type but not its name, with both names."""
     for old, new in pairing.kept:
         before, after = members(old), members(new)
         if len(before) == len(after):
@@ -109,36 +114,38 @@ def _renamed_members(pairing: Pairing) -> Iterator[tuple[Declaration, str, str]]
 
 
 def _local_renames(old: Declaration, new: Declaration) -> Iterator[Edit]:
-    """Giving a variable a name that its scope does not use keeps its meaning, so a wrong guess here is harmless."""
+    """Yield edits that give locals their names at head. A wrong guess is harmless, as only free names are given."""
     if old.source.raw(old.node) == new.source.raw(new.node):
         return
-    before, after = (Counter(each.name for each in side.scopes.bindings) for side in (old, new))
-    gone, come = before - after, after - before
-    if not gone or not come:
+    old_names = Counter(binding.name for binding in old.scopes.bindings)
+    new_names = Counter(binding.name for binding in new.scopes.bindings)
+    lost, gained = old_names - new_names, new_names - old_names
+    if not lost or not gained:
         return
     renamed: list[tuple[Binding, str]] = []
-    for binding, twin in _facing_bindings(old, new):
-        taken = twin.name in words(old.source, binding.scope) or any(
-            name == twin.name and (holds(other.scope, binding.scope) or holds(binding.scope, other.scope))
+    for before, after in _corresponding_bindings(old, new):
+        taken = after.name in identifiers(old.source, before.scope) or any(
+            name == after.name and (contains(other.scope, before.scope) or contains(before.scope, other.scope))
             for other, name in renamed
-            if other.name != binding.name
+            if other.name != before.name
         )
-        still_there = any(each.name == binding.name and each.scope == twin.scope for each in new.scopes.bindings)
-        if binding.name in gone and twin.name in come and not taken and not still_there:
-            renamed.append((binding, twin.name))
-            yield from (old.source.replace(node, twin.name) for node in (binding.node, *binding.uses))
+        still_there = any(other.name == before.name and other.scope == after.scope for other in new.scopes.bindings)
+        if before.name in lost and after.name in gained and not taken and not still_there:
+            renamed.append((before, after.name))
+            yield from (old.source.replace(node, after.name) for node in (before.node, *before.uses))
 
 
-def _facing_bindings(old: Declaration, new: Declaration) -> Iterator[tuple[Binding, Binding]]:
-    """The declarations that stand in the same place when local names are disregarded."""
-    before, after = list(tokens(old.node)), list(tokens(new.node))
-    masked = [
-        ["" if side.scopes.binding(token) else text for token, text in zip(found, side.shape, strict=True)]
-        for side, found in ((old, before), (new, after))
-    ]
-    matcher = SequenceMatcher(None, masked[0], masked[1], autojunk=len(after) > 2000)
+def _corresponding_bindings(old: Declaration, new: Declaration) -> Iterator[tuple[Binding, Binding]]:
+    """Yield the pairs of locals that are declared in the same place when local names are disregarded."""
+    old_tokens, new_tokens = list(tokens(old.node)), list(tokens(new.node))
+    matcher = SequenceMatcher(None, _without_locals(old), _without_locals(new), autojunk=len(new_tokens) > 2000)
     for i, j, size in matcher.get_matching_blocks():
-        for one, other in zip(before[i : i + size], after[j : j + size], strict=True):
-            binding, twin = old.scopes.binding(one), new.scopes.binding(other)
-            if binding and twin and binding.node == one and twin.node == other and "_" not in (binding.name, twin.name):
-                yield binding, twin
+        for one, other in zip(old_tokens[i : i + size], new_tokens[j : j + size], strict=True):
+            before, after = old.scopes.binding(one), new.scopes.binding(other)
+            if before and after and before.node == one and after.node == other and "_" not in (before.name, after.name):
+                yield before, after
+
+
+def _without_locals(declaration: Declaration) -> list[str]:
+    texts = zip(tokens(declaration.node), declaration.shape, strict=True)
+    return ["" if declaration.scopes.binding(token) else text for token, text in texts]

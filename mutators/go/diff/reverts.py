@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from tree_sitter import Node
+
 from mutators.edits import apply
+from mutators.go.diff.deletions import Deletion, Deletions
 from mutators.go.diff.differences import Difference
-from mutators.go.diff.leftovers import Leftover, Leftovers
 from mutators.go.syntax import imports
 from mutators.go.syntax.nodes import COMPOUND, SWITCHES, cases, child, opening, statement_of
 from mutators.go.syntax.scopes import Binding, Scopes
@@ -12,25 +14,30 @@ from mutators.go.syntax.source import Source, find, parts
 from mutators.model import Edit, Edits
 
 
-def revert(differences: Sequence[Difference], leftovers: Leftovers, head: dict[str, Source]) -> Edits:
+def revert(differences: Sequence[Difference], deletions: Deletions, head: dict[str, Source]) -> Edits:
+    """Return the edits that revert these differences and restore the deleted code and imports that they need."""
     edits: dict[str, list[Edit]] = {}
-    origins: dict[str, list[Source]] = {}  # the base files whose code each file gets, and so whose imports
+    origins: dict[str, list[Source]] = {}  # the base files whose code a file gets, and so whose imports
+    restored: dict[Node, Deletion] = {}
+    for difference in differences:
+        edits.setdefault(difference.source.path, []).append(difference.edit)
+        origins.setdefault(difference.source.path, []).append(difference.base)
+        restored |= {deletion.node: deletion for deletion in deletions.needed_by(difference.base, difference.old)}
     files = dict(head)
-    for each in differences:
-        edits.setdefault(each.source.path, []).append(each.edit)
-        origins.setdefault(each.source.path, []).append(each.base)
-    helpers = {helper.node: helper for each in differences for helper in leftovers.needed_by(each.base, each.old)}
-    for helper in helpers.values():
-        origin = helper.declaration.source
-        path = helper.owner.source.path if helper.owner else origin.path
+    for deletion in restored.values():
+        origin = deletion.declaration.source
+        path = deletion.owner.source.path if deletion.owner else origin.path
         if path not in files:
             files[path] = Source(path, _preamble(origin))
-        edits.setdefault(path, []).append(_restoration(helper, files[path]))
+        edits.setdefault(path, []).append(_restoration(deletion, files[path]))
         origins.setdefault(path, []).append(origin)
     found: list[Edit] = []
-    for path, made in edits.items():
-        tidy = _tidied(files[path], made, origins[path])
-        found += tidy if path in head else [Edit(path, 0, 0, apply(files[path].data, tidy))]
+    for path, in_file in edits.items():
+        tidied = _tidied(files[path], in_file, origins[path])
+        if path in head:
+            found += tidied
+        else:  # the change deleted this file, so one edit creates it
+            found.append(Edit(path, 0, 0, apply(files[path].data, tidied)))
     return tuple(found)
 
 
@@ -38,19 +45,18 @@ def _preamble(source: Source) -> bytes:
     return source.data[: imports.after_package_clause(source)] + source.newline
 
 
-def _restoration(helper: Leftover, source: Source) -> Edit:
-    if not helper.owner:
-        return source.insert(len(source.data), f"\n{helper.declaration.standalone()}\n")
-    # At the end, so that no comment or member on the first line is in the way.
-    closing = list(find(child(helper.owner.node, "type"), "}"))[-1]
-    own_line = source.line_start(closing.start_byte) + len(source.indent(closing.start_byte)) == closing.start_byte
-    return source.insert(
-        closing.start_byte, f"{'' if own_line else chr(10)}\t{helper.declaration.source.text(helper.node)}\n"
-    )
+def _restoration(deletion: Deletion, source: Source) -> Edit:
+    if not deletion.owner:
+        return source.insert(len(source.data), f"\n{deletion.declaration.standalone()}\n")
+    # A member goes at the end, so that no comment or member on the first line is in the way.
+    brace = list(find(child(deletion.owner.node, "type"), "}"))[-1].start_byte
+    text = f"\t{deletion.declaration.source.text(deletion.node)}\n"
+    starts_its_line = source.line_start(brace) + len(source.indent(brace)) == brace
+    return source.insert(brace, text if starts_its_line else f"\n{text}")
 
 
 def _tidied(source: Source, edits: list[Edit], origins: list[Source]) -> list[Edit]:
-    """The edits, and those that mend the imports and the variables that they leave unused."""
+    """Return the edits together with those that mend the imports, and the variables that they leave unused."""
     edits = sorted(dict.fromkeys(edits), key=lambda edit: (edit.start, edit.end))
     result = Source(source.path, apply(source.data, edits))
     used: set[str] = set()
@@ -61,14 +67,15 @@ def _tidied(source: Source, edits: list[Edit], origins: list[Source]) -> list[Ed
         scopes = Scopes(result, node)
         used |= {result.text(name) for name in scopes.free if imports.is_qualifier(name)}
         if result.raw(node) not in source.data:
-            unused = [each for each in scopes.bindings if each.must_be_read and not each.reads]
-            insertions += [edit for each in unused for edit in _use(result, each)]
+            unused = [binding for binding in scopes.bindings if binding.must_be_read and not binding.reads]
+            insertions += [edit for binding in unused for edit in _blank_use(result, binding)]
     for insertion in sorted(insertions, reverse=True):
         edits = _with_insertion(edits, insertion)
-    return [*edits, *_imports(source, result, origins, used)]
+    return [*edits, *_import_edits(source, result, origins, used)]
 
 
-def _use(source: Source, binding: Binding) -> Iterator[Edit]:
+def _blank_use(source: Source, binding: Binding) -> Iterator[Edit]:
+    """Yield the edit that writes `_ = name`, so that the compiler takes a variable as used."""
     if binding.scope.type in SWITCHES:
         starts = [opening(case) for case in cases(binding.scope)[:1]]
     elif binding.scope.type in COMPOUND or binding.declaration.type == "receive_statement":
@@ -93,9 +100,10 @@ def _with_insertion(edits: list[Edit], insertion: Edit) -> list[Edit]:
     return [*edits, Edit(insertion.path, offset, offset, insertion.text)]
 
 
-def _imports(source: Source, result: Source, origins: list[Source], used: set[str]) -> Iterator[Edit]:
+def _import_edits(source: Source, result: Source, origins: list[Source], used: set[str]) -> Iterator[Edit]:
+    """Yield the edits that remove the imports which `result` no longer uses, and add those that it lacks."""
     present = imports.named_imports(source)
-    untouched = {each.path for each in result.imports}
+    untouched = {imported.path for imported in result.imports}
     for name, imported in present.items():
         # An import whose name is a wrong guess seems unused on both sides, and stays.
         if name not in used and imported.path in untouched and name != "C" and imports.seems_used(source, name):

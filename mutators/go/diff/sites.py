@@ -1,46 +1,47 @@
 """Describing differences as the sites that the lab and the reader see."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mutators.go.diff.differences import Difference, span
+from mutators.go.diff.differences import Difference, text_of
 from mutators.go.syntax.nodes import CASES, FUNCTIONS, enclosing, header_lines, reach, statement_of
 from mutators.go.syntax.source import Source, statements
 from mutators.keys import Keys
 from mutators.model import Lines, Site
 
 
-class _Shown(NamedTuple):
+class _Excerpt(NamedTuple):
     lines: Lines
     head: str
     base: str
 
 
 def describe(arid: Mapping[Difference, str | None], needed: Mapping[Difference, Sequence[Difference]]) -> list[Site]:
-    """A site for each key of `arid`, which says why it is not worth a test, if so."""
+    """Make a site of every difference in `arid`, which maps it to why it is not worth a test, or to None."""
     numbering = Keys()
-    keys = {
-        each: numbering.make(each.source.path, _function(each), span(each.source, each.new), span(each.base, each.old))
-        for each in arid
-    }
-    shown = {each: _shown(each) for each in arid}
-    return [
-        Site(
-            key=keys[each],
-            lines=shown[each].lines,
-            reach=_reach(each),
-            function=_function(each),
-            head_text=shown[each].head,
-            base_text=shown[each].base,
-            needs=tuple(keys[other] for other in needed[each]),
-            arid=arid[each],
+    keys = {}
+    for difference in arid:
+        head_text, base_text = text_of(difference.source, difference.new), text_of(difference.base, difference.old)
+        keys[difference] = numbering.make(difference.source.path, _function(difference), head_text, base_text)
+    sites = []
+    for difference, reason in arid.items():
+        excerpt = _excerpt(difference)
+        site = Site(
+            key=keys[difference],
+            lines=excerpt.lines,
+            reach=_reach(difference),
+            function=_function(difference),
+            head_text=excerpt.head,
+            base_text=excerpt.base,
+            needs=tuple(keys[other] for other in needed[difference]),
+            arid=reason,
         )
-        for each in arid
-    ]
+        sites.append(site)
+    return sites
 
 
 def _function(difference: Difference) -> str:
@@ -48,17 +49,23 @@ def _function(difference: Difference) -> str:
     return after.dotted if after and (after.is_function or after.keyword == "type") else ""
 
 
-def _shown(difference: Difference) -> _Shown:
-    """Of a script or a template in a raw string, only the lines from the first that differs to the last."""
+def _excerpt(difference: Difference) -> _Excerpt:
+    """Return the code to show. A script or template in a raw string is cut down to the lines that differ."""
     lines = _lines(difference)
-    head, base = span(difference.source, difference.new), span(difference.base, difference.old)
-    if [each.type for each in (*difference.old, *difference.new)] != ["raw_string_literal"] * 2:
-        return _Shown(lines, head, base)
+    head, base = text_of(difference.source, difference.new), text_of(difference.base, difference.old)
+    if [node.type for node in (*difference.old, *difference.new)] != ["raw_string_literal"] * 2:
+        return _Excerpt(lines, head, base)
     new, old = head.split("\n"), base.split("\n")
-    start = len(list(takewhile(bool, map(eq, new[:-1], old[:-1]))))
-    end = len(list(takewhile(bool, map(eq, new[:start:-1], old[:start:-1]))))
+    # At least one line of both sides is left.
+    start = _count_equal(new[:-1], old[:-1])
+    end = _count_equal(reversed(new[start + 1 :]), reversed(old[start + 1 :]))
     head, base = ("\n".join(side[start : len(side) - end]).strip() for side in (new, old))
-    return _Shown(Lines(lines.path, lines.first + start, lines.first + len(new) - end - 1), head, base)
+    return _Excerpt(Lines(lines.path, lines.first + start, lines.first + len(new) - end - 1), head, base)
+
+
+def _count_equal(one: Iterable[str], other: Iterable[str]) -> int:
+    """Count the lines that are equal before the first that differs."""
+    return len(list(takewhile(bool, map(eq, one, other))))
 
 
 def _lines(difference: Difference) -> Lines:
@@ -81,14 +88,15 @@ def _reach(difference: Difference) -> Lines:
 
 
 def _reach_of_gap(source: Source, block: Node, offset: int) -> Lines:
-    """Deleted code would run only after the statement before it had begun, or else on entering its block."""
+    """Return the reach of deleted code: the statement after it, else the one before it, else its block."""
     inside = statements(block)
-    following = [each for each in inside if each.start_byte >= offset]
+    following = [statement for statement in inside if statement.start_byte >= offset]
     if nearest := following[:1] or inside[-1:]:
         return header_lines(source, nearest[0])
     return _entry(source, block.parent) if block.parent and block.parent.type in FUNCTIONS else reach(source, block)
 
 
 def _entry(source: Source, function: Node) -> Lines:
+    """Return the lines that run whenever a function is called."""
     first = statements(function.child_by_field_name("body"))[:1]
     return header_lines(source, first[0]) if first else source.lines(function)

@@ -9,7 +9,7 @@ GUEST = "reviewbotGuest"  # what a rewritten file calls that package
 
 
 def add_import(source: Source, spec: str) -> Edit:
-    """On the line of the package clause, so that no line moves."""
+    """Make an edit that adds an import on the line of the package clause, so that no line moves."""
     clause = next(node for node in source.root.children if node.type == "package_clause")
     return source.insert(clause.end_byte, f"; import {spec}")
 
@@ -19,12 +19,12 @@ def import_guest(source: Source, import_path: str) -> Edit:
 
 
 def nested_blocks(node: Node) -> list[Node]:
-    """The nearest blocks and cases in a statement, those of its function literals included."""
+    """Return the nearest blocks and cases in a statement, those of its function literals included."""
     if node.type == "block" or node.type.endswith("_case"):
         return [node]
     return [block for child in parts(node) for block in nested_blocks(child)]
 
 
 def opener(block: Node) -> Node:
-    """The token after which the statements of a block or a case begin."""
+    """Return the brace or colon after which the statements of a block or a case begin."""
     return next(child for child in block.children if child.type in ("{", ":"))

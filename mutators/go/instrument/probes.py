@@ -13,7 +13,7 @@ _NEED_THEIR_LABEL = ("for_statement", "switch_statement", "select_statement", "l
 
 
 def entry_points(source: Source) -> list[Function]:
-    """What `go test` may run by itself."""
+    """Return the tests, fuzz targets and examples that `go test` may run, which `TestMain` is not."""
     return [
         function
         for function in source.functions
@@ -39,71 +39,82 @@ def announce(source: Source, function: Function, test: str) -> list[Edit]:
 
 
 def announce_methods(source: Source) -> list[Edit]:
-    """The same for the tests of a suite, which are methods that a library runs as subtests."""
-    return [
-        source.insert(method.body.start_byte + 1, f"defer {GUEST}.EnterMethod({_quoted(defined_as)})();")
-        for method in source.functions
-        if method.receiver and method.body and method.name.startswith("Test")
-        for defined_as in [f"{source.path}::{method.receiver}::{method.name}"]
-    ]
+    """Make the tests of a suite, which are methods that a library runs as subtests, say when they start and end."""
+    edits = []
+    for method in source.functions:
+        if method.receiver and method.body and method.name.startswith("Test"):
+            test = _quoted(f"{source.path}::{method.receiver}::{method.name}")
+            edits.append(source.insert(method.body.start_byte + 1, f"defer {GUEST}.EnterMethod({test})();"))
+    return edits
 
 
 def probes(source: Source, span: Lines, number: int) -> list[Edit]:
-    """Edits that report `number` whenever the span starts to run. There are none unless one function holds it."""
+    """Return edits that report `number` whenever the span starts to run, or none unless one function holds it."""
     hit = f"{GUEST}.Hit({number})"
     body = _outermost_body(source, span)
     if not body or body.has_error:
         return []
-    if span.first <= _first(body):
+    if span.first <= _first_line(body):
         return [source.insert(body.start_byte + 1, f"{hit};")]
-    return [edit for node in _entries(body, span) for edit in _before(source, node, hit)]
+    return [edit for node in _entries(body, span) for edit in _probe_at(source, node, hit)]
 
 
 def _outermost_body(source: Source, span: Lines) -> Node | None:
     for declaration in source.root.children:
-        if not _first(declaration) <= span.first <= span.last <= _last(declaration):
+        if not _first_line(declaration) <= span.first <= span.last <= _last_line(declaration):
             continue
         if declaration.type in ("function_declaration", "method_declaration"):
             return declaration.child_by_field_name("body")
         # On its first line, a literal shares the line with code that runs at start-up.
         bodies = (literal.child_by_field_name("body") for literal in find(declaration, "func_literal"))
-        return next((body for body in bodies if body and _first(body) < span.first <= span.last <= _last(body)), None)
+        return next(
+            (body for body in bodies if body and _first_line(body) < span.first <= span.last <= _last_line(body)), None
+        )
     return None
 
 
 def _entries(block: Node, span: Lines) -> list[Node]:
-    """Statements, else-ifs and blocks, one of which is entered before any of the span's code in `block` runs."""
+    """Return statements, else-ifs and blocks, one of which is entered before the span's code in `block` runs."""
     own = statements(block)
-    inside = [each for each in own if _first(each) <= span.last and _last(each) >= span.first]
+    inside = [
+        statement for statement in own if _first_line(statement) <= span.last and _last_line(statement) >= span.first
+    ]
     if not inside:
         # A blank line or a brace, where deleted code stood.
-        earlier = [each for each in own if _last(each) < span.first]
+        earlier = [statement for statement in own if _last_line(statement) < span.first]
         return [earlier[-1] if earlier else block]
     first, *later = inside
     entries = _entries_of_statement(first, span)
     # What follows is reached without passing a probe that stands deep in `first`, or by a jump to a label.
-    return [*entries, *(each for each in later if each.type == "labeled_statement" or entries != [first])]
+    return [
+        *entries,
+        *(statement for statement in later if statement.type == "labeled_statement" or entries != [first]),
+    ]
 
 
 def _entries_of_statement(statement: Node, span: Lines) -> list[Node]:
-    if span.first <= _first(statement):
+    if span.first <= _first_line(statement):
         return [statement]
     otherwise = statement.child_by_field_name("alternative")
-    if otherwise and _is_else_if(otherwise) and _first(otherwise) <= span.first:
+    if otherwise and _is_else_if(otherwise) and _first_line(otherwise) <= span.first:
         return _entries_of_statement(otherwise, span)
-    last = min(span.last, _last(statement))
+    last = min(span.last, _last_line(statement))
     for inner in nested_blocks(statement):
-        if _first(opener(inner)) < span.first and last <= _last(inner) and not _opens_more(inner, statement, last):
+        if (
+            _first_line(opener(inner)) < span.first
+            and last <= _last_line(inner)
+            and not _opens_more(inner, statement, last)
+        ):
             return _entries(inner, span)
     return [statement]
 
 
 def _opens_more(block: Node, statement: Node, line: int) -> bool:
     """Whether `line` closes the block and goes on with other code, as `} else {` does."""
-    return block.type == "block" and line == _last(block) and block.end_byte < statement.end_byte
+    return block.type == "block" and line == _last_line(block) and block.end_byte < statement.end_byte
 
 
-def _before(source: Source, node: Node, hit: str) -> list[Edit]:
+def _probe_at(source: Source, node: Node, hit: str) -> list[Edit]:
     if _is_else_if(node):
         return [source.insert(node.start_byte, f"{{{hit};"), source.insert(node.end_byte, "}")]
     if node.type == "block" or node.type.endswith("_case"):
@@ -118,13 +129,13 @@ def _is_else_if(node: Node) -> bool:
     return node.type == "if_statement" and node.parent is not None and node.parent.type == "if_statement"
 
 
-def _first(node: Node) -> int:
+def _first_line(node: Node) -> int:
     return node.start_point[0] + 1
 
 
-def _last(node: Node) -> int:
-    """A case's node takes in the line end after its last statement."""
+def _last_line(node: Node) -> int:
     row, column = node.end_point
+    # A case's node takes in the line end after its last statement.
     return row + 1 if column else row
 
 

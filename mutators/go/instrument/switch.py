@@ -16,6 +16,8 @@ from mutators.model import Edit, Edits
 
 @dataclass(frozen=True)
 class Combined:
+    """The edits that put many variants into one build."""
+
     edits: Edits
     owners: Mapping[tuple[str, int], frozenset[int]]  # the variants that brought each line of the rewritten files
 
@@ -29,14 +31,16 @@ class _Insertion:
 
 
 def combine(variants: Mapping[int, Variant], head: Callable[[str], Source | None], guest: str) -> Combined:
-    """Each variant is turned on by its number. `guest` is the import path of the package that holds the switches."""
-    edits, owners = list[Edit](), dict[tuple[str, int], frozenset[int]]()
+    """Put variants behind switches, by number. `guest` is the import path of the package that holds the switches."""
+    edits: list[Edit] = []
+    owners: dict[tuple[str, int], frozenset[int]] = {}
     paths = {swap.path for variant in variants.values() for swap in variant.swaps}
     paths |= {path for variant in variants.values() for path, _ in (*variant.imports, *variant.helpers)}
     for path in sorted(paths):
         source = head(path)
         assert source
-        added_lines, texts = 0, defaultdict[int, bytes](bytes)
+        added_lines = 0
+        texts: defaultdict[int, bytes] = defaultdict(bytes)
         for insertion in sorted(_insertions(source, variants, guest)):
             first, count = source.line_at(insertion.offset) + added_lines, insertion.text.count(b"\n")
             owners |= {(path, line): insertion.owners for line in range(first + 1, first + count)}
@@ -47,33 +51,40 @@ def combine(variants: Mapping[int, Variant], head: Callable[[str], Source | None
 
 
 def _insertions(source: Source, variants: Mapping[int, Variant], guest: str) -> Iterator[_Insertion]:
-    imports, declarations = defaultdict[str, set[int]](set), defaultdict[bytes, set[int]](set)
+    # Variants may bring the same import or helper, which the file must get only once.
+    imports: defaultdict[str, set[int]] = defaultdict(set)
+    declarations: defaultdict[bytes, set[int]] = defaultdict(set)
     switched = False
     for number, variant in variants.items():
-        for swap in (swap for swap in variant.swaps if swap.path == source.path):
-            yield from _switch(source, swap, number)
-            declarations[swap.blank_copy].add(number)
-            switched = True
-        for spec in (spec for path, spec in variant.imports if path == source.path):
-            imports[spec].add(number)
-        for text in (text for path, text in variant.helpers if path == source.path):
-            declarations[text].add(number)
+        for swap in variant.swaps:
+            if swap.path == source.path:
+                yield from _switch(source, swap, number)
+                declarations[swap.blank_copy].add(number)
+                switched = True
+        for path, spec in variant.imports:
+            if path == source.path:
+                imports[spec].add(number)
+        for path, text in variant.helpers:
+            if path == source.path:
+                declarations[text].add(number)
     if switched:
         edit = import_guest(source, guest)
         yield _Insertion(edit.start, (0,), edit.text)
     for order, (spec, numbers) in enumerate(imports.items(), 1):
         edit = add_import(source, f"(\n{spec}\n)")
-        yield _Insertion(edit.start, (order,), edit.text + _line(source.line_at(edit.start)), frozenset(numbers))
+        yield _Insertion(
+            edit.start, (order,), edit.text + _line_directive(source.line_at(edit.start)), frozenset(numbers)
+        )
     for order, (text, numbers) in enumerate(declarations.items()):
         yield _Insertion(len(source.data), (order,), b"\n%s\n" % text, frozenset(numbers))
 
 
 def _switch(source: Source, swap: Swap, number: int) -> Iterator[_Insertion]:
-    test = b"if %s.On[%d] {" % (GUEST.encode(), number)
-    text = _line(swap.line) + swap.text.replace(UNIQUE, UNIQUE[:-1] + b"%d" % number)
+    if_on = b"if %s.On[%d] {" % (GUEST.encode(), number)
+    text = _line_directive(swap.line) + swap.text.replace(UNIQUE, UNIQUE[:-1] + b"%d" % number)
 
     def branch(offset: int, order: int, before: bytes, after: bytes) -> _Insertion:
-        whole = b"%s%s\n%s\n%s%s" % (before, test, text, _line(source.line_at(offset)), after)
+        whole = b"%s%s\n%s\n%s%s" % (before, if_on, text, _line_directive(source.line_at(offset)), after)
         return _Insertion(offset, (order, number), whole, frozenset([number]))
 
     *earlier, (start, end) = swap.spans
@@ -86,9 +97,9 @@ def _switch(source: Source, swap: Swap, number: int) -> Iterator[_Insertion]:
         yield _Insertion(end, (1,), b"}")
     # Each statement has a switch of its own, because the runs of two variants may overlap without nesting.
     for start, end in earlier:
-        yield _Insertion(start, (3, number), test + b"} else {")
+        yield _Insertion(start, (3, number), if_on + b"} else {")
         yield _Insertion(end, (1,), b"}")
 
 
-def _line(number: int) -> bytes:
+def _line_directive(number: int) -> bytes:
     return b"/*line :%d:1*/" % number

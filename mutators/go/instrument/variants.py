@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from mutators.edits import apply, by_path
 from mutators.go.instrument import nested_blocks, opener
+from mutators.go.syntax.nodes import declared_names
 from mutators.go.syntax.source import Function, Source, find, parts, statements
 from mutators.model import Edit, Edits
 
@@ -41,6 +42,8 @@ class Swap:
 
 @dataclass(frozen=True)
 class Variant:
+    """One experiment as swaps within functions, and the imports and new declarations that they need."""
+
     swaps: tuple[Swap, ...]
     imports: tuple[tuple[str, str], ...]  # file and import spec
     helpers: tuple[tuple[str, bytes], ...]  # file and declaration
@@ -51,11 +54,18 @@ class _UnswitchableError(Exception):
 
 
 def as_variant(edits: Edits, head: Callable[[str], Source | None], names: Mapping[str, str]) -> Variant | None:
-    """None if the edits do more than change function bodies and bring what those need. `names` are by import path."""
+    """Recast edits as a variant, or return None if they do more than change function bodies and bring what those need.
+
+    `names` has the names of packages by import path.
+    """
     swaps, imports, helpers = [], [], []
     try:
-        for path, own in by_path(edits).items():
-            if not (before := head(path)) or (after := Source(path, apply(before.data, own))).root.has_error:
+        for path, in_file in by_path(edits).items():
+            before = head(path)
+            if not before:
+                return None
+            after = Source(path, apply(before.data, in_file))
+            if after.root.has_error:
                 return None
             imports += [(path, spec) for spec in _added_imports(before, after, names)]
             changed, added = _compare(before, after)
@@ -67,22 +77,28 @@ def as_variant(edits: Edits, head: Callable[[str], Source | None], names: Mappin
 
 
 def _added_imports(before: Source, after: Source, names: Mapping[str, str]) -> list[str]:
-    """The combined file has the imports of all, so the compiler will not tell whether this one's are in order."""
-    old, new = (
-        {(each.alias or names.get(each.path, each.name), each.path) for each in source.imports}
-        for source in (before, after)
-    )
+    """Return the specs that the edits import, after checking that they leave no import unused or missing.
+
+    The combined file has the imports of all variants, so the compiler would not tell.
+    """
+    old, new = _imports(before, names), _imports(after, names)
     new -= {("_", path) for name, path in old if name != "_"}
     for name, path in old | new:
-        prefix, moved = f"{name}.".encode(), ((name, path) in old) != ((name, path) in new)
+        is_imported = (name, path) in new
+        came_or_went = is_imported != ((name, path) in old)
+        prefix = f"{name}.".encode()
         if name in ("_", ".", "C"):
-            if moved:
+            if came_or_went:
                 raise _UnswitchableError
-        elif (moved or before.data.count(prefix) != after.data.count(prefix)) and (
-            _uses(after, name) != ((name, path) in new)
-        ):
+            continue
+        is_affected = came_or_went or before.data.count(prefix) != after.data.count(prefix)
+        if is_affected and _uses(after, name) != is_imported:
             raise _UnswitchableError
     return [f'{name} "{path}"' for name, path in sorted(new - old)]
+
+
+def _imports(source: Source, names: Mapping[str, str]) -> set[tuple[str, str]]:
+    return {(imported.alias or names.get(imported.path, imported.name), imported.path) for imported in source.imports}
 
 
 def _uses(source: Source, package: str) -> bool:
@@ -91,7 +107,7 @@ def _uses(source: Source, package: str) -> bool:
 
 
 def _compare(before: Source, after: Source) -> tuple[list[tuple[Function, Function]], list[bytes]]:
-    """The functions whose bodies differ, and the new declarations."""
+    """Return the pairs of functions whose bodies differ, and the texts of the new declarations."""
     old, new = _declarations(before), _declarations(after)
     known = dict(old)
     added = [node for outline, node in new if outline not in known]
@@ -109,7 +125,7 @@ def _compare(before: Source, after: Source) -> tuple[list[tuple[Function, Functi
 
 
 def _declarations(source: Source) -> list[tuple[bytes, Node]]:
-    """Each with its text, less a function's body. Directives count, and imports do not."""
+    """Return the top-level nodes, directives too but no imports, with their texts up to a function's body."""
     found = []
     for node in source.root.named_children:
         is_prose = node.type == "comment" and not source.raw(node).startswith((b"//go:", b"//line "))
@@ -132,41 +148,43 @@ def _swap(before: Source, old: Function, after: Source, new: Function) -> Swap:
 
 
 def _smallest(before: Source, old: Node, after: Source, new: Node) -> tuple[tuple[Span, ...], Span] | None:
-    """The fewest statements of a block or case that hold all differences and can move into a block of their own."""
-    ours, theirs = statements(old), statements(new)
+    """Find the fewest statements that hold all differences and can move into a block of their own.
+
+    Return their spans at head and the span of what replaces them, or None if the whole body must be swapped.
+    """
+    at_head, edited = statements(old), statements(new)
     gap = opener(old).end_byte
-    while ours and theirs and before.raw(ours[0]) == after.raw(theirs[0]):
-        gap, ours, theirs = ours[0].end_byte, ours[1:], theirs[1:]
-    while ours and theirs and before.raw(ours[-1]) == after.raw(theirs[-1]):
-        ours, theirs = ours[:-1], theirs[:-1]
-    if len(ours) == len(theirs) == 1:
-        for one, other in zip(nested_blocks(ours[0]), nested_blocks(theirs[0]), strict=False):
-            alike = _around(before, ours[0], one) == _around(after, theirs[0], other)
+    while at_head and edited and before.raw(at_head[0]) == after.raw(edited[0]):
+        gap, at_head, edited = at_head[0].end_byte, at_head[1:], edited[1:]
+    while at_head and edited and before.raw(at_head[-1]) == after.raw(edited[-1]):
+        at_head, edited = at_head[:-1], edited[:-1]
+    if len(at_head) == len(edited) == 1:
+        for one, other in zip(nested_blocks(at_head[0]), nested_blocks(edited[0]), strict=False):
+            alike = _around(before, at_head[0], one) == _around(after, edited[0], other)
             if alike and (found := _smallest(before, one, after, other)):
                 return found
-    if any(each.type in _TIED_TO_THEIR_BLOCK or any(find(each, "labeled_statement")) for each in (*ours, *theirs)):
+    if any(
+        statement.type in _TIED_TO_THEIR_BLOCK or any(find(statement, "labeled_statement"))
+        for statement in (*at_head, *edited)
+    ):
         return None
-    text = (theirs[0].start_byte, theirs[-1].end_byte) if theirs else (new.start_byte, new.start_byte)
-    return tuple(map(_span, ours)) or ((gap, gap),), text
+    text = (edited[0].start_byte, edited[-1].end_byte) if edited else (new.start_byte, new.start_byte)
+    return tuple(map(_span, at_head)) or ((gap, gap),), text
 
 
 def _around(source: Source, statement: Node, block: Node) -> tuple[bytes, bytes]:
-    """A statement's text but for the statements of one of its blocks."""
-    return source.data[statement.start_byte : opener(block).end_byte], source.data[
-        block.end_byte : statement.end_byte
-    ].strip()
+    """Return a statement's text before and after the statements of one of its blocks."""
+    before = source.data[statement.start_byte : opener(block).end_byte]
+    after = source.data[block.end_byte : statement.end_byte]
+    return before, after.strip()
 
 
 def _nestable_body(source: Source, function: Function, body: Node) -> bytes:
-    """The body, made to mean the same one block further in."""
-    edits = [_suffix(source, label) for label in find(body, "label_name")]
+    """Return a function's body, rewritten to mean the same one block further in."""
+    edits = [_made_unique(source, label) for label in find(body, "label_name")]
     signature = [function.node.child_by_field_name(field) for field in ("receiver", "parameters", "result")]
-    declared = {
-        source.text(name)
-        for group in signature
-        for parameter in parts(group)
-        for name in parameter.children_by_field_name("name")
-    } - {"_"}
+    parameters = [parameter for group in signature for parameter in parts(group)]
+    declared = {source.text(name) for parameter in parameters for name in declared_names(parameter)} - {"_"}
     for statement in statements(body):
         while statement.type == "labeled_statement":
             statement = parts(statement)[-1]
@@ -179,7 +197,7 @@ def _nestable_body(source: Source, function: Function, body: Node) -> bytes:
 
 
 def _assign_instead(source: Source, statement: Node, names: Sequence[Node]) -> list[Edit]:
-    """At the top of a body, `x, err := f()` assigns to a parameter or result `err`. Further in it would hide it."""
+    """Make `x, err := f()` go on assigning to a parameter or result `err`, which further in it would hide."""
     edits = []
     for name in names:
         temporary = b"%s%d%s" % (source.raw(name), name.start_byte, UNIQUE)
@@ -189,7 +207,7 @@ def _assign_instead(source: Source, statement: Node, names: Sequence[Node]) -> l
     return edits
 
 
-def _suffix(source: Source, name: Node) -> Edit:
+def _made_unique(source: Source, name: Node) -> Edit:
     return Edit(source.path, name.end_byte, name.end_byte, UNIQUE)
 
 

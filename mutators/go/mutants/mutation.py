@@ -5,14 +5,18 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from mutators.model import Edits
+from mutators.model import Edits, MutantForm
 
 
 @dataclass(frozen=True)
 class Mutation:
-    """The edits compile alone and beside any others, so they disable code rather than delete it."""
+    """A mutant without its key and place.
+
+    Its edits must compile alone and beside any others, so they disable code rather than delete it.
+    """
 
     kind: Literal["term", "operator"]
+    form: MutantForm
     node: Node  # what is removed or changed
     action: str
     new_text: str

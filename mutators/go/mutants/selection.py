@@ -13,7 +13,7 @@ from mutators.go.mutants.operators import operators
 from mutators.go.mutants.terms import Terms
 from mutators.go.mutants.worth import is_routine
 from mutators.go.syntax.declarations import Declaration
-from mutators.go.syntax.nodes import Shape, any_holds, reach, shape, statement_of
+from mutators.go.syntax.nodes import Shape, any_contains, reach, shape, statement_of
 from mutators.go.syntax.platforms import is_built_elsewhere
 from mutators.go.syntax.source import Source, ancestors, walk
 from mutators.keys import Keys
@@ -24,6 +24,8 @@ _DISTINCTIVE = 12  # tokens: code of this length that left one function and is n
 
 @dataclass(frozen=True)
 class _Region:
+    """Code in one declaration that the change added or rewrote."""
+
     declaration: Declaration
     nodes: tuple[Node, ...]
     carried_over: frozenset[Shape]  # code that a rewrite only moved or wrapped
@@ -36,46 +38,69 @@ def mutants(
     reverted_alone: Sequence[Difference],
     arid_calls: Sequence[str],
 ) -> tuple[Mutant, ...]:
-    gone = [_shapes(each.base, each.old) for each in differences]
-    gone += [_shapes(each.source, [each.node]) for each in pairing.deleted]
-    moved = frozenset(each for shapes in gone for each in shapes if len(each) >= _DISTINCTIVE)
-    regions = [_Region(each, (each.node,), moved) for each in pairing.added]
-    regions += [
-        _Region(each.after, each.new, moved | _shapes(each.base, each.old))
-        for each in differences
-        if each.after and each.new and each not in respelt
-    ]
-    # Removing what was added is the revert over again.
-    reverts = {each.new[0] for each in reverted_alone if not each.old}
-    regions = [each for each in regions if not is_built_elsewhere(each.declaration.source)]
+    """Return the mutants of a change in the order of their lines, terms before operators."""
+    # To remove a piece of code that was only added is the same experiment as its revert.
+    removed_by_a_revert = {difference.new[0] for difference in reverted_alone if not difference.old}
     keys, found = Keys(), []
-    for region in sorted(regions, key=lambda each: (each.declaration.source.path, each.nodes[0].start_byte)):
-        source, function = region.declaration.source, region.declaration.dotted
-        for each in _mutations(region, Arid(region.declaration, arid_calls)):
-            if each.kind == "operator" or each.node not in reverts:
-                text = source.text(each.node).rstrip()
-                key = keys.make(source.path, function, each.action, text)
-                lines = source.lines(each.node)
-                place = reach(source, each.node)
-                found.append(
-                    Mutant(key, each.kind, lines, place, function, each.action, text, each.new_text, each.edits)
-                )
-    return tuple(sorted(found, key=lambda each: (each.lines.path, each.lines.first, each.kind != "term")))
+    for region in _regions(pairing, differences, respelt):
+        for mutation in _mutations(region, Arid(region.declaration, arid_calls)):
+            if mutation.kind == "operator" or mutation.node not in removed_by_a_revert:
+                found.append(_mutant(mutation, region.declaration, keys))
+    return tuple(sorted(found, key=lambda mutant: (mutant.lines.path, mutant.lines.first, mutant.kind != "term")))
+
+
+def _mutant(mutation: Mutation, declaration: Declaration, keys: Keys) -> Mutant:
+    source = declaration.source
+    text = source.text(mutation.node).rstrip()
+    return Mutant(
+        key=keys.make(source.path, declaration.dotted, mutation.action, text),
+        kind=mutation.kind,
+        form=mutation.form,
+        lines=source.lines(mutation.node),
+        reach=reach(source, mutation.node),
+        function=declaration.dotted,
+        action=mutation.action,
+        head_text=text,
+        new_text=mutation.new_text,
+        edits=mutation.edits,
+    )
+
+
+def _regions(pairing: Pairing, differences: Sequence[Difference], respelt: Collection[Difference]) -> list[_Region]:
+    gone = [_shapes(difference.base, difference.old) for difference in differences]
+    gone += [_shapes(deleted.source, [deleted.node]) for deleted in pairing.deleted]
+    moved = frozenset(tokens for shapes in gone for tokens in shapes if len(tokens) >= _DISTINCTIVE)
+    regions = [_Region(added, (added.node,), moved) for added in pairing.added]
+    for difference in differences:
+        if difference.after and difference.new and difference not in respelt:
+            regions.append(_Region(difference.after, difference.new, moved | _shapes(difference.base, difference.old)))
+    regions = [region for region in regions if not is_built_elsewhere(region.declaration.source)]
+    return sorted(regions, key=lambda region: (region.declaration.source.path, region.nodes[0].start_byte))
 
 
 def _shapes(source: Source, nodes: Iterable[Node]) -> frozenset[Shape]:
-    inner = (each for node in nodes for each in walk(node) if each.type.endswith(("_statement", "_expression")))
-    return frozenset(shape(source, each) for each in inner)
+    """Return the shapes of all statements and expressions in these nodes."""
+    every = (inner for node in nodes for inner in walk(node))
+    return frozenset(shape(source, node) for node in every if node.type.endswith(("_statement", "_expression")))
 
 
 def _mutations(region: _Region, arid: Arid) -> Iterator[Mutation]:
-    source = region.declaration.source
     terms = Terms(region.declaration, arid)
-    for node in (each for root in region.nodes for each in walk(root) if each.is_named and each.type != "comment"):
-        for mutation in (*terms.of(node), *operators(source, node)) if not node.has_error else ():
-            target = mutation.node
-            if not statement_of(target) or arid.why(target) or arid.in_message(target) or is_routine(arid, target):
+    for root in region.nodes:
+        for node in walk(root):
+            if not node.is_named or node.type == "comment" or node.has_error:
                 continue
-            outer = [each for each in (target, *ancestors(target)) if any_holds(region.nodes, each)]
-            if not region.carried_over or not any(shape(source, each) in region.carried_over for each in outer):
-                yield mutation
+            for mutation in (*terms.of(node), *operators(region.declaration.source, node)):
+                if _is_worth_mutating(arid, mutation.node) and not _is_carried_over(region, mutation.node):
+                    yield mutation
+
+
+def _is_worth_mutating(arid: Arid, node: Node) -> bool:
+    return bool(statement_of(node)) and not (arid.why(node) or arid.in_message(node) or is_routine(arid, node))
+
+
+def _is_carried_over(region: _Region, node: Node) -> bool:
+    if not region.carried_over:
+        return False
+    around = (outer for outer in (node, *ancestors(node)) if any_contains(region.nodes, outer))
+    return any(shape(region.declaration.source, outer) in region.carried_over for outer in around)

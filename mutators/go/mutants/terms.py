@@ -19,43 +19,45 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.imports import is_qualifier
 from mutators.go.syntax.nodes import (
     CASES,
-    bare,
     cases,
     child,
+    contains,
     enclosing,
-    holds,
+    end_with_comma,
     is_field_name,
     is_last,
     must_terminate,
     opening,
     operator,
     statement_of,
-    with_comma,
+    unwrap,
 )
 from mutators.go.syntax.source import decode, find, parts, statements
-from mutators.model import Edit
+from mutators.model import Edit, MutantForm
 from mutators.prose import code
 
-_EFFECTS = (
+_JUMPS = ("break_statement", "continue_statement", "return_statement")
+_REMOVABLE = (
     "assignment_statement",
-    "break_statement",
-    "continue_statement",
     "dec_statement",
     "defer_statement",
     "expression_statement",
     "go_statement",
     "inc_statement",
-    "return_statement",
     "send_statement",
+    *_JUMPS,
 )
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 
 
 class Terms:
+    """Makes the term mutations within one declaration."""
+
     def __init__(self, declaration: Declaration, arid: Arid) -> None:
         self.declaration, self.source, self.arid = declaration, declaration.source, arid
 
     def of(self, node: Node) -> Iterator[Mutation]:
+        """Yield the mutations that remove this very node or a direct part of it, or that move its boundary."""
         parent = node.parent
         if parent is None:
             return
@@ -64,7 +66,7 @@ class Terms:
         elif node.type in CASES:
             yield from self._case(node, parent)
             yield from self._case_values(node)
-        elif node.type in _EFFECTS and parent.type == "statement_list" and not only_ends_a_search(self.source, node):
+        elif node.type in _REMOVABLE and parent.type == "statement_list" and not only_ends_a_search(self.source, node):
             yield from self._statement(node, parent)
         elif node.type == "keyed_element":
             yield from self._field(node)
@@ -73,61 +75,63 @@ class Terms:
         if node.type == "binary_expression" and operator(node) in _BOUNDARIES:
             yield from self._boundary(node)
 
-    def _removal(self, node: Node, what: str, *edits: Edit) -> Mutation:
-        return Mutation("term", node, f"{what} removed", "", edits)
+    def _removal(self, form: MutantForm, node: Node, what: str, *edits: Edit) -> Mutation:
+        return Mutation(kind="term", form=form, node=node, action=f"{what} removed", new_text="", edits=edits)
 
     def _operand(self, node: Node, joined_by: str) -> Iterator[Mutation]:
         text = self.source.text(node)
-        if operator(bare(node)) != joined_by and text not in ("true", "false"):
+        if operator(unwrap(node)) != joined_by and text not in ("true", "false"):
             neutral = f"(true || ({text}))" if joined_by == "&&" else f"(false && ({text}))"
-            yield self._removal(node, f"the operand {code(text)}", self.source.replace(node, neutral))
+            yield self._removal("operand", node, f"the operand {code(text)}", self.source.replace(node, neutral))
 
     def _branches(self, node: Node) -> Iterator[Mutation]:
         condition, otherwise = child(node, "condition"), node.child_by_field_name("alternative")
         text = self.source.text(condition)
-        if self._acts(child(node, "consequence")) or otherwise:
+        if self._non_arid_statements(child(node, "consequence")) or otherwise:
             # The condition is still evaluated: it may have an effect of its own.
             edit = self.source.replace(condition, f"({text}) && false")
-            yield self._removal(node, f"the branch {code(f'if {text}')}", edit)
+            yield self._removal("branch", node, f"the branch {code(f'if {text}')}", edit)
         if not otherwise or otherwise.type != "block" or only_keeps_zero(self.declaration, otherwise):
             return
-        if self._acts(otherwise) and not must_terminate(node):
+        if self._non_arid_statements(otherwise) and not must_terminate(node):
             edit = self.source.replace(otherwise, f"if false {self.source.text(otherwise)}")
-            yield self._removal(otherwise, f"the `else` of {code(f'if {text}')}", edit)
+            yield self._removal("else", otherwise, f"the `else` of {code(f'if {text}')}", edit)
 
-    def _acts(self, block: Node) -> list[Node]:
-        return [each for each in statements(block) if not self.arid.why(each)]
+    def _non_arid_statements(self, block: Node) -> list[Node]:
+        return [statement for statement in statements(block) if not self.arid.why(statement)]
 
     def _case(self, case: Node, switch: Node) -> Iterator[Mutation]:
-        """The case moves into a neighbour, as dead code, where it still uses its variables and imports."""
-        others = [each for each in cases(switch) if each != case]
-        has_default = any(each.type == "default_case" for each in others)
-        idle = not self._acts(case) and switch.type != "select_statement" and not has_default
-        if (
-            idle
-            or any(find(switch, "fallthrough_statement"))
-            or (case.type == "default_case" and must_terminate(switch))
-        ):
+        """Remove a case by moving it into a neighbour as dead code, where it still uses its variables and imports."""
+        others = [other for other in cases(switch) if other != case]
+        colon = opening(case)
+        if not colon or not opening(switch) or not self._can_remove_case(case, switch, others):
             return
-        colon, brace = opening(case), opening(switch)
-        if not colon or not brace or (not others and switch.type == "select_statement"):
-            return
-        text = self.source.text(case).rstrip()
         label = self.source.data[case.start_byte : colon.start_byte].decode(errors="replace")
-        dead = f" if false {{ {self._lone_switch(switch, text)} }};"
-        end = case.start_byte + len(self.source.raw(case).rstrip())
+        dead = f" if false {{ {self._lone_switch(switch, self.source.text(case).rstrip())} }};"
+        start, end = case.start_byte, case.start_byte + len(self.source.raw(case).rstrip())
         if case.type == "default_case" and switch.type != "select_statement":
             body = decode(self.source.data[colon.end_byte : end])
-            edit = self.source.edit(case.start_byte, end, f"default: if false {{{body}{_closing(body)}")
-            yield self._removal(case, "the `default`", edit)
+            edit = self.source.edit(start, end, f"default: if false {{{body}{_closing_brace(body)}")
+            yield self._removal("case", case, "the `default`", edit)
         elif not others:
-            yield self._removal(case, f"the {code(label)}", self.source.edit(case.start_byte, end, f"default:{dead}"))
-        elif host := opening(next((each for each in others if each.start_byte > case.start_byte), others[-1])):
-            edits = self.source.edit(case.start_byte, end, ""), self.source.replace(host, f":{dead}")
-            yield self._removal(case, f"the {code(label)}", *edits)
+            yield self._removal("case", case, f"the {code(label)}", self.source.edit(start, end, f"default:{dead}"))
+        else:
+            neighbour = next((other for other in others if other.start_byte > start), others[-1])
+            if neighbours_colon := opening(neighbour):
+                edits = self.source.edit(start, end, ""), self.source.replace(neighbours_colon, f":{dead}")
+                yield self._removal("case", case, f"the {code(label)}", *edits)
+
+    def _can_remove_case(self, case: Node, switch: Node, others: list[Node]) -> bool:
+        """Whether the switch compiles without this case, and then does something else."""
+        if any(find(switch, "fallthrough_statement")) or (case.type == "default_case" and must_terminate(switch)):
+            return False
+        if switch.type == "select_statement":
+            return bool(others)
+        return bool(self._non_arid_statements(case)) or any(other.type == "default_case" for other in others)
 
     def _lone_switch(self, switch: Node, case: str) -> str:
-        closing = _closing(case)
+        """Write a switch like this one that has only the given case."""
+        closing = _closing_brace(case)
         if switch.type == "select_statement":
             return f"select {{ {case}{closing}"
         if switch.type == "expression_switch_statement":
@@ -143,64 +147,71 @@ class Terms:
     def _case_values(self, case: Node) -> Iterator[Mutation]:
         listed = case.child_by_field_name("value")
         values = parts(listed)
-        for value in values if listed and len(values) > 1 else ():
-            rest = [each for each in values if each != value]
-            if listed and self._names_to_keep(value) <= self._names_to_keep(*rest):
-                breaks = "\n" * self.source.text(listed).count("\n")
-                edit = self.source.replace(listed, breaks + ", ".join(map(self.source.text, rest)))
-                yield self._removal(value, f"the case value {code(self.source.text(value))}", edit)
+        if not listed or len(values) < 2:
+            return
+        line_breaks = "\n" * self.source.text(listed).count("\n")  # so that no line moves
+        for value in values:
+            rest = [other for other in values if other != value]
+            if self._names_to_keep(value) <= self._names_to_keep(*rest):
+                edit = self.source.replace(listed, line_breaks + ", ".join(map(self.source.text, rest)))
+                yield self._removal("entry", value, f"the case value {code(self.source.text(value))}", edit)
 
     def _names_to_keep(self, *nodes: Node) -> set[str]:
-        """The variables and imports in some code, which must stay in use."""
-        scopes, found = self.declaration.scopes, set()
-        for name in (each for node in nodes for each in find(node, "identifier", "package_identifier")):
-            binding = scopes.binding(name)
-            if binding.must_be_read if binding else is_qualifier(name):
-                found.add(self.source.text(name))
+        """Return the variables and imports in some code, which the compiler wants to stay in use."""
+        found = set()
+        for node in nodes:
+            for name in find(node, "identifier", "package_identifier"):
+                binding = self.declaration.scopes.binding(name)
+                must_stay = binding.must_be_read if binding else is_qualifier(name)
+                if must_stay:
+                    found.add(self.source.text(name))
         return found
 
     def _statement(self, node: Node, siblings: Node) -> Iterator[Mutation]:
         text, block = self.source.text(node), siblings.parent or siblings
         owner = block if block.type in CASES else block.parent or block
-        if owner.type in ("if_statement", *CASES) and self._acts(block) == [node] and not self._stays(owner, block):
+        is_whole_branch = owner.type in ("if_statement", *CASES) and self._non_arid_statements(block) == [node]
+        if is_whole_branch and not _is_required_branch(owner, block):
             return  # removing its branch does the same
-        leaves = node.type == "return_statement" or text.startswith("panic(")
-        if leaves and (must_terminate(node) or (is_last(node) and node.type == "return_statement")):
+        is_return = node.type == "return_statement"
+        if (is_return and is_last(node)) or (text.startswith("panic(") and must_terminate(node)):
+            return  # without it the function does the same, or does not compile
+        implied_jump = "break" if owner.type in CASES else "continue"
+        if text == implied_jump and parts(siblings)[-1] == node and owner.type != "if_statement":
             return
-        at_the_end = parts(siblings)[-1] == node
-        if (
-            at_the_end
-            and (text, owner.type in CASES) in (("break", True), ("continue", False))
-            and owner.type != "if_statement"
-        ):
-            return
-        if not re.fullmatch(r"_(, _)* = [^(<]*", text):
-            yield self._removal(
-                node, f"the statement {code(text)}", self.source.replace(node, f"if false {{ {text} }}")
-            )
-
-    def _stays(self, owner: Node, block: Node) -> bool:
-        """Whether this is the last resort of a function's final statement, which cannot be removed as a branch."""
-        is_last_resort = block.type == "default_case" or block == owner.child_by_field_name("alternative")
-        return is_last_resort and must_terminate(owner)
+        if re.fullmatch(r"_(, _)* = [^(<]*", text):
+            return  # it only marks a variable as used
+        form: MutantForm = "jump" if node.type in _JUMPS else "statement"
+        edit = self.source.replace(node, f"if false {{ {text} }}")
+        yield self._removal(form, node, f"the statement {code(text)}", edit)
 
     def _field(self, node: Node) -> Iterator[Mutation]:
-        key, value = bare(parts(node)[0]), bare(parts(node)[-1])
-        anchor, literal = statement_of(node), enclosing(node, "composite_literal")
+        key, value = unwrap(parts(node)[0]), unwrap(parts(node)[-1])
+        statement, literal = statement_of(node), enclosing(node, "composite_literal")
         is_field = is_field_name(key)
-        if not anchor or not literal or (is_field and ZERO.fullmatch(self.source.text(value))):
+        if not statement or not literal or (is_field and ZERO.fullmatch(self.source.text(value))):
             return
-        breaks = self.source.text(node).count("\n")
-        edits = []
+        text = self.source.text(node)
         if self._names_to_keep(node):
+            # Dead code before the statement keeps its variables and imports in use.
             kept = value if is_field and value.type != "literal_value" else literal
-            bindings = [self.declaration.scopes.binding(name) for name in find(kept, "identifier")]
-            if any(each and holds(anchor, each.node) and not holds(kept, each.node) for each in bindings):
-                return  # it uses a variable of its own statement's header
-            edits.append(self.source.insert(anchor.start_byte, f"if false {{ _ = {self.source.text(kept)} }}; "))
-            breaks = 0
-        edits.append(self.source.edit(node.start_byte, with_comma(node), "\n" * breaks))
-        yield self._removal(node, f"the {'field' if is_field else 'entry'} {code(self.source.text(node))}", *edits)
+            if self._uses_header_variable(kept, statement):
+                return
+            edits = [
+                self.source.insert(statement.start_byte, f"if false {{ _ = {self.source.text(kept)} }}; "),
+                self.source.edit(node.start_byte, end_with_comma(node), ""),
+            ]
+        else:
+            edits = [self.source.edit(node.start_byte, end_with_comma(node), "\n" * text.count("\n"))]
+        yield self._removal("entry", node, f"the {'field' if is_field else 'entry'} {code(text)}", *edits)
+
+    def _uses_header_variable(self, expression: Node, statement: Node) -> bool:
+        """Whether an expression uses a variable that its own statement declares, and so cannot move before that."""
+        for name in find(expression, "identifier"):
+            binding = self.declaration.scopes.binding(name)
+            if binding and contains(statement, binding.node) and not contains(expression, binding.node):
+                return True
+        return False
 
     def _boundary(self, node: Node) -> Iterator[Mutation]:
         if is_tie_harmless(self.source, node) or is_boundary_incidental(self.declaration, node):
@@ -209,9 +220,16 @@ class Terms:
         moved = _BOUNDARIES[operator(node)]
         new = f"{left} {moved} {right}"
         action = f"{code(self.source.text(node))} changed to {code(new)}"
-        yield Mutation("term", node, action, new, (self.source.replace(child(node, "operator"), moved),))
+        edit = self.source.replace(child(node, "operator"), moved)
+        yield Mutation(kind="term", form="boundary", node=node, action=action, new_text=new, edits=(edit,))
 
 
-def _closing(text: str) -> str:
-    """A brace after this code, where no comment swallows it."""
+def _is_required_branch(owner: Node, block: Node) -> bool:
+    """Whether a block is the `else` or `default` of a function's final statement, which does not compile without it."""
+    is_fallback = block.type == "default_case" or block == owner.child_by_field_name("alternative")
+    return is_fallback and must_terminate(owner)
+
+
+def _closing_brace(text: str) -> str:
+    """Return a brace to write after this code, on a new line if a comment would swallow it."""
     return "\n}" if "//" in text.rpartition("\n")[2] else " }"

@@ -13,14 +13,14 @@ from mutators.go.syntax.nodes import (
     FUNCTIONS,
     SWITCHES,
     Shape,
-    bare,
     callee,
     child,
+    contains,
     enclosing,
-    holds,
+    identifiers,
     operator,
     shape,
-    words,
+    unwrap,
 )
 from mutators.go.syntax.source import Source, ancestors, decode, find, parts, statements
 
@@ -37,25 +37,25 @@ _EMPTINESS = re.compile(r"len\((.+)\) (> 0|!= 0|== 0)")
 
 
 def is_routine(arid: Arid, node: Node) -> bool:
-    """Whether a node is, or stands in, such a statement."""
+    """Whether a node is, or stands in, boilerplate: passing an error on, a deferred release, or locking."""
     source = arid.source
     return any(
-        _passes_error_on(arid, each) or _is_deferred_release(source, each) or _only_calls(source, each, _LOCKS)
-        for each in (node, *ancestors(node))
+        _passes_error_on(arid, outer) or _is_deferred_release(source, outer) or _only_calls(source, outer, _LOCKS)
+        for outer in (node, *ancestors(node))
     )
 
 
 def comes_with_new_code(arid: Arid, statement: Node, before: Declaration) -> str | None:
-    """Why an added statement is boilerplate. Beside a call that was there already it is a fix, and has no excuse."""
+    """Return why an added statement is boilerplate. Beside a call that was there already it is a fix."""
     source = arid.source
     if _passes_error_on(arid, statement) and not statement.child_by_field_name("initializer"):
         origins, why = [_origin_of_error(statement)], "passing on the error of a new call"
     elif _is_deferred_release(source, statement):
         bindings = filter(None, map(arid.scopes.binding, find(statement, "identifier")))
-        origins, why = [each.declaration for each in bindings], "releasing what a new call acquired"
+        origins, why = [binding.declaration for binding in bindings], "releasing what a new call acquired"
     else:
         return None
-    called = {callee(source, call) for each in origins for call in _assigned_calls(each)}
+    called = {callee(source, call) for origin in origins for call in _assigned_calls(origin)}
     return why if called - _called(before.source, before.node) else None
 
 
@@ -63,9 +63,9 @@ def is_new_locking(before: Declaration, after: Declaration, old: tuple[Node, ...
     """Whether these only lock and unlock, in a function that takes a new lock. An `Unlock` alone ends a deadlock."""
     gained = _called(after.source, after.node) - _called(before.source, before.node)
     return any(name.endswith((".Lock", ".RLock")) for name in gained) and all(
-        _only_calls(source, each, _LOCKS)
+        _only_calls(source, node, _LOCKS)
         for source, nodes in ((before.source, old), (after.source, new))
-        for each in nodes
+        for node in nodes
     )
 
 
@@ -80,13 +80,13 @@ def _only_calls(source: Source, node: Node, wanted: re.Pattern[str]) -> bool:
 
 
 def _is_deferred_release(source: Source, node: Node) -> bool:
-    """A closure that assigns what `Close` returns, or that decides, does more than release."""
+    """Whether a node is a `defer` that only releases. A closure that assigns or decides does more."""
     if node.type != "defer_statement":
         return False
-    call = bare(parts(node)[0])
+    call = unwrap(parts(node)[0])
     if (function := child(call, "function")).type != "func_literal":
         return bool(_RELEASES.fullmatch(callee(source, call)))
-    return all(_is_release(source, each) for each in statements(child(function, "body")))
+    return all(_is_release(source, statement) for statement in statements(child(function, "body")))
 
 
 def _is_release(source: Source, statement: Node) -> bool:
@@ -103,7 +103,9 @@ def _passes_error_on(arid: Arid, node: Node) -> bool:
     if any(names.has_part(callee(source, call), _REFUSES) for call in _assigned_calls(_origin_of_error(node))):
         return False
     acts = [
-        each for each in statements(child(node, "consequence")) if not (arid.why(each) or _is_release(source, each))
+        statement
+        for statement in statements(child(node, "consequence"))
+        if not (arid.why(statement) or _is_release(source, statement))
     ]
     return len(acts) == 1 and _hands_over(arid, acts[0], failed[1])
 
@@ -112,24 +114,24 @@ def _hands_over(arid: Arid, statement: Node, error: str) -> bool:
     """Whether it leaves with this error, at most with more words around it."""
     source = arid.source
     if statement.type == "expression_statement":
-        return bool(_GIVES_UP.fullmatch(callee(source, bare(parts(statement)[0]))))
+        return bool(_GIVES_UP.fullmatch(callee(source, unwrap(parts(statement)[0]))))
     if statement.type != "return_statement":
         return False
     if not parts(statement):
-        return any(each.is_parameter and each.name == error for each in arid.scopes.bindings)
+        return any(binding.is_parameter and binding.name == error for binding in arid.scopes.bindings)
     last = parts(parts(statement)[0])[-1]
     if arid.is_message(last):
-        return error in words(source, last) and all(source.text(each) == error for each in arid.causes(last))
+        return error in identifiers(source, last) and all(source.text(cause) == error for cause in arid.causes(last))
     return source.text(last) in (error, f"errors.WithStack({error})")
 
 
 def _origin_of_error(guard: Node) -> Node:
-    earlier = [each for each in parts(guard.parent) if each.end_byte <= guard.start_byte]
+    earlier = [sibling for sibling in parts(guard.parent) if sibling.end_byte <= guard.start_byte]
     return guard.child_by_field_name("initializer") or (earlier[-1] if earlier else guard)
 
 
 def _assigned_calls(statement: Node) -> list[Node]:
-    return [each for each in parts(statement.child_by_field_name("right")) if each.type == "call_expression"]
+    return [value for value in parts(statement.child_by_field_name("right")) if value.type == "call_expression"]
 
 
 def is_idle_guard(source: Source, node: Node | None) -> bool:
@@ -140,13 +142,13 @@ def is_idle_guard(source: Source, node: Node | None) -> bool:
 
 
 def _is_called_a_short_cut(source: Source, branch: Node) -> bool:
-    """By the first words of a comment just above it, or first in it."""
+    """Whether a comment just above a branch, or first in it, begins by calling it a fast path."""
     above = branch.prev_sibling or (branch.parent or branch).prev_sibling
-    comments = [each for each in child(branch, "consequence").named_children[:1] if each.type == "comment"]
+    comments = [comment for comment in child(branch, "consequence").named_children[:1] if comment.type == "comment"]
     while above and above.type == "comment":
         comments.append(above)
         above = above.prev_sibling
-    return any(_SHORT_CUT.search(source.text(each)) for each in comments)
+    return any(_SHORT_CUT.search(source.text(comment)) for comment in comments)
 
 
 def _only_skips_nothing(source: Source, node: Node) -> bool:
@@ -155,7 +157,9 @@ def _only_skips_nothing(source: Source, node: Node) -> bool:
         return False
     guarded = statements(child(node, "consequence"))
     if found[2] == "== 0":
-        *rest, last = [each for each in parts(node.parent) if each.start_byte > node.start_byte] or [node]
+        *rest, last = [statement for statement in parts(node.parent) if statement.start_byte > node.start_byte] or [
+            node
+        ]
         if last.type != "return_statement" or shape(source, *guarded) != shape(source, last):
             return False
         guarded = rest
@@ -163,7 +167,7 @@ def _only_skips_nothing(source: Source, node: Node) -> bool:
     goes_through = re.compile(
         rf"for [^{{]*(range {items} \{{|len\({items}\)( - 1)?;).*|(\S+) = append\(\3, {items}\.\.\.\)", re.DOTALL
     )
-    return all(goes_through.fullmatch(source.text(each)) for each in guarded)
+    return all(goes_through.fullmatch(source.text(statement)) for statement in guarded)
 
 
 def only_keeps_zero(declaration: Declaration, block: Node) -> bool:
@@ -187,9 +191,11 @@ def only_ends_a_search(source: Source, node: Node) -> bool:
     loop, guard = enclosing(node, "for_statement", *SWITCHES), enclosing(node, "if_statement")
     if source.text(node) != "break" or not loop or not guard or statements(loop.child_by_field_name("body")) != [guard]:
         return False
-    others = [source.text(each) for each in statements(child(guard, "consequence")) if each != node]
+    others = [source.text(statement) for statement in statements(child(guard, "consequence")) if statement != node]
     is_bounded = parts(loop)[0].type == "range_clause" and not guard.child_by_field_name("alternative")
-    return is_bounded and bool(others) and all(re.fullmatch(r"[\w.]+ = (true|false)", each) for each in others)
+    return (
+        is_bounded and bool(others) and all(re.fullmatch(r"[\w.]+ = (true|false)", statement) for statement in others)
+    )
 
 
 def is_tie_harmless(source: Source, comparison: Node) -> bool:
@@ -210,20 +216,20 @@ def is_tie_harmless(source: Source, comparison: Node) -> bool:
 def _is_tie_excluded(source: Source, comparison: Node, operands: set[Shape]) -> bool:
     """Whether it stands under `if a != b`, or after a branch that has dealt with `a == b`."""
     return any(
-        operator(condition) == sign and {shape(source, each) for each in parts(condition)} == operands
+        operator(condition) == sign and {shape(source, operand) for operand in parts(condition)} == operands
         for condition, sign in _settled(comparison)
     )
 
 
 def _settled(node: Node) -> Iterator[tuple[Node, str]]:
-    """The conditions that were decided on the way here: with `!=` those that held, and with `==` those that failed."""
-    for each in takewhile(lambda each: each.type not in (*FUNCTIONS, "for_statement"), ancestors(node)):
-        if each.type == "if_statement" and not holds(condition := child(each, "condition"), node):
-            yield condition, "!=" if holds(child(each, "consequence"), node) else "=="
-        previous = each.prev_named_sibling or each
-        if previous != each and previous.type == "expression_case":
+    """Yield the conditions decided on the way to a node: with `!=` those that held, with `==` those that failed."""
+    for outer in takewhile(lambda outer: outer.type not in (*FUNCTIONS, "for_statement"), ancestors(node)):
+        if outer.type == "if_statement" and not contains(condition := child(outer, "condition"), node):
+            yield condition, "!=" if contains(child(outer, "consequence"), node) else "=="
+        previous = outer.prev_named_sibling or outer
+        if previous != outer and previous.type == "expression_case":
             yield from ((value, "==") for value in parts(child(previous, "value")))
-        elif previous != each and previous.type == "if_statement":
+        elif previous != outer and previous.type == "if_statement":
             last = [one.type for one in statements(child(previous, "consequence"))[-1:]]
             if last in (["return_statement"], ["continue_statement"]):
                 yield child(previous, "condition"), "=="

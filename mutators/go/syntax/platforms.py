@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from mutators.go.syntax.nodes import bare, child, operator
+from mutators.go.syntax.nodes import child, operator, unwrap
 from mutators.go.syntax.source import Source, find, parts
 
 _SYSTEMS = {
@@ -26,48 +26,53 @@ _PLATFORM = ("runtime.GOOS", "runtime.GOARCH")
 
 @lru_cache(maxsize=1)
 def is_built_elsewhere(source: Source) -> bool:
-    """By the file's name or its `//go:build` line, whatever tags are given."""
+    """Whether the file's name or its `//go:build` line keeps it out of this platform's build, whatever the tags."""
     _, *suffixes = posixpath.basename(source.path).removesuffix(".go").split("_")
-    if _ELSEWHERE.intersection(suffixes[-2:] if _PROCESSORS.intersection(suffixes[-1:]) else suffixes[-1:]):
+    ends_in_processor = _PROCESSORS.intersection(suffixes[-1:])  # as in `file_linux_arm64.go`
+    if _ELSEWHERE.intersection(suffixes[-2:] if ends_in_processor else suffixes[-1:]):
         return True
     if not (line := constraint(source)):
         return False
-    condition = re.sub(r"[\w.]+", _tag, source.text(line).removeprefix("//go:build"))
+    # With its tags replaced by truth values, a constraint is a Go expression.
+    condition = re.sub(r"[\w.]+", _value_of_tag, source.text(line).removeprefix("//go:build"))
     parsed = Source("", f"var _ = {condition}\n".encode())
-    return any(_truth(parsed, parts(each)[0]) is False for each in find(parsed.root, "expression_list"))
+    return any(_evaluate(parsed, parts(values)[0]) is False for values in find(parsed.root, "expression_list"))
 
 
 def constraint(source: Source) -> Node | None:
+    """Return the file's `//go:build` comment."""
     comments = (node for node in source.root.children if node.type == "comment")
     return next((node for node in comments if source.text(node).startswith("//go:build ")), None)
 
 
 def is_platform_guard(source: Source, node: Node) -> bool:
-    """Whether it compares the platform with a name, or is a branch that is not taken on this one."""
+    """Whether a node compares the platform with a name, or is a branch that this platform never takes."""
     if node.type == "if_statement":
-        return not node.child_by_field_name("alternative") and _truth(source, child(node, "condition")) is False
+        return not node.child_by_field_name("alternative") and _evaluate(source, child(node, "condition")) is False
     if node.type == "expression_case" and node.parent and source.field(node.parent, "value") in _PLATFORM:
-        return all(source.text(each).strip('"') in _ELSEWHERE for each in parts(child(node, "value")))
+        return all(source.text(value).strip('"') in _ELSEWHERE for value in parts(child(node, "value")))
     return node.type == "binary_expression" and source.field(node, "left") in _PLATFORM
 
 
-def _tag(found: re.Match[str]) -> str:
+def _value_of_tag(found: re.Match[str]) -> str:
     if found[0] in _ELSEWHERE:
         return "false"
     return "true" if found[0] in (*_HERE, "unix") or found[0].startswith("go1.") else "unknown"
 
 
-def _truth(source: Source, condition: Node) -> bool | None:
-    """None where it depends on more than the platform."""
-    condition = bare(condition)
+def _evaluate(source: Source, condition: Node) -> bool | None:
+    """Return a condition's value on this platform, or None where it depends on more than the platform."""
+    condition = unwrap(condition)
     sign = operator(condition)
     if sign in ("==", "!=") and source.field(condition, "left") in _PLATFORM:
         name = source.field(condition, "right").strip('"')
         return (name in _HERE) == (sign == "==") if name in _HERE | _ELSEWHERE else None
     if sign not in ("!", "&&", "||"):
         return {"true": True, "false": False}.get(condition.type)
-    values = [_truth(source, each) for each in parts(condition)]
+    values = [_evaluate(source, operand) for operand in parts(condition)]
     if sign == "!":
         return None if values[0] is None else not values[0]
-    decisive = sign == "||"
-    return decisive if decisive in values else None if None in values else not decisive
+    decisive = sign == "||"  # one true operand decides `||`, and one false operand `&&`
+    if decisive in values:
+        return decisive
+    return None if None in values else not decisive

@@ -26,7 +26,7 @@ class Import:
 
     @cached_property
     def name(self) -> str:
-        """What the file calls the package. Without an alias this is the convention, which a package may break."""
+        """Return what the file calls the package. Without an alias it is a guess from the path, by convention."""
         if self.alias:
             return self.alias
         folder, last = posixpath.split(self.path)
@@ -50,6 +50,8 @@ class Function:
 
 
 class Source:
+    """One Go file with its syntax tree. Offsets count bytes."""
+
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.data = data
@@ -84,7 +86,10 @@ class Source:
         return b"\r\n" if b"\r\n" in self.data else b"\n"
 
     def function_at(self, offset: int) -> Function | None:
-        return next((each for each in self.functions if each.node.start_byte <= offset < each.node.end_byte), None)
+        for function in self.functions:
+            if function.node.start_byte <= offset < function.node.end_byte:
+                return function
+        return None
 
     def raw(self, node: Node) -> bytes:
         return self.data[node.start_byte : node.end_byte]
@@ -93,6 +98,7 @@ class Source:
         return decode(self.raw(node)) if node else ""
 
     def field(self, node: Node, name: str) -> str:
+        """Return the text of a node's field, or "" if it has no such field."""
         return self.text(node.child_by_field_name(name))
 
     def lines(self, node: Node) -> Lines:
@@ -106,12 +112,12 @@ class Source:
         return self.data.rfind(b"\n", 0, offset) + 1
 
     def indent(self, offset: int) -> str:
-        """The indentation of the line that holds `offset`."""
+        """Return the indentation of the line that holds `offset`."""
         line = self.data[self.line_start(offset) : offset]
         return decode(line[: len(line) - len(line.lstrip())])
 
     def edit(self, start: int, end: int, text: str) -> Edit:
-        """An edit whose line ends are this file's."""
+        """Make an edit that replaces `start:end`, with the line ends in `text` changed to this file's."""
         return Edit(self.path, start, end, re.sub(rb"\r?\n", self.newline, text.encode("utf-8", "surrogateescape")))
 
     def replace(self, node: Node, text: str) -> Edit:
@@ -130,29 +136,31 @@ def decode(data: bytes) -> str:
 
 
 def parts(node: Node | None) -> list[Node]:
-    """The named children, less comments."""
+    """Return a node's named children without its comments."""
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def statements(node: Node | None) -> list[Node]:
-    """The statements of a block or a case."""
-    return [each for child in parts(node) if child.type == "statement_list" for each in parts(child)]
+    """Return the statements of a block or a case."""
+    return [statement for part in parts(node) if part.type == "statement_list" for statement in parts(part)]
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """The node and all below it, in source order."""
+    """Yield the node and all its descendants, in source order."""
     pending = [node]
     while pending:
-        yield (current := pending.pop())
+        current = pending.pop()
+        yield current
         pending += reversed(current.children)
 
 
 def find(node: Node, *types: str) -> Iterator[Node]:
-    return (each for each in walk(node) if each.type in types)
+    """Yield the nodes of these types, among the node itself and its descendants."""
+    return (descendant for descendant in walk(node) if descendant.type in types)
 
 
 def ancestors(node: Node) -> Iterator[Node]:
-    """From the parent outwards."""
+    """Yield the nodes around a node, from its parent outwards."""
     current = node.parent
     while current:
         yield current

@@ -1,4 +1,4 @@
-"""Reading the tests that a change adds or edits."""
+"""Finding the tests that a change adds or edits."""
 
 import re
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from mutators.go.diff.renames import with_head_names
 from mutators.go.syntax.declarations import Declaration, types
 from mutators.go.syntax.source import Source, find
 from mutators.go.tests.checks.reading import Reader, Reading
-from mutators.go.tests.package import Package
-from mutators.go.tests.repairs.aliasing import repairs
+from mutators.go.tests.package import PackageUnderTest
+from mutators.go.tests.repairs.snapshots import repairs
 from mutators.model import NewTest, Sources
 from mutators.prose import code
 
@@ -25,23 +25,24 @@ def read_tests(sources: Sources) -> tuple[NewTest, ...]:
         return ()
     head = [Source(file.path, file.head) for file in files if file.head is not None]
     _, pairing = with_head_names([Source(file.path, file.base) for file in files if file.base is not None], head)
-    packages: dict[str, Package] = {}
+    packages: dict[str, PackageUnderTest] = {}
     known: dict[Declaration, Reading | None] = {}
     found = []
     for before, test in _new_or_edited(pairing):
-        package = packages.setdefault(test.folder, Package(sources, test.folder))
+        package = packages.setdefault(test.folder, PackageUnderTest(sources, test.folder))
         if _is_collected(test) or _why_unrunnable(test, package):
             found.append(_read(before, test, package, known))
     return tuple(sorted(found, key=lambda test: test.lines))
 
 
 def _new_or_edited(pairing: Pairing) -> Iterator[tuple[Declaration | None, Declaration]]:
+    """Yield the new and edited functions of test files, as they are at the base, if at all, and at head."""
     changed = [(old, new) for old, new in pairing.kept if _differ(old, new)]
     # A row added to a table at the top level edits the tests that range over it.
     tables = {(new.folder, new.name) for _, new in changed if new.keyword == "var" and _in_test_file(new)}
-    for old, new in [*pairing.kept, *((None, each) for each in pairing.added)]:
+    for old, new in [*pairing.kept, *((None, added) for added in pairing.added)]:
         if new.is_function and _in_test_file(new) and not new.node.has_error:
-            uses_table = any(folder == new.folder and name in new.words for folder, name in tables)
+            uses_table = any(folder == new.folder and name in new.identifiers for folder, name in tables)
             if old is None or uses_table or (old, new) in changed:
                 yield old, new
 
@@ -53,8 +54,9 @@ def _differ(old: Declaration, new: Declaration) -> bool:
 
 
 def _expected_output(function: Declaration) -> list[str]:
+    """Return the words of an example's `// Output:` comment, which is its check."""
     comments = find(function.node, "comment") if function.name.startswith("Example") else ()
-    text = "\n".join(function.source.text(each).removeprefix("//") for each in comments)
+    text = "\n".join(function.source.text(comment).removeprefix("//") for comment in comments)
     found = re.search(r"output:.*", text, re.IGNORECASE | re.DOTALL)
     return found[0].split() if found else []
 
@@ -64,6 +66,7 @@ def _in_test_file(declaration: Declaration) -> bool:
 
 
 def _is_collected(function: Declaration) -> bool:
+    """Whether `go test`, or a testify suite, runs this function as a test."""
     parameters = types(function.source, function.node, "parameters")
     if function.receiver:  # of a testify suite
         return function.name.startswith("Test") and not parameters
@@ -72,33 +75,33 @@ def _is_collected(function: Declaration) -> bool:
     return bool(_COLLECTED.match(function.name)) and len(parameters) == 1 and not parameters[0].endswith(" M")
 
 
-def _why_unrunnable(function: Declaration, package: Package) -> str | None:
+def _why_unrunnable(function: Declaration, package: PackageUnderTest) -> str | None:
+    """Return why a function that is plainly meant as a test never runs, or None for any other function."""
     source, name = function.source, function.name
     if function.receiver or _COLLECTED.match(name) or not _MEANT_AS_A_TEST.fullmatch(name):
         return None
-    only_takes_t = types(source, function.node, "parameters") == ("* testing . T",) and not source.field(
-        function.node, "result"
-    )
-    if not only_takes_t or {"Helper", "Skip", "Skipf", "SkipNow"} & function.words or package.mentions(name) > 1:
+    if types(source, function.node, "parameters") != ("* testing . T",) or source.field(function.node, "result"):
+        return None
+    if {"Helper", "Skip", "Skipf", "SkipNow"} & function.identifiers or package.mentions(name) > 1:
         return None
     return f"is never called, and `go test` does not run {code(name)}: a test is named `Test` and then a capital letter"
 
 
 def _read(
-    before: Declaration | None, test: Declaration, package: Package, known: dict[Declaration, Reading | None]
+    before: Declaration | None, test: Declaration, package: PackageUnderTest, known: dict[Declaration, Reading | None]
 ) -> NewTest:
     reading = Reader(test, package, known).read()
-    old_checks = {(each.text, each.dead) for each in Reader(before, package, known).read().checks} if before else set()
-    checks = tuple(replace(each, at_base=(each.text, each.dead) in old_checks) for each in reading.checks)
-    old_comparisons = {text for text, _ in old_checks}
+    old_reading = Reader(before, package, known).read() if before else Reading()
+    old_checks = {(check.text, check.dead) for check in old_reading.checks}
+    old_texts = {check.text for check in old_reading.checks}
     unrunnable = _why_unrunnable(test, package)
     return NewTest(
-        id="::".join(filter(None, [test.source.path, test.receiver, test.name])),
+        id="::".join(part for part in (test.source.path, test.receiver, test.name) if part),
         lines=test.source.lines(test.node),
-        checks=checks,
+        checks=tuple(replace(check, at_base=(check.text, check.dead) in old_checks) for check in reading.checks),
         edited=before is not None,
         hidden_checks=reading.hidden or bool(test.receiver) or test.name.startswith("Example"),
         unrunnable=unrunnable,
         unrunnable_at_base=bool(unrunnable and before and package.mentions_at_base(test.name) <= 1),
-        repairs=tuple(dict.fromkeys(repairs(test, package, reading, old_comparisons))),
+        repairs=tuple(dict.fromkeys(repairs(test, package, reading, old_texts))),
     )

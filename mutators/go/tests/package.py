@@ -10,7 +10,9 @@ from mutators.go.syntax.source import Source
 from mutators.model import Sources, Tree
 
 
-class Package:
+class PackageUnderTest:
+    """One folder's Go files at head. A file is parsed only when a name that it mentions is asked for."""
+
     def __init__(self, sources: Sources, folder: str) -> None:
         self._sources, self._folder = sources, folder
         self._parsed: dict[str, list[Declaration]] = {}
@@ -25,25 +27,34 @@ class Package:
         return {path: tree.read(path) or b"" for path in paths}
 
     def declared(self, name: str) -> list[Declaration]:
-        """The declarations of a name, methods included, in tests and in production code."""
+        """Return the declarations of a name, methods included, in tests and in production code."""
         if name not in self._found:
-            paths = [path for path, data in self._files.items() if name.encode() in data]
-            for path in paths:
-                if path not in self._parsed:
-                    self._parsed[path] = list(declarations(Source(path, self._files[path])))
-            self._found[name] = [each for path in paths for each in self._parsed[path] if name in each.names]
+            self._found[name] = []
+            for path, data in self._files.items():
+                if name.encode() in data:
+                    self._found[name] += [declaration for declaration in self._parse(path) if name in declaration.names]
         return self._found[name]
 
-    def helpers(self, name: str, is_method: bool) -> list[Declaration]:
-        found = (each for each in self.declared(name) if bool(each.receiver) == is_method and each.keyword != "type")
-        return [each for each in found if self._sources.is_test(each.source.path)]
+    def _parse(self, path: str) -> list[Declaration]:
+        if path not in self._parsed:
+            self._parsed[path] = list(declarations(Source(path, self._files[path])))
+        return self._parsed[path]
 
-    def imported(self, path: str) -> "Package | None":
-        """Another package of the same module."""
+    def helpers(self, name: str, is_method: bool) -> list[Declaration]:
+        """Return the functions, methods or variables of this name that test code declares."""
+        found = (
+            helper for helper in self.declared(name) if bool(helper.receiver) == is_method and helper.keyword != "type"
+        )
+        return [helper for helper in found if self._sources.is_test(helper.source.path)]
+
+    def imported(self, path: str) -> "PackageUnderTest | None":
+        """Return the package at an import path, if it is in the same module."""
         module = module_setting(self._sources.head, self._sources.project, "module")
         if not f"{path}/".startswith(f"{module}/"):
             return None
-        return Package(self._sources, posixpath.join(self._sources.project, path[len(module) + 1 :]).rstrip("/"))
+        return PackageUnderTest(
+            self._sources, posixpath.join(self._sources.project, path[len(module) + 1 :]).rstrip("/")
+        )
 
     def mentions(self, name: str) -> int:
         return _count(name, self._files)
@@ -55,10 +66,10 @@ class Package:
     def has_clone(self) -> bool:
         """Whether the module's Go version has the `maps` and `slices` packages."""
         version = module_setting(self._sources.head, self._sources.project, "go")
-        return [int(each) for each in re.findall(r"\d+", version)[:2]] >= [1, 21]
+        return [int(number) for number in re.findall(r"\d+", version)[:2]] >= [1, 21]
 
 
 def _count(name: str, files: dict[str, bytes]) -> int:
-    """How often a name stands in code. A doc comment begins with it, and is no use of it."""
+    """Count a name's occurrences outside comment lines, since a doc comment begins with it and is no use of it."""
     word = re.compile(rb"\b" + re.escape(name.encode()) + rb"\b")
     return sum(len(word.findall(re.sub(rb"(?m)^\s*//.*", b"", data))) for data in files.values())

@@ -25,7 +25,7 @@ def sites(base, head, **options):
 
 
 def new_tests(text, **others):
-    files = {"p_test.go": file(text)} | {f"{name}.go": file(each) for name, each in others.items()}
+    files = {"p_test.go": file(text)} | {f"{name}.go": file(other) for name, other in others.items()}
     return {test.id.partition("::")[2]: test for test in read_tests(change({}, files))}
 
 

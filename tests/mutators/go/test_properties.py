@@ -111,13 +111,13 @@ def test_damaged_source_is_no_crash_and_every_edit_still_applies(seed):
     damaged = "".join(word for word in words if chance.random() > 0.03)
     test = damaged.replace("func F(a, b int) int", "func TestF(t *testing.T)")
     sources = change({"p.go": text}, {"p.go": damaged, "p_test.go": test})
-    assert all(each.id == "p_test.go::TestF" for each in read_tests(sources))
+    assert all(new_test.id == "p_test.go::TestF" for new_test in read_tests(sources))
     assert all(edited(sources.head, edits) != sources.head.files for edits in all_edits(analyse(sources)))
 
 
 @needs_go
 def test_the_edits_of_random_changes_compile(tmp_path):
     changes = [versions(seed) for seed in SEEDS[:8]]
-    found = [edited(each.head, edits) for each in changes for edits in all_edits(analyse(each))]
+    found = [edited(sources.head, edits) for sources in changes for edits in all_edits(analyse(sources))]
     assert len(found) > 20
-    assert compiler_errors(tmp_path, [{"p.go": each["p.go"].removesuffix(b"\xe9")} for each in found]) == ""
+    assert compiler_errors(tmp_path, [{"p.go": files["p.go"].removesuffix(b"\xe9")} for files in found]) == ""

@@ -39,7 +39,7 @@ class Former:
         return self.rewrite(self._plain(node))
 
     def _plain(self, node: Node) -> Tree:
-        inside = [each for each in node.children if each.type not in _PUNCTUATION]
+        inside = [part for part in node.children if part.type not in _PUNCTUATION]
         if (value := literal(self.source, node)) is not None:
             return value
         if not node.child_count:
@@ -53,8 +53,8 @@ class Former:
         if node.type == "for_statement":
             return ("for", *map(self.of, inside[1:-1]), trees.without_last(self.of(inside[-1]), CONTINUE))
         if node.type == "for_clause":
-            fields = (node.child_by_field_name(each) for each in ("initializer", "condition", "update"))
-            return ("for_clause", *(self.of(each) if each else "" for each in fields))
+            fields = (node.child_by_field_name(name) for name in ("initializer", "condition", "update"))
+            return ("for_clause", *(self.of(part) if part else "" for part in fields))
         if node.type == "binary_expression":
             return trees.binary(self.of(inside[0]), operator(node), self.of(inside[-1]))
         if node.type == "unary_expression" and operator(node) == "!":
@@ -65,7 +65,7 @@ class Former:
             if is_needless_conversion(self.declaration, node):
                 return self.of(arguments(node)[0])
             done = self._called(node)
-            if [kind(each) for each in done] == ["return_statement"] and len(children(done[0])) == 2:
+            if [kind(part) for part in done] == ["return_statement"] and len(children(done[0])) == 2:
                 return children(done[0])[1]
         return (node.type, *map(self.of, inside))
 
@@ -82,13 +82,20 @@ class Former:
         return self._within(known).of(value) if known and value and not any(find(value, "iota")) else name
 
     def _within(self, other: Declaration) -> "Former":
-        return Former(other, {name: each for name, each in self.inlined.items() if each is not other}, self.rewrite)
+        return Former(other, {name: known for name, known in self.inlined.items() if known is not other}, self.rewrite)
 
     def _function(self, node: Node, body: Node) -> Tree:
         receiver = types(self.source, node, "receiver")
-        given = [self.of(each) if each else "_" for each in _parameters(node, "receiver", "parameters", "result")]
+        given = [
+            self.of(parameter) if parameter else "_"
+            for parameter in _parameters(node, "receiver", "parameters", "result")
+        ]
         code = trees.without_last(self.of(body), RETURN)
-        used = [(str(place), each) for place, each in enumerate(given) if each != "_" and trees.occurrences(code, each)]
+        used = [
+            (str(place), parameter)
+            for place, parameter in enumerate(given)
+            if parameter != "_" and trees.occurrences(code, parameter)
+        ]
         return ("func", *receiver, *signature(self.source, node), *used, code)
 
     def _called(self, call: Node) -> tuple[Tree, ...]:
@@ -108,7 +115,7 @@ class Former:
         return children(inner.of(body)) if len(names) == len(given) else ()
 
     def block(self, nodes: Sequence[Node]) -> Tree:
-        return self._sequence([each for node in nodes for each in self._statement(node)])
+        return self._sequence([tree for node in nodes for tree in self._statement(node)])
 
     def _statement(self, node: Node) -> Sequence[Tree]:
         start = node.child_by_field_name("initializer")
@@ -120,8 +127,8 @@ class Former:
         if node.type == "expression_switch_statement" and (chain := self._chain(node)):
             return [*first, *children(chain)]
         if any(
-            each.declaration == node and fixed_value(self.declaration, each)
-            for each in self.declaration.scopes.bindings
+            binding.declaration == node and fixed_value(self.declaration, binding)
+            for binding in self.declaration.scopes.bindings
         ):
             return []
         if node.type in ("block", "empty_statement"):
@@ -137,25 +144,25 @@ class Former:
     def _chain(self, switch: Node) -> Tree | None:
         """A switch as `if` and `else`, unless a `break` or a `fallthrough` needs it to be a switch."""
         subject, chain = switch.child_by_field_name("value"), self.block([])
-        for case in sorted(cases(switch), key=lambda each: (each.type != "default_case", -each.start_byte)):
+        for case in sorted(cases(switch), key=lambda case: (case.type != "default_case", -case.start_byte)):
             body = trees.without_last(self.block(statements(case)), BREAK)
             if trees.occurrences(body, BREAK) or any(find(case, "fallthrough_statement")):
                 return None
-            tests = [self.of(each) for each in parts(case.child_by_field_name("value"))]
+            tests = [self.of(value) for value in parts(case.child_by_field_name("value"))]
             if subject:
-                tests = [self.rewrite(trees.binary(self.of(subject), "==", each)) for each in tests]
+                tests = [self.rewrite(trees.binary(self.of(subject), "==", value)) for value in tests]
             chain = self._sequence([trees.choice(trees.joined("||", tests), body, chain)]) if tests else body
         return chain
 
     def _sequence(self, items: Sequence[Tree]) -> Tree:
         """What follows a guard becomes its `else`, and a variable that only the next statement reads is inlined."""
         rest: Tree = EMPTY
-        for each in reversed(items):
-            if kind(each) == "if" and rest != EMPTY and any(map(trees.jumps, children(each)[1:])):
-                condition, *arms = children(each)
+        for item in reversed(items):
+            if kind(item) == "if" and rest != EMPTY and any(map(trees.jumps, children(item)[1:])):
+                condition, *arms = children(item)
                 arms = [arm if trees.jumps(arm) else self._sequence([*children(arm), *children(rest)]) for arm in arms]
-                each, rest = trees.choice(condition, *arms), EMPTY
-            rest = self.rewrite(_with_value_in_place(each, rest) or ("block", self.rewrite(each), *children(rest)))
+                item, rest = trees.choice(condition, *arms), EMPTY
+            rest = self.rewrite(_with_value_in_place(item, rest) or ("block", self.rewrite(item), *children(rest)))
         return rest
 
 
@@ -181,12 +188,12 @@ def _parameters(function: Node, *fields: str) -> list[Node | None]:
     """The name of each, where it has one."""
     lists = (function.child_by_field_name(field) for field in fields)
     found: list[Node | None] = []
-    for entry in (entry for each in lists if each and each.type == "parameter_list" for entry in parts(each)):
+    for entry in (entry for group in lists if group and group.type == "parameter_list" for entry in parts(group)):
         named = [name for name in entry.children_by_field_name("name") if name.is_named]
         found += named if named else [None]
     return found
 
 
 def _lone_call(statement: Node) -> Node | None:
-    values = [value for each in parts(statement) for value in (parts(each) if each.type in _WRAPPERS else [each])]
-    return values[0] if [each.type for each in values] == ["call_expression"] else None
+    values = [value for part in parts(statement) for value in (parts(part) if part.type in _WRAPPERS else [part])]
+    return values[0] if [value.type for value in values] == ["call_expression"] else None

@@ -108,7 +108,7 @@ _IDIOMS = """
     for _, V := range S { if X == V { return true } }; return false => return slices.Contains(S, X)
 """
 _HOLE = re.compile(r"[A-Z]|REST|BODY")
-_STATUSES = {f"status{name.replace('_', '').lower()}": str(each.value) for name, each in HTTPStatus.__members__.items()}
+_STATUSES = {f"status{name.replace('_', '').lower()}": str(code.value) for name, code in HTTPStatus.__members__.items()}
 _VERB = re.compile(r"(%.)")
 
 
@@ -136,9 +136,9 @@ def _rules() -> dict[Tree, list[tuple[Tree, Tree]]]:
 def _parsed(text: str) -> Tree:
     [function] = declarations(Source("", f"func f() {{ {text} }}\n".encode()))
     former = Former(function, {}, lambda tree: tree)
-    former.locals = {each: each.name for each in function.scopes.bindings}
-    found = [former.block([each]) for each in statements(child(function.node, "body"))]
-    return children(found[0])[0] if len(found) == 1 else ("block", *(children(each)[0] for each in found))
+    former.locals = {binding: binding.name for binding in function.scopes.bindings}
+    found = [former.block([statement]) for statement in statements(child(function.node, "body"))]
+    return children(found[0])[0] if len(found) == 1 else ("block", *(children(statement)[0] for statement in found))
 
 
 def _fits(pattern: Tree, tree: Tree, holes: dict[Tree, Tree]) -> bool:
@@ -155,8 +155,8 @@ def _fits(pattern: Tree, tree: Tree, holes: dict[Tree, Tree]) -> bool:
 def _filled(template: Tree, holes: dict[Tree, Tree]) -> Tree:
     if not isinstance(template, tuple):
         return holes.get(template, template)
-    filled = [_filled(each, holes) for each in children(template)]
-    inside = [part for each in filled for part in (children(each) if kind(each) == "rest" else [each])]
+    filled = [_filled(subtree, holes) for subtree in children(template)]
+    inside = [part for subtree in filled for part in (children(subtree) if kind(subtree) == "rest" else [subtree])]
     return trees.negated(inside[0]) if kind(template) == "!" else rewrite((kind(template), *inside))
 
 
@@ -166,7 +166,7 @@ def _http_constant(tree: Tree) -> Tree | None:
     name = str(children(tree)[1]).lower()
     if name in _STATUSES:
         return "int", _STATUSES[name]
-    return next((("string", each.value) for each in HTTPMethod if name == f"method{each.lower()}"), None)
+    return next((("string", verb.value) for verb in HTTPMethod if name == f"method{verb.lower()}"), None)
 
 
 def _formatted(tree: Tree) -> Tree | None:
@@ -176,8 +176,8 @@ def _formatted(tree: Tree) -> Tree | None:
     text, *values = children(children(tree)[-1]) or [None]
     if children(function) not in (("fmt", "Sprintf"), ("fmt", "Errorf")) or kind(text) != "string":
         return None
-    pieces = [each for each in _VERB.split(str(children(text)[0])) if each]
-    verbs = [each for each in pieces if _VERB.fullmatch(each)]
+    pieces = [piece for piece in _VERB.split(str(children(text)[0])) if piece]
+    verbs = [piece for piece in pieces if _VERB.fullmatch(piece)]
     if not pieces or len(verbs) != len(values) or not set(verbs) <= {"%s", "%d", "%v"}:
         return None
     whole = trees.joined("+", list(_pieces(pieces, iter(values))))
@@ -187,11 +187,11 @@ def _formatted(tree: Tree) -> Tree | None:
 
 
 def _pieces(pieces: list[str], values: Iterator[Tree]) -> Iterator[Tree]:
-    for each in pieces:
-        if not _VERB.fullmatch(each):
-            yield "string", each
+    for piece in pieces:
+        if not _VERB.fullmatch(piece):
+            yield "string", piece
         else:
-            yield next(values) if each == "%s" else (each, next(values))
+            yield next(values) if piece == "%s" else (piece, next(values))
 
 
 def _without_unused_index(tree: Tree) -> Tree | None:

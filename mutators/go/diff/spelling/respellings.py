@@ -19,9 +19,9 @@ _MOST_BYTES = 200_000  # of a declaration, times its differences, for these to b
 def respellings(needed: Mapping[Difference, Sequence[Difference]], pairing: Pairing) -> set[Difference]:
     """The differences that leave the normal form of their declaration as it is when they are put back."""
     by_declaration: dict[tuple[Declaration, Declaration], list[Difference]] = {}
-    for each in needed:
-        if each.before and each.after and _is_inside(each, each.after):
-            by_declaration.setdefault((each.before, each.after), []).append(each)
+    for difference in needed:
+        if difference.before and difference.after and _is_inside(difference, difference.after):
+            by_declaration.setdefault((difference.before, difference.after), []).append(difference)
     inlined = _inlined(pairing)
     found: set[Difference] = set()
     for (before, after), own in by_declaration.items():
@@ -30,7 +30,7 @@ def respellings(needed: Mapping[Difference, Sequence[Difference]], pairing: Pair
             if _form(before, known) == at_head:
                 found.update(own)
             elif len(own) > 1 and len(own) * len(after.source.raw(after.node)) <= _MOST_BYTES:
-                groups = [group for each in own if (group := _with_needs(each, needed)).issubset(own)]
+                groups = [group for difference in own if (group := _with_needs(difference, needed)).issubset(own)]
                 found.update(*(group for group in groups if _form(_put_back(after, group), known) == at_head))
     return found
 
@@ -50,14 +50,17 @@ def _form(declaration: Declaration | None, inlined: Mapping[str, Declaration]) -
 
 def _with_needs(difference: Difference, needed: Mapping[Difference, Sequence[Difference]]) -> set[Difference]:
     group = {difference}
-    while more := {other for each in group for other in needed[each]} - group:
+    while more := {other for member in group for other in needed[member]} - group:
         group |= more
     return group
 
 
 def _put_back(declaration: Declaration, group: set[Difference]) -> Declaration | None:
     offset = declaration.node.start_byte
-    edits = tuple(replace(each.edit, start=each.edit.start - offset, end=each.edit.end - offset) for each in group)
+    edits = tuple(
+        replace(difference.edit, start=difference.edit.start - offset, end=difference.edit.end - offset)
+        for difference in group
+    )
     if overlap(edits):
         return None
     keyword = b"" if declaration.is_function else f"{declaration.keyword} ".encode()
@@ -68,8 +71,9 @@ def _put_back(declaration: Declaration, group: set[Difference]) -> Declaration |
 def _inlined(pairing: Pairing) -> dict[str, dict[str, Declaration]]:
     """For each package, what a name stands for. A method's name has a dot before it."""
     candidates: dict[tuple[str, str], list[Declaration]] = {}
-    for each in _inlinable(pairing):
-        candidates.setdefault((each.folder, "." * bool(each.receiver) + each.name), []).append(each)
+    for declaration in _inlinable(pairing):
+        name = f".{declaration.name}" if declaration.receiver else declaration.name
+        candidates.setdefault((declaration.folder, name), []).append(declaration)
     found: dict[str, dict[str, Declaration]] = {}
     for (folder, name), (first, *namesakes) in candidates.items():
         if not namesakes and len(first.names) == 1 and not first.node.has_error:
@@ -81,7 +85,13 @@ def _inlinable(pairing: Pairing) -> Iterator[Declaration]:
     """Constants, and the functions and compiled patterns that only one side has."""
     yield from (new for _, new in pairing.kept if new.keyword == "const")
     lasting = {new.name for _, new in pairing.kept if new.receiver}
-    for each in (*pairing.added, *pairing.deleted):
-        is_pattern = each.source.field(each.node, "value").startswith(("regexp.MustCompile(", "strings.NewReplacer("))
-        if each.keyword == "const" or is_pattern or (each.is_function and each.name not in lasting):
-            yield each
+    for declaration in (*pairing.added, *pairing.deleted):
+        is_pattern = declaration.source.field(declaration.node, "value").startswith(
+            ("regexp.MustCompile(", "strings.NewReplacer(")
+        )
+        if (
+            declaration.keyword == "const"
+            or is_pattern
+            or (declaration.is_function and declaration.name not in lasting)
+        ):
+            yield declaration

@@ -22,7 +22,7 @@ def children(tree: Tree) -> tuple[Tree, ...]:
 
 
 def occurrences(tree: Tree, part: Tree) -> int:
-    return 1 if tree == part else sum(occurrences(each, part) for each in children(tree))
+    return 1 if tree == part else sum(occurrences(child, part) for child in children(tree))
 
 
 def is_simple(tree: Tree) -> bool:
@@ -59,7 +59,7 @@ def negated(condition: Tree) -> Tree:
 def choice(condition: Tree, then: Tree, otherwise: Tree) -> Tree:
     """An `if` with its condition in the positive, and joined to one that is all that it holds."""
     for guard, body, other in ((condition, then, otherwise), (negated(condition), otherwise, then)):
-        if other == EMPTY and [kind(each) for each in children(body)] == ["if"]:
+        if other == EMPTY and [kind(child) for child in children(body)] == ["if"]:
             inner, yes, no = children(children(body)[0])
             if no == EMPTY:
                 return choice(binary(guard, "&&", inner), yes, EMPTY)
@@ -90,18 +90,18 @@ def without_last(block: Tree, jump: Tree) -> Tree:
 def substituted(tree: Tree, old: Tree, new: Tree) -> Tree:
     if tree == old:
         return new
-    return (tree[0], *(substituted(each, old, new) for each in tree[1:])) if isinstance(tree, tuple) else tree
+    return (tree[0], *(substituted(child, old, new) for child in tree[1:])) if isinstance(tree, tuple) else tree
 
 
 def joined(sign: str, operands: Sequence[Tree]) -> Tree:
     found = operands[0]
-    for each in operands[1:]:
-        found = binary(found, sign, each)
+    for operand in operands[1:]:
+        found = binary(found, sign, operand)
     return found
 
 
 def numbered(tree: Tree, numbers: dict[Tree, int]) -> Tree:
     """With each local variable as a number, counted from its first mention."""
     if isinstance(tree, tuple):
-        return tuple(numbered(each, numbers) for each in tree)
+        return tuple(numbered(child, numbers) for child in tree)
     return tree if isinstance(tree, str) else numbers.setdefault(tree, len(numbers))

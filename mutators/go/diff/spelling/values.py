@@ -11,13 +11,13 @@ from mutators.go.syntax.nodes import (
     FUNCTIONS,
     STRINGS,
     arguments,
-    bare,
     child,
     enclosing,
+    identifiers,
     operator,
     statement_of,
     terminates,
-    words,
+    unwrap,
 )
 from mutators.go.syntax.scopes import Binding
 from mutators.go.syntax.source import Source, parts
@@ -41,8 +41,8 @@ def is_known_nil(source: Source, name: Node) -> bool:
     statement = statement_of(name)
     if source.text(name) != "err" or not statement or statement.type != "return_statement":
         return False
-    earlier = [each for each in parts(statement.parent) if each.end_byte <= statement.start_byte]
-    guard = next((each for each in reversed(earlier) if "err" in words(source, each)), statement)
+    earlier = [sibling for sibling in parts(statement.parent) if sibling.end_byte <= statement.start_byte]
+    guard = next((sibling for sibling in reversed(earlier) if "err" in identifiers(source, sibling)), statement)
     is_plain = not any(map(guard.child_by_field_name, ("initializer", "alternative")))
     return (
         is_plain
@@ -62,10 +62,10 @@ def fixed_value(declaration: Declaration, binding: Binding) -> Node | None:
 def _is_fixed(declaration: Declaration, value: Node) -> bool:
     if value.type == "call_expression":
         return declaration.source.field(value, "function") == "len" and all(
-            _is_fixed(declaration, each) for each in arguments(value)
+            _is_fixed(declaration, operand) for operand in arguments(value)
         )
     if value.type in ("binary_expression", "parenthesized_expression"):
-        return all(_is_fixed(declaration, each) for each in parts(value))
+        return all(_is_fixed(declaration, operand) for operand in parts(value))
     binding = declaration.scopes.binding(value)
     return _is_read_only(binding) if binding else value.type in ("int_literal", *STRINGS)
 
@@ -88,11 +88,11 @@ def is_needless_conversion(declaration: Declaration, call: Node) -> bool:
     wanted = source.field(call, "function")
     if len(given) != 1 or not _BASIC.fullmatch(wanted):
         return False
-    if known := _type_of(declaration, bare(given[0])):
+    if known := _type_of(declaration, unwrap(given[0])):
         return known == wanted
     parent = call.parent or call
     if parent.type == "binary_expression" and operator(parent) not in ("<<", ">>"):
-        return any(_type_of(declaration, bare(each)) == wanted for each in parts(parent) if each != call)
+        return any(_type_of(declaration, unwrap(operand)) == wanted for operand in parts(parent) if operand != call)
     if parent.parent and parent.parent.type == "assignment_statement":
         return source.field(parent.parent, "left").startswith("*")  # a pointer to an interface is all but unknown
     function = enclosing(call, *FUNCTIONS)

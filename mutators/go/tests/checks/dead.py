@@ -1,10 +1,11 @@
 """Code that is plainly meant as a check and cannot fail. In doubt, a form is left out: these can block a merge."""
 
 import re
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mutators.go.syntax.nodes import FUNCTIONS, STRINGS, bare, callee, child, enclosing, operator, words
+from mutators.go.syntax.nodes import FUNCTIONS, STRINGS, callee, child, enclosing, identifiers, operator, unwrap
 from mutators.go.syntax.source import Source, find, parts, statements
 
 _PREDICATES = re.compile(
@@ -22,81 +23,95 @@ _TOLERANCE = re.compile(
 _FAIL_INSTEAD = "Call `t.Errorf` there."
 
 
-def dead_check(source: Source, node: Node) -> tuple[str, str] | None:
-    """Why a statement cannot fail, and what would mend it."""
+class DeadCheck(NamedTuple):
+    reason: str  # completes "The check ..."
+    advice: str
+
+
+def dead_check(source: Source, node: Node) -> DeadCheck | None:
+    """Return why a statement cannot fail and what would mend it, or None if it is no dead check."""
     if node.type == "if_statement":
         return _dead_if(source, node)
     if _may_be_meant_to_panic(source, node):
         return None
     if node.type == "expression_statement":
-        return _discarded(source, bare(parts(node)[0]))
+        return _discarded(source, unwrap(parts(node)[0]))
     if node.type == "assignment_statement" and source.field(node, "left") == "_":
-        return _discarded(source, bare(parts(child(node, "right"))[0]))
+        return _discarded(source, unwrap(parts(child(node, "right"))[0]))
     return None
 
 
 def _may_be_meant_to_panic(source: Source, node: Node) -> bool:
-    """There a comparison is made for what it does, and the check is whether it panics."""
+    """Whether a node stands in a function that is checked for a panic, where no result matters."""
     function = enclosing(node, *FUNCTIONS) if node.type.endswith("_statement") else None
     call = enclosing(function, "call_expression") if function else None
     return bool(function and (b"recover()" in source.raw(function) or (call and "Panic" in callee(source, call))))
 
 
-def _discarded(source: Source, value: Node) -> tuple[str, str] | None:
+def _discarded(source: Source, value: Node) -> DeadCheck | None:
     name = callee(source, value) if value.type == "call_expression" else ""
     if _PREDICATES.fullmatch(name) or operator(value) in ("==", "!="):
-        return "throws away the result of its comparison", "Put it in an `if` that calls `t.Errorf`."
+        return DeadCheck("throws away the result of its comparison", "Put it in an `if` that calls `t.Errorf`.")
     if _UNMATCHED.fullmatch(name) and _is_gomega(source, name):
-        return "has no matcher, so it asserts nothing", "End it with `.To(…)` or `.Should(…)`."
+        return DeadCheck("has no matcher, so it asserts nothing", "End it with `.To(…)` or `.Should(…)`.")
     return None
 
 
 def _is_gomega(source: Source, name: str) -> bool:
-    """Other libraries have an `Expect` that asserts, or that sets up a mock."""
+    """Whether an `Expect` is Gomega's. Other libraries have one that asserts, or that sets up a mock."""
     owner = name.partition(".")[0]
-    from_gomega = any(each.path.endswith("/gomega") and each.name in (owner, ".") for each in source.imports)
+    from_gomega = any(
+        imported.path.endswith("/gomega") and imported.name in (owner, ".") for imported in source.imports
+    )
     if re.search(rf"\b{owner} :?= (\w+\.)?New(Gomega)?WithT\(".encode(), source.data):
         return True
     return from_gomega and (owner == "gomega" or bool(_UNMATCHED.fullmatch(owner)))
 
 
-def _dead_if(source: Source, node: Node) -> tuple[str, str] | None:
-    condition, body = bare(child(node, "condition")), statements(child(node, "consequence"))
+def _dead_if(source: Source, node: Node) -> DeadCheck | None:
+    condition, body = unwrap(child(node, "condition")), statements(child(node, "consequence"))
     if node.child_by_field_name("alternative") or (node.parent and node.parent.type == "if_statement"):
         return None
     if re.fullmatch(r"len\([\w.]+\) < 0", source.text(condition)):
-        return "tests for a negative length, which never occurs", "Compare the length with the one you expect."
-    calls = [bare(parts(each)[0]) for each in body if each.type == "expression_statement"]
-    if len(calls) < len(body) or not all(_ONLY_SAYS.fullmatch(callee(source, each)) for each in calls):
+        return DeadCheck(
+            "tests for a negative length, which never occurs", "Compare the length with the one you expect."
+        )
+    calls = [unwrap(parts(statement)[0]) for statement in body if statement.type == "expression_statement"]
+    if len(calls) < len(body) or not all(_ONLY_SAYS.fullmatch(callee(source, call)) for call in calls):
         return None
-    said = " ".join(source.text(each) for each in find(child(node, "consequence"), "comment", *STRINGS))
+    said = " ".join(source.text(text) for text in find(child(node, "consequence"), "comment", *STRINGS))
     if _TOLERANCE.search(said) or _is_followed_up(source, node):
         return None
     if not body:
-        return ("has an empty body", _FAIL_INSTEAD) if _is_mismatch(source, condition) else None
+        return DeadCheck("has an empty body", _FAIL_INSTEAD) if _is_mismatch(source, condition) else None
     compares = operator(condition) in ("<", "<=", ">", ">=") or source.text(condition) == "err == nil"
     if _is_mismatch(source, condition) or (compares and _COMPLAINT.search(said)):
-        return "only logs a mismatch, and the test goes on to pass", _FAIL_INSTEAD
+        return DeadCheck("only logs a mismatch, and the test goes on to pass", _FAIL_INSTEAD)
     return None
 
 
 def _is_followed_up(source: Source, node: Node) -> bool:
-    """Whether it only adds detail to another check of the same condition, or to an assertion on the same values."""
-    compared = words(source, child(node, "condition"))
-    assertions = (each for each in parts(node.parent) if source.text(each).startswith(("assert.", "require.")))
-    if any(each.start_byte > node.start_byte and compared <= words(source, each) for each in assertions):
-        return True
-    twins = (each for each in parts(node.parent) if source.field(each, "condition") == source.field(node, "condition"))
-    return any(re.search(r"\.(Error|Fatal|Fail)", source.text(each)) for each in twins if each != node)
+    """Whether an `if` only adds detail to another check of its condition, or to an assertion on the same values."""
+    compared = identifiers(source, child(node, "condition"))
+    for sibling in parts(node.parent):
+        text = source.text(sibling)
+        is_later_assertion = sibling.start_byte > node.start_byte and text.startswith(("assert.", "require."))
+        if is_later_assertion and compared <= identifiers(source, sibling):
+            return True
+        same_condition = sibling != node and source.field(sibling, "condition") == source.field(node, "condition")
+        if same_condition and re.search(r"\.(Error|Fatal|Fail)", text):
+            return True
+    return False
 
 
 def _is_mismatch(source: Source, condition: Node) -> bool:
+    """Whether a condition is true when a value differs from what was expected."""
     sign = operator(condition)
     if sign in ("||", "&&"):
-        sides = [_is_mismatch(source, bare(child(condition, side))) for side in ("left", "right")]
+        sides = [_is_mismatch(source, unwrap(child(condition, side))) for side in ("left", "right")]
         return any(sides) if sign == "||" else all(sides)
     if sign == "!":
-        inner = bare(child(condition, "operand"))
+        inner = unwrap(child(condition, "operand"))
         return inner.type == "call_expression" and bool(_PREDICATES.fullmatch(callee(source, inner)))
     left, right = source.field(condition, "left"), source.field(condition, "right")
     # `if err != nil` and `if output != ""` report what happened; they compare with no expectation.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from mutators.go.syntax.nodes import arguments, bare, callee, child, holds, operator
+from mutators.go.syntax.nodes import arguments, callee, child, contains, operator, unwrap
 from mutators.go.syntax.source import Source, find, walk
 from mutators.go.tests.repairs.flow import MOST_STEPS, Flow, without_address
 from mutators.model import Check
@@ -24,20 +24,30 @@ class Comparison:
 
 
 def comparisons(flow: Flow, assertion: Node, check: Check) -> Iterator[Comparison]:
-    """The pairs that a check compares by value, also through `diff := cmp.Diff(…)` in or just before its header."""
-    source = flow.source
-    values = [flow.initial(each) for name in find(assertion, "identifier") if (each := flow.variable(name))]
-    compared = [each for each in values if each and each.type == "call_expression" and each not in flow.calls]
-    for node in (each for root in (assertion, *compared) for each in walk(root)):
-        sides: list[Node] = []
-        if node.type == "binary_expression" and operator(node) in ("==", "!="):
-            sides = [child(node, "left"), child(node, "right")]
-            # Between two plain names this is identity, or a value that nothing else can write to.
-            sides = [] if all(_is_name(flow, each) for each in sides) else sides
-        elif node.type == "call_expression":
-            sides = _compared_by(source, node)
-        if len(sides) == 2 and source.text(sides[0]) != source.text(sides[1]) and "nil" not in map(source.text, sides):
-            yield Comparison((bare(sides[0]), bare(sides[1])), assertion, check)
+    """Yield the pairs that a check compares by value, also through a variable such as `diff := cmp.Diff(…)`."""
+    for expression in (assertion, *_calls_behind_variables(flow, assertion)):
+        for node in walk(expression):
+            sides = _sides(flow, node)
+            texts = [flow.source.text(side) for side in sides]
+            if len(sides) == 2 and texts[0] != texts[1] and "nil" not in texts:
+                yield Comparison((unwrap(sides[0]), unwrap(sides[1])), assertion, check)
+
+
+def _calls_behind_variables(flow: Flow, assertion: Node) -> Iterator[Node]:
+    """Yield the calls that the variables in an assertion start as, unless they are calls of the code under test."""
+    for name in find(assertion, "identifier"):
+        binding = flow.variable(name)
+        value = flow.initial(binding) if binding else None
+        if value and value.type == "call_expression" and value not in flow.calls:
+            yield value
+
+
+def _sides(flow: Flow, node: Node) -> list[Node]:
+    if node.type == "binary_expression" and operator(node) in ("==", "!="):
+        sides = [child(node, "left"), child(node, "right")]
+        # Between two plain names this is identity, or a value that nothing else can write to.
+        return [] if all(_is_name(flow, side) for side in sides) else sides
+    return _compared_by(flow.source, node) if node.type == "call_expression" else []
 
 
 def is_comparing(source: Source, node: Node) -> bool:
@@ -45,15 +55,16 @@ def is_comparing(source: Source, node: Node) -> bool:
 
 
 def _is_name(flow: Flow, node: Node) -> bool:
-    return any(subject == bare(node) for subject, _ in flow.subjects(node))
+    return any(subject == unwrap(node) for subject, _ in flow.subjects(node))
 
 
 def _compared_by(source: Source, call: Node) -> list[Node]:
+    """Return the values that a call compares, as `assert.Equal(t, a, b)`, `a.Equal(b)` and Gomega's do."""
     method = callee(source, call).rpartition(".")[2]
     given = [
-        each
-        for each in arguments(call)
-        if source.text(each) not in ("t", "tb") and not source.text(each).endswith(".T()")
+        argument
+        for argument in arguments(call)
+        if source.text(argument) not in ("t", "tb") and not source.text(argument).endswith(".T()")
     ]
     owner = child(call, "function").child_by_field_name("operand")
     if method in ("To", "Should") and owner and given and _COMPARES.search(callee(source, given[0])):
@@ -66,48 +77,51 @@ def _compared_by(source: Source, call: Node) -> list[Node]:
 
 
 def expected_sides(flow: Flow, comparison: Comparison) -> list[Node]:
-    """The sides that may be the expectation. The lab drops a snapshot of the wrong one."""
+    """Return the sides that may be the expectation. The lab drops a snapshot of the wrong one."""
     one, other = comparison.sides
     # What is compared with a value that the code never sees is the result, however it was made.
-    sides = [side for side, facing in ((one, other), (other, one)) if _may_come_from_the_code(flow, facing)]
+    sides = [side for side, opposite in ((one, other), (other, one)) if _may_come_from_the_code(flow, opposite)]
     names = {side: flow.source.text(side).partition("(")[0] for side in comparison.sides}
     named = [side for side in comparison.sides if _EXPECTATION.search(names[side])]
     if len(named) == 1:
         return [side for side in sides if side in named]
     passed = [side for side in comparison.sides if _is_passed(flow, side)]
-    aliases = [side for side in sides if side not in passed and any(roots(flow, side) & roots(flow, p) for p in passed)]
+    passed_roots = {root for side in passed for root in roots(flow, side)}
+    aliases = [side for side in sides if side not in passed and passed_roots and roots(flow, side) & passed_roots]
     return aliases or [side for side in sides if not _RESULT.match(names[side])]
 
 
 def _may_come_from_the_code(flow: Flow, side: Node, depth: int = 0) -> bool:
-    if any(holds(side, call) for call in flow.calls):
+    """Whether the code under test may have made or changed the value of a side."""
+    if any(contains(side, call) for call in flow.calls):
         return True
     for subject, binding in flow.subjects(side):
-        is_field = subject.type == "selector_expression"
-        values = flow.column(binding, flow.source.field(subject, "field")) if is_field else [flow.initial(binding)]
-        if flow.writes(subject, binding) or flow.handovers(subject, binding):
+        if flow.writes(subject, binding) or flow.calls_given(subject, binding):
             return True
-        if depth < MOST_STEPS and any(not each or _may_come_from_the_code(flow, each, depth + 1) for each in values):
-            return True
+        if depth < MOST_STEPS:
+            values = flow.initial_values(subject, binding)
+            if any(not value or _may_come_from_the_code(flow, value, depth + 1) for value in values):
+                return True
     return False
 
 
 def _is_passed(flow: Flow, side: Node) -> bool:
+    """Whether this very expression is an argument or the receiver of a call of the code under test."""
     text = flow.source.text(without_address(side))
     return any(
-        flow.source.text(without_address(each)) == text
+        flow.source.text(without_address(given)) == text
         for call in flow.calls
-        for each in (*arguments(call), *child(call, "function").children[:1])
+        for given in (*arguments(call), *child(call, "function").children[:1])
     )
 
 
 def roots(flow: Flow, side: Node) -> set[Node]:
-    """What a side is the test's own name for, or a shallow copy of."""
+    """Return the expressions that a side is the test's own name for, or a shallow copy of."""
     side = without_address(side)
     for subject, binding in flow.subjects(side):
         if subject == side and subject.type == "selector_expression":
             values = flow.column(binding, flow.source.field(subject, "field"))
-            return {flow.origin(each) for each in values if each.type == "identifier"}
+            return {flow.origin(value) for value in values if value.type == "identifier"}
     origin = flow.origin(side)
     while origin.type == "slice_expression" or (
         origin.type == "unary_expression" and flow.variable(without_address(origin))

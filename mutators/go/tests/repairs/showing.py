@@ -64,7 +64,10 @@ func NAMEWrite(before string, after interface{}) {
 
 
 def showing(source: Source, subject: str, taken_at: int, check: Node) -> list[Edit]:
-    """`check` is a condition or a call. The value is read once that has run, since it may hold the very call."""
+    """Return the edits, with that of the imports first. `check` is a condition or a call.
+
+    The second value is read once the check has run, since the check may contain the call under test.
+    """
     # A name of its own lets many repairs, each with its own values file, share one binary.
     place = f"{source.path}:{subject}:{taken_at}:{check.start_byte}"
     name = f"reviewbotShow{sha256(place.encode(errors='replace')).hexdigest()[:8]}"

@@ -4,8 +4,8 @@ from tests.mutators.go.changes import change, file
 
 def flags(base, head):
     return {
-        each.name: (each.used_by_production, each.used_by_tests, each.used_without_sites)
-        for each in analyse(change(base, head)).additions
+        addition.name: (addition.used_by_production, addition.used_by_tests, addition.used_without_sites)
+        for addition in analyse(change(base, head)).additions
     }
 
 

@@ -97,8 +97,8 @@ def test_every_closed_subset_of_sites_compiles(tmp_path):
         sources = change(*sides)
         analysis = analyse(sources)
         assert analysis.sites, name
-        chosen = (each for size in (1, 2, len(analysis.sites)) for each in combinations(analysis.sites, size))
-        for group in dict.fromkeys(tuple(closure(analysis, each)) for each in chosen):
+        chosen = (subset for size in (1, 2, len(analysis.sites)) for subset in combinations(analysis.sites, size))
+        for group in dict.fromkeys(tuple(closure(analysis, subset)) for subset in chosen):
             versions.append(edited(sources.head, analysis.revert(group)))
     assert compiler_errors(tmp_path, versions) == ""
 

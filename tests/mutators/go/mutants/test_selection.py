@@ -6,10 +6,14 @@ from tests.go_support import needs_go
 from tests.mutators.go.changes import change, compiler_errors, edited, go
 
 
-def actions(body, base=None):
+def mutants_of(body, base=None):
     head = f"func F(a, b int) (int, error) {{\n{body}\nreturn a, nil\n}}"
     old = "" if base is None else f"func F(a, b int) (int, error) {{\n{base}\nreturn a, nil\n}}"
-    return [each.action for each in analyse(change(old, head)).mutants]
+    return analyse(change(old, head)).mutants
+
+
+def actions(body, base=None):
+    return [mutant.action for mutant in mutants_of(body, base)]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +50,7 @@ def actions(body, base=None):
     ],
 )
 def test_each_term_is_removed_once_and_equivalents_are_left_out(body, expected):
-    assert actions(body) == [f"{each} removed" for each in expected]
+    assert actions(body) == [f"{term} removed" for term in expected]
 
 
 @pytest.mark.parametrize(
@@ -55,6 +59,28 @@ def test_each_term_is_removed_once_and_equivalents_are_left_out(body, expected):
 )
 def test_boundaries_move_and_operators_swap(value, new):
     assert actions(f"x := {value}") == [f"`{value}` changed to `{new}`"]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("x := y && z", ["operand", "operand"]),
+        ("if x { g() } else if y { h() } else { i() }", ["branch", "branch", "else"]),
+        ("switch a { case 1, 2: g(); default: h() }", ["case", "entry", "entry", "case"]),
+        ("switch a { case 1: g() }", ["case"]),
+        ("select { case <-c: g(); default: h() }", ["case", "case"]),
+        ("if x { g(); return 0, nil }", ["branch", "statement", "jump"]),
+        ("for range x { if y { g(); break }; if z { h(); continue } }", ["branch", "statement", "jump"] * 2),
+        ("if x { returnBook(); panic(a) }", ["branch", "statement", "statement"]),
+        ('x := T{A: a}; y := map[string]int{"k": 1}', ["entry", "entry"]),
+        ("x := a < b", ["boundary"]),
+        ("w := a + 1; x := a - b; y := a * b; z := a / b", ["arithmetic"] * 4),
+        ("w := a % b; x := a == b; y := !x; z := true", ["other"] * 4),
+        ("a -= b", ["statement", "arithmetic"]),
+    ],
+)
+def test_a_mutant_has_the_form_of_what_it_removes_or_changes(body, expected):
+    assert [mutant.form for mutant in mutants_of(body)] == expected
 
 
 def test_only_added_or_changed_code_is_mutated():
@@ -164,7 +190,7 @@ def test_every_mutant_compiles_alone_and_with_all_that_it_does_not_overlap(tmp_p
         for mutant in order:
             together[-1] += () if overlap(together[-1] + mutant.edits) else mutant.edits
     assert len(mutants) > 25
-    versions = [edited(sources.head, edits) for edits in (*together, *(each.edits for each in mutants))]
+    versions = [edited(sources.head, edits) for edits in (*together, *(mutant.edits for mutant in mutants))]
     assert compiler_errors(tmp_path, versions) == ""
 
 

@@ -9,7 +9,7 @@ def function(body):
 
 
 def actions(body):
-    return [each.action for each in analyse(change("", function(body))).mutants]
+    return [mutant.action for mutant in analyse(change("", function(body))).mutants]
 
 
 def tried(base, head):
@@ -81,8 +81,8 @@ def test_boilerplate_in_new_code_has_no_mutant(quiet, look_alike):
     ],
 )
 def test_a_term_that_cannot_matter_is_left_out(action, equivalent, look_alike):
-    assert not any(action in each for each in actions(equivalent))
-    assert any(action in each for each in actions(look_alike))
+    assert not any(action in found for found in actions(equivalent))
+    assert any(action in found for found in actions(look_alike))
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_sentence_that_is_a_result_or_a_query_is_tried():
 def test_code_that_moved_to_a_new_function_has_no_mutants_but_what_is_new_there_has():
     old = "if a > 0 && b > 0 { g(a, b) }"
     head = function("helper(a, b)") + f"\nfunc helper(a, b int) {{\n{old}\nh()\n}}"
-    found = [each.action for each in analyse(change(function(old), head)).mutants if each.function == "helper"]
+    found = [mutant.action for mutant in analyse(change(function(old), head)).mutants if mutant.function == "helper"]
     assert found == ["the statement `h()` removed"]
 
 
@@ -181,7 +181,7 @@ def test_only_a_method_with_something_to_get_wrong_must_be_run():
         func (t T) Error() string { return fmt.Sprintf("no %s", t.name) }
         func (t T) Next() int { return t.n + 1 }
     """
-    assert [each.name for each in analyse(change("", head)).additions if each.body] == ["T.Next"]
+    assert [addition.name for addition in analyse(change("", head)).additions if addition.body] == ["T.Next"]
 
 
 def test_a_new_parameter_is_tried_where_it_is_used_and_not_where_it_is_passed():

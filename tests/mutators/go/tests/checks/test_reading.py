@@ -114,7 +114,10 @@ def test_a_check_must_run_before_a_branch_that_checks_and_leaves():
 def test_a_helper_in_another_test_file_is_a_check_where_it_is_called():
     helper = "func same(tb testing.TB, a, b int) { if a != b { tb.Fatal(a) }; same(tb, b, a) }"
     test = new_tests("func TestF(t *testing.T) {\nsame(t, 1, 2)\n}", help_test=helper)["TestF"]
-    assert ([(each.text, each.dead) for each in test.checks], test.hidden_checks) == ([("same(t, 1, 2)", None)], False)
+    assert ([(check.text, check.dead) for check in test.checks], test.hidden_checks) == (
+        [("same(t, 1, 2)", None)],
+        False,
+    )
 
 
 def test_a_helper_that_only_logs_lends_its_dead_check():

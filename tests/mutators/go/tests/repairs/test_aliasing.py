@@ -161,7 +161,7 @@ def test_values_are_shown_through_pointers_before_and_after_the_call(tmp_path):
 def test_the_plainest_copy_comes_first():
     _, repairs = aliasing()
     first = {
-        name: next(each.text for each in own[0].edits if b":=" in each.text).strip() for name, own in repairs.items()
+        name: next(edit.text for edit in own[0].edits if b":=" in edit.text).strip() for name, own in repairs.items()
     }
     assert first["Pointer"] == b"expected := *want"
     assert first["DeepCopy"] == b"expected := want.DeepCopy()"
@@ -169,11 +169,11 @@ def test_the_plainest_copy_comes_first():
 
 
 def test_only_two_of_the_tests_own_names_are_an_own_alias():
-    assert [name for name, own in aliasing()[1].items() if any(each.own_alias for each in own)] == ["OwnAlias"]
+    assert [name for name, own in aliasing()[1].items() if any(repair.own_alias for repair in own)] == ["OwnAlias"]
 
 
 def subjects(body):
-    return {each.subject for each in new_tests(f"func TestF(t *testing.T) {{\n{body}\n}}")["TestF"].repairs}
+    return {repair.subject for repair in new_tests(f"func TestF(t *testing.T) {{\n{body}\n}}")["TestF"].repairs}
 
 
 @pytest.mark.parametrize(
