@@ -1,1 +1,1 @@
-"""reviewbot beside its peers, on inputs that are built here. See docs/performance.md."""
+"""These benchmarks time reviewbot beside its peers, on inputs that are built here. See docs/performance.md."""

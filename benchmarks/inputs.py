@@ -1,4 +1,4 @@
-"""Pull requests to review: two releases of a package, or a generated project. Each has the branches main and pr."""
+"""Each input is a repository with the branches main and pr: two releases of a package, or a generated project."""
 
 import shutil
 import subprocess
@@ -26,7 +26,7 @@ def environment(folder: Path, interpreter: str, *packages: str) -> Path:
     return python
 
 
-def commit(repo: Path, files: Mapping[str, str], subject: str) -> None:
+def _commit(repo: Path, files: Mapping[str, str], subject: str) -> None:
     for name, text in files.items():
         (repo / name).parent.mkdir(parents=True, exist_ok=True)
         (repo / name).write_text(text)
@@ -38,9 +38,9 @@ def generated(repo: Path, base: Mapping[str, str], head: Mapping[str, str]) -> P
     if not repo.exists():
         repo.mkdir(parents=True)
         git(repo, "init", "-qb", "main")
-        commit(repo, base, "Start")
+        _commit(repo, base, "Start")
         git(repo, "checkout", "-qb", "pr")
-        commit(repo, head, "Change")
+        _commit(repo, head, "Change")
     return repo
 
 
@@ -62,29 +62,33 @@ def _commit_release(repo: Path, name: str, version: str) -> None:
         with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
             archive.extractall(scratch, filter="data")
         shutil.copytree(Path(scratch, f"{name}-{version}"), repo, copy_function=shutil.copy, dirs_exist_ok=True)
-    commit(repo, {}, f"Release {version}")
+    _commit(repo, {}, f"Release {version}")
 
 
 def python_project(
     repo: Path, sites: int = 2, tests: int = 100, work: int = 0, loose: bool = False, files: int = 0
 ) -> Path:
-    """`work` is how long each old test computes. One site is left untested if `loose`."""
+    """Generate a change that caps `sites` fees.
+
+    Each old test computes for `work` steps. If `loose`, one site is left untested. `files` is the number of files that
+    only make the repository large.
+    """
 
     def library(cap: bool) -> str:
         body = "min(amount * {0}, 100)" if cap else "amount * {0}"
         return "".join(f"def fee_{n}(amount):\n    return {body.format(n + 2)}\n\n\n" for n in range(sites))
 
-    old_tests = {
-        f"tests/test_old_{file}.py": "import fees\n"
-        + "".join(
-            f"\n\ndef test_{n}():\n    assert sum(i % 7 for i in range({work})) >= fees.fee_{n % sites}(0)\n"
-            for n in range(file * 10, file * 10 + 10)
-        )
-        for file in range(tests // 10)
-    }
-    new_tests = "import fees\n" + "".join(
-        f"\n\ndef test_cap_{n}():\n    assert fees.fee_{n}(1000) == 100\n" for n in range(loose, sites)
-    )
+    def old_test(number: int) -> str:
+        check = f"sum(i % 7 for i in range({work})) >= fees.fee_{number % sites}(0)"
+        return f"\n\ndef test_{number}():\n    assert {check}\n"
+
+    old_tests = {}
+    for file in range(tests // 10):
+        numbers = range(file * 10, file * 10 + 10)
+        old_tests[f"tests/test_old_{file}.py"] = "import fees\n" + "".join(map(old_test, numbers))
+    new_tests = "import fees\n"
+    for site in range(1 if loose else 0, sites):
+        new_tests += f"\n\ndef test_cap_{site}():\n    assert fees.fee_{site}(1000) == 100\n"
     filler = {f"assets/{n // 500}/{n}.txt": str(n) for n in range(files)}
     base = {"pytest.ini": "[pytest]\ntestpaths = tests\n", "fees.py": library(False), **old_tests, **filler}
     return generated(repo, base, {"fees.py": library(True), "tests/test_cap.py": new_tests})

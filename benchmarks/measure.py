@@ -1,4 +1,4 @@
-"""Times whole commands, and prints the medians as rows of a Markdown table."""
+"""Whole commands are timed here, and the medians printed as rows of a Markdown table."""
 
 import os
 import subprocess
@@ -34,31 +34,34 @@ class Sample:
 def timed(
     command: Sequence[str | Path], folder: Path, env: Mapping[str, str] | None = None, limit: float = float("inf")
 ) -> Sample:
+    """Run a command and measure it. After `limit` seconds, it is killed with its children."""
     with tempfile.TemporaryFile() as log:
-        began, own = time.perf_counter(), 0
+        began, own_bytes = time.perf_counter(), 0
         child = subprocess.Popen(command, cwd=folder, env={**os.environ, **(env or {})}, stdout=log, stderr=log)
         watched = psutil.Process(child.pid)
-        while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+        while True:
+            ended, status, usage = os.wait4(child.pid, os.WNOHANG)
+            if ended:
+                break
             elapsed = time.perf_counter() - began
             with suppress(psutil.Error):
-                own = max(own, watched.memory_info().rss)
+                own_bytes = max(own_bytes, watched.memory_info().rss)
                 if elapsed > limit:
                     for process in [*watched.children(recursive=True), watched]:
                         process.kill()
             time.sleep(0.001 if elapsed < 1 else 0.02)
-        wall, usage = time.perf_counter() - began, ended[2]
-        child.returncode = ended[1]
+        wall = time.perf_counter() - began
+        child.returncode = status
         log.seek(0)
         output = log.read().decode(errors="replace")
-    return Sample(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, own / 2**20, output=output)
+    return Sample(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, own_bytes / 2**20, output=output)
 
 
-def row(subject: str, label: str, take: Callable[[], Sample], repeats: int) -> Sample:
-    samples = [take() for _ in range(repeats)]
-    middle = replace(
-        samples[-1],
-        **{name: median(getattr(each, name) for each in samples) for name in ("wall", "cpu", "largest_mb", "own_mb")},
-    )
-    figures = f"{middle.wall:.2f} | {middle.cpu:.2f} | {middle.largest_mb:.0f} | {middle.own_mb:.0f}"
-    print(f"| {subject} | {label}{middle.note} | {figures} | {middle.experiments or ''} |", flush=True)
-    return middle
+def print_row(workload: str, label: str, measure: Callable[[], Sample], repeats: int) -> None:
+    samples = [measure() for _ in range(repeats)]
+    wall = median(sample.wall for sample in samples)
+    cpu = median(sample.cpu for sample in samples)
+    largest_mb = median(sample.largest_mb for sample in samples)
+    own_mb = median(sample.own_mb for sample in samples)
+    figures = f"{wall:.2f} | {cpu:.2f} | {largest_mb:.0f} | {own_mb:.0f}"
+    print(f"| {workload} | {label}{samples[-1].note} | {figures} | {samples[-1].experiments or ''} |", flush=True)

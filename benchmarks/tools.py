@@ -1,7 +1,8 @@
-"""How each tool is run. All get two workers, and all but reviewbot a fresh clone, since they write to it."""
+"""Each tool is run with two workers. All but reviewbot get a fresh clone, since they write to it."""
 
 import ast
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -21,7 +22,7 @@ _PLAIN_SAMPLE = 6
 
 
 @dataclass
-class Subject:
+class Workload:
     name: str
     repo: Path
     python: Path | None  # None for Go
@@ -30,6 +31,10 @@ class Subject:
     @property
     def cache(self) -> Path:
         return self.repo.with_name(f"{self.repo.name}-cache")
+
+    @property
+    def experiments_run(self) -> list[dict[str, Any]]:
+        return [experiment for experiment in self.report["experiments"] if experiment["outcome"] != "skipped"]
 
     @contextmanager
     def clone(self) -> Iterator[Path]:
@@ -43,96 +48,100 @@ def _import_path(clone: Path) -> dict[str, str]:
     return {"PYTHONPATH": str(clone / "src")} if (clone / "src").is_dir() else {}
 
 
-def plain_suite(subject: Subject, patch: str = "") -> Sample:
+def plain_suite(workload: Workload, patch: str = "") -> Sample:
     command = (
-        [subject.python, "-m", "pytest", "-xq"] if subject.python else ["go", "test", "-count=1", "-vet=off", "./..."]
+        [workload.python, "-m", "pytest", "-xq"] if workload.python else ["go", "test", "-count=1", "-vet=off", "./..."]
     )
-    with subject.clone() as clone:
+    with workload.clone() as clone:
         if patch:
             subprocess.run(["git", "apply"], cwd=clone, input=patch.encode(errors="surrogateescape"), check=True)
         return timed(command, clone, _import_path(clone), limit=120)
 
 
-def plain_way(subject: Subject) -> Sample:
-    """One run of the suite for each experiment, worked out from an evenly spaced sample."""
-    patches = [each["patch"] for each in subject.report["experiments"] if each["outcome"] != "skipped"]
-    samples = [plain_suite(subject, patch) for patch in patches[:: -(-len(patches) // _PLAIN_SAMPLE)]]
+def plain_way(workload: Workload) -> Sample:
+    """Estimate the cost of one run of the suite for each experiment, from an evenly spaced sample."""
+    patches = [experiment["patch"] for experiment in workload.experiments_run]
+    step = math.ceil(len(patches) / _PLAIN_SAMPLE)
+    samples = [plain_suite(workload, patch) for patch in patches[::step]]
     scale = len(patches) / len(samples)
-    wall, cpu = (scale * sum(getattr(each, name) for each in samples) for name in ("wall", "cpu"))
+    wall = scale * sum(sample.wall for sample in samples)
+    cpu = scale * sum(sample.cpu for sample in samples)
     return replace(samples[0], wall=wall, cpu=cpu).counting(len(patches), f" (from {len(samples)})")
 
 
-def reviewbot(subject: Subject, *options: str, target: str = "main...pr", cold: bool = True) -> Sample:
+def reviewbot(workload: Workload, *options: str, cold: bool = True) -> Sample:
     if cold:
-        shutil.rmtree(subject.cache / "reviewbot/outcomes", ignore_errors=True)
-    out = subject.repo.with_suffix(".json")
+        shutil.rmtree(workload.cache / "reviewbot/outcomes", ignore_errors=True)
+    out = workload.repo.with_suffix(".json")
     out.unlink(missing_ok=True)
-    command = [REVIEWBOT, "run", target, "--jobs=2", f"--json={out}", *options]
-    env = {"XDG_CACHE_HOME": str(subject.cache)}
-    if subject.python:
-        command.append(f"--python={subject.python}")
+    command = [REVIEWBOT, "run", "main...pr", "--jobs=2", f"--json={out}", *options]
+    env = {"XDG_CACHE_HOME": str(workload.cache)}
+    if workload.python:
+        command.append(f"--python={workload.python}")
     else:
         env["GOCACHE"] = subprocess.check_output(["go", "env", "GOCACHE"], text=True).strip()
-    sample = timed(command, subject.repo, env)
-    subject.report = json.loads(out.read_text())
-    if subject.report["problems"]:
-        raise SystemExit(f"reviewbot gave no verdict on {subject.name}:\n{sample.output}")
-    return sample.counting(sum(each["outcome"] != "skipped" for each in subject.report["experiments"]))
+    sample = timed(command, workload.repo, env)
+    workload.report = json.loads(out.read_text())
+    if workload.report["problems"]:
+        raise SystemExit(f"reviewbot gave no verdict on {workload.name}:\n{sample.output}")
+    return sample.counting(len(workload.experiments_run))
 
 
-def mutmut(subject: Subject, limit: float) -> Sample:
-    assert subject.python
-    files, patterns = _changed_functions(subject)
-    with subject.clone() as clone:
-        source = "src" if (clone / "src").is_dir() else subject.name
+def mutmut(workload: Workload, limit: float) -> Sample:
+    assert workload.python
+    files, patterns = _changed_functions(workload)
+    with workload.clone() as clone:
+        source = "src" if (clone / "src").is_dir() else workload.name
         settings = {"source_paths": [source], "only_mutate": files, "process_isolation": "forkserver"}
         with (clone / "pyproject.toml").open("a") as file:
             file.write(
                 "\n[tool.mutmut]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
             )
-        sample = timed([subject.python.with_name("mutmut"), "run", "--max-children=2", *patterns], clone, limit=limit)
+        sample = timed([workload.python.with_name("mutmut"), "run", "--max-children=2", *patterns], clone, limit=limit)
         codes = [
             code for meta in clone.rglob("*.meta") for code in json.loads(meta.read_text())["exit_code_by_key"].values()
         ]
     done = sum(code is not None for code in codes)
-    note = " (stopped unfinished)" if sample.wall > limit else "" if done else " (no verdicts)"
-    return sample.counting(done, note)
+    if sample.wall > limit:
+        return sample.counting(done, " (stopped unfinished)")
+    return sample.counting(done, "" if done else " (no verdicts)")
 
 
-def _changed_functions(subject: Subject) -> tuple[list[str], list[str]]:
-    """The changed production files, and mutmut's names for the functions in them that differ from the base."""
-    paths = sorted({each["path"] for each in subject.report["experiments"] if each["path"]})
+def _changed_functions(workload: Workload) -> tuple[list[str], list[str]]:
+    """List the changed production files, and mutmut's names for the functions in them that differ from the base."""
+    paths = sorted({experiment["path"] for experiment in workload.report["experiments"] if experiment["path"]})
     patterns = []
     for path in paths:
-        old, new = (dict(_functions(git(subject.repo, "show", f"{branch}:{path}"))) for branch in ("main", "pr"))
+        old, new = (dict(_functions(git(workload.repo, "show", f"{branch}:{path}"))) for branch in ("main", "pr"))
         module = path.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         patterns += [f"{module}.{name}__mutmut_*" for name, body in new.items() if old.get(name) != body]
     return paths, patterns
 
 
 def _functions(source: str) -> Iterator[tuple[str, str]]:
+    """Yield mutmut's name for each function and method, with a dump of its body but for the docstring."""
     for node in ast.parse(source).body:
         prefix, members = (f"x\u01c1{node.name}\u01c1", node.body) if isinstance(node, ast.ClassDef) else ("x_", [node])
         for member in members:
             if isinstance(member, ast.FunctionDef):
-                body = member.body[bool(ast.get_docstring(member)) :]
+                body = member.body[1:] if ast.get_docstring(member) else member.body
                 yield prefix + member.name, "".join(map(ast.dump, body))
 
 
-def moonbuggy(subject: Subject, limit: float) -> Sample:
-    assert subject.python
-    with subject.clone() as clone:
-        command = [subject.python.with_name("moonbuggy"), "--since=main", "--jobs=2", "--no-cache"]
+def moonbuggy(workload: Workload, limit: float) -> Sample:
+    assert workload.python
+    with workload.clone() as clone:
+        command = [workload.python.with_name("moonbuggy"), "--since=main", "--jobs=2", "--no-cache"]
         sample = timed(command, clone, _import_path(clone), limit)
         results = clone / ".moonbuggy/results.jsonl"
         done = len(results.read_text().splitlines()) if results.exists() else 0
     return sample.counting(done, "" if done else " (no verdicts)")
 
 
-def gremlins(subject: Subject, folder: Path) -> Sample:
+def gremlins(workload: Workload, folder: Path) -> Sample:
     if not (folder / "gremlins").exists():
         timed(["go", "install", "github.com/go-gremlins/gremlins/cmd/gremlins@v0.6.0"], folder, {"GOBIN": str(folder)})
-    with subject.clone() as clone:
+    with workload.clone() as clone:
         # Its default deadline is a multiple of a very short run, which times most mutants out.
         sample = timed([folder / "gremlins", "unleash", "--workers=2", "--timeout-coefficient=100"], clone)
     return sample.counting(len(re.findall(r"^\s*(?:KILLED|LIVED|TIMED OUT|NOT COVERED) ", sample.output, re.MULTILINE)))
