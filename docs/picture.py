@@ -1,4 +1,4 @@
-"""Draws the README's picture from a real run of the demo: ./dev python docs/picture.py"""
+"""Run `./dev python docs/picture.py` to draw the README's picture from a real run of the demo."""
 
 import io
 import os

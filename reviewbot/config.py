@@ -1,4 +1,4 @@
-"""The optional settings of `reviewbot.toml` or `[tool.reviewbot]`."""
+"""The optional settings are read from `reviewbot.toml` or `[tool.reviewbot]`, and checked."""
 
 import json
 import math
@@ -34,6 +34,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_u
 
 
 _FIELDS = {field.encode_name: field.type for field in msgspec.structs.fields(Config)}
+# What each key takes, and an example of it.
 _EXAMPLES = {
     "include": ("a list of patterns", '["src/"]'),
     "exclude": ("a list of patterns", '["migrations/"]'),
@@ -48,7 +49,7 @@ _EXAMPLES = {
     "build-environment": ("`true` or `false`, without quotes", "false"),
     "required-trailers": ("a list of trailers' names", '["Signed-off-by"]'),
 }
-_SENSIBLE: dict[str, Callable[[Any], object]] = {
+_VALIDATORS: dict[str, Callable[[Any], object]] = {
     "budget": lambda seconds: 0 < seconds < math.inf,
     "test-command": str.strip,
     "junit-xml": lambda path: PurePosixPath(path.strip()).name and _stays_inside(path) and not path.startswith("/"),
@@ -58,16 +59,21 @@ _SENSIBLE: dict[str, Callable[[Any], object]] = {
 
 
 def load_config(read: Callable[[str], bytes | None], project: str = "") -> Config:
-    """The root's settings, overridden by each folder's down to the project's. `read` takes a path from the root."""
+    """Load the root's settings, overridden by each folder's down to the project's.
+
+    `read` takes a path from the repository's root.
+    """
     merged: Settings = {"exclude": [], "severity": {}}
     for folder in (*reversed(PurePosixPath(project).parents), PurePosixPath(project)):
-        file, own = settings_in(read, folder)
-        for key, value in own.items():
+        file, settings = settings_in(read, folder)
+        for key, value in settings.items():
             _check(file, key, value)
-        own |= {key: [_from_root(folder, each) for each in own[key]] for key in ("include", "exclude") if key in own}
-        own["exclude"] = merged["exclude"] + own.get("exclude", [])
-        own["severity"] = merged["severity"] | own.get("severity", {})
-        merged |= own
+        for key in ("include", "exclude"):
+            if key in settings:
+                settings[key] = [_from_root(folder, pattern) for pattern in settings[key]]
+        settings["exclude"] = merged["exclude"] + settings.get("exclude", [])
+        settings["severity"] = merged["severity"] | settings.get("severity", {})
+        merged |= settings
         if "junit-xml" in merged and "test-command" not in merged:
             cause = f"{code(file)} sets `junit-xml`, which only `test-command` writes."
             raise UsageError("bad-config", cause, "Set `test-command` too, or take `junit-xml` out.")
@@ -75,19 +81,19 @@ def load_config(read: Callable[[str], bytes | None], project: str = "") -> Confi
 
 
 def settings_in(read: Callable[[str], bytes | None], folder: PurePosixPath) -> tuple[str, Settings]:
-    """One folder's settings, unchecked, and the file that holds them."""
-    own, shared = str(folder / "reviewbot.toml"), str(folder / "pyproject.toml")
-    in_shared = _tool_table(shared, read(shared) or b"")
-    if (content := read(own)) is None:
-        return shared, in_shared
-    if in_shared:
-        cause = f"Both {code(own)} and `[tool.reviewbot]` in {code(shared)} hold settings."
+    """Return the file that holds one folder's settings, and those settings, unchecked."""
+    own_file, pyproject = str(folder / "reviewbot.toml"), str(folder / "pyproject.toml")
+    in_pyproject = _tool_table(pyproject, read(pyproject) or b"")
+    if (content := read(own_file)) is None:
+        return pyproject, in_pyproject
+    if in_pyproject:
+        cause = f"Both {code(own_file)} and `[tool.reviewbot]` in {code(pyproject)} hold settings."
         raise UsageError("bad-config", cause, "Keep them in one of the two.")
-    settings = _parse(own, content)
+    settings = _parse(own_file, content)
     if settings.keys() & {"tool", "reviewbot"}:
-        cause = f"{code(own)} has a table for reviewbot, as `pyproject.toml` would."
+        cause = f"{code(own_file)} has a table for reviewbot, as `pyproject.toml` would."
         raise UsageError("bad-config", cause, "Take its header out: the keys stand at the top of this file.")
-    return own, settings
+    return own_file, settings
 
 
 def _tool_table(file: str, content: bytes) -> Settings:
@@ -95,7 +101,9 @@ def _tool_table(file: str, content: bytes) -> Settings:
     if not re.search(rb"review[-_]?bot", content.replace(b"\0", b""), re.IGNORECASE):
         return {}
     tools = _parse(file, content).get("tool")
-    for name, settings in tools.items() if isinstance(tools, dict) else ():
+    if not isinstance(tools, dict):
+        return {}
+    for name, settings in tools.items():
         if re.fullmatch(r"review[-_]?bot", name, re.IGNORECASE):
             if name != "reviewbot" or not isinstance(settings, dict):
                 cause = f"{code(file)} has a {code(f'tool.{name}')} that is not reviewbot's table."
@@ -119,57 +127,69 @@ def _parse(file: str, content: bytes) -> Settings:
 
 
 def _check(file: str, key: str, value: Any) -> None:
-    _check_among(file, "key", key, _FIELDS)
+    _check_choice(file, "key", key, _FIELDS)
     if key == "fail-on" and isinstance(value, str):
-        _check_among(file, "value of `fail-on`", value, get_args(FailOn))
-    for kind, level in value.items() if key == "severity" and isinstance(value, dict) else ():
-        if kind in _FIELDS:
-            cause = f"In {code(file)}, {code(kind)} stands inside the table `severity`."
-            raise UsageError("bad-config", cause, "Move it above that table's header.")
-        _check_among(file, "kind of finding under `severity`", kind, get_args(FindingKind))
-        _check_among(file, f"severity for {code(kind)}", str(level), get_args(Level))
+        _check_choice(file, "value of `fail-on`", value, get_args(FailOn))
+    if key == "severity" and isinstance(value, dict):
+        _check_severities(file, value)
     if key in ("test-command", "pytest-args", "go-flags") and r"\xa0" in ascii(value):
         cause = f"In {code(file)}, {code(key)} holds a no-break space, which does not separate arguments."
         raise UsageError("bad-config", cause, "Type its spaces anew.")
-    if not _fits(key, value):
+    if not _is_valid(key, value):
         meaning, example = _EXAMPLES[key]
         written = json.dumps(value, default=str, ensure_ascii=False)
         cause = f"In {code(file)}, {code(key)} must be {meaning}, and is {code(written)}."
         raise UsageError("bad-config", cause, f"For example: {code(f'{key} = {example}')}.")
-    for pattern in value if key in ("include", "exclude") else ():
-        if not pattern.strip("!/. ") or not _stays_inside(pattern.removeprefix("!")):
-            cause = f"In {code(file)}, the pattern {code(pattern)} of {code(key)} can match nothing."
-            raise UsageError(
-                "bad-config", cause, "Write it as in a `.gitignore` in that folder, with `/` between names."
-            )
+    if key in ("include", "exclude"):
+        for pattern in value:
+            _check_pattern(file, key, pattern)
 
 
-def _check_among(file: str, what: str, word: str, known: Collection[str]) -> None:
+def _check_severities(file: str, severities: Settings) -> None:
+    for kind, level in severities.items():
+        if kind in _FIELDS:
+            cause = f"In {code(file)}, {code(kind)} stands inside the table `severity`."
+            raise UsageError("bad-config", cause, "Move it above that table's header.")
+        _check_choice(file, "kind of finding under `severity`", kind, get_args(FindingKind))
+        _check_choice(file, f"severity for {code(kind)}", str(level), get_args(Level))
+
+
+def _check_pattern(file: str, key: str, pattern: str) -> None:
+    if not pattern.strip("!/. ") or not _stays_inside(pattern.removeprefix("!")):
+        cause = f"In {code(file)}, the pattern {code(pattern)} of {code(key)} can match nothing."
+        raise UsageError("bad-config", cause, "Write it as in a `.gitignore` in that folder, with `/` between names.")
+
+
+def _check_choice(file: str, what: str, word: str, known: Collection[str]) -> None:
     if word not in known:
         close = get_close_matches(word.lower().replace("_", "-"), list(known), n=1)
         cure = f"Did you mean {code(close[0])}?" if close else f"The choices are {listing(list(known), len(known))}."
         raise UsageError("bad-config", f"{code(file)} has an unknown {what}: {code(word)}.", cure)
 
 
-def _fits(key: str, value: object) -> bool:
+def _is_valid(key: str, value: object) -> bool:
     try:
         converted = msgspec.convert(value, _FIELDS[key])
     except msgspec.ValidationError:
         return False
-    has_nul = any("\0" in each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str))
-    return not has_nul and bool(key not in _SENSIBLE or _SENSIBLE[key](converted))
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, str) and "\0" in item for item in items):
+        return False
+    return key not in _VALIDATORS or bool(_VALIDATORS[key](converted))
 
 
 def _stays_inside(path: str) -> bool:
+    """Tell whether a path has no `..`, no drive, and no backslash that is meant as a separator."""
     return ".." not in path.split("/") and not PureWindowsPath(path).drive and not re.search(r"\\(\w|$)", path)
 
 
 def _from_root(folder: PurePosixPath, pattern: str) -> str:
-    """The pattern that matches from the repository's root what this one matches from its folder."""
+    """Rewrite a pattern so that it matches from the repository's root what it matched from its folder."""
     negation = "!" if pattern.startswith("!") else ""
     body = re.sub(r"^\./", "/", pattern.removeprefix("!").strip())
     if not folder.name:
         return negation + body
-    literal = re.sub(r"([*?\[\\])", r"\\\1", str(folder))
-    anchored = "/" in body.rstrip("/")
-    return f"{negation}/{literal}/{body.lstrip('/') if anchored else f'**/{body}'}"
+    escaped_folder = re.sub(r"([*?\[\\])", r"\\\1", str(folder))
+    is_anchored = "/" in body.rstrip("/")
+    below = body.lstrip("/") if is_anchored else f"**/{body}"
+    return f"{negation}/{escaped_folder}/{below}"

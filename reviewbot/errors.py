@@ -1,4 +1,4 @@
-"""Expected failures. Each has a name that leads to its cause and cure in docs/errors.md."""
+"""Each expected failure has a name that leads to its cause and cure in docs/errors.md."""
 
 
 class ReviewbotError(Exception):
@@ -13,7 +13,7 @@ class ReviewbotError(Exception):
 
 
 class UsageError(ReviewbotError):
-    """Bad arguments or configuration."""
+    """The arguments or the configuration are wrong."""
 
     exit_code = 2
 

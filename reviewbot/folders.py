@@ -1,4 +1,4 @@
-"""Where reviewbot keeps things between runs. All of it may be deleted at any time."""
+"""reviewbot keeps things between runs in a cache folder. All of it may be deleted at any time."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ def cache_folder(purpose: str) -> Path:
 
 
 def store(file: Path, content: bytes) -> None:
-    """Another review sees the old file or the new one, never a part."""
+    """Write a file atomically, so that another review sees the old content or the new, never a part."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f"{file.name}.{os.getpid()}")
     try:
@@ -21,7 +21,9 @@ def store(file: Path, content: bytes) -> None:
 
 def trim(folder: Path, most_bytes: int) -> None:
     """Delete the oldest files until the rest fit."""
+    stats = {file: file.stat() for file in folder.iterdir()}
     total = 0
-    for file, status in sorted(((file, file.stat()) for file in folder.iterdir()), key=lambda pair: -pair[1].st_mtime):
-        if (total := total + status.st_size) > most_bytes:
+    for file in sorted(stats, key=lambda file: stats[file].st_mtime, reverse=True):
+        total += stats[file].st_size
+        if total > most_bytes:
             file.unlink(missing_ok=True)

@@ -1,1 +1,1 @@
-"""Targets, the merge base and private copies: the only place that knows git."""
+"""This package finds targets and merge bases, and makes private copies. It is the only one that knows git."""

@@ -1,4 +1,4 @@
-"""What a description says that the change does, checked against the two trees."""
+"""A description may claim to add or remove a name, or to add tests. The two trees show whether it does."""
 
 import re
 from collections.abc import Iterator
@@ -27,38 +27,52 @@ _NOT_PROSE = re.compile(r"```.*?```|<!--.*?-->|^[ \t]*(?:>|[*-] \[[ xX]\])[^\n]*
 
 
 def claims(change: Change, touches_tests: bool) -> Iterator[Claim]:
-    description = change.target.description
-    # Without a description only the last commit speaks: a later one may undo what an earlier one did.
-    text = f"{description.title}\n{description.body}" if description else next(reversed(change.messages.values()), "")
-    prose = _NOT_PROSE.sub("", text.replace("\r\n", "\n"))
-    said = {
-        (bool(found["adds"]), name.strip("`()")): None
-        for found in _NAMES.finditer(prose)
-        if found["adds"] or _PLAIN_END.match(found["rest"])
-        for name in re.findall(_NAME, found["names"])
-    }
-    for adds, name in list(said)[:_MOST_CLAIMS]:
+    prose = _prose(change)
+    for adds, name in _claimed_names(prose)[:_MOST_CLAIMS]:
         word = name.rpartition(".")[2] or name
         if adds:
-            yield Claim(
-                "adds", name, bool(change.head.mentioning([word])) or any(name in path for path in change.paths)
-            )
+            is_there = bool(change.head.mentioning([word])) or any(name in path for path in change.paths)
+            yield Claim("adds", name, holds=is_there)
         else:
-            yield Claim("removes", name, not _is_still_there(change, word))
+            yield Claim("removes", name, holds=not _is_still_there(change, word))
     if _TESTS.search(prose):
-        yield Claim(
-            "tests", "", touches_tests or any(b">>> " in (change.head.read(path) or b"") for path in change.paths)
-        )
+        yield Claim("tests", "", holds=touches_tests or _touches_doctests(change))
+
+
+def _prose(change: Change) -> str:
+    """Return the description without its code blocks, comments, quotations and check lists."""
+    if description := change.target.description:
+        text = f"{description.title}\n{description.body}"
+    else:
+        # Only the last commit counts, since it may undo what an earlier one did.
+        text = next(reversed(change.messages.values()), "")
+    return _NOT_PROSE.sub("", text.replace("\r\n", "\n"))
+
+
+def _claimed_names(prose: str) -> list[tuple[bool, str]]:
+    """List each name that the prose claims once, after True if it is added and False if it is removed."""
+    claimed = []
+    for sentence in _NAMES.finditer(prose):
+        adds = bool(sentence["adds"])
+        if adds or _PLAIN_END.match(sentence["rest"]):
+            claimed += [(adds, name.strip("`()")) for name in re.findall(_NAME, sentence["names"])]
+    return list(dict.fromkeys(claimed))
+
+
+def _touches_doctests(change: Change) -> bool:
+    return any(b">>> " in (change.head.read(path) or b"") for path in change.paths)
 
 
 def _is_still_there(change: Change, word: str) -> bool:
+    """Tell whether the head still defines a name, and uses it no less often than the merge base did."""
+
     def occurrences(tree: GitTree, pattern: str) -> int:
         paths = tree.mentioning([word])
         tree.load(paths)
         return sum(len(re.findall(pattern.encode(), tree.read(path) or b"")) for path in paths)
 
-    anywhere = rf"\b{re.escape(word)}\b"
-    defined = rf"(?m)(?:\b(?:def|class|func|type|var|const) +(?:\([^)]*\) *)?{anywhere}|^{anywhere} *=)"
-    return bool(occurrences(change.head, defined)) and occurrences(change.head, anywhere) >= occurrences(
-        change.base, anywhere
-    )
+    use = rf"\b{re.escape(word)}\b"
+    definition = rf"(?m)(?:\b(?:def|class|func|type|var|const) +(?:\([^)]*\) *)?{use}|^{use} *=)"
+    if not occurrences(change.head, definition):
+        return False
+    return occurrences(change.head, use) >= occurrences(change.base, use)

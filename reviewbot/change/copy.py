@@ -1,4 +1,4 @@
-"""A private checkout that experiments may write to."""
+"""A copy is a private checkout that experiments may write to."""
 
 import itertools
 import os
@@ -10,17 +10,17 @@ from pathlib import Path
 
 from mutators.edits import apply, by_path
 from mutators.model import Edits
-from reviewbot.change.git import git
+from reviewbot.change.git import git, nul_terminated
 
 # Bytecode is matched to its source by size and whole second, so no two edits may share a time stamp.
 _unused_seconds = itertools.count(int(time.time()) - 86400, -1)
 
 
-def borrow(repository: Path, folder: Path) -> None:
+def init_with_alternates(repository: Path, folder: Path) -> None:
     """Make an empty repository that reads another's objects. Unlike `clone --shared`, it works on shallow ones."""
     folder.mkdir(parents=True)
-    where = git(repository, "rev-parse", "--show-object-format", "--git-path", "objects", "--git-path", "shallow")
-    object_format, objects, shallow = where.split("\n")
+    answers = git(repository, "rev-parse", "--show-object-format", "--git-path", "objects", "--git-path", "shallow")
+    object_format, objects, shallow = answers.split("\n")
     git(folder, "init", "-q", "--template=", f"--object-format={object_format}")
     (folder / ".git/objects/info/alternates").write_bytes(os.fsencode((repository / objects).resolve()) + b"\n")
     if (repository / shallow).exists():
@@ -34,28 +34,29 @@ class Copy:
     def __init__(self, repository: Path, commit: str, folder: Path) -> None:
         self.root = folder / "tree"
         self.temporary = folder / "tmp"  # for the tests' own temporary files
-        borrow(repository, self.root)
+        init_with_alternates(repository, self.root)
         self.temporary.mkdir()
         git(self.root, "checkout", "-q", "--detach", commit)
 
     def carry(self, files: Mapping[str, Path]) -> None:
-        """Add files that no commit holds, where the copy lacks them. `restore` keeps them."""
+        """Add files that no commit holds, where the copy lacks them. `restore` leaves them in place."""
         added = [path for path in files if not os.path.lexists(self.root / path)]
         for path in added:
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(files[path], self.root / path, follow_symlinks=False)
         if added:
-            names = b"".join(os.fsencode(path) + b"\0" for path in added)
-            git(self.root, "update-index", "--add", "--replace", "-z", "--stdin", stdin=names)
+            git(self.root, "update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_terminated(added))
 
     @contextmanager
     def edited(self, edits: Edits) -> Iterator[None]:
-        originals: dict[Path, tuple[bytes, float] | None] = {}
+        """Write the edits to disk for the length of a `with` block."""
+        originals: dict[Path, tuple[bytes, float] | None] = {}  # content and time stamp; None for a new file
         try:
-            for path, own in by_path(edits).items():
+            for path, file_edits in by_path(edits).items():
                 file = self.root / path
-                original = originals[file] = (file.read_bytes(), file.stat().st_mtime) if file.exists() else None
-                _write(file, apply(original[0] if original else b"", own), next(_unused_seconds))
+                original = (file.read_bytes(), file.stat().st_mtime) if file.exists() else None
+                originals[file] = original
+                _write(file, apply(original[0] if original else b"", file_edits), next(_unused_seconds))
             yield
         finally:
             for file, original in originals.items():
@@ -66,8 +67,8 @@ class Copy:
 
     def restore(self) -> bool:
         """Undo whatever the tests wrote, and say whether they wrote anything."""
-        spare = ("--exclude=__pycache__", "--exclude=*.pyc")
-        removed = git(self.root, "clean", "-ffdx", *spare)
+        keep_bytecode = ("--exclude=__pycache__", "--exclude=*.pyc")
+        removed = git(self.root, "clean", "-ffdx", *keep_bytecode)
         if changed := git(self.root, "ls-files", "-z", "--modified"):
             git(self.root, "checkout-index", "-f", "-u", "-z", "--stdin", stdin=os.fsencode(changed))
         return bool(removed or changed)

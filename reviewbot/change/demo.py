@@ -1,4 +1,4 @@
-"""A tiny repository with a bug fix, whose new test aliases its expected value."""
+"""The demo is a tiny repository with a bug fix, whose new test aliases its expected value."""
 
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def test_callers_accept_header_is_kept():
 
 
 def build(folder: Path) -> None:
-    """The fix is the branch `fix`, on top of `main`."""
+    """Create the repository in `folder`, with the bug on `main` and its fix on the branch `fix`."""
     git(folder, "init", "-q", "--initial-branch=main")
     _commit(folder, "Add a client", {"client.py": _BUGGY})
     git(folder, "checkout", "-q", "-b", "fix")

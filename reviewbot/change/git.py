@@ -1,8 +1,8 @@
-"""Git, with machine output and none of the user's hooks, diff drivers or repository variables."""
+"""All git commands run through here, without the user's hooks, diff drivers or repository variables."""
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reviewbot.errors import NoVerdictError
@@ -23,8 +23,16 @@ _SETTINGS = (
     "user.name=reviewbot",
     "user.email=reviewbot@localhost",
 )
-# These say how to reach a server or where the settings are. The others point at some repository.
-_KEPT = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+# These say how to reach a server or where the settings are. Others, such as a hook's GIT_DIR, point at a repository.
+_KEPT_VARIABLES = (
+    "GIT_SSH",
+    "GIT_SSL",
+    "GIT_ASKPASS",
+    "GIT_PROXY",
+    "GIT_EXEC_PATH",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_NOSYSTEM",
+)
 
 
 class GitError(NoVerdictError):
@@ -35,22 +43,25 @@ class GitError(NoVerdictError):
 
 def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     # GitPython can add to the environment but not take from it. The tests must not see these variables either.
-    for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith(_KEPT)]:
+    for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith(_KEPT_VARIABLES)]:
         os.environ.pop(name, None)
-    own = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
-    command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
-    with tempfile.TemporaryFile() as given:
-        given.write(stdin)
-        given.seek(0)
+    variables = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
+    command = ["git"]
+    for setting in _SETTINGS:
+        command += ["-c", setting]
+    command += args
+    with tempfile.TemporaryFile() as input_file:
+        input_file.write(stdin)
+        input_file.seek(0)
         try:
             status, output, errors = Git(folder).execute(
                 command,
-                istream=given,
+                istream=input_file,
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,
                 strip_newline_in_stdout=False,
-                env=own,
+                env=variables,
             )
         except GitCommandNotFound as error:
             raise NoVerdictError("no-git", "git is not installed.", "Install it and put it on the PATH.") from error
@@ -64,7 +75,7 @@ def git(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | N
 
 
 def git_or_none(folder: Path, *args: str) -> str | None:
-    """For the commands that answer "no" with their exit status."""
+    """Return None if the command fails. Use it for those that answer "no" with their exit status."""
     try:
         return git(folder, *args)
     except GitError:
@@ -72,5 +83,10 @@ def git_or_none(folder: Path, *args: str) -> str | None:
 
 
 def fields(output: str | None) -> list[str]:
-    """The entries of `-z` output."""
+    """Split the output of a command that was run with `-z`."""
     return output.removesuffix("\0").split("\0") if output else []
+
+
+def nul_terminated(paths: Iterable[str]) -> bytes:
+    """Join paths for a command that is run with `-z --stdin`."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -1,4 +1,4 @@
-"""What a change declares itself to be."""
+"""A change declares itself a fix or a refactor in its title, its commit subjects or its labels."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ _UPKEEP = (
 )
 _NAMES_UPKEEP = re.compile(rf"\b(?:{_UPKEEP})\b", re.IGNORECASE)
 _FEATURE = re.compile(rf"{_PREFIX}{_AREA}(?:feat|add|support|allow|implement)", re.IGNORECASE)
-# The first words name no bug wherever they stand, the topics only as the whole object: "the content type" may be one.
+# What follows "fix" when no bug is meant. A chore topic must be the whole object: "fix the content type" is a bug.
 _NO_BUG = re.compile(
     rf"\b(?:{_UPKEEP}|typos?|spelling|docstrings?|readme|flaky|typing|type check|deprecation ?warnings?"
     r"|data races?|race conditions?|(?:memory|goroutine) leaks?)\b"  # no plain test shows these
@@ -47,20 +47,20 @@ _REFACTOR_LABEL = re.compile(r"(?:^|[/: ])(?:refactor(?:ing)?|perf(?:ormance)?|s
 
 
 def declared(title: str, subjects: Sequence[str], labels: Sequence[str]) -> Intent:
-    """By the title, else the commit subjects (the oldest first), or a label."""
+    """Read the intent from the title or, without one, the commit subjects (the oldest first). Labels come last."""
     lines = [line for line in ([title] if title else subjects) if not _HOUSEKEEPING.match(line)]
-    kinds = [_of_line(line) for line in lines]
+    intents = [_intent_of(line) for line in lines]
     # A "fix" among the later commits of a feature only mends the feature.
-    if "fix" in kinds and (kinds[0] == "fix" or "other" not in kinds):
+    if "fix" in intents and (intents[0] == "fix" or "other" not in intents):
         return "fix"
-    if set(kinds) == {"refactor"}:
+    if set(intents) == {"refactor"}:
         return "refactor"
     if any(map(_FIX_LABEL.search, labels)) and not any(map(_NO_BUG.search, lines)):
         return "fix"
     return "refactor" if any(map(_REFACTOR_LABEL.search, labels)) else "other"
 
 
-def _of_line(line: str) -> Intent:
+def _intent_of(line: str) -> Intent:
     fix = _FIX.match(line)
     if fix and not _NO_BUG.search(fix["rest"]):
         return "fix"

@@ -1,4 +1,4 @@
-"""What is to be reviewed."""
+"""A target names what is to be reviewed, and a change is what git finds there."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Patches for `git apply`. Bytes that are not UTF-8 travel as lone surrogates."""
+"""Edits become patches for `git apply` here, and back. Bytes that are not UTF-8 travel as lone surrogates."""
 
 import io
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from mutators.edits import apply, by_path
 from mutators.model import Edit, Edits, Tree
@@ -15,49 +16,67 @@ from reviewbot.change.git import GitError, fields, git
 _CONTEXT = 3
 
 
+class _ChangedLines(NamedTuple):
+    """The lines `old[old_start:old_end]` are replaced by `new[new_start:new_end]`."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
 def patch(tree: Tree, edits: Edits) -> str:
     pieces = []
-    for path, own in by_path(edits).items():
+    for path, file_edits in by_path(edits).items():
         before = tree.read(path)
-        pieces.append(diff(path, before, apply(before or b"", own)))
+        pieces.append(diff(path, before, apply(before or b"", file_edits)))
     return "".join(pieces)
 
 
 def diff(path: str, before: bytes | None, after: bytes) -> str:
+    """Make the patch of one file. `before` is None for a new file."""
     if before == after:
         return ""
     old, new = io.BytesIO(before or b"").readlines(), io.BytesIO(after).readlines()
     source, target = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     header = f"diff --git {source} {target}\n"
     if before is None:
-        header, source = header + "new file mode 100644\n", "/dev/null"
+        header += "new file mode 100644\n"
+        source = "/dev/null"
     body = b"".join(_hunks(old, new)).decode(errors="surrogateescape")
     return header + (f"--- {source}\n+++ {target}\n{body}" if body else "")
 
 
 def edits_of(text: str, read: Callable[[str], bytes | None]) -> Edits | None:
-    """A patch as edits of whole lines, or None if it does not fit the files that `read` gives."""
-    given = text.encode(errors="surrogateescape")
+    """Turn a patch into edits of whole lines. Return None if it does not fit the files that `read` gives."""
+    patch_bytes = text.encode(errors="surrogateescape")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         git(folder, "init", "-q", "--template=")
         try:
-            paths = [entry.split("\t", 2)[2] for entry in fields(git(folder, "apply", "--numstat", "-z", stdin=given))]
-            if any(os.path.isabs(path) or not {"..", ".git"}.isdisjoint(path.lower().split("/")) for path in paths):
+            paths = [
+                entry.split("\t", 2)[2] for entry in fields(git(folder, "apply", "--numstat", "-z", stdin=patch_bytes))
+            ]
+            if any(_leaves_the_tree(path) for path in paths):
                 return None
             originals = {path: read(path) for path in paths}
             for path, original in originals.items():
                 if original is not None:
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     (folder / path).write_bytes(original)
-            git(folder, "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn", stdin=given)
+            git(folder, "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn", stdin=patch_bytes)
         except GitError:
             return None
         if not all((folder / path).is_file() and not (folder / path).is_symlink() for path in paths):
             return None
-        return tuple(
-            edit for path in paths for edit in _line_edits(path, originals[path] or b"", (folder / path).read_bytes())
-        )
+        edits: list[Edit] = []
+        for path in paths:
+            edits += _line_edits(path, originals[path] or b"", (folder / path).read_bytes())
+        return tuple(edits)
+
+
+def _leaves_the_tree(path: str) -> bool:
+    return os.path.isabs(path) or not {"..", ".git"}.isdisjoint(path.lower().split("/"))
 
 
 def _line_edits(path: str, before: bytes, after: bytes) -> Iterator[Edit]:
@@ -68,25 +87,28 @@ def _line_edits(path: str, before: bytes, after: bytes) -> Iterator[Edit]:
 
 
 def _quoted(path: str) -> str:
+    """Write a path as git reads it in a patch's header: an unusual one is in quotes, with octal escapes."""
     if path.isprintable() and set(path).isdisjoint(' "\\'):
         return path
-    raw = path.encode(errors="surrogateescape")
-    return (
-        '"' + "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in raw) + '"'
-    )
+    escaped = ""
+    for byte in path.encode(errors="surrogateescape"):
+        is_plain = 32 <= byte < 127 and byte not in b'"\\'
+        escaped += chr(byte) if is_plain else f"\\{byte:03o}"
+    return f'"{escaped}"'
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
-    groups: list[list[tuple[int, int, int, int]]] = []
-    for block in _differences(old, new):
-        if groups and block[0] - groups[-1][-1][1] <= 2 * _CONTEXT:
-            groups[-1].append(block)
+    groups: list[list[_ChangedLines]] = []  # those whose context would touch share a hunk
+    for changed in _differences(old, new):
+        if groups and changed.old_start - groups[-1][-1].old_end <= 2 * _CONTEXT:
+            groups[-1].append(changed)
         else:
-            groups.append([block])
+            groups.append([changed])
     for group in groups:
-        lead, trail = min(_CONTEXT, group[0][0]), min(_CONTEXT, len(old) - group[-1][1])
-        position, end = group[0][0] - lead, group[-1][1] + trail
-        yield b"@@ -%s +%s @@\n" % (_range(position, end), _range(group[0][2] - lead, group[-1][3] + trail))
+        first, last = group[0], group[-1]
+        leading, trailing = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
+        position, end = first.old_start - leading, last.old_end + trailing
+        yield b"@@ -%s +%s @@\n" % (_range(position, end), _range(first.new_start - leading, last.new_end + trailing))
         for old_start, old_end, new_start, new_end in group:
             yield from _marked(b" ", old[position:old_start])
             yield from _marked(b"-", old[old_start:old_end])
@@ -95,17 +117,25 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
         yield from _marked(b" ", old[position:end])
 
 
-def _differences(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
-    """Only the middle is matched, since a review makes hundreds of small patches to large files."""
+def _differences(old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
+    # difflib is slow on large files, and a review makes hundreds of small patches, so it gets only the middle.
     shorter = min(len(old), len(new))
-    lead = next((index for index in range(shorter) if old[index] != new[index]), shorter)
-    trail = next((index for index in range(shorter - lead) if old[-1 - index] != new[-1 - index]), shorter - lead)
-    matcher = SequenceMatcher(None, old[lead : len(old) - trail], new[lead : len(new) - trail])
-    return [(a + lead, b + lead, c + lead, d + lead) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
+    prefix = suffix = 0
+    while prefix < shorter and old[prefix] == new[prefix]:
+        prefix += 1
+    while prefix + suffix < shorter and old[-1 - suffix] == new[-1 - suffix]:
+        suffix += 1
+    matcher = SequenceMatcher(None, old[prefix : len(old) - suffix], new[prefix : len(new) - suffix])
+    return [
+        _ChangedLines(prefix + old_start, prefix + old_end, prefix + new_start, prefix + new_end)
+        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes()
+        if tag != "equal"
+    ]
 
 
 def _range(start: int, end: int) -> bytes:
-    return b"%d,%d" % (start + (end > start), end - start)
+    first_line = start + 1 if end > start else start  # an empty range names the line before it
+    return b"%d,%d" % (first_line, end - start)
 
 
 def _marked(sign: bytes, lines: Sequence[bytes]) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""Sorts the changed files into projects, and into production code, tests and the rest."""
+"""The changed files are sorted into projects, and into production code, tests and the rest."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,6 @@ from reviewbot.change.tree import GitTree
 from reviewbot.config import Config
 from reviewbot.languages import OTHER, Language, language_of
 
-# "data": a template or the like that production code may read. "foreign": source that nothing here can test.
 Role = Literal[
     "production",
     "test",
@@ -23,11 +22,11 @@ Role = Literal[
     "generated",
     "vendored",
     "excluded",
-    "unreadable",
-    "foreign",
-    "data",
-    "tooling",
-    "aside",
+    "unreadable",  # a link, a submodule or a huge file
+    "foreign",  # source that nothing here can test
+    "data",  # a template or the like, which production code may read
+    "tooling",  # source that is not part of the product, such as `setup.py`
+    "aside",  # documentation, lock files and all else that has no bearing on the tests
 ]
 
 _VENDORED = ("vendor/", "_vendor/", "vendored/", "third_party/", "node_modules/")
@@ -48,6 +47,8 @@ _HEADER = re.compile(rb"(?:\s+|#.*|//.*|--.*|/\*[\s\S]*?\*/|<!--[\s\S]*?-->|\"\"
 
 @dataclass(frozen=True)
 class Project:
+    """A project is the changed code of one language under one folder, which one suite tests."""
+
     folder: str
     language: Language
     config: Config
@@ -60,6 +61,8 @@ class Project:
 
 @dataclass(frozen=True)
 class Sorted:
+    """These are the projects that a change touches, and the role of each changed file."""
+
     projects: tuple[Project, ...]
     roles: dict[str, Role]
 
@@ -69,8 +72,8 @@ class Sorted:
 
 def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path) -> Sorted:
     change.head.load(change.paths)
-    marked = change.head.marked(change.paths, "linguist-generated", scratch / "index")
-    vendored = change.head.marked(change.paths, "linguist-vendored", scratch / "index")
+    generated = change.head.with_attribute(change.paths, "linguist-generated", scratch / "index")
+    vendored = change.head.with_attribute(change.paths, "linguist-vendored", scratch / "index")
     roles: dict[str, Role] = {}
     members: dict[tuple[str, Language], list[str]] = {}
     for path in change.paths:
@@ -78,7 +81,7 @@ def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path
         language = language_of(path)
         folder = project_folder(change.head, str(PurePosixPath(path).parent), language or OTHER)
         role = "vendored" if path in vendored else _role(tree, path, folder, language, config_of(folder))
-        if role != "vendored" and (path in marked or _has_generated_header(tree.read(path) or b"")):
+        if role != "vendored" and (path in generated or _has_generated_header(tree.read(path) or b"")):
             role = "generated"
         roles[path] = role
         if language and role in ("production", "test"):
@@ -92,48 +95,46 @@ def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path
 
 @cache
 def project_folder(tree: GitTree, start: str, language: Language) -> str:
-    """The nearest marked folder. One without tests of its own belongs to the suite above it, if there is one."""
-    folders = [
-        "" if folder.name == "" else str(folder) for folder in (PurePosixPath(start), *PurePosixPath(start).parents)
-    ]
-    marked = [
-        folder for folder in folders if any(str(PurePosixPath(folder, name)) in tree for name in language.markers)
-    ]
+    """Find the nearest folder, from `start` upwards, that holds a marker such as `pyproject.toml` or `go.mod`.
+
+    One without tests of its own belongs to the suite above it, if there is one. The root is "".
+    """
+    marked = []
+    for folder in (PurePosixPath(start), *PurePosixPath(start).parents):
+        if any(str(folder / marker) in tree for marker in language.markers):
+            marked.append(str(folder) if folder.name else "")
     if language.own_runner_only or not language.runner_module:
-        return next(iter(marked), "")
+        return marked[0] if marked else ""
     # A marker inside a tests folder belongs to a fixture.
-    marked = [folder for folder in marked if not _matches(language.tests, f"{folder}/")] or [""]
-    return next((folder for folder in marked[:-1] if _has_tests(tree, folder, language)), marked[-1])
+    *nested, outermost = [folder for folder in marked if not _matches(language.tests, f"{folder}/")] or [""]
+    for nested_folder in nested:
+        if _has_tests(tree, nested_folder, language):
+            return nested_folder
+    return outermost
 
 
 def _has_tests(tree: GitTree, folder: str, language: Language) -> bool:
     inside = [path for path in tree.entries() if path.startswith(f"{folder}/") and path.endswith(language.suffixes)]
-    return any(_matches(language.tests, _within(folder, path)) for path in inside) or any(
-        b"pytest" in (tree.read(f"{folder}/{name}") or b"") for name in language.markers
-    )
+    if any(_matches(language.tests, _within(folder, path)) for path in inside):
+        return True
+    return any(b"pytest" in (tree.read(f"{folder}/{marker}") or b"") for marker in language.markers)
 
 
 def _role(tree: GitTree, path: str, folder: str, language: Language | None, config: Config) -> Role:
-    inner = _within(folder, path)
-    is_test = _matches((language or OTHER).tests, inner)
+    project_path = _within(folder, path)
+    is_test = _matches((language or OTHER).tests, project_path)
     if _matches(_VENDORED, path):
         return "vendored"
     included = _matches(config.include, path)
-    if not included and (_matches(_ASIDE, path) or _matches(_ASIDE + (language or OTHER).tooling, inner)):
-        return (
-            "test data"
-            if is_test or "testdata/" in path
-            else "tooling"
-            if language and language is not OTHER
-            else "aside"
-        )
+    if not included and (_matches(_ASIDE, path) or _matches(_ASIDE + (language or OTHER).tooling, project_path)):
+        if is_test or "testdata/" in path:
+            return "test data"
+        return "tooling" if language and language is not OTHER else "aside"
     if language is None:
-        if _matches(_NOTES, inner):
-            return "aside"
-        return "test data" if is_test else "data" if "/" in inner or inner.endswith(_DATA_IN_ROOT) else "aside"
+        return _role_of_non_source(project_path, is_test)
     if _matches(config.exclude, path) or (config.include and not included and not is_test):
         return "excluded"
-    if not (included or is_test) and _is_beside_the_source(tree, folder, inner, language):
+    if not (included or is_test) and _is_beside_the_source(tree, folder, project_path, language):
         return "tooling"
     if not tree.is_readable(path):
         return "unreadable"
@@ -142,10 +143,18 @@ def _role(tree: GitTree, path: str, folder: str, language: Language | None, conf
     return "test" if is_test else "production"
 
 
-def _is_beside_the_source(tree: GitTree, folder: str, inner: str, language: Language) -> bool:
-    """A project that keeps its packages in `src/` has only scripts in its other plain folders."""
-    top, marker = inner.partition("/")[0], language.package_marker
-    if not marker or top in (inner, "src"):
+def _role_of_non_source(project_path: str, is_test: bool) -> Role:
+    if _matches(_NOTES, project_path):
+        return "aside"
+    if is_test:
+        return "test data"
+    return "data" if "/" in project_path or project_path.endswith(_DATA_IN_ROOT) else "aside"
+
+
+def _is_beside_the_source(tree: GitTree, folder: str, project_path: str, language: Language) -> bool:
+    """Tell whether a file is a script: its project keeps packages in `src/`, and its own folder holds none."""
+    top, marker = project_path.partition("/")[0], language.package_marker
+    if not marker or top in (project_path, "src"):
         return False
     packages = _top_folders_with(tree, folder, marker)
     return "src" in packages and top not in packages

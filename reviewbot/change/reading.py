@@ -1,12 +1,11 @@
-"""From a target to the change between its merge base and its head."""
+"""A target is read into the change between its merge base and its head."""
 
-import os
 import shutil
 from pathlib import Path
 
 from mutators.prose import code
-from reviewbot.change.copy import borrow
-from reviewbot.change.git import fields, git, git_or_none
+from reviewbot.change.copy import init_with_alternates
+from reviewbot.change.git import fields, git, git_or_none, nul_terminated
 from reviewbot.change.model import Change, Target
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import NoVerdictError
@@ -23,51 +22,68 @@ def read_change(target: Target, scratch: Path) -> Change:
             f"{code(target.base_name)} and the head have no history in common.",
             "In a shallow clone, run `git fetch --unshallow`. Otherwise name another base.",
         )
-    log = fields(git(repository, "log", "-z", "--reverse", "--no-merges", "--format=%H %B", f"{merge_base}..{head}"))
-    messages = {commit: message.strip() for commit, _, message in (entry.partition(" ") for entry in log)}
+    log = _log(repository, f"{merge_base}..{head}", "--no-merges", "%B")
+    messages = {commit: message.strip() for commit, message in log}
     behind = int(git(repository, "rev-list", "--count", f"{head}..{target.base}"))
     if target.uncommitted:
-        repository, head = _snapshot(repository, head, scratch / "snapshot")
+        repository, head = _commit_working_tree(repository, head, scratch / "snapshot")
     paths = _changed_paths(repository, merge_base, head)
     base_tree, base_tip, head_tree = (GitTree(repository, commit) for commit in (merge_base, target.base, head))
     return Change(target, base_tree, base_tip, head_tree, paths, messages, behind)
 
 
 def first_parents(change: Change) -> list[tuple[str, str]]:
-    """The change's own line of commits with their subjects, the oldest first."""
-    span = f"{change.base.commit}..{change.head.commit}"
-    log = git(change.head.repository, "log", "-z", "--reverse", "--first-parent", "--format=%H %s", span)
-    return [(commit, subject) for commit, _, subject in (entry.partition(" ") for entry in fields(log))]
+    """List the change's own line of commits with their subjects, the oldest first."""
+    return _log(change.head.repository, f"{change.base.commit}..{change.head.commit}", "--first-parent", "%s")
+
+
+def _log(repository: Path, span: str, selection: str, placeholder: str) -> list[tuple[str, str]]:
+    """List commits, the oldest first, each with what a placeholder of git's `--format` stands for."""
+    commits = []
+    for entry in fields(git(repository, "log", "-z", "--reverse", selection, f"--format=%H {placeholder}", span)):
+        commit, _, text = entry.partition(" ")
+        commits.append((commit, text))
+    return commits
 
 
 def _changed_paths(repository: Path, base: str, head: str) -> dict[str, str]:
+    """Map each changed file to the path that it had at `base`."""
     entries = iter(fields(git(repository, "diff-tree", "-r", "-z", "-M", "--name-status", base, head)))
     paths = {}
     for status in entries:
-        old = next(entries)
-        paths[next(entries) if status.startswith("R") else old] = old
+        old_path = next(entries)
+        new_path = next(entries) if status.startswith("R") else old_path
+        paths[new_path] = old_path
     return paths
 
 
-def _snapshot(checkout: Path, parent: str, folder: Path) -> tuple[Path, str]:
-    """Commit the working tree, by the checkout's own ignore rules, into a repository of ours."""
-    borrow(checkout, folder)
+def _commit_working_tree(checkout: Path, parent: str, folder: Path) -> tuple[Path, str]:
+    """Commit the working tree into a private repository, and return that repository and the commit.
+
+    The checkout's own ignore rules apply. If nothing is uncommitted, the checkout and `parent` are returned.
+    """
+    init_with_alternates(checkout, folder)
     index = folder / "working-index"
     if (own_index := checkout / git(checkout, "rev-parse", "--git-path", "index")).exists():
         shutil.copy2(own_index, index)
     env = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(folder / ".git/objects")}
-    untracked = fields(git(checkout, "ls-files", "-z", "--others", "--exclude-standard"))
-    environments = tuple(path.removesuffix("pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg"))
-    names = b"".join(
-        os.fsencode(path) + b"\0"
-        for path in untracked
-        if not path.startswith(environments)
-        and not path.endswith("/")
-        and set(path.split("/")).isdisjoint(_NEVER_SOURCE)
-    )
+    names = nul_terminated(_new_files(checkout))
     git(checkout, "add", "--update", env=env)
     git(checkout, "update-index", "--add", "--replace", "-z", "--stdin", stdin=names, env=env)
     tree = git(checkout, "write-tree", env=env)
     if tree == git(checkout, "rev-parse", f"{parent}^{{tree}}"):
         return checkout, parent
     return folder, git(folder, "commit-tree", tree, "-p", parent, "-m", "Uncommitted work")
+
+
+def _new_files(checkout: Path) -> list[str]:
+    """List the untracked files, without virtualenvs, nested repositories and caches that nobody has ignored."""
+    untracked = fields(git(checkout, "ls-files", "-z", "--others", "--exclude-standard"))
+    virtualenvs = tuple(path.removesuffix("pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg"))
+    return [
+        path
+        for path in untracked
+        if not path.startswith(virtualenvs)
+        and not path.endswith("/")
+        and set(path.split("/")).isdisjoint(_NEVER_SOURCE)
+    ]

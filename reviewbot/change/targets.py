@@ -1,4 +1,4 @@
-"""Local targets: `BASE...HEAD`, a branch, a commit, or the working tree."""
+"""A local target is `BASE...HEAD`, a branch, a commit, or the working tree."""
 
 import re
 from pathlib import Path
@@ -32,7 +32,7 @@ def resolve(spec: str | None, folder: Path) -> Target:
     root = checkout_root(folder)
     if spec is None:
         name = _default_branch(root)
-        return Target(root, root, _commit(root, name), _commit(root, "HEAD"), name, uncommitted=True)
+        return Target(root, root, _require_commit(root, name), _require_commit(root, "HEAD"), name, uncommitted=True)
     if ".." in spec:
         base, head = (side or "HEAD" for side in re.split(r"\.\.\.?", spec, maxsplit=1))
     elif _is_branch(root, spec):
@@ -42,12 +42,12 @@ def resolve(spec: str | None, folder: Path) -> Target:
         if find_commit(root, head) and not find_commit(root, base):
             cure = "Name a later commit. In a shallow clone, run `git fetch --deepen=1` first."
             raise UsageError("no-parent", f"{code(spec)} has no parent to compare it with.", cure)
-    head_commit = _commit(root, head)
-    return Target(root, root, _commit(root, base), head_commit, base)
+    head_commit = _require_commit(root, head)
+    return Target(root, root, _require_commit(root, base), head_commit, base)
 
 
 def branch_names(folder: Path) -> list[str]:
-    """Those that are safe to type: a shell puts a completion on the command line unquoted."""
+    """List the branches whose names are safe to complete, as a shell puts them on the command line unquoted."""
     names = git_or_none(folder, "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes") or ""
     return [name for name in names.split("\n") if re.fullmatch(r"[\w./+@-]+", name)]
 
@@ -61,7 +61,7 @@ def find_commit(root: Path, name: str) -> str | None:
     return git_or_none(root, "rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
 
 
-def _commit(root: Path, name: str) -> str:
+def _require_commit(root: Path, name: str) -> str:
     if commit := find_commit(root, name):
         return commit
     cure = "Check the spelling, or fetch it first."
@@ -69,14 +69,16 @@ def _commit(root: Path, name: str) -> str:
 
 
 def _default_branch(root: Path) -> str:
-    """Of the local default branch and its remote twins, the one from which the least is left to review."""
+    """Name the default branch: of the local one and those on remotes, the one that leaves the least to review."""
     declared = git(root, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
     for name in [*declared, *_USUAL_DEFAULTS]:
         refs = (f"refs/heads/{name}", f"refs/remotes/origin/{name}", f"refs/remotes/upstream/{name}")
-        twins = git(root, "for-each-ref", "--format=%(refname:short)", *refs).split()
-        if len(twins) > 1 and git_or_none(root, "symbolic-ref", "-q", "--short", "HEAD") == name:
-            twins.remove(name)  # on the default branch itself, the change is what has not been pushed
-        if twins:
-            return min(twins, key=lambda twin: int(git_or_none(root, "rev-list", "--count", f"{twin}..HEAD") or 0))
+        branches = git(root, "for-each-ref", "--format=%(refname:short)", *refs).split()
+        if len(branches) > 1 and git_or_none(root, "symbolic-ref", "-q", "--short", "HEAD") == name:
+            branches.remove(name)  # on the default branch itself, the change is what has not been pushed
+        if branches:
+            return min(
+                branches, key=lambda branch: int(git_or_none(root, "rev-list", "--count", f"{branch}..HEAD") or 0)
+            )
     cure = "Name both ends, as in `reviewbot run BASE...HEAD`."
     raise UsageError("no-default-branch", "There is no default branch to compare with.", cure)

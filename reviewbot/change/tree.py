@@ -1,11 +1,10 @@
-"""The files of one commit."""
+"""A tree gives the files of one commit, with no checkout."""
 
 import io
-import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from reviewbot.change.git import fields, git, git_bytes, git_or_none
+from reviewbot.change.git import fields, git, git_bytes, git_or_none, nul_terminated
 
 LARGEST_FILE = 8 << 20
 
@@ -18,10 +17,10 @@ class GitTree:
         self._entries: dict[str, str] | None = None
 
     def entries(self) -> dict[str, str]:
-        """Each path with its "MODE TYPE OBJECT SIZE"."""
+        """Map each path to its "MODE TYPE OBJECT SIZE", as `git ls-tree` gives it."""
         if self._entries is None:
             listed = fields(git(self.repository, "ls-tree", "-r", "-l", "-z", "--full-tree", self.commit))
-            self._entries = {path: about for about, path in (entry.split("\t", 1) for entry in listed)}
+            self._entries = {path: details for details, path in (entry.split("\t", 1) for entry in listed)}
         return self._entries
 
     def tree_id(self) -> str:
@@ -34,9 +33,9 @@ class GitTree:
         return path in self.entries()
 
     def is_readable(self, path: str) -> bool:
-        """Whether it is a regular file of a size worth reading, rather than a link or a submodule."""
-        about = self.entries().get(path, "")
-        return about.startswith("100") and int(about.split()[3]) <= LARGEST_FILE
+        """Tell whether a path is a regular file of a size worth reading, rather than a link or a submodule."""
+        details = self.entries().get(path, "")
+        return details.startswith("100") and int(details.split()[3]) <= LARGEST_FILE
 
     def load(self, paths: Collection[str]) -> None:
         """Read many files with one process."""
@@ -46,27 +45,33 @@ class GitTree:
         objects = "".join(self.entries()[path].split()[2] + "\n" for path in wanted)
         stream = io.BytesIO(git_bytes(self.repository, "cat-file", "--batch", stdin=objects.encode()))
         for path in wanted:
-            self._contents[path] = stream.read(int(stream.readline().split()[2]) + 1)[:-1]
+            size = int(stream.readline().split()[2])  # each is "OBJECT TYPE SIZE\n", its content, and "\n"
+            self._contents[path] = stream.read(size)
+            stream.read(1)
 
     def read(self, path: str) -> bytes | None:
         self.load([path])
         return self._contents.get(path)
 
     def mentioning(self, words: Collection[str]) -> Sequence[str]:
+        """List the text files that hold any of these as a whole word."""
         if not words:
             return []
         patterns = [part for word in words for part in ("-e", word)]
         found = git_or_none(self.repository, "grep", "-lzwIF", "--no-color", "--full-name", *patterns, self.commit)
         return [entry.removeprefix(f"{self.commit}:") for entry in fields(found)]
 
-    def marked(self, paths: Collection[str], attribute: str, index: Path) -> set[str]:
-        """The paths on which this commit's `.gitattributes` set an attribute. `index` is a file to work in."""
+    def with_attribute(self, paths: Collection[str], attribute: str, index: Path) -> set[str]:
+        """Return the paths on which this commit's `.gitattributes` set an attribute. `index` is a scratch file."""
         rules = [path for path in self.entries() if path.endswith(".gitattributes")]
         self.load(rules)
         if not any(attribute.encode() in (self.read(path) or b"") for path in rules):
             return set()
         env = {"GIT_INDEX_FILE": str(index)}
         git(self.repository, "read-tree", self.commit, env=env)
-        names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        told = fields(git(self.repository, "check-attr", "--cached", "-z", "--stdin", attribute, stdin=names, env=env))
-        return {path for path, value in zip(told[::3], told[2::3], strict=True) if value in ("set", "true")}
+        names = nul_terminated(paths)
+        answers = fields(
+            git(self.repository, "check-attr", "--cached", "-z", "--stdin", attribute, stdin=names, env=env)
+        )
+        values = zip(answers[::3], answers[2::3], strict=True)  # each answer is a path, the attribute and its value
+        return {path for path, value in values if value in ("set", "true")}

@@ -1,4 +1,4 @@
-"""The command line: a file a command, each with a click `command`. Commands import what they need when they run."""
+"""Each command is a module with a click `command`. It imports what it needs when it runs, so `--help` is quick."""
 
 import errno
 import gc
@@ -15,7 +15,9 @@ from reviewbot.errors import NoVerdictError, ReviewbotError
 COMMANDS = ("run", "demo", "fix", "rerun", "blame", "report", "merge", "post", "init", "doctor")
 
 
-class Commands(click.Group):
+class LazyCommands(click.Group):
+    """This group imports a command's module only when that command is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -28,12 +30,12 @@ class Commands(click.Group):
         if args[0] not in COMMANDS and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            for likely in get_close_matches(args[0], COMMANDS, n=1):
-                ctx.fail(f"No such command {args[0]!r}. Did you mean {likely!r}?")
+            if close := get_close_matches(args[0], COMMANDS, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
         return super().resolve_command(ctx, args)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="reviewbot")
 def group() -> None:
     """Do this change's tests hold it?
@@ -44,7 +46,7 @@ def group() -> None:
 
 
 def main() -> NoReturn:
-    """The one door by which errors, crashes and signals leave. Exit 1 means findings, so none of them may use it."""
+    """Run the command line, and turn errors, crashes and signals into exit codes other than 1, which means findings."""
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     gc.set_threshold(100_000)  # syntax trees are many small objects that all stay
     try:
@@ -73,7 +75,7 @@ def _unexpected(error: Exception) -> ReviewbotError:
         import traceback
 
         traceback.print_exception(error)
-    # By its words, since an error from copying many files has no number.
+    # The message is searched, since the error that `shutil.copytree` raises has no errno.
     if any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
         return NoVerdictError("disk-full", "The disk is full.", "Free some space, or point TMPDIR at a larger disk.")
     return NoVerdictError(

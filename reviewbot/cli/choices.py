@@ -1,4 +1,4 @@
-"""Options that several commands take."""
+"""Several commands take these options."""
 
 import os
 import shutil
@@ -8,12 +8,12 @@ import click
 
 
 def _interpreter(context: click.Context, option: click.Parameter, given: str | None) -> Path | None:
-    """Not resolved, since a virtualenv's interpreter is a link that must be run by its own name."""
+    """Find the interpreter that `--python` names, by itself or by its virtualenv."""
     if given is None:
         return None
-    inside = [os.path.join(given, *parts) for parts in (("bin", "python"), ("Scripts", "python.exe"))]
-    if found := next(filter(None, map(shutil.which, [given, *inside])), None):
-        return Path(found).absolute()
+    for candidate in (given, os.path.join(given, "bin", "python"), os.path.join(given, "Scripts", "python.exe")):
+        if found := shutil.which(candidate):
+            return Path(found).absolute()  # not resolved: a virtualenv's is a link that must be run by its own name
     raise click.BadParameter(f"{given!r} is not a Python interpreter or a virtualenv.")
 
 

@@ -1,4 +1,4 @@
-"""What a shell offers for an argument. Where there is nothing to offer, it says nothing."""
+"""A shell asks these functions how to complete an argument. They never print an error."""
 
 from pathlib import Path
 
@@ -23,8 +23,10 @@ def finding_ids(context: click.Context, argument: click.Parameter, typed: str) -
         findings = recall(context.params.get("report_file")).report.findings
     except ReviewbotError:
         return []
+    if context.command.name == "fix":
+        findings = tuple(finding for finding in findings if finding.fix)
     return [
-        CompletionItem(each.id, help=one_line(each.title))
-        for each in findings
-        if each.id.isalnum() and each.id.startswith(typed) and (each.fix or context.command.name != "fix")
+        CompletionItem(finding.id, help=one_line(finding.title))
+        for finding in findings
+        if finding.id.isalnum() and finding.id.startswith(typed)
     ]

@@ -1,4 +1,4 @@
-"""`reviewbot demo`."""
+"""`reviewbot demo` reviews a tiny example."""
 
 import sys
 from contextlib import chdir, nullcontext
@@ -37,7 +37,8 @@ def command(keep: Path | None, outputs: dict[str, Path]) -> int:
         except OSError as error:
             raise click.BadParameter(f"{error.strerror}. Name a new folder.", param_hint="--keep") from error
     python = Path(sys.executable)
-    with nullcontext(keep.absolute()) if keep else tempfile.TemporaryDirectory() as folder, chdir(folder):
+    place = nullcontext(keep.absolute()) if keep else tempfile.TemporaryDirectory()
+    with place as folder, chdir(folder):
         demo.build(Path(folder))
         target = resolve("main...fix", Path(folder))
         with Progress() as progress:
@@ -46,6 +47,6 @@ def command(keep: Path | None, outputs: dict[str, Path]) -> int:
             last_review.remember(report, target, python)
     print_report(report)
     write_outputs(report, outputs)
-    then = f"The commands above work in {code(str(keep))}." if keep else "To try `fix` on it, use `demo --keep FOLDER`."
-    print_prose(f"\nThat was a real review of a two-commit example. {then} In your own project: `reviewbot run`.")
+    hint = f"The commands above work in {code(str(keep))}." if keep else "To try `fix` on it, use `demo --keep FOLDER`."
+    print_prose(f"\nThat was a real review of a two-commit example. {hint} In your own project: `reviewbot run`.")
     return EXIT_CODES["inconclusive" if report.problems else "pass"]

@@ -1,4 +1,4 @@
-"""`reviewbot init`."""
+"""`reviewbot init` writes GitHub workflows."""
 
 import os
 from pathlib import Path
@@ -16,13 +16,14 @@ from reviewbot.errors import UsageError
 @click.option("--force", is_flag=True, help="Replace reviewbot's workflows if they are there and differ.")
 def command(action: str | None, forks: bool, shards: int, force: bool) -> None:
     """Write the GitHub workflows that review each pull request."""
-    from reviewbot.change.remote import checkout_at, tracked
+    from reviewbot.change.listing import tracked
+    from reviewbot.change.targets import enclosing_checkout
     from reviewbot.github.workflows import FOLDER, POST_WORKFLOW, installed_action, workflows
     from reviewbot.report.terminal import print_prose
 
-    if not (root := checkout_at(Path.cwd())):
+    if not (root := enclosing_checkout(Path.cwd())):
         raise UsageError("init-outside-checkout", "This folder is not in a git checkout.", "Run it in the project.")
-    go_module = min(tracked(root, "**/go.mod"), key=lambda path: path.count("/"), default=None)
+    go_module = min(tracked(root, ":(glob)**/go.mod"), key=lambda path: path.count("/"), default=None)
     texts = workflows(action or installed_action(), forks=forks, shards=shards, go_module=go_module)
     try:
         _write(root / FOLDER, texts, force)
@@ -36,9 +37,10 @@ def command(action: str | None, forks: bool, shards: int, force: bool) -> None:
 
 
 def _write(folder: Path, texts: dict[str, str], force: bool) -> None:
-    """All of them or none."""
-    there = [name for name in texts if os.path.lexists(folder / name)]
-    if not force and (differing := [name for name in there if (folder / name).read_bytes() != texts[name].encode()]):
+    """Write all the workflows or, if one would be overwritten without `force`, none."""
+    existing = [name for name in texts if os.path.lexists(folder / name)]
+    differing = [] if force else [name for name in existing if (folder / name).read_bytes() != texts[name].encode()]
+    if differing:
         raise UsageError(
             "workflow-exists",
             f"{listing(differing)} would be overwritten.",

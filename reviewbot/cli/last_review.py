@@ -1,4 +1,4 @@
-"""Each folder's last review, which `fix` and `rerun` work from. It is kept outside the checkout."""
+"""`fix` and `rerun` work from a checkout's last review, which is kept in the cache."""
 
 import json
 from collections.abc import Sequence
@@ -33,13 +33,13 @@ def remember(report: Report, target: Target, python: Path | None) -> None:
     file = _file()
     with suppress(OSError):  # a cache that cannot be written costs only `fix` and `rerun` their default
         store(file, encode(report))
-        store(
-            file.with_suffix(".where"), json.dumps([target.repository, target.checkout, python], default=str).encode()
-        )
+        paths = json.dumps([target.repository, target.checkout, python], default=str)
+        store(file.with_suffix(".where"), paths.encode())
         trim(file.parent, _MOST_BYTES)
 
 
 def recall(report_file: Path | None) -> LastReview:
+    """Load the given report or, without one, this checkout's last review."""
     if report_file:
         report, here = load_report(report_file), checkout_root(Path.cwd())
         return LastReview(report, here, here)
@@ -52,6 +52,7 @@ def recall(report_file: Path | None) -> LastReview:
 
 
 def pick(candidates: Sequence[Named], prefix: str) -> Named:
+    """Return the one finding or experiment whose id starts with `prefix`."""
     found = [candidate for candidate in candidates if candidate.id.startswith(prefix)]
     if len(found) != 1:
         cause = f"{code(prefix)} fits {'several ids' if found else 'no id'} in the report."

@@ -1,4 +1,4 @@
-"""`reviewbot merge`."""
+"""`reviewbot merge` joins the shards of a review."""
 
 from pathlib import Path
 

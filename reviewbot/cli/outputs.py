@@ -1,4 +1,4 @@
-"""The options that write a report to files, shared by every command that has a report."""
+"""Every command that has a report takes the same options to write it to files."""
 
 import functools
 import os
@@ -28,7 +28,7 @@ _CHOOSE_ANOTHER = "Name a file that you may write, in a folder that exists."
 
 
 def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds an option for each format, and hands the command those that were given as `outputs`."""
+    """Add an option for each format, and hand the command those that were given as `outputs`."""
 
     @functools.wraps(command)
     def with_outputs(*args: object, **options: Any) -> object:
@@ -43,11 +43,12 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def write_outputs(report: "Report", outputs: dict[str, Path]) -> None:
-    """Every file is tried before a failure is raised."""
+    """Write the report in each format. A file that fails is reported after all the others are written."""
     failures = []
     for name, path in outputs.items():
+        module, _ = FORMATS[name]
         try:
-            _write(path, import_module(f"reviewbot.report.{FORMATS[name][0]}").encode(report))
+            _write(path, import_module(f"reviewbot.report.{module}").encode(report))
         except OSError as error:
             failures.append(f"{code(str(path), limit=300)} could not be written: {error.strerror}.")
     if failures:
@@ -58,12 +59,14 @@ def _refuse_unwritable(outputs: dict[str, Path]) -> None:
     taken: dict[str, str] = {}
     for name, path in outputs.items():
         other = taken.setdefault(os.path.realpath(path), name)
-        if why := f"`--{other}` writes there too" if other != name else _obstacle(path):
+        why = f"`--{other}` writes there too" if other != name else _obstacle(path)
+        if why:
             cause = f"`--{name}` cannot write {code(str(path), limit=300)}: {why}."
             raise UsageError("unwritable-output", cause, _CHOOSE_ANOTHER)
 
 
 def _obstacle(path: Path) -> str | None:
+    """Say why a path cannot be written, or return None if it can."""
     if path.name == "-":
         return "for standard output, name `/dev/stdout`"
     try:
@@ -80,7 +83,7 @@ def _obstacle(path: Path) -> str | None:
 
 
 def _write(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, never half. Devices and pipes cannot be replaced, only written to."""
+    """Replace a file atomically. A device, a pipe or a file in a read-only folder is written to in place."""
     target = path.resolve()
     if path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file()):
         with path.open("ab") as stream:

@@ -1,4 +1,4 @@
-"""`reviewbot post`."""
+"""`reviewbot post` puts a saved report on its pull request."""
 
 import click
 

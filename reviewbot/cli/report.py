@@ -1,3 +1,5 @@
+"""`reviewbot report` shows a saved report, or converts it."""
+
 from pathlib import Path
 
 import click

@@ -1,4 +1,4 @@
-"""`reviewbot run`."""
+"""`reviewbot run` reviews a change."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from reviewbot.model.report import Report
 
 
-def _shard(context: click.Context, option: click.Parameter, given: str | None) -> tuple[int, int] | None:
+def _parse_shard(context: click.Context, option: click.Parameter, given: str | None) -> tuple[int, int] | None:
     if given is None:
         return None
     if (found := re.fullmatch(r"(\d+)/(\d+)", given)) and 1 <= int(found[1]) <= int(found[2]):
@@ -33,7 +33,7 @@ def _shard(context: click.Context, option: click.Parameter, given: str | None) -
 @click.option("--list", "list_only", is_flag=True, help="Show the planned experiments and run nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep earlier outcomes.")
 @choices.no_build_environment
-@click.option("--shard", metavar="K/N", callback=_shard, help="Do one part of N, for `reviewbot merge`.")
+@click.option("--shard", metavar="K/N", callback=_parse_shard, help="Do one part of N, for `reviewbot merge`.")
 @choices.post
 @click.option("--yes", is_flag=True, help="Run a fork's code without asking.")
 @output_options
@@ -114,7 +114,7 @@ def command(
 
 
 def deliver(report: "Report", outputs: dict[str, Path], post: bool, verbose: bool) -> int:
-    """Save and print first, so that a fault in posting loses nothing. Returns the exit code."""
+    """Save, print and publish a report, and return the exit code. Posting comes last, so its failure loses nothing."""
     from reviewbot.github.publish import publish
     from reviewbot.model.report import EXIT_CODES
     from reviewbot.report.terminal import print_report

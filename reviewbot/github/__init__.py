@@ -1,1 +1,1 @@
-"""The only place that knows GitHub."""
+"""This is the only package that knows GitHub."""

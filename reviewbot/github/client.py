@@ -1,4 +1,4 @@
-"""Requests to one repository, with our own retries: PyGithub's would resend a comment that GitHub had stored."""
+"""The client talks to one repository. Its retries are its own, as PyGithub's would post a comment twice."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -12,9 +12,9 @@ from github import Auth, Github, GithubException
 
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError
-from reviewbot.github.names import Server
-from reviewbot.github.notices import tell
 from reviewbot.github.payloads import Comment, Pull
+from reviewbot.github.server import GitHubServer
+from reviewbot.report.terminal import print_notice
 
 T = TypeVar("T")
 PAUSES = (1, 3)  # seconds before each further attempt
@@ -31,7 +31,7 @@ class ApiError(NoVerdictError):
 
 
 class Client:
-    def __init__(self, server: Server, repository: str, token: str | None) -> None:
+    def __init__(self, server: GitHubServer, repository: str, token: str | None) -> None:
         self.repository = repository
         self._requester = Github(
             auth=Auth.Token(token) if token else None,
@@ -47,14 +47,15 @@ class Client:
         return self.get(f"pulls/{number}", Pull)
 
     def get(self, path: str, shape: type[T]) -> T:
-        return converted(self._rest("GET", self._url(path))[1], shape)
+        _, body = self._rest("GET", self._url(path))
+        return parse_answer(body, shape)
 
     def pages(self, path: str, shape: type[T]) -> list[T]:
         found: list[T] = []
         url: str | None = self._url(f"{path}?per_page=100")
         while url:
             headers, page = self._rest("GET", url)
-            found += [converted(entry, shape) for entry in converted(page, list)]
+            found += [parse_answer(entry, shape) for entry in parse_answer(page, list)]
             links = requests.utils.parse_header_links(headers.get("link", ""))
             url = next((link["url"] for link in links if link.get("rel") == "next"), None)
         return found
@@ -63,22 +64,24 @@ class Client:
         self._rest("PATCH", self._url(path), {"body": body})
 
     def create(self, path: str, content: Mapping[str, object], exists: Callable[[], object]) -> None:
-        """After a failure that leaves the outcome open, `exists` is asked before anything is sent again."""
+        """Post something once. After a failure that leaves the outcome open, `exists` is asked before a retry."""
         self._rest("POST", self._url(path), content, exists)
 
     def graphql(self, query: str, **variables: object) -> Any:
-        """Only for what may be repeated."""
-        return _retried("POST /graphql", lambda: self._requester.graphql_query(query, variables))[1].get("data")
+        """Send a query or a mutation. It is retried blindly, so it must be safe to repeat."""
+        _, body = _retried("POST /graphql", lambda: self._requester.graphql_query(query, variables))
+        return body.get("data")
 
     def own_comments(self, path: str, marker: str) -> list[Comment]:
-        """Anyone can paste a marker, and every workflow shares a login, so both must match."""
+        """List the comments with our marker and our login: anyone can paste a marker, and workflows share a login."""
         marked = [comment for comment in self.pages(path, Comment) if (comment.body or "").startswith(marker)]
         return [comment for comment in marked if comment.user and comment.user.login in self._logins]
 
     @cached_property
     def _logins(self) -> tuple[str, str]:
-        """`GET /user` refuses an app's token. GraphQL may leave the `[bot]` off an app's name."""
-        login = converted(self.graphql("query { viewer { login } }"), dict[str, dict[str, str]])["viewer"]["login"]
+        """Return the token's login, with and without the `[bot]` that GraphQL may leave off an app's name."""
+        answer = self.graphql("query { viewer { login } }")  # `GET /user` refuses an app's token
+        login = parse_answer(answer, dict[str, dict[str, str]])["viewer"]["login"]
         return login, f"{login}[bot]"
 
     def _url(self, path: str) -> str:
@@ -95,7 +98,7 @@ class Client:
         return _retried(request, lambda: self._requester.requestJsonAndCheck(verb, url, input=content), exists)
 
 
-def converted(answer: object, shape: type[T]) -> T:
+def parse_answer(answer: object, shape: type[T]) -> T:
     try:
         return msgspec.convert(answer, shape)
     except msgspec.ValidationError as error:
@@ -109,12 +112,13 @@ def converted(answer: object, shape: type[T]) -> T:
 def _retried(
     request: str, send: Callable[[], tuple[dict[str, Any], Any]], exists: Callable[[], object] = lambda: False
 ) -> tuple[dict[str, Any], Any]:
+    """Send a request, and return its headers and body. Retry after an outage or a short rate limit."""
     pauses = iter(PAUSES)
     while True:
         try:
             return send()
         except GithubException as refusal:
-            error = _explained(code(request), refusal)
+            error = _api_error(code(request), refusal)
         # PyGithub raises the last three for a broken body, and for a redirect or link to another server.
         except (requests.RequestException, ValueError, RuntimeError, AssertionError) as failure:
             cause = f"GitHub gave no usable answer to {code(request)}."
@@ -125,7 +129,7 @@ def _retried(
             if exists():
                 return {}, None
         elif pause is not None and error.wait is not None and error.wait <= LONGEST_WAIT:
-            tell(f"{error.cause} Waiting {error.wait:.0f} s.")
+            print_notice(f"{error.cause} Waiting {error.wait:.0f} s.")
             time.sleep(error.wait)
         else:
             raise error
@@ -133,28 +137,30 @@ def _retried(
             raise error
 
 
-def _explained(request: str, refusal: GithubException) -> ApiError:
-    status, said = refusal.status, _message(refusal.data)
-    wait = _rate_limit_wait(status, refusal.headers or {}, said)
+def _api_error(request: str, refusal: GithubException) -> ApiError:
+    status, message = refusal.status, _message(refusal.data)
+    wait = _rate_limit_wait(status, refusal.headers or {}, message)
     if wait is not None:
         cure = f"Try again in {max(round(wait / 60), 1)} min. Requests with a token have a higher limit."
-        error = ApiError("rate-limited", f"GitHub's rate limit stopped {request}.", cure, said)
+        error = ApiError("rate-limited", f"GitHub's rate limit stopped {request}.", cure, message)
     elif status == 401:
         cure = "Put a valid one in `GITHUB_TOKEN`, or log in again with `gh auth login`."
-        error = ApiError("bad-token", "GitHub does not accept the token.", cure, said)
+        error = ApiError("bad-token", "GitHub does not accept the token.", cure, message)
     elif status == 403:
         cure = (
             "Posting needs `pull-requests: write` and `statuses: write`, and `/reviewbot run` needs `actions: write`."
             " A fork's workflow only ever gets a read-only token: `reviewbot init --forks` works around that."
         )
-        error = ApiError("token-not-allowed", f"The token may not {request}.", cure, said)
+        error = ApiError("token-not-allowed", f"The token may not {request}.", cure, message)
     elif status == 404:
         cure = "Check the name and the number. A private repository needs a token with access to it."
-        error = ApiError("github-not-found", f"GitHub found nothing for {request}.", cure, said)
+        error = ApiError("github-not-found", f"GitHub found nothing for {request}.", cure, message)
     elif status >= 500:
-        error = ApiError("github-down", f"GitHub kept answering {request} with {status}.", "Try again later.", said)
+        error = ApiError("github-down", f"GitHub kept answering {request} with {status}.", "Try again later.", message)
     else:
-        error = ApiError("github-refused", f"GitHub refused {request} ({status}).", "Its own message says why.", said)
+        error = ApiError(
+            "github-refused", f"GitHub refused {request} ({status}).", "Its own message says why.", message
+        )
     error.status, error.wait = status, wait
     return error
 
@@ -162,12 +168,13 @@ def _explained(request: str, refusal: GithubException) -> ApiError:
 def _message(data: object) -> str:
     if not isinstance(data, dict):
         return ""
-    details = [each.get("message", each) if isinstance(each, dict) else each for each in data.get("errors") or ()]
+    details = [error.get("message", error) if isinstance(error, dict) else error for error in data.get("errors") or ()]
     return "\n".join(str(line) for line in (data.get("message"), *details) if line)
 
 
-def _rate_limit_wait(status: int, headers: Mapping[str, str], said: str) -> float | None:
-    limited = status == 429 or "rate limit" in said.lower()
+def _rate_limit_wait(status: int, headers: Mapping[str, str], message: str) -> float | None:
+    """Return the seconds until a rate limit ends, or None if the refusal is not a rate limit."""
+    limited = status == 429 or "rate limit" in message.lower()
     if not limited and not (status == 403 and "retry-after" in headers):
         return None
     with suppress(KeyError, ValueError):

@@ -1,4 +1,4 @@
-"""What a workflow's run shows of a report, with no token: annotations, the step summary and step outputs."""
+"""With no token, a workflow's run shows a report as annotations, a step summary and step outputs."""
 
 from collections import Counter
 
@@ -29,7 +29,8 @@ def show(report: Report) -> None:
             actions.annotate(level, message, file=finding.path, line=finding.line, title=title)
     actions.append("GITHUB_STEP_SUMMARY", summary(report, _LONGEST_SUMMARY))
     numbers = Counter(finding.severity for finding in report.findings)
-    actions.set_outputs({"verdict": report.verdict, **{f"{each}s": numbers[each] for each in SEVERITIES}})
+    totals = {f"{severity}s": numbers[severity] for severity in SEVERITIES}
+    actions.set_outputs({"verdict": report.verdict, **totals})
 
 
 def _level(report: Report, finding: Finding) -> str:
@@ -39,4 +40,4 @@ def _level(report: Report, finding: Finding) -> str:
 
 
 def _message(*paragraphs: str) -> str:
-    return cut("\n".join(one_line(each) for each in paragraphs if each), _LONGEST_MESSAGE)
+    return cut("\n".join(one_line(paragraph) for paragraph in paragraphs if paragraph), _LONGEST_MESSAGE)

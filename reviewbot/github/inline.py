@@ -1,4 +1,4 @@
-"""The review: a comment on each of the gravest findings, posted once and marked when its finding is closed."""
+"""Each of the gravest findings gets an inline comment, which is posted once and marked when the finding is closed."""
 
 import re
 
@@ -6,12 +6,12 @@ from mutators.prose import code, count
 from reviewbot.github import rounds
 from reviewbot.github.anchors import anchor
 from reviewbot.github.client import ApiError, Client
-from reviewbot.github.notices import tell
-from reviewbot.github.payloads import ChangedFile, Comment
+from reviewbot.github.payloads import Comment, PullFile
 from reviewbot.github.threads import set_resolved
 from reviewbot.model.finding import SEVERITIES
 from reviewbot.model.report import Report
 from reviewbot.report.markdown import inline_comment
+from reviewbot.report.terminal import print_notice
 
 MOST_COMMENTS = 5
 _MARKER = "<!-- reviewbot:finding "
@@ -23,32 +23,39 @@ _BODY = re.compile(
 
 
 def update(client: Client, number: int, report: Report) -> None:
+    """Post comments for new findings, close those whose finding has gone, and reopen those whose finding is back."""
     posted = _posted(client, number)
-    _review(client, number, report, set(posted))
+    _post_review(client, number, report, set(posted))
     found = {rounds.key(finding) for finding in report.findings}
-    flipped = {}
+    resolved, bodies = {}, {}  # by comment id
     for key, (comment, parts) in posted.items():
         if key in found and parts["closed"]:
-            flipped[comment.id] = False, _body(key, parts["text"])
+            resolved[comment.id] = False
+            bodies[comment.id] = _body(key, parts["text"])
         elif key not in found and not parts["closed"] and rounds.is_complete(report):
             closed = f"<summary><b>Closed:</b> no longer found at <code>{report.head[:7]}</code></summary>"
-            flipped[comment.id] = True, _body(f"{key} closed", f"<details>{closed}\n\n{parts['text']}\n\n</details>")
-    # Only when the mark changes, so that a thread stays as a person has since left it.
-    set_resolved(client, number, {comment: closed for comment, (closed, _) in flipped.items()})
-    for comment_id, (_, body) in flipped.items():
+            resolved[comment.id] = True
+            bodies[comment.id] = _body(f"{key} closed", f"<details>{closed}\n\n{parts['text']}\n\n</details>")
+    # A thread is touched only when its mark changes, so that it stays as a person has since left it.
+    set_resolved(client, number, resolved)
+    for comment_id, body in bodies.items():
         client.edit(f"pulls/comments/{comment_id}", body)
 
 
 def _posted(client: Client, number: int) -> dict[str, tuple[Comment, re.Match[str]]]:
-    comments = client.own_comments(f"pulls/{number}/comments", _MARKER)
-    return {parts["key"]: (comment, parts) for comment in comments if (parts := _BODY.fullmatch(comment.body or ""))}
+    """Map each finding's key to our comment on it, and to the parts of that comment's body."""
+    posted = {}
+    for comment in client.own_comments(f"pulls/{number}/comments", _MARKER):
+        if parts := _BODY.fullmatch(comment.body or ""):
+            posted[parts["key"]] = (comment, parts)
+    return posted
 
 
-def _review(client: Client, number: int, report: Report, posted: set[str]) -> None:
+def _post_review(client: Client, number: int, report: Report, posted: set[str]) -> None:
     findings = [finding for finding in report.findings if finding.severity != "note" and finding.path]
     if all(rounds.key(finding) in posted for finding in findings):
         return
-    patches = {file.filename: file.patch for file in client.pages(f"pulls/{number}/files", ChangedFile)}
+    patches = {file.filename: file.patch for file in client.pages(f"pulls/{number}/files", PullFile)}
     chosen: dict[str, dict[str, object]] = {}
     for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
         if len(chosen) < MOST_COMMENTS and (place := anchor(finding, patches.get(finding.path or "", ""))):
@@ -69,7 +76,9 @@ def _review(client: Client, number: int, report: Report, posted: set[str]) -> No
     except ApiError as error:
         if error.status != 422:
             raise
-        tell(f"GitHub refused the inline comments: {code(error.output, limit=200)}. The findings are in the summary.")
+        print_notice(
+            f"GitHub refused the inline comments: {code(error.output, limit=200)}. The findings are in the summary."
+        )
 
 
 def _body(mark: str, text: str) -> str:

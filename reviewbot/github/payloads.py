@@ -1,4 +1,4 @@
-"""The parts of GitHub's answers and events that reviewbot reads. A deleted account or fork is null."""
+"""These are the parts of GitHub's answers and events that reviewbot reads. A deleted account or fork is null."""
 
 from typing import Annotated
 
@@ -42,7 +42,7 @@ class Pull(msgspec.Struct):
         return not self.head.repo or not self.base.repo or self.head.repo.full_name != self.base.repo.full_name
 
 
-class ChangedFile(msgspec.Struct):
+class PullFile(msgspec.Struct):
     filename: str
     patch: str = ""  # left out for a large or binary file
 
@@ -75,7 +75,7 @@ class WorkflowRun(msgspec.Struct):
     run_attempt: int = 1
 
     def is_of(self, pull: Pull) -> bool:
-        """Two pull requests can share a commit, so the branch is compared."""
+        """Tell whether this run is of a pull request, by its branch, since two pull requests can share a commit."""
         if not self.head_repository or not pull.head.repo:
             return False
         return (self.head_repository.full_name, self.head_branch) == (pull.head.repo.full_name, pull.head.ref)

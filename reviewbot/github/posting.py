@@ -1,4 +1,4 @@
-"""Puts a finished report on its pull request. The report may come from a fork, so nothing in it is taken on trust."""
+"""A finished report is put on its pull request. It may come from a fork, so nothing in it is taken on trust."""
 
 import re
 
@@ -6,14 +6,14 @@ from mutators.prose import code
 from reviewbot.errors import NoVerdictError, UsageError
 from reviewbot.github import actions, inline, rounds
 from reviewbot.github.client import Client
-from reviewbot.github.credentials import require_token
-from reviewbot.github.names import COMMIT, REPOSITORY, configured_server
-from reviewbot.github.notices import tell
+from reviewbot.github.names import COMMIT, REPOSITORY
 from reviewbot.github.payloads import Comment, Event, Pull, Status
+from reviewbot.github.server import configured_server, require_token
 from reviewbot.model.report import Report
 from reviewbot.report.escaping import cut
 from reviewbot.report.headline import headline
 from reviewbot.report.markdown import summary
+from reviewbot.report.terminal import print_notice
 
 STATUS_CONTEXT = "reviewbot"
 _LONGEST_COMMENT = 60_000  # bytes; GitHub's own limit is undocumented, and about 65,536
@@ -27,19 +27,19 @@ def post_report(report: Report) -> None:
     client = Client(server, named.repository if named else actions.repository(), require_token(server))
     if not named:
         _set_status(client, report, actions.run_url())
-        tell("Set the commit status of the merge group.")
+        print_notice("Set the commit status of the merge group.")
         return
     pull = client.pull(named.number)
     _refuse_foreign(report, pull, event)
     if pull.head.sha != report.head:
-        tell(f"Nothing was posted: {code(report.head[:7])} is no longer the pull request's head.")
+        print_notice(f"Nothing was posted: {code(report.head[:7])} is no longer the pull request's head.")
         return
     comment = _post_summary(client, pull.number, report)
     try:
         inline.update(client, pull.number, report)
     finally:  # the status may be a required check
         _set_status(client, report, comment.html_url if comment else None)
-    tell(f"Posted to {code(pull.html_url, limit=300)}.")
+    print_notice(f"Posted to {code(pull.html_url, limit=300)}.")
 
 
 def _refuse_unpostable(report: Report, event: Event) -> None:
@@ -56,7 +56,7 @@ def _refuse_unpostable(report: Report, event: Event) -> None:
         cure = "Give it a file written by `reviewbot run --json FILE`."
         raise UsageError("malformed-report", "The report's commit or repository has no valid name.", cure)
     if named and _is_about_a_review(event) and named.repository.lower() != actions.repository().lower():
-        raise _foreign()
+        raise _foreign_report_error()
 
 
 def _merge_group_head(event: Event) -> str | None:
@@ -70,7 +70,7 @@ def _is_about_a_review(event: Event) -> bool:
 
 
 def _refuse_foreign(report: Report, pull: Pull, event: Event) -> None:
-    """The event is GitHub's own word on whose review this is."""
+    """Refuse a report that is not of the pull request in the workflow's event, which a fork cannot forge."""
     if run := event.workflow_run:
         belongs = run.head_sha == report.head and run.is_of(pull)
     elif subject := event.pull_request or event.issue:
@@ -78,10 +78,10 @@ def _refuse_foreign(report: Report, pull: Pull, event: Event) -> None:
     else:
         belongs = not event.merge_group
     if not belongs:
-        raise _foreign()
+        raise _foreign_report_error()
 
 
-def _foreign() -> NoVerdictError:
+def _foreign_report_error() -> NoVerdictError:
     return NoVerdictError(
         "foreign-report",
         "The report names another pull request or commit than the one that started this workflow.",
@@ -93,11 +93,13 @@ def _post_summary(client: Client, number: int, report: Report) -> Comment | None
     path = f"issues/{number}/comments"
 
     def find() -> Comment | None:
-        return next(iter(client.own_comments(path, rounds.MARKER)), None)
+        comments = client.own_comments(path, rounds.MARKER)
+        return comments[0] if comments else None
 
     comment = find()
-    current = rounds.next_round(rounds.recalled(comment.body or "") if comment else None, report)
-    state = f"{rounds.stored(current)}\n"
+    last = rounds.decode_state(comment.body or "") if comment else None
+    current = rounds.next_round(last, report)
+    state = f"{rounds.encode_state(current)}\n"
     body = state + summary(report, _LONGEST_COMMENT - len(state), rounds.note(current, report))
     if not comment:
         client.create(path, {"body": body}, find)
@@ -112,7 +114,7 @@ def _set_status(client: Client, report: Report, url: str | None) -> None:
 
     def is_set() -> bool:
         newest_first = client.pages(f"commits/{report.head}/statuses", Status)
-        return next((each for each in newest_first if each.context == STATUS_CONTEXT), None) == status
+        return next((earlier for earlier in newest_first if earlier.context == STATUS_CONTEXT), None) == status
 
     if not is_set():
         fields = {"context": status.context, "state": status.state, "description": status.description}

@@ -1,10 +1,9 @@
-"""Hands a finished report to GitHub. PyGithub is imported only to post."""
+"""A finished report is handed to GitHub here. PyGithub is slow to import, so it is imported only to post."""
 
 from reviewbot.change.model import Target
 from reviewbot.errors import UsageError
 from reviewbot.github import actions
-from reviewbot.github.credentials import require_token
-from reviewbot.github.names import configured_server
+from reviewbot.github.server import configured_server, require_token
 from reviewbot.model.report import Report
 
 
@@ -21,7 +20,7 @@ def check_can_post(target: Target) -> None:
 
 
 def publish(report: Report, *, post: bool) -> None:
-    if actions.inside():
+    if actions.in_workflow():
         from reviewbot.github.gate import show
 
         show(report)

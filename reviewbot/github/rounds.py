@@ -1,4 +1,4 @@
-"""What became of the findings since the last push. The summary comment is the only store."""
+"""Each reviewed push is a round. What became of the findings since the last one is stored in the summary comment."""
 
 import hashlib
 import re
@@ -10,9 +10,9 @@ import msgspec
 
 from mutators.prose import count, listing
 from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report
 from reviewbot.report.escaping import cut, one_line
-from reviewbot.report.wording import short_name
 
 MARKER = "<!-- reviewbot:summary "
 # These keep the state to a fifth of a comment.
@@ -22,7 +22,7 @@ _LONGEST_NAME = 60
 
 
 class Round(msgspec.Struct, frozen=True, kw_only=True):
-    """Findings are held by key, each with a name to call it by."""
+    """This is the state that a summary comment hides. `open` and `before` map a finding's key to its short name."""
 
     format: Literal[1]
     number: int
@@ -32,12 +32,12 @@ class Round(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def key(finding: Finding) -> str:
-    """Its id survives a rebase. The digest is of a fixed size and cannot end a hidden comment."""
+    """Digest a finding's id, which survives a rebase, into a key of fixed size that cannot end a hidden comment."""
     return hashlib.sha256(finding.id.encode(errors="replace")).hexdigest()[:12]
 
 
 def is_complete(report: Report) -> bool:
-    """A review that stopped early cannot tell a closed finding from one that it did not reach."""
+    """Tell whether a review ran to its end. If not, a finding that it lacks may be unreached rather than closed."""
     left_out = (*report.caveats, *(experiment.reason or "" for experiment in report.experiments))
     return report.verdict != "inconclusive" and not any("time budget ran out" in why for why in left_out)
 
@@ -52,37 +52,37 @@ def next_round(last: Round | None, report: Report) -> Round:
     found = {key(finding): _name(finding) for finding in report.findings}
     if last and not is_complete(report):
         found |= last.open
-    tracked = enumerate(list(found.items())[:_MOST_TRACKED])
-    kept = {each: name if index < _MOST_NAMED else "" for index, (each, name) in tracked}
+    kept = {}
+    for index, finding_key in enumerate(list(found)[:_MOST_TRACKED]):
+        kept[finding_key] = found[finding_key] if index < _MOST_NAMED else ""
     return Round(format=1, number=number, head=report.head, open=kept, before=before)
 
 
 def note(current: Round, report: Report) -> str:
-    """Prose, or nothing in the first round."""
+    """Say in prose which findings are closed, still open and new. Return "" in the first round."""
     if current.number == 1:
         return ""
     found = {key(finding): _name(finding) for finding in report.findings}
+    gone = "closed" if is_complete(report) else "not checked again"
     groups = {
-        "closed" if is_complete(report) else "not checked again": [
-            name for each, name in current.before.items() if each not in found
-        ],
-        "still open": [name for each, name in found.items() if each in current.before],
-        "new": [name for each, name in found.items() if each not in current.before],
+        gone: [name for finding_key, name in current.before.items() if finding_key not in found],
+        "still open": [name for finding_key, name in found.items() if finding_key in current.before],
+        "new": [name for finding_key, name in found.items() if finding_key not in current.before],
     }
-    filled = [(state, names) for state, names in groups.items() if names]
-    parts = [
-        f"{len(names) if index else count(len(names), 'finding')} {state}{_named(names)}"
-        for index, (state, names) in enumerate(filled)
-    ]
+    parts: list[str] = []
+    for state, names in groups.items():
+        if names:
+            how_many = str(len(names)) if parts else count(len(names), "finding")  # only the first has the noun
+            parts.append(f"{how_many} {state}{_in_brackets(names)}")
     return f"Round {current.number}: {'; '.join(parts) or 'no findings, as before'}."
 
 
-def stored(current: Round) -> str:
+def encode_state(current: Round) -> str:
     return f"{MARKER}{b64encode(zlib.compress(msgspec.json.encode(current))).decode()} -->"
 
 
-def recalled(body: str) -> Round | None:
-    """None for a state that is damaged or of another format: the count of rounds then starts again."""
+def decode_state(body: str) -> Round | None:
+    """Read the state from a comment's body. Return None if it is damaged or of another format."""
     found = re.match(rf"{MARKER}([A-Za-z0-9+/=]+) -->", body)
     try:
         return msgspec.json.decode(zlib.decompress(b64decode(found[1])), type=Round) if found else None
@@ -95,5 +95,6 @@ def _name(finding: Finding) -> str:
     return cut(one_line(short_name(finding.test) if finding.test else place or finding.kind), _LONGEST_NAME)
 
 
-def _named(names: list[str]) -> str:
+def _in_brackets(names: list[str]) -> str:
+    """Return the first names in brackets, or "" if some of them were not stored."""
     return f" ({listing(names)})" if all(names[:3]) else ""

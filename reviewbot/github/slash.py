@@ -1,4 +1,4 @@
-"""`/reviewbot run`. It asks GitHub to rerun the pull request's own workflow, so no project code runs here.
+"""A `/reviewbot run` comment asks GitHub to rerun the pull request's own workflow, so no project code runs here.
 
 A comment's workflow has a token that can write and shares the default branch's cache. The rerun has neither.
 """
@@ -11,10 +11,9 @@ from mutators.prose import code
 from reviewbot.errors import NoVerdictError
 from reviewbot.github import actions
 from reviewbot.github.client import ApiError, Client
-from reviewbot.github.credentials import require_token
-from reviewbot.github.names import configured_server
-from reviewbot.github.notices import tell
 from reviewbot.github.payloads import Permission, Pull, WorkflowRun, WorkflowRuns
+from reviewbot.github.server import configured_server, require_token
+from reviewbot.report.terminal import print_notice
 
 COMMAND = "/reviewbot run"
 POLL_SECONDS = 20
@@ -24,29 +23,31 @@ def answer_comment(workflow: str, wait: bool) -> None:
     event, server = actions.event(), configured_server()
     comment, issue = event.comment, event.issue
     if not (comment and comment.user and issue and issue.pull_request is not None and _is_command(comment.body or "")):
-        tell(f"The event is not a {code(COMMAND)} comment on a pull request.")
+        print_notice(f"The event is not a {code(COMMAND)} comment on a pull request.")
         return
     client = Client(server, actions.repository(), require_token(server))
     if not _may_write(client, comment.user.login):
-        tell(f"{code(COMMAND)} is only for people with write access, which {code(comment.user.login)} lacks.")
+        print_notice(f"{code(COMMAND)} is only for people with write access, which {code(comment.user.login)} lacks.")
         return
     run = _latest_run(client, workflow, client.pull(issue.number))
     if run.status != "completed":
-        tell("The review is running already.")
+        print_notice("The review is running already.")
         return
 
-    def rerun() -> WorkflowRun | None:
-        now = client.get(f"actions/runs/{run.id}", WorkflowRun)
-        return now if now.run_attempt > run.run_attempt else None
+    def new_attempt() -> WorkflowRun | None:
+        latest = client.get(f"actions/runs/{run.id}", WorkflowRun)
+        return latest if latest.run_attempt > run.run_attempt else None
 
-    client.create(f"actions/runs/{run.id}/rerun", {}, rerun)
+    client.create(f"actions/runs/{run.id}/rerun", {}, new_attempt)
     with suppress(ApiError):  # only a courtesy
         client.create(f"issues/comments/{comment.id}/reactions", {"content": "rocket"}, lambda: True)
-    tell(f"Started the review of {code(run.head_sha[:7])} again.")
+    print_notice(f"Started the review of {code(run.head_sha[:7])} again.")
     if wait:
-        while not (now := rerun()) or now.status != "completed":
+        latest = new_attempt()
+        while not latest or latest.status != "completed":
             time.sleep(POLL_SECONDS)
-        if now.conclusion in ("success", "failure"):
+            latest = new_attempt()
+        if latest.conclusion in ("success", "failure"):
             actions.set_outputs({"run-id": run.id, "head": run.head_sha})
 
 
@@ -55,7 +56,7 @@ def _is_command(body: str) -> bool:
 
 
 def _may_write(client: Client, login: str) -> bool:
-    """The event's `author_association` is no permission."""
+    """Ask GitHub whether someone may write, since the event's `author_association` is no permission."""
     try:
         return client.get(f"collaborators/{quote(login)}/permission", Permission).permission in ("admin", "write")
     except ApiError as error:

@@ -1,4 +1,4 @@
-"""The steps of `action.yml` that are no command of their own: `python -m reviewbot.github.steps STEP`."""
+"""`action.yml` runs the steps that are no command of their own as `python -m reviewbot.github.steps STEP`."""
 
 import re
 import sys
@@ -9,8 +9,7 @@ import click
 from reviewbot.errors import ReviewbotError, UsageError
 from reviewbot.folders import cache_folder
 from reviewbot.github import actions
-from reviewbot.github.handover import hand_over
-from reviewbot.github.targets import resolve
+from reviewbot.github.targets import resolve, save_target
 from reviewbot.report.terminal import print_error
 
 
@@ -30,7 +29,7 @@ def fetch(file: Path, shard: str) -> None:
             "The Action reviews the event's pull request or merge group, and this event has neither.",
             "Run it on `pull_request` and `merge_group`.",
         )
-    hand_over(target, file)
+    save_target(target, file)
     artifact = f"reviewbot-shard-{re.sub(r'[^0-9]', '-', shard)}" if shard else "reviewbot-report"
     actions.set_outputs({"outcomes": cache_folder("outcomes"), "artifact": artifact})
 

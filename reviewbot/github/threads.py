@@ -1,11 +1,11 @@
-"""Resolves the threads of closed findings. Only GraphQL knows threads."""
+"""The threads of closed findings are resolved through GraphQL, since the REST API has no threads."""
 
 from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from reviewbot.github.client import ApiError, Client, converted
-from reviewbot.github.notices import tell
+from reviewbot.github.client import ApiError, Client, parse_answer
+from reviewbot.report.terminal import print_notice
 
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -38,7 +38,7 @@ class _Page(msgspec.Struct, rename="camel"):
 
 
 def set_resolved(client: Client, number: int, wanted: Mapping[int, bool]) -> None:
-    """`wanted` is by the id of a thread's first comment. A token that may not do this is no failure."""
+    """Resolve or reopen threads, each named by its first comment's id. A token that may not do so is no failure."""
     if not wanted:
         return
     try:
@@ -48,7 +48,7 @@ def set_resolved(client: Client, number: int, wanted: Mapping[int, bool]) -> Non
                 if resolved != thread.is_resolved:
                     client.graphql(_CHANGE.format("resolve" if resolved else "unresolve"), thread=thread.id)
     except ApiError:
-        tell("Threads were marked but not resolved. A workflow's token needs `contents: write` for that.")
+        print_notice("Threads were marked but not resolved. A workflow's token needs `contents: write` for that.")
 
 
 def _threads(client: Client, number: int) -> Iterator[_Thread]:
@@ -56,7 +56,8 @@ def _threads(client: Client, number: int) -> Iterator[_Thread]:
     after = None
     while True:
         answer = client.graphql(_THREADS, owner=owner, name=name, number=number, after=after)
-        page = converted(answer, dict[str, dict[str, dict[str, _Page]]])["repository"]["pullRequest"]["reviewThreads"]
+        data = parse_answer(answer, dict[str, dict[str, dict[str, _Page]]])
+        page = data["repository"]["pullRequest"]["reviewThreads"]
         yield from page.nodes
         if not page.page_info.has_next_page:
             return

@@ -1,1 +1,1 @@
-"""The report's model and its formats. All of it works from the JSON alone."""
+"""This package shows a report in each format. All of it works from the JSON alone."""

@@ -1,4 +1,4 @@
-"""Keeps text from a report inert. A fork can forge any field, so even prose is not trusted."""
+"""Text from a report is made inert here. A fork can forge any field, so even prose is not trusted."""
 
 import html
 import re
@@ -17,7 +17,7 @@ _LONGEST_PROSE = 4000
 
 
 def visible(text: str) -> str:
-    """`text` with what a screen would obey or hide spelt out. Tabs and line feeds stay."""
+    """Spell out the characters that a screen would obey or hide. Tabs and line feeds stay."""
     return _HIDDEN.sub(_spelt_out, text.replace("\r\n", "\n"))
 
 
@@ -33,7 +33,7 @@ def one_line(text: str) -> str:
 
 
 def without_commands(text: str) -> str:
-    """`text` for a log that a CI runner reads, which obeys `::name` at a line's start and `##[name]` anywhere."""
+    """Defuse text for a CI runner's log, which obeys `::name` at a line's start and `##[name]` anywhere."""
     return _INLINE_COMMAND.sub(r"\1\\[", _LEADING_COMMAND.sub(r"\1\\::", text))
 
 
@@ -46,33 +46,36 @@ def markdown_code(text: str) -> str:
 
 
 def markdown_prose(sentence: str) -> str:
-    """One line of Markdown whose only markup is code spans."""
+    """Turn prose into one line of Markdown whose only markup is code spans."""
     line = "".join(markdown_code(text) if is_code else text for text, is_code in _inert_spans(sentence))
     return _BLOCK_START.sub(r"\1\\", line)
 
 
 def markdown_cell(sentence: str) -> str:
-    """A pipe ends a table's cell even inside a code span."""
+    """Turn prose into a table's cell, which a pipe would end even inside a code span."""
     return markdown_prose(sentence).replace("|", "\\|")
 
 
 def markdown_fence(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(longest_run + 1, 3)
     body = visible(text)
     ending = "\n" if body and not body.endswith("\n") else ""
     return f"{fence}{language}\n{body}{ending}{fence}"
 
 
 def html_prose(sentence: str) -> str:
-    """One line of HTML whose only markup is `<code>`. Also for the places in Markdown where only HTML is read."""
+    """Turn prose into one line of HTML whose only markup is `<code>`. Markdown's `<summary>` needs it too."""
     escaped = ((html.escape(text), is_code) for text, is_code in _inert_spans(sentence))
     return "".join(f"<code>{text}</code>" if is_code else text for text, is_code in escaped)
 
 
 def _inert_spans(sentence: str) -> list[tuple[str, bool]]:
-    """The pieces of a sentence, with each active word made code. Code that touches is joined, or its fences would."""
+    """Split prose into pieces, each with whether it is code. A word that GitHub would act on becomes code."""
     pieces = []
     for text, is_code in prose.spans(one_line(cut(sentence, _LONGEST_PROSE)).strip()):
         words = [text] if is_code else re.findall(r" +|[^ ]+", text)
         pieces += [(word, is_code or bool(_ACTIVE.search(word))) for word in words]
-    return [("".join(text for text, _ in run), is_code) for is_code, run in groupby(pieces, lambda piece: piece[1])]
+    # Code spans that touch are joined, or their backticks would run together.
+    runs = groupby(pieces, key=lambda piece: piece[1])
+    return [("".join(text for text, _ in run), is_code) for is_code, run in runs]

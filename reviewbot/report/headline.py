@@ -1,4 +1,4 @@
-"""The sentences that open a report in every format."""
+"""These sentences open a report in every format."""
 
 from collections import Counter
 
@@ -24,39 +24,42 @@ _FAULTS: dict[FindingKind, tuple[str, str]] = {
 
 
 def headline(report: Report) -> str:
-    """The verdict and its reason. It is made of fixed words and numbers, so it needs no escaping."""
+    """State the verdict and its reason. The result is made of fixed words and numbers, so it needs no escaping."""
     majors = [finding for finding in report.findings if finding.severity == "major"]
     if report.shard and not report.problems:
         return f"Shard {report.shard.index} of {report.shard.count} is done: merge the shards for a verdict"
     if report.verdict == "inconclusive":
         reason = "the review did not finish" if tally(report.experiments).decided else "nothing was tested"
-        return f"No verdict: {reason}" + (f" ({_findings(report)} so far)" if report.findings else "")
+        return f"No verdict: {reason}" + (f" ({_finding_counts(report)} so far)" if report.findings else "")
     if report.verdict == "fail":
-        return f"Not LGTM: {_fault(report, majors or [f for f in report.findings if f.severity == 'minor'])}"
+        minors = [finding for finding in report.findings if finding.severity == "minor"]
+        return f"Not LGTM: {_fault(report, majors or minors)}"
     if majors:
         return f"Not LGTM, but not blocking: {_fault(report, majors)}"
     proved = _proved(report)
     if report.findings:
-        return f"No blockers, {_findings(report)}" + (f": {proved}" if proved else "")
+        return f"No blockers, {_finding_counts(report)}" + (f": {proved}" if proved else "")
     if not proved:
         return f"No findings: there was no experiment {'worth running' if report.experiments else 'to run'}"
     return f"{'No findings' if site_tally(report).missed else 'LGTM'}: {proved}"
 
 
 def verdict_tone(report: Report) -> Tone:
-    """Good only for a pass that proved something and found nothing."""
+    """Choose the tone of the headline. Only a pass that proved something and found nothing is "good"."""
     opening = headline(report)
-    return "good" if opening.startswith("LGTM") else "bad" if opening.startswith("Not LGTM") else "neutral"
+    if opening.startswith("LGTM"):
+        return "good"
+    return "bad" if opening.startswith("Not LGTM") else "neutral"
 
 
 def reviewed(report: Report) -> str:
-    """Prose: what was compared with what."""
+    """Say in prose what was compared with what."""
     work = "uncommitted work on " if report.uncommitted else ""
     return f"Reviewed {work}{code(report.head[:7])} against merge base {code(report.merge_base[:7])}."
 
 
 def effort(report: Report) -> str:
-    """Prose: how much was tried, or nothing if nothing was."""
+    """Say in prose how much was tried, or return "" if nothing was."""
     experiments, operators = tally(report.experiments), tally(of_kind(report, "operator"))
     if not experiments.decided:
         return ""
@@ -67,23 +70,26 @@ def effort(report: Report) -> str:
     return f"{sentence}."
 
 
-def _findings(report: Report) -> str:
+def _finding_counts(report: Report) -> str:
     numbers = Counter(finding.severity for finding in report.findings)
     nouns = {"major": "major finding", "minor": "minor finding", "note": "note"}
     return " and ".join(count(numbers[severity], nouns[severity]) for severity in SEVERITIES if numbers[severity])
 
 
 def _fault(report: Report, findings: list[Finding]) -> str:
+    """Describe the gravest kind among these findings."""
     kinds, sites = Counter(finding.kind for finding in findings), site_tally(report)
     kind = next((kind for kind in _FAULTS if kinds[kind]), None)
     if kind is None:
-        return _findings(report) or "the gate failed"
+        return _finding_counts(report) or "the gate failed"
     if kind == "unguarded-change" and sites.missed:
         return f"{_share(sites.missed, sites.decided, 'changed site')} can be put back and the tests stay green"
-    return _FAULTS[kind][kinds[kind] > 1].format(kinds[kind])
+    singular, plural = _FAULTS[kind]
+    return plural.format(kinds[kind]) if kinds[kind] > 1 else singular
 
 
 def _proved(report: Report) -> str:
+    """Say what the tests hold, or return "" if no experiment had a result."""
     tallies = {"changed site": site_tally(report), "term": tally(of_kind(report, "term"))}
     if not any(counted.decided for counted in tallies.values()):
         tallies = {"operator": tally(of_kind(report, "operator"))}
@@ -92,7 +98,7 @@ def _proved(report: Report) -> str:
 
 
 def _held(counted: Tally, noun: str) -> str:
-    """Never "all" of something that was only partly tried."""
+    """Say how many were held, adding "tried" where "all" would otherwise claim too much."""
     share = _share(counted.held, counted.decided, noun)
     return f"{share} tried" if counted.undecided else share
 

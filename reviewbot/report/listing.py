@@ -1,4 +1,4 @@
-"""A changed file's diff, with each experiment on the line that it edits."""
+"""A listing is a changed file's diff, with each experiment marked on the line that it edits."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -31,21 +31,26 @@ class Listing:
 
 
 def listings(report: Report) -> list[Listing]:
-    """Files with experiments first."""
+    """Make a listing of each changed file, those with experiments first."""
     marks = _marks(report)
     found = [Listing(file.path, _passages(file, marks[file.path]), bool(marks[file.path])) for file in report.files]
     return sorted(found, key=lambda listing: not listing.tested)
 
 
 def unplaced(report: Report) -> list[Mark]:
-    """The experiments that no listing shows."""
+    """Return a mark for each experiment that no listing shows."""
     marks = _marks(report)
-    shown = (mark for file in report.files for line in marks[file.path].values() for mark in line)
-    placed = {mark.experiment.id for mark in shown if not mark.repeat}
-    return [Mark(each, wording.action(each)) for each in report.experiments if each.id not in placed]
+    placed: set[str] = set()
+    for file in report.files:
+        for line_marks in marks[file.path].values():
+            placed.update(mark.experiment.id for mark in line_marks if not mark.repeat)
+    return [
+        Mark(experiment, wording.action(experiment)) for experiment in report.experiments if experiment.id not in placed
+    ]
 
 
 def _marks(report: Report) -> dict[str | None, dict[int, list[Mark]]]:
+    """Group the marks by path, then by line."""
     marks: dict[str | None, dict[int, list[Mark]]] = defaultdict(lambda: defaultdict(list))
     seen = set()
     for site, revert in sites_with_reverts(report):
@@ -57,8 +62,9 @@ def _marks(report: Report) -> dict[str | None, dict[int, list[Mark]]]:
 
 
 def _passages(file: File, marks: dict[int, list[Mark]]) -> list[list[Line]]:
+    """Gather the diff's lines and the marked ones into runs of consecutive lines."""
     source = dict(enumerate(diffs.split_lines(file.source), 1))
-    kept = {number: Line(" ", source.get(number, ""), number, on_it) for number, on_it in marks.items()}
+    head_lines = {number: Line(" ", source.get(number, ""), number, line_marks) for number, line_marks in marks.items()}
     removed_before = defaultdict(list)
     for hunk in diffs.hunks(file.diff):
         number = hunk.new_line
@@ -66,11 +72,13 @@ def _passages(file: File, marks: dict[int, list[Mark]]) -> list[list[Line]]:
             if line.startswith("-"):
                 removed_before[number].append(Line("-", line[1:]))
             else:
-                kept[number] = Line(line[0], line[1:], number, marks.get(number, []))
+                head_lines[number] = Line(line[0], line[1:], number, marks.get(number, []))
                 number += 1
     passages: list[list[Line]] = []
-    for number in sorted({*kept, *removed_before}):
-        if number - 1 not in kept:
+    for number in sorted({*head_lines, *removed_before}):
+        if number - 1 not in head_lines:
             passages.append([])
-        passages[-1] += removed_before.get(number, []) + ([kept[number]] if number in kept else [])
+        passages[-1] += removed_before.get(number, [])
+        if number in head_lines:
+            passages[-1].append(head_lines[number])
     return passages

@@ -1,4 +1,4 @@
-"""The report as one HTML page that needs no network."""
+"""The report is written as one HTML page that needs no network."""
 
 import base64
 import hashlib
@@ -36,7 +36,7 @@ def encode(report: Report) -> bytes:
 
 
 def _matrix_cell(test: ReportedNewTest, revert: ReportedExperiment) -> str:
-    """The test's colour under a revert, where the report knows it."""
+    """Return a test's colour under a revert, or "" if it does not run the site."""
     if revert.id in test.kills:
         return "red"
     if revert.id not in test.runs:

@@ -1,4 +1,4 @@
-"""What a review is doing, on stderr: a live bar on a terminal, a few plain lines in a log."""
+"""Progress goes to stderr: a live bar on a terminal, and a few plain lines in a log."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ SECONDS_BETWEEN_LINES = 30
 
 
 class Progress:
-    """Any thread may call it."""
+    """This shows what a review is doing. Any thread may call it."""
 
     def __init__(self, verbose: bool = False) -> None:
         self._verbose = verbose

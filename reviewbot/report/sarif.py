@@ -1,4 +1,4 @@
-"""The findings as SARIF 2.1.0, in the part of it that GitHub's code scanning reads."""
+"""The findings are written as SARIF 2.1.0, in the part of it that GitHub's code scanning reads."""
 
 from urllib.parse import quote
 
@@ -45,10 +45,15 @@ def encode(report: Report) -> bytes:
     run = {
         "tool": {"driver": {"name": "reviewbot", "rules": [_rule(kind) for kind in RULES]}},
         "invocations": [
-            {"executionSuccessful": report.verdict != "inconclusive", "toolExecutionNotifications": _remarks(report)}
+            {
+                "executionSuccessful": report.verdict != "inconclusive",
+                "toolExecutionNotifications": _notifications(report),
+            }
         ],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(each, each.path, sources.get(each.path, [])) for each in report.findings if each.path],
+        "results": [
+            _result(finding, finding.path, sources.get(finding.path, [])) for finding in report.findings if finding.path
+        ],
     }
     return json_bytes({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
 
@@ -86,14 +91,16 @@ def _path_bytes(path: str) -> bytes:
         return path.encode(errors="replace")
 
 
-def _remarks(report: Report) -> list[dict[str, object]]:
-    """Findings with no file are here too, because code scanning refuses a result without a location."""
-    remarks = [("error", f"{problem.cause} {problem.cure}") for problem in report.problems]
-    remarks += [(_LEVELS[each.severity], wording.paragraph(each)) for each in report.findings if not each.path]
-    remarks += [("note", caveat) for caveat in wording.caveats(report)]
-    return [{"level": level, "message": _message(sentence)} for level, sentence in remarks]
+def _notifications(report: Report) -> list[dict[str, object]]:
+    """List the problems and caveats, and the findings with no file, which code scanning refuses as results."""
+    notifications = [("error", f"{problem.cause} {problem.cure}") for problem in report.problems]
+    notifications += [
+        (_LEVELS[finding.severity], wording.paragraph(finding)) for finding in report.findings if not finding.path
+    ]
+    notifications += [("note", caveat) for caveat in wording.caveats(report)]
+    return [{"level": level, "message": _message(sentence)} for level, sentence in notifications]
 
 
 def _message(sentence: str) -> dict[str, str]:
-    """Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link."""
+    """Escape prose for SARIF, which reads `{0}` as a placeholder and `[text](target)` as a link even in plain text."""
     return {"text": markdown_prose(sentence).replace("{", "{{").replace("}", "}}").replace("](", "]\\(")}

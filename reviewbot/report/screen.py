@@ -1,4 +1,4 @@
-"""The one way to a terminal or a log: nothing printed here can be an escape, markup or a workflow command."""
+"""All printed text passes through here, so that none of it can be an escape, markup or a workflow command."""
 
 import os
 from contextlib import suppress
@@ -19,8 +19,7 @@ class Screen(Console):
         super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False)
 
     @property
-    def room(self) -> int:
-        """The width to lay text out in."""
+    def layout_width(self) -> int:
         return min(self.width, _WIDEST) if self.is_terminal else _WIDEST
 
     def on_broken_pipe(self) -> None:
@@ -30,21 +29,22 @@ class Screen(Console):
             os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
     def prose(self, sentence: str, style: str = "", ticks: bool = True) -> Text:
-        """Code is coloured, or else stands between backticks unless `ticks` is off."""
+        """Style prose: its code is coloured or, without colour, stands between backticks unless `ticks` is off."""
         tick = "`" if ticks and (self.no_color or not self.color_system) else ""
-        pieces = spans(one_line(sentence))
-        return Text.assemble(*((f"{tick}{text}{tick}", "cyan") if code else text for text, code in pieces), style=style)
+        pieces = [(f"{tick}{text}{tick}", "cyan") if is_code else text for text, is_code in spans(one_line(sentence))]
+        return Text.assemble(*pieces, style=style)
 
     def paragraph(self, text: Text, indent: int = 0, label: Text | None = None) -> None:
-        """Wrapped on a terminal, under a hanging `label`. Piped, it stays one line, so that grep finds it."""
+        """Print text beside a hanging `label`. It is wrapped on a terminal, but not in a pipe, where grep reads it."""
         margin = Text(" " * indent) + (label or "")
-        for line in text.wrap(self, max(self.room - margin.cell_len, 20)) if self.is_terminal else [text]:
+        lines = text.wrap(self, max(self.layout_width - margin.cell_len, 20)) if self.is_terminal else [text]
+        for line in lines:
             line.rstrip()
             self.verbatim(margin + line)
             margin = Text(" " * margin.cell_len)
 
     def verbatim(self, line: Text) -> None:
-        """One line that is already `visible`."""
+        """Print one line, unwrapped. It must have been through `escaping.visible` already."""
         safe = without_commands(line.plain.translate(_ASCII) if self.options.ascii_only else line.plain)
         safe = safe.encode(self.encoding, "backslashreplace").decode(self.encoding)
         # Rendered by hand, since `print` would turn a patch's tabs into spaces.

@@ -1,4 +1,4 @@
-"""The report as JSON. `python -m reviewbot.report.storage > docs/report.schema.json` publishes its schema."""
+"""A report is stored as JSON. `python -m reviewbot.report.storage > docs/report.schema.json` publishes its schema."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,7 @@ def encode(report: Report) -> bytes:
 
 
 def json_bytes(document: object) -> bytes:
-    """msgspec refuses lone surrogates. Python's escape for one happens to be JSON's as well."""
+    """Encode JSON that may hold lone surrogates, which msgspec refuses. Python's escape for one is also JSON's."""
     return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 

@@ -1,8 +1,9 @@
-"""The experiments in Stryker's mutation-testing-report-schema, which existing viewers read."""
+"""The experiments are written in Stryker's mutation-testing-report-schema, which existing viewers read."""
 
 import re
 from collections import defaultdict
 
+from reviewbot.model.ids import file_of, is_whole_file, short_name
 from reviewbot.model.report import Report, ReportedExperiment
 from reviewbot.report import diffs, wording
 from reviewbot.report.storage import json_bytes
@@ -18,9 +19,10 @@ _STATUSES = {
 
 
 def encode(report: Report) -> bytes:
-    """The format has no place for an experiment without a file, so `revert-all` is left out."""
+    """Write every experiment but `revert-all`, since the format has no place for one without a file."""
     by_path = defaultdict(list)
-    for experiment in {each.id: each for each in report.experiments}.values():
+    by_id = {experiment.id: experiment for experiment in report.experiments}
+    for experiment in by_id.values():
         by_path[experiment.path].append(experiment)
     files = {
         file.path: {
@@ -45,7 +47,8 @@ def encode(report: Report) -> bytes:
 def _test_files(report: Report) -> dict[str, object]:
     tests = defaultdict(list)
     for test in sorted({test for experiment in report.experiments for test in experiment.killed_by}):
-        tests[test.rpartition("::")[0].partition("::")[0]].append({"id": test, "name": wording.short_name(test)})
+        path = "" if is_whole_file(test) else file_of(test)
+        tests[path].append({"id": test, "name": short_name(test)})
     return {path: {"tests": listed} for path, listed in tests.items()}
 
 
@@ -62,31 +65,36 @@ def _mutant(experiment: ReportedExperiment) -> dict[str, object]:
 
 
 def _edit(experiment: ReportedExperiment) -> dict[str, object]:
-    """A mutant has one range, so a patch is shown by its hunk nearest the experiment's line, cut to what differs."""
+    """Give a patch as the one range that a mutant has: its hunk nearest the experiment's line, cut to what differs."""
     line = max(experiment.line or 1, 1)
     hunks = [hunk for hunk in diffs.hunks(experiment.patch) if hunk.path == experiment.path]
     if not hunks:
         return {"location": {"start": _position(line, []), "end": _position(line + 1, [])}}
-    hunk = min(hunks, key=lambda each: max(each.old_line - line, line - each.old_line - len(each.side("-")), 0))
-    old, new = (re.findall(r"\w+|\W", "".join(f"{text}\n" for text in hunk.side(sign))) for sign in "-+")
-    start = _shared(old, new)
-    kept = _shared(old[start:][::-1], new[start:][::-1])
-    if start + kept == len(old):  # viewers do not show an empty range, so an insertion takes in a neighbour
-        start, kept = (start - 1, kept) if start else (0, max(kept - 1, 0))
+    hunk = min(hunks, key=lambda hunk: _distance(hunk, line))
+    old, new = _tokens(hunk.side("-")), _tokens(hunk.side("+"))
+    prefix = diffs.common_prefix_length(old, new)
+    suffix = diffs.common_prefix_length(old[prefix:][::-1], new[prefix:][::-1])
+    if prefix + suffix == len(old):  # viewers do not show an empty range, so an insertion takes in a neighbour
+        if prefix:
+            prefix -= 1
+        else:
+            suffix = max(suffix - 1, 0)
     first = max(hunk.old_line, 1)
     return {
-        "location": {"start": _position(first, old[:start]), "end": _position(first, old[: len(old) - kept])},
-        "replacement": "".join(new[start : len(new) - kept]),
+        "location": {"start": _position(first, old[:prefix]), "end": _position(first, old[: len(old) - suffix])},
+        "replacement": "".join(new[prefix : len(new) - suffix]),
     }
 
 
-def _shared(old: list[str], new: list[str]) -> int:
-    """How many tokens both start with."""
-    differing = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
-    return next(differing, min(len(old), len(new)))
+def _distance(hunk: diffs.Hunk, line: int) -> int:
+    return max(hunk.old_line - line, line - hunk.old_line - len(hunk.side("-")), 0)
+
+
+def _tokens(lines: list[str]) -> list[str]:
+    return re.findall(r"\w+|\W", "".join(f"{line}\n" for line in lines))
 
 
 def _position(line: int, tokens: list[str]) -> dict[str, int]:
-    """The place after `tokens`, which start at `line`. Viewers are JavaScript, and count UTF-16 units."""
+    """Locate the end of `tokens`, which start at `line`. Viewers are JavaScript, and count UTF-16 units."""
     *earlier, last = "".join(tokens).split("\n")
     return {"line": line + len(earlier), "column": len(last.encode("utf-16-le", "replace")) // 2 + 1}

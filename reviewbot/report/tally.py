@@ -1,4 +1,4 @@
-"""Counts what the tests held."""
+"""A tally counts the experiments that the tests held and missed."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,17 +23,22 @@ class Tally:
 
 def tally(experiments: Iterable[ReportedExperiment]) -> Tally:
     outcomes = [experiment.outcome for experiment in experiments]
-    held, missed = sum(map(outcomes.count, CAUGHT)), sum(map(outcomes.count, MISSED))
+    held = sum(outcome in CAUGHT for outcome in outcomes)
+    missed = sum(outcome in MISSED for outcome in outcomes)
     return Tally(held, missed, len(outcomes) - held - missed)
 
 
 def of_kind(report: Report, kind: ExperimentKind) -> list[ReportedExperiment]:
+    """List the experiments of one kind, in the order of the code."""
     chosen = (experiment for experiment in report.experiments if experiment.kind == kind)
     return sorted(chosen, key=lambda experiment: (experiment.path or "", experiment.line or 0))
 
 
 def sites_with_reverts(report: Report) -> list[tuple[ReportedSite, ReportedExperiment]]:
-    """In the order of the code. A revert that no site claims stands for one, as the schema does not require sites."""
+    """Pair each site with its revert, in the order of the code.
+
+    The schema does not require sites, so a revert that no site claims stands for one.
+    """
     reverts = {revert.id: revert for revert in of_kind(report, "revert")}
     claimed = {site.experiment for site in report.sites}
     sites = [*report.sites, *(_as_site(revert) for revert in reverts.values() if revert.id not in claimed)]

@@ -1,4 +1,4 @@
-"""Finds and renders the Jinja templates."""
+"""The Jinja templates are found and rendered here."""
 
 from functools import cache
 from pathlib import Path
@@ -6,13 +6,14 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from reviewbot.model.ids import short_name
 from reviewbot.report import diffs, escaping, wording
 
 _PACKAGE = Path(__file__).parent.parent
 
 
 def render(name: str, /, **values: object) -> str:
-    """Templates named `*.html.j2` escape what they are given. Any other must use a filter from `escaping`."""
+    """Render a template. One named `*.html.j2` escapes its values; any other must use a filter from `escaping`."""
     return _environment().get_template(name).render(values)
 
 
@@ -27,7 +28,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(diffs=diffs, wording=wording)
+    environment.globals.update(diffs=diffs, wording=wording, short_name=short_name)
     environment.filters.update(
         cut=escaping.cut,
         prose=escaping.markdown_prose,

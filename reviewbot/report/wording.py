@@ -1,10 +1,11 @@
-"""Phrases that the formats share. All are prose unless they say otherwise."""
+"""The formats share these phrases. All are prose, with code between backticks, unless they say otherwise."""
 
 import shlex
 from collections.abc import Sequence
 
 from mutators.prose import code, count, listing
 from reviewbot.model.finding import Finding
+from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report, ReportedExperiment, Suppression
 
 
@@ -14,44 +15,43 @@ def place(path: str | None, line: int | None) -> str:
     return code(f"{path}:{line}" if line else path, limit=300)
 
 
-def short_name(test: str) -> str:
-    """Plain text: a test's id without its file."""
-    return test.partition("::")[2] or test
-
-
 def title(finding: Finding) -> str:
     return finding.title or finding.kind.replace("-", " ").capitalize()
 
 
 def paragraph(finding: Finding) -> str:
-    """The whole finding but its patch, for a place that has no layout."""
+    """Write a whole finding, but for its patch, as one paragraph for a format that has no layout."""
     values = [f"{label}: {code(value, limit=300)}." for label, value in finding.values.rows] if finding.values else []
     sentences = [f"{title(finding)}.", finding.message, *values, finding.advice, *map(code, commands(finding))]
     return " ".join(filter(None, sentences))
 
 
 def commands(finding: Finding) -> list[str]:
-    verbs = ["rerun"] * bool(finding.experiments or finding.test) + ["fix"] * bool(finding.fix)
-    return [command(verb, finding.id) for verb in verbs]
+    offered = []
+    if finding.experiments or finding.test:
+        offered.append(command("rerun", finding.id))
+    if finding.fix:
+        offered.append(command("fix", finding.id))
+    return offered
 
 
 def command(verb: str, identifier: str) -> str:
-    """Plain text, quoted because people paste it into a shell."""
+    """Write a command as plain text, with the id quoted because people paste it into a shell."""
     return f"reviewbot {verb} {shlex.quote(identifier)}"
 
 
 def action(experiment: ReportedExperiment) -> str:
-    """Completes "With ..."."""
+    """Describe an experiment's edit, in words that complete "With ..."."""
     if experiment.action:
         return experiment.action
     return "every site put back" if experiment.kind == "revert-all" else "its patch applied"
 
 
 def evidence(experiment: ReportedExperiment) -> str:
-    """What the tests made of an experiment."""
+    """Say what the tests made of an experiment."""
     match experiment.outcome:
         case "killed":
-            return f"red: {names_of(experiment.killed_by)}" if experiment.killed_by else "red"
+            return f"red: {_short_names(experiment.killed_by)}" if experiment.killed_by else "red"
         case "timeout":
             return "out of time or memory"
         case "survived":
@@ -66,24 +66,26 @@ def evidence(experiment: ReportedExperiment) -> str:
             return experiment.reason or "not run"
 
 
-def names_of(tests: Sequence[str]) -> str:
+def _short_names(tests: Sequence[str]) -> str:
     return listing(list(dict.fromkeys(map(short_name, tests))), most=2)
 
 
 def caveats(report: Report) -> list[str]:
-    """The report's own, then each new suppression, then the number of older ones."""
+    """List the report's own caveats, then each new suppression, then the number of older ones."""
     old = [suppression for suppression in report.suppressions if not suppression.new]
-    sentences = [*report.caveats, *(_new_suppression(each) for each in report.suppressions if each.new)]
+    sentences = list(report.caveats)
+    sentences += [_new_suppression(suppression) for suppression in report.suppressions if suppression.new]
     if turned_off := sum(suppression.suppressed for suppression in old):
-        sentences.append(f"{count(len(old), 'older suppression comment')} turned off {_things(turned_off)}.")
+        sentences.append(f"{count(len(old), 'older suppression comment')} turned off {_count_suppressed(turned_off)}.")
     return sentences
 
 
 def _new_suppression(suppression: Suppression) -> str:
     reason = f"Its reason: {code(suppression.reason, limit=200)}." if suppression.reason else "It gives no reason."
     where = place(suppression.path, suppression.line)
-    return f"The change adds a suppression at {where}, which turns off {_things(suppression.suppressed)}. {reason}"
+    turned_off = _count_suppressed(suppression.suppressed)
+    return f"The change adds a suppression at {where}, which turns off {turned_off}. {reason}"
 
 
-def _things(number: int) -> str:
+def _count_suppressed(number: int) -> str:
     return "1 experiment or finding" if number == 1 else f"{number} experiments or findings"

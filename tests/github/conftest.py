@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from reviewbot.cli import main
-from reviewbot.github import client, credentials
+from reviewbot.github import client, server
 from tests.github.fake import FakeGitHub
 
 
@@ -17,7 +17,7 @@ def no_login_and_no_pauses(monkeypatch, tmp_path):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(client, "PAUSES", (0, 0))
-    credentials._of_gh.cache_clear()
+    server._token_from_gh.cache_clear()
 
 
 @pytest.fixture

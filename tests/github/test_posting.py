@@ -156,12 +156,12 @@ def test_a_person_can_post_under_their_own_name(hub, post):
 
 def test_a_state_of_another_format_starts_the_rounds_again_in_the_same_comment(hub, post):
     state = rounds.Round(format=2, number=5, head="", open={}, before={})
-    assert rounds.recalled(rounds.stored(replace(state, format=1))).number == 5
-    for body in (rounds.stored(state), f"{rounds.MARKER}AAAA -->"):
+    assert rounds.decode_state(rounds.encode_state(replace(state, format=1))).number == 5
+    for body in (rounds.encode_state(state), f"{rounds.MARKER}AAAA -->"):
         hub.comments.clear()
         hub.comment(body)
         assert post().status == 0
-        assert [rounds.recalled(each["body"]).number for each in hub.comments] == [1]
+        assert [rounds.decode_state(each["body"]).number for each in hub.comments] == [1]
 
 
 def test_an_oversized_report_is_shortened_round_after_round(hub, post):

@@ -9,8 +9,9 @@ from reviewbot.change.git import git
 from reviewbot.change.model import Description
 from reviewbot.errors import NoVerdictError, UsageError
 from reviewbot.folders import cache_folder
-from reviewbot.github import credentials
-from reviewbot.github.names import configured_server, parse_remote, parse_spec
+from reviewbot.github import server
+from reviewbot.github.names import parse_remote, parse_spec
+from reviewbot.github.server import configured_server
 from reviewbot.github.targets import resolve
 from tests.github.fake import READ
 from tests.support import Repo
@@ -105,7 +106,7 @@ def test_a_private_repository_needs_a_token_that_is_in_no_argument_or_file(hub, 
         (program := tmp_path / "gh-program/gh").write_text(f'#!/bin/sh\n[ "$4" = 127.0.0.1 ] && echo {READ}\n')
         program.chmod(0o755)
         monkeypatch.setenv("PATH", str(program.parent), prepend=":")
-        credentials._of_gh.cache_clear()
+        server._token_from_gh.cache_clear()
     else:
         monkeypatch.setenv(source, READ)
     started, start = [], subprocess.Popen._execute_child

@@ -1,4 +1,4 @@
-"""`reviewbot blame`."""
+"""`reviewbot blame` finds the commit and the lines that broke a test."""
 
 import os
 from pathlib import Path
@@ -24,12 +24,13 @@ def command(test: str, span: str, python: Path | None) -> None:
     from reviewbot.change.targets import resolve
     from reviewbot.cli.blame.search import blame
     from reviewbot.findings.regression import cause
+    from reviewbot.model.ids import file_of
     from reviewbot.report.progress import Progress
     from reviewbot.report.terminal import print_patch, print_prose
 
     target = resolve(span, Path.cwd())
-    path, separator, name = test.partition("::")
-    from_root = Path(os.path.relpath(path, target.repository)).as_posix() + separator + name
+    path = file_of(test)
+    from_root = Path(os.path.relpath(path, target.repository)).as_posix() + test.removeprefix(path)
     with Progress() as progress:
         culprit = blame(from_root, target, python, progress)
     print_prose(f"{code(culprit.commit[:10])} {code(culprit.subject)} is the first commit at which the test fails.")

@@ -1,4 +1,4 @@
-"""`reviewbot doctor`."""
+"""`reviewbot doctor` checks that a checkout can be reviewed."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`reviewbot fix`."""
+"""`reviewbot fix` applies the fixes that a review proved."""
 
 from pathlib import Path
 
@@ -25,9 +25,14 @@ def command(ids: tuple[str, ...], report_file: Path | None) -> None:
 
     checkout = checkout_root(Path.cwd())
     report = recall(report_file).report
-    wanted = [pick(report.findings, prefix) for prefix in ids] or [each for each in report.findings if each.fix]
-    if bare := next((finding for finding in wanted if not finding.fix), None):
-        raise UsageError("no-fix", f"Finding {code(bare.id)} has no proved fix.", bare.advice or "Mend it by hand.")
+    if ids:
+        wanted = [pick(report.findings, prefix) for prefix in ids]
+    else:
+        wanted = [finding for finding in report.findings if finding.fix]
+    for finding in wanted:
+        if not finding.fix:
+            cure = finding.advice or "Mend it by hand."
+            raise UsageError("no-fix", f"Finding {code(finding.id)} has no proved fix.", cure)
     if not wanted:
         print_prose("No finding of this review has a proved fix.")
         return

@@ -1,4 +1,4 @@
-"""Applies proved fixes to the working tree."""
+"""Proved fixes are written to the working tree here."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ _REVIEW_AGAIN = "Nothing was changed. Run `reviewbot run` again, and then `revie
 
 
 def apply_fixes(report: Report, wanted: Sequence[Finding], checkout: Path) -> list[Finding]:
-    """Returns those that are now in place: all but any that edit the same lines as an earlier one.
+    """Apply the findings' fixes, except any that edits the same lines as an earlier one, and return those applied.
 
     Each file is rebuilt from its reviewed text, so fixes that share an import can be applied together or one by one.
     """
@@ -31,50 +31,56 @@ def apply_fixes(report: Report, wanted: Sequence[Finding], checkout: Path) -> li
         return uncommitted.get(path) or head.read(path)
 
     fixes = {finding.id: edits_of(finding.fix, reviewed) for finding in report.findings if finding.fix}
-    if unfit := next((finding for finding in wanted if fixes[finding.id] is None), None):
-        raise UsageError("moved-on", f"The fix for {code(unfit.id)} does not fit this checkout.", _REVIEW_AGAIN)
+    wanted_edits: dict[str, Edits] = {}
+    for finding in wanted:
+        edits = fixes[finding.id]
+        if edits is None:
+            raise UsageError("moved-on", f"The fix for {code(finding.id)} does not fit this checkout.", _REVIEW_AGAIN)
+        wanted_edits[finding.id] = edits
+    paths = by_path(edit for edits in wanted_edits.values() for edit in edits)
+    files = {path: _WorkingFile(checkout, path, reviewed(path) or b"") for path in paths}
+
+    # An earlier `reviewbot fix` may have applied any of the report's fixes, and those must stay.
     known = by_path(edit for edits in fixes.values() for edit in edits or ())
-    files = {
-        edit.path: _File(checkout, edit.path, reviewed(edit.path) or b"")
-        for each in wanted
-        for edit in fixes[each.id] or ()
-    }
-    chosen: Edits = tuple(edit for path, file in files.items() for edit in file.edits_in_place(known[path]))
+    chosen: Edits = ()
+    for path, file in files.items():
+        chosen += file.applied_edits(known[path])
     applied = []
     for finding in wanted:
-        if not overlap(more := chosen + (fixes[finding.id] or ())):
-            chosen = more
+        combined = chosen + wanted_edits[finding.id]
+        if not overlap(combined):
+            chosen = combined
             applied.append(finding)
     for path, file in files.items():
         file.write([edit for edit in known[path] if edit in chosen])
     return applied
 
 
-class _File:
+class _WorkingFile:
     def __init__(self, checkout: Path, path: str, reviewed: bytes) -> None:
         self.path, self.file, self.reviewed = path, checkout / path, reviewed
         if not self.file.resolve().is_relative_to(checkout.resolve()):
             raise UsageError("moved-on", f"{code(path)} leads out of this checkout.", _REVIEW_AGAIN)
         current = self.file.read_bytes() if self.file.is_file() else b""
-        self.converted = b"\r\n" in current and b"\r\n" not in reviewed  # by git, on checkout
-        self.current = current.replace(b"\r\n", b"\n") if self.converted else current
+        self.has_crlf = b"\r\n" in current and b"\r\n" not in reviewed  # git converted it on checkout
+        self.current = current.replace(b"\r\n", b"\n") if self.has_crlf else current
 
-    def edits_in_place(self, edits: Sequence[Edit]) -> Edits:
-        """Those of `edits` that make the reviewed text what the file is now."""
-        pending: list[tuple[int, Edits]] = [(0, ())]
+    def applied_edits(self, edits: Sequence[Edit]) -> Edits:
+        """Find those of `edits` that turn the reviewed text into what the file holds now, or fail."""
+        pending: list[tuple[int, Edits]] = [(0, ())]  # the first edit left to try, and those taken so far
         while pending:
-            index, made = pending.pop()
-            text = apply(self.reviewed, made)
+            first_index, applied = pending.pop()
+            text = apply(self.reviewed, applied)
             if text == self.current:
-                return made
-            for later, edit in enumerate(edits[index:], index + 1):
-                if not overlap((*made, edit)):
-                    settled = len(text) - (len(self.reviewed) - edit.start)
-                    if self.current.startswith(text[:settled] + edit.text):
-                        pending.append((later, (*made, edit)))
+                return applied
+            for next_index, edit in enumerate(edits[first_index:], first_index + 1):
+                if not overlap((*applied, edit)):
+                    edit_start = len(text) - (len(self.reviewed) - edit.start)
+                    if self.current.startswith(text[:edit_start] + edit.text):
+                        pending.append((next_index, (*applied, edit)))
         raise UsageError("moved-on", f"{code(self.path)} has changed since the review.", _REVIEW_AGAIN)
 
     def write(self, edits: Sequence[Edit]) -> None:
         if (text := apply(self.reviewed, edits)) != self.current:
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            self.file.write_bytes(text.replace(b"\n", b"\r\n") if self.converted else text)
+            self.file.write_bytes(text.replace(b"\n", b"\r\n") if self.has_crlf else text)

@@ -1,10 +1,17 @@
-"""`reviewbot rerun`."""
+"""`reviewbot rerun` repeats one finding or experiment."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from mutators.prose import listing
 from reviewbot.cli import choices, completion
+
+if TYPE_CHECKING:
+    from reviewbot.runners.protocol import Result
+
+_FAILED_RUNS = {"timeout": "Out of time or memory", "unbuilt": "It does not build", "broken": "The runner failed"}
 
 
 @click.command("rerun", short_help="Repeat one finding or experiment, and show the tests' output.")
@@ -16,7 +23,6 @@ def command(prefix: str, report_file: Path | None, python: Path | None) -> int:
 
     ID is that of a finding or an experiment. Exits 0 if the tests do what the review said, and 1 if not.
     """
-    from mutators.prose import listing
     from reviewbot.cli.last_review import pick, recall
     from reviewbot.cli.rerun.replay import replay, target_of
     from reviewbot.model.finding import Finding
@@ -33,18 +39,25 @@ def command(prefix: str, report_file: Path | None, python: Path | None) -> int:
         results = list(replay(subject, last.report, target, python or last.python, progress))
     agrees = True
     for index, (step, result) in enumerate(results):
-        print_prose("\n" * bool(index) + f"{step.heading}:")
+        if index:
+            print_prose("")
+        print_prose(f"{step.heading}:")
         for patch in step.patches:
             print_patch(patch)
         print_output(result.output)
-        red = [failure.test for failure in result.failures]
-        seen = {"timeout": "Out of time or memory", "unbuilt": "It does not build", "broken": "The runner failed"}.get(
-            result.status, f"Red: {listing(red)}" if red else "Green" if result.passed else "No test ran"
-        )
-        as_said = step.expected_green in (None, result.green)
-        print_prose(
-            seen
-            + ("." if step.expected_green is None else ", as in the review." if as_said else ", unlike the review.")
-        )
-        agrees &= as_said
+        if step.expected_green is None:
+            print_prose(f"{_describe(result)}.")
+        elif step.expected_green == result.green:
+            print_prose(f"{_describe(result)}, as in the review.")
+        else:
+            print_prose(f"{_describe(result)}, unlike the review.")
+            agrees = False
     return 0 if agrees else 1
+
+
+def _describe(result: "Result") -> str:
+    if result.status in _FAILED_RUNS:
+        return _FAILED_RUNS[result.status]
+    if result.failures:
+        return f"Red: {listing([failure.test for failure in result.failures])}"
+    return "Green" if result.passed else "No test ran"
