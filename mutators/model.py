@@ -125,7 +125,7 @@ class Mutant:
     head_text: str
     new_text: str
     edits: Edits
-    form: MutantForm = "other"
+    form: MutantForm
 
 
 @dataclass(frozen=True)
@@ -181,6 +181,11 @@ class NewTest:
     unrunnable_at_base: bool = False
     mocked_subject: str | None = None  # the function that it both mocks and calls
     repairs: tuple[Repair, ...] = ()
+
+    @property
+    def body(self) -> Lines:
+        """Return its lines without the one that names it, which also runs when the file is loaded."""
+        return Lines(self.lines.path, min(self.lines.first + 1, self.lines.last), self.lines.last)
 
 
 class Mutators(Protocol):

@@ -1,7 +1,8 @@
-"""From a dossier to the report."""
+"""Applies the rules to the evidence, and writes both down as the report."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 import msgspec
 
@@ -15,18 +16,13 @@ from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, 
 _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
 
 
-def conclude(heading: Report, dossier: ChangeEvidence, with_findings: bool = True) -> Report:
-    """`heading` has what does not depend on the lab: the commits, the files, the gate's level."""
-    dossier = replace(dossier, projects=tuple(map(_regrouped, dossier.projects)))
-    every = apply_rules(dossier) if with_findings else []
-    # A comment can excuse code from being tested, but not from breaking a test.
-    silenced = [
-        each
-        for each in every
-        if each.kind != "regression" and any(by.silences(each.path, each.line) for by in dossier.suppressors)
-    ]
-    findings = [each for each in every if each not in silenced]
-    problems = tuple(problem for evidence in dossier.projects if (problem := _problem(evidence, with_findings)))
+def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True) -> Report:
+    """Complete `heading`, which has what does not depend on the lab: the commits, the files, the gate's level."""
+    whole = replace(whole, projects=tuple(map(_regrouped, whole.projects)))
+    every = apply_rules(whole) if with_findings else []
+    silenced = [finding for finding in every if _is_silenced(finding, whole)]
+    findings = [finding for finding in every if finding not in silenced]
+    problems = tuple(problem for evidence in whole.projects if (problem := _problem(evidence, with_findings)))
     verdict: Verdict = "inconclusive" if problems else "pass"
     if any(finding.severity in _BLOCKING[heading.fail_on] for finding in findings):
         verdict = "fail"  # what was proved stands, even if more was left undone
@@ -34,35 +30,40 @@ def conclude(heading: Report, dossier: ChangeEvidence, with_findings: bool = Tru
         heading,
         verdict=verdict,
         findings=tuple(findings),
-        experiments=tuple(_experiment(evidence, run) for evidence in dossier.projects for run in evidence.runs),
-        sites=tuple(site for evidence in dossier.projects for site in _sites(evidence)),
-        new_tests=tuple(test for evidence in dossier.projects for test in _new_tests(evidence)),
-        suites=tuple(evidence.suite for evidence in dossier.projects if evidence.suite),
-        suppressions=tuple(_suppressions(dossier, silenced)),
+        experiments=tuple(_experiment(evidence, run) for evidence in whole.projects for run in evidence.runs),
+        sites=tuple(site for evidence in whole.projects for site in _sites(evidence)),
+        new_tests=tuple(test for evidence in whole.projects for test in _new_tests(evidence)),
+        suites=tuple(evidence.suite for evidence in whole.projects if evidence.suite),
+        suppressions=tuple(_suppressions(whole, silenced)),
         caveats=(
-            *(caveat for evidence in dossier.projects for caveat in caveats.of_project(evidence)),
-            *dossier.caveats,
+            *(caveat for evidence in whole.projects for caveat in caveats.of_project(evidence)),
+            *whole.caveats,
         ),
         problems=problems,
     )
 
 
+def _is_silenced(finding: Finding, whole: ChangeEvidence) -> bool:
+    # A comment can excuse code from being tested, but not from breaking a test.
+    if finding.kind == "regression":
+        return False
+    return any(comment.silences(finding.path, finding.line) for comment in whole.suppressors)
+
+
 def _regrouped(evidence: Evidence) -> Evidence:
-    """Sites that the lab found to need each other have one experiment between them."""
+    """Leave one experiment between the sites that the lab found to need each other."""
     by_id = evidence.by_id()
-    kept = {
-        each.id: replace(by_id[each.id], experiment=each)
-        for each in without_repeats(run.experiment for run in evidence.runs)
-    }
-    aliases = (
-        replace(each, experiments=tuple(filter(kept.__contains__, each.experiments))) for each in evidence.aliases
-    )
+    distinct = without_repeats(run.experiment for run in evidence.runs)
+    kept = {experiment.id: replace(by_id[experiment.id], experiment=experiment) for experiment in distinct}
+    aliases = [
+        replace(alias, experiments=tuple(key for key in alias.experiments if key in kept)) for alias in evidence.aliases
+    ]
     return replace(evidence, runs=tuple(kept.values()), aliases=tuple(aliases))
 
 
-def _problem(evidence: Evidence, whole: bool) -> Problem | None:
+def _problem(evidence: Evidence, has_all_runs: bool) -> Problem | None:
     tried = [run for run in evidence.runs if run.outcome.name != "skipped"]
-    if whole and not evidence.problem and tried and all(run.outcome.name == "invalid" for run in tried):
+    if has_all_runs and not evidence.problem and tried and all(run.outcome.name == "invalid" for run in tried):
         cure = "`reviewbot rerun ID` shows how each one breaks."
         return Problem(
             name="nothing-valid", cause="No experiment could be made to work, so nothing was tested.", cure=cure
@@ -72,7 +73,9 @@ def _problem(evidence: Evidence, whole: bool) -> Problem | None:
 
 def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
     experiment, outcome, lines = run.experiment, run.outcome, run.experiment.lines
-    by_check = any(killer.by_check for killer in outcome.killers)
+    killed_how: Literal["check", "crash"] | None = None
+    if outcome.name == "killed":
+        killed_how = "check" if any(killer.by_check for killer in outcome.killers) else "crash"
     return ReportedExperiment(
         id=experiment.id,
         kind=experiment.kind,
@@ -88,7 +91,7 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
         patch=experiment.patch,
         outcome=outcome.name,
         killed_by=tuple(killer.test for killer in outcome.killers),
-        killed_how=None if outcome.name != "killed" else "check" if by_check else "crash",
+        killed_how=killed_how,
         reason=outcome.reason,
         confirmed=outcome.confirmed,
         gap=run.effect.gap,
@@ -125,15 +128,11 @@ def _new_tests(evidence: Evidence) -> Iterator[ReportedNewTest]:
         )
 
 
-def _suppressions(dossier: ChangeEvidence, findings: list[Finding]) -> Iterator[Suppression]:
-    skipped = [
-        run.experiment.lines for each in dossier.projects for run in each.runs if run.outcome.reason == SUPPRESSED
-    ]
-    places = [
-        *((lines.path, lines.first) for lines in skipped if lines),
-        *((each.path, each.line) for each in findings),
-    ]
-    for comment in dossier.suppressors:
+def _suppressions(whole: ChangeEvidence, findings: list[Finding]) -> Iterator[Suppression]:
+    runs = [run for evidence in whole.projects for run in evidence.runs if run.outcome.reason == SUPPRESSED]
+    places: list[tuple[str | None, int | None]] = [(finding.path, finding.line) for finding in findings]
+    places += [(lines.path, lines.first) for run in runs if (lines := run.experiment.lines)]
+    for comment in whole.suppressors:
         suppressed = sum(comment.silences(path, line) for path, line in places)
         if suppressed or comment.new:
             path = comment.covers.path

@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from mutators.model import Mutators
-
-if TYPE_CHECKING:
-    from reviewbot.runners.protocol import Runner, Setup
 
 
 @dataclass(frozen=True)
@@ -24,12 +21,6 @@ class Language:
 
     def mutators(self) -> Mutators:
         return cast(Mutators, import_module(self.mutators_module))
-
-    def open_runner(self, setup: "Setup") -> "Runner":
-        module = self.runner_module
-        if module is None or (setup.config.test_command and not self.own_runner_only):
-            module = "reviewbot.runners.command"
-        return cast("Runner", import_module(module).open_runner(setup))
 
 
 _TEST_FOLDERS = ("tests/", "test/", "testdata/", "e2e/", "__tests__/")

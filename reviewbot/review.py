@@ -1,4 +1,4 @@
-"""The pipeline: target, change, experiments, outcomes, findings, report."""
+"""A review from end to end: target, change, evidence, findings, report."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,9 +16,11 @@ from reviewbot.change.suppressions import suppressors
 from reviewbot.conclusion import conclude
 from reviewbot.config import Config, load_config
 from reviewbot.findings import caveats
+from reviewbot.findings.survivors import worth_reporting
 from reviewbot.lab.options import Listener, Options, Stopwatch
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.report import File, Report
+from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder
 from reviewbot.shards import as_shard
 
@@ -30,19 +32,21 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
         change, files, config = read(target, options, scratch)
         evidence: tuple[Evidence, ...] = ()
         if files.projects:
-            from reviewbot.lab.laboratory import investigate  # a change with no code in it need not load the lab
+            # A change with no code in it need not load the lab.
+            from reviewbot.lab.projects import gather_evidence
+            from reviewbot.lab.workspace import Workspace
 
-            evidence = investigate(change, files.projects, options, options.budget or config.budget, scratch, stopwatch)
-        dossier = _dossier(change, files, config, evidence)
+            clock = Clock(options.budget or config.budget)
+            workspace = Workspace(scratch, target.checkout, options.python, clock, stopwatch)
+            evidence = gather_evidence(change, files.projects, workspace, options, worth_reporting)
+        whole = _change_evidence(change, files, config, evidence)
         heading = _heading(change, files, config, options)
-    report = (
-        as_shard(heading, dossier, *options.shard) if options.shard else conclude(heading, dossier, options.run_tests)
-    )
+    report = as_shard(heading, whole, *options.shard) if options.shard else conclude(heading, whole, options.run_tests)
     return msgspec.structs.replace(report, timings=stopwatch.stop())
 
 
 def read(target: Target, options: Options, scratch: Path) -> tuple[Change, Sorted, Config]:
-    """The change, its projects, and the settings that apply to the review as a whole."""
+    """Return the change, its projects, and the settings that apply to the review as a whole."""
     change = read_change(target, scratch)
     config_of = _configuration(change, options)
     files = sort_files(change, config_of, scratch)
@@ -58,7 +62,7 @@ def _configuration(change: Change, options: Options) -> Callable[[str], Config]:
     return cache(lambda project: msgspec.structs.replace(load(project), build_environment=False))
 
 
-def _dossier(change: Change, files: Sorted, config: Config, evidence: tuple[Evidence, ...]) -> ChangeEvidence:
+def _change_evidence(change: Change, files: Sorted, config: Config, evidence: tuple[Evidence, ...]) -> ChangeEvidence:
     description = change.target.description or Description()
     subjects = [message.partition("\n")[0] for message in change.messages.values()]
     generated = files.having("generated")

@@ -1,4 +1,4 @@
-"""One review on several machines. Each shard reports its evidence, and the rules run once on all of it."""
+"""Splits one review over several machines. Each shard reports its evidence, and the rules run once on all of it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,32 +17,32 @@ from reviewbot.release import release
 _RUN_AGAIN = "Give each shard's report exactly once, all from one run of `reviewbot run --shard K/N`."
 
 
-def as_shard(heading: Report, dossier: ChangeEvidence, index: int, count: int) -> Report:
-    plans = [f"{evidence.project} {evidence.language} {' '.join(evidence.planned)}" for evidence in dossier.projects]
+def as_shard(heading: Report, whole: ChangeEvidence, index: int, count: int) -> Report:
+    plans = [f"{evidence.project} {evidence.language} {' '.join(evidence.planned)}" for evidence in whole.projects]
     sources = [file.source for file in heading.files]
     review = short_id(release(), heading.head, heading.merge_base, heading.fail_on, *plans, *sources)
-    report = conclude(heading, dossier, with_findings=False)
+    report = conclude(heading, whole, with_findings=False)
     note = f"This is shard {index} of {count}. The findings and the verdict come from `reviewbot merge`."
     return msgspec.structs.replace(
         report,
         verdict="inconclusive",
         caveats=(note, *report.caveats),
-        shard=Shard(index=index, count=count, review=review, evidence=msgspec.to_builtins(dossier)),
+        shard=Shard(index=index, count=count, review=review, evidence=msgspec.to_builtins(whole)),
     )
 
 
 def merge(reports: Sequence[tuple[str, Report]]) -> Report:
-    """Each report comes with the name of its file."""
+    """Join the shards' reports, each of which comes with the name of its file."""
     shards = _checked(reports)
     try:
-        dossiers = [msgspec.convert(shard.evidence, ChangeEvidence) for shard in shards]
-        evidence = tuple(_joined(parts) for parts in zip(*(each.projects for each in dossiers), strict=True))
+        wholes = [msgspec.convert(shard.evidence, ChangeEvidence) for shard in shards]
+        evidence = tuple(_joined(parts) for parts in zip(*(whole.projects for whole in wholes), strict=True))
     except (msgspec.ValidationError, ValueError) as error:
         raise NoVerdictError(
             "foreign-shard", f"A shard's evidence cannot be read: {code(str(error))}.", _RUN_AGAIN
         ) from error
     heading = msgspec.structs.replace(reports[0][1], shard=None, timings={})
-    return conclude(heading, replace(dossiers[0], projects=evidence))
+    return conclude(heading, replace(wholes[0], projects=evidence))
 
 
 def _checked(reports: Sequence[tuple[str, Report]]) -> list[Shard]:
@@ -96,7 +96,8 @@ def _joined_test(records: Sequence[TestRecord]) -> TestRecord:
 
 
 def _joined_alias(found: list[Alias], planned: Sequence[str]) -> Alias:
-    """The repair that one machine would have proved first, with all that it catches."""
-    best = [alias for alias in found if alias.rank == min(each.rank for each in found)]
+    """Return the repair that one machine would have proved first, with all that it catches."""
+    first_rank = min(alias.rank for alias in found)
+    best = [alias for alias in found if alias.rank == first_rank]
     caught = tuple(key for key in planned if any(key in alias.experiments for alias in best))
     return replace(next(alias for alias in best if alias.experiments[:1] == caught[:1]), experiments=caught)

@@ -1,1 +1,1 @@
-"""The rules, a file each: from a dossier to findings. They start no process."""
+"""The rules, a file each: from a whole to findings. They start no process."""

@@ -13,7 +13,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     paths = {record.test.id: record.test.lines.path for record in evidence.tests}
     for alias in evidence.aliases:
         message, situation, advice = _proved(alias, evidence) if alias.fix else _hiding_a_bug(alias)
-        rows = tuple(zip(("before the call", "at the check"), alias.values or (), strict=False))
+        values = None
+        if alias.values:
+            rows = ("before the call", alias.values[0]), ("at the check", alias.values[1])
+            values = Values(header=(situation, code(alias.subject, 40)), rows=rows)
         yield Finding(
             id=short_id("aliasing-test", alias.test),
             kind="aliasing-test",
@@ -23,7 +26,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             test=alias.test,
             title=f"{test_name(alias.test)} compares {code(alias.subject, 40)} with itself",
             message=message + (" The test had this fault before the change." if alias.at_base else ""),
-            values=Values(header=(situation, code(alias.subject, 40)), rows=rows) if rows else None,
+            values=values,
             advice=advice,
             experiments=alias.experiments,
             fix=alias.fix,

@@ -1,4 +1,4 @@
-"""All that a review did not check."""
+"""Lists all that a review did not check."""
 
 import re
 from collections import Counter
@@ -40,7 +40,9 @@ def of_project(evidence: Evidence) -> Iterator[str]:
     if evidence.flaky:
         yield f"Flaky at head, and so set aside: {listing(evidence.flaky, most=5)}."
     absent = [
-        each.test.id for each in evidence.tests if each.at_head in ("skipped", "not run") and not each.test.unrunnable
+        record.test.id
+        for record in evidence.tests
+        if record.at_head in ("skipped", "not run") and not record.test.unrunnable
     ]
     if absent:
         yield f"New, but skipped or not run here: {listing(absent, most=5)}."

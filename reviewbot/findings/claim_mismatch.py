@@ -14,8 +14,8 @@ _WORDS = {
 }
 
 
-def find(dossier: ChangeEvidence) -> Iterator[Finding]:
-    for claim in dossier.claims:
+def find(whole: ChangeEvidence) -> Iterator[Finding]:
+    for claim in whole.claims:
         if not claim.holds:
             says, shown = _WORDS[claim.verb]
             yield Finding(

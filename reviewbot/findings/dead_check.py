@@ -11,14 +11,19 @@ from reviewbot.model.ids import short_id
 
 
 def dead_checks(record: TestRecord) -> dict[Check, str]:
-    """Each with the reason."""
-    reasons = ((each, each.dead or (each in record.unreached and each.if_unreached)) for each in record.test.checks)
-    return {check: reason for check, reason in reasons if reason}
+    """Return the checks that cannot fail, each with the reason."""
+    dead = {}
+    for check in record.test.checks:
+        if reason := check.dead or (check.if_unreached if check in record.unreached else None):
+            dead[check] = reason
+    return dead
 
 
-def told(dead: dict[Check, str]) -> str:
+def explain(dead: dict[Check, str]) -> str:
     sentences = [f"The check {code(check.text, 70)} {reason}." for check, reason in list(dead.items())[:2]]
-    return " ".join(sentences + [f"{count(len(dead) - 2, 'more check')} cannot fail either."] * (len(dead) > 2))
+    if len(dead) > 2:
+        sentences.append(f"{count(len(dead) - 2, 'more check')} cannot fail either.")
+    return " ".join(sentences)
 
 
 def advice(dead: dict[Check, str]) -> str:
@@ -38,7 +43,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 line=next(iter(own), test.lines.first),
                 test=test.id,
                 title=f"{test_name(test.id)} has a check that cannot fail",
-                message=f"{told(dead)} So the test proves less than it seems to.",
+                message=f"{explain(dead)} So the test proves less than it seems to.",
                 advice=advice(dead),
                 experiments=(),
                 fix=None,

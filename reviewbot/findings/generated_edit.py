@@ -8,8 +8,8 @@ from reviewbot.model.finding import Finding
 from reviewbot.model.ids import short_id
 
 
-def find(dossier: ChangeEvidence) -> Iterator[Finding]:
-    for path in dossier.only_generated:
+def find(whole: ChangeEvidence) -> Iterator[Finding]:
+    for path in whole.only_generated:
         yield Finding(
             id=short_id("generated-edit", path),
             kind="generated-edit",

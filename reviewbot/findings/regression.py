@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from mutators.model import Site
 from mutators.prose import code, count, listing
-from reviewbot.findings.wording import test_name
+from reviewbot.findings.wording import places, test_name
 from reviewbot.model.evidence import Evidence, Regression
 from reviewbot.model.experiment import Failure
 from reviewbot.model.finding import Finding
-from reviewbot.model.ids import short_id
+from reviewbot.model.ids import file_of, short_id, short_name, without_parameters
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -23,15 +23,17 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if wider:
             message += f" It also has a part in breaking {_names(wider)}."
             others += wider
+        title = f"This change breaks {test_name(first.test)}"
+        if others:
+            title += f" and {count(len(others), 'other test')}"
         yield Finding(
             id=short_id("regression", first.test),
             kind="regression",
             severity="major",
-            path=sites[0].lines.path if sites else first.test.partition("::")[0],
-            line=sites[0].lines.first if sites else lines.get(first.test.partition("[")[0], 1),
+            path=sites[0].lines.path if sites else file_of(first.test),
+            line=sites[0].lines.first if sites else lines.get(without_parameters(first.test), 1),
             test=first.test,
-            title=f"This change breaks {test_name(first.test)}"
-            + f" and {count(len(others), 'other test')}" * bool(others),
+            title=title,
             message=message,
             advice="Mend the code, or the test if the new behaviour is intended.",
             experiments=tuple(reverts),
@@ -40,19 +42,20 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _by_cause(regressions: Sequence[Regression]) -> list[tuple[Regression, list[Failure]]]:
-    """Each with the tests that need its sites put back, and others too."""
+    """Fold each regression into one whose sites it needs too. Return those left, each with the failures folded in."""
     causes: list[tuple[Regression, list[Failure]]] = []
-    for regression in sorted(regressions, key=lambda each: len(each.sites)):
-        within = (at for at, (own, _) in enumerate(causes) if own.sites and set(own.sites) <= set(regression.sites))
-        if (at := next(within, None)) is None:
-            causes.append((regression, []))
+    for regression in sorted(regressions, key=lambda regression: len(regression.sites)):
+        for smaller, folded in causes:
+            if smaller.sites and set(smaller.sites) <= set(regression.sites):
+                folded.extend(regression.failures)
+                break
         else:
-            causes[at][1].extend(regression.failures)
+            causes.append((regression, []))
     return causes
 
 
 def _names(failures: Sequence[Failure]) -> str:
-    return listing([each.test.partition("::")[2] or each.test for each in failures])
+    return listing([short_name(failure.test) for failure in failures])
 
 
 def cause(sites: list[Site]) -> str:
@@ -60,5 +63,5 @@ def cause(sites: list[Site]) -> str:
         return (
             "Putting the changed sites back does not turn it green, so the cause lies in an addition, a test or data."
         )
-    places = listing(list(dict.fromkeys(f"{site.lines.path}:{site.lines.first}" for site in sites)), most=6)
-    return f"Putting back {places}{' alone' if len(sites) == 1 else ' together'} turns it green."
+    where = places((site.lines for site in sites), most=6)
+    return f"Putting back {where} {'alone' if len(sites) == 1 else 'together'} turns it green."

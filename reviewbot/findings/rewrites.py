@@ -1,4 +1,4 @@
-"""Tells a site that changes what the code does from one that says the same in another way.
+"""Guesses whether a site changes what the code does, or says the same in another way.
 
 No test can hold the second kind, and no run tells the two apart, so this goes by the words that a site gains and loses.
 """
@@ -16,7 +16,7 @@ _MANY_SITES = 4
 
 
 class SiteWords:
-    """The words of the sites that one revert puts back, beside those of the rest of the change."""
+    """These are the words of the sites that one revert puts back, beside those of the rest of the change."""
 
     def __init__(self, run: Run, evidence: Evidence) -> None:
         own = [site for site in evidence.sites if site.key in run.experiment.sites and not site.arid]
@@ -44,26 +44,26 @@ class SiteWords:
 
     @property
     def is_respelt(self) -> bool:
-        """The same words in the same order, an `if` as an expression, or an expression that has been given a name."""
+        """Tell whether it keeps its words in their order, makes an `if` an expression, or only names an expression."""
         if _turns_an_if(self._function):
             return True
         return self._head == self._base or (self._stands_for_a_local and self._lost <= self._said_nearby)
 
     @property
     def says_something_new(self) -> bool:
-        """More than that code was deleted, moved, or put in a function or constant of its own."""
+        """Tell whether more happened than that code was deleted, moved, or given a function or constant of its own."""
         return bool(self._news - self._additions if self._lost else self._news)
 
     @property
     def adjusts(self) -> bool:
-        """It adds to the old code, or changes only values and operators in a line whose surroundings stay."""
+        """Tell whether it adds to the old code, or changes only values and operators in a line that stays."""
         kept, head = self._base if self._amid_a_rewrite else filter(is_name, self._base), iter(self._head)
         keeps_them = all(word in head for word in kept)  # in their order
         return self.says_something_new and keeps_them and not self._takes_over
 
 
 def reads_as_a_refactor(evidence: Evidence) -> bool:
-    """Whatever it declares: it has many sites, few of them adjust anything, and no new test needs it."""
+    """Tell whether a change has many sites, few of which adjust anything, and no new test that needs it."""
     reverts = [run for run in evidence.of_kind("revert") if not run.experiment.skip]
     if len(reverts) < _MANY_SITES or any(record.under_revert_all == "red" for record in evidence.tests):
         return False
@@ -71,7 +71,7 @@ def reads_as_a_refactor(evidence: Evidence) -> bool:
 
 
 def _turns_an_if(sites: Sequence[Site]) -> bool:
-    """Together they keep every word, and only one version has a conditional expression."""
+    """Tell whether together they keep every word, and only one version has a conditional expression."""
     head, base = [site.head_text for site in sites], [site.base_text for site in sites]
     is_one_sided = any(" else " in text for text in head) != any(" else " in text for text in base)
     return is_one_sided and set(_words(head)) ^ set(_words(base)) <= {"return"}

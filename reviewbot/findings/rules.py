@@ -22,25 +22,25 @@ from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.finding import SEVERITIES, Finding, Severities, Severity
 
 
-def apply_rules(dossier: ChangeEvidence) -> list[Finding]:
-    """The most severe first."""
-    about_the_change = [*generated_edit.find(dossier), *claim_mismatch.find(dossier)]
+def apply_rules(whole: ChangeEvidence) -> list[Finding]:
+    """Return the findings, the most severe first."""
+    about_the_change = [*generated_edit.find(whole), *claim_mismatch.find(whole)]
     findings = [
         *(
             finding
-            for evidence in dossier.projects
-            for finding in _as_configured(_of_project(evidence, dossier), dossier.severities.get(evidence.project, {}))
+            for evidence in whole.projects
+            for finding in _as_configured(_of_project(evidence, whole), whole.severities.get(evidence.project, {}))
         ),
-        *_as_configured(about_the_change, dossier.severities.get("", {})),
+        *_as_configured(about_the_change, whole.severities.get("", {})),
     ]
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
-def _of_project(evidence: Evidence, dossier: ChangeEvidence) -> Iterator[Finding]:
-    purpose = "refactor" if dossier.intent == "other" and reads_as_a_refactor(evidence) else dossier.intent
-    unguarded = list(unguarded_change.find(evidence, dossier, purpose))
+def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
+    purpose = "refactor" if whole.intent == "other" and reads_as_a_refactor(evidence) else whole.intent
+    unguarded = list(unguarded_change.find(evidence, whole, purpose))
     loose: dict[str, Severity] = {run.id: "note" for run in evidence.of_kind("revert") if run.missed}
-    for finding in _as_configured(unguarded, dossier.severities.get(evidence.project, {})):
+    for finding in _as_configured(unguarded, whole.severities.get(evidence.project, {})):
         loose |= dict.fromkeys(finding.experiments, finding.severity)
     about_tests = (
         *regression.find(evidence),
@@ -49,8 +49,8 @@ def _of_project(evidence: Evidence, dossier: ChangeEvidence) -> Iterator[Finding
         *dead_check.find(evidence),
         *flaky_test.find(evidence),
     )
-    first_of_each = {finding.test: finding for finding in reversed(about_tests)}
-    yield from (finding for finding in about_tests if first_of_each[finding.test] is finding)
+    first_by_test = {finding.test: finding for finding in reversed(about_tests)}
+    yield from (finding for finding in about_tests if first_by_test[finding.test] is finding)
     yield from unguarded
     yield from untested_term.find(evidence, purpose, [finding.experiments[0] for finding in unguarded])
     yield from uncovered_code.find(evidence)

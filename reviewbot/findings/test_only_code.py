@@ -1,4 +1,4 @@
-"""A private addition that only tests refer to."""
+"""Only tests refer to a private addition."""
 
 from collections.abc import Iterator
 

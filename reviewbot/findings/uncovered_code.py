@@ -33,7 +33,7 @@ def _inside(addition: Addition, evidence: Evidence) -> list[Run]:
 def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
     addition, *others = group
     unused = "" if addition.used_by_production else " Nothing in the production code refers to it either."
-    more = f" Nor does it enter {listing([each.name for each in others], most=8)}." if others else ""
+    more = f" Nor does it enter {listing([other.name for other in others], most=8)}." if others else ""
     return Finding(
         id=short_id("uncovered-code", addition.lines.path, addition.name),
         kind="uncovered-code",
@@ -44,6 +44,6 @@ def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
         title=f"No test runs {code(addition.name)}",
         message=f"The suite never enters this new function, so it could do anything.{more or unused}",
         advice="Add a test that calls it and checks the result.",
-        experiments=tuple(run.id for each in group for run in _inside(each, evidence) if run.missed),
+        experiments=tuple(run.id for member in group for run in _inside(member, evidence) if run.missed),
         fix=None,
     )

@@ -4,24 +4,26 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from mutators.prose import count, listing
+from reviewbot.findings.guesses import only_saves_work
+from reviewbot.findings.reach import is_unreached
 from reviewbot.findings.rewrites import SiteWords
-from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places, unreached
-from reviewbot.lab.survivors import is_proved, is_unreached, only_saves_work
+from reviewbot.findings.survivors import is_proved
+from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places_of, unreached
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Finding, Severity
-from reviewbot.model.ids import short_id
+from reviewbot.model.ids import name_of, short_id
 
 _MANY = 3
 _SMALL_CHANGE = 5  # reverts; a larger one also tidies what it touches
 _ADD_A_TEST = "Add a test that fails with the old code."
 
 
-def find(evidence: Evidence, dossier: ChangeEvidence, purpose: Intent) -> Iterator[Finding]:
-    """`purpose` is what the change declares, or else what it looks like."""
+def find(evidence: Evidence, whole: ChangeEvidence, purpose: Intent) -> Iterator[Finding]:
+    """Report the loose sites. `purpose` is what the change declares, or else what it looks like."""
     culprits = {site for regression in evidence.regressions for site in regression.sites}
-    unheld_fix = dossier.intent == "fix" and _can_all_be_undone(dossier)
+    unheld_fix = whole.intent == "fix" and _can_all_be_undone(whole)
     loose = [run for run in evidence.of_kind("revert") if run.missed and culprits.isdisjoint(run.experiment.sites)]
     aliased = {key for alias in evidence.aliases for key in alias.experiments}
     proved = [run for run in loose if run.id in aliased or is_proved(run)]
@@ -36,10 +38,10 @@ def find(evidence: Evidence, dossier: ChangeEvidence, purpose: Intent) -> Iterat
     for run, *others in sorted(groups, key=lambda group: loose.index(group[0])):
         experiment = run.experiment
         assert experiment.lines
-        severity, why = _weigh(run, evidence, dossier, unheld_fix)
+        severity, why = _weigh(run, evidence, whole, unheld_fix)
         uncovered = is_unreached(run, evidence.runs)
         seen = f"With {experiment.action}, the whole suite stays green{unreached(run) if uncovered else ''}."
-        more = f" No test holds {count(len(others), 'more site')} either, at {places(others)}." if others else ""
+        more = f" No test holds {count(len(others), 'more site')} either, at {places_of(others)}." if others else ""
         is_aliased = run.id in aliased
         yield Finding(
             id=short_id("unguarded-change", run.id),
@@ -52,18 +54,18 @@ def find(evidence: Evidence, dossier: ChangeEvidence, purpose: Intent) -> Iterat
             message=f"{seen}{'' if is_aliased else gap(run.effect)}{why}{more}",
             values=None if is_aliased else gap_values(run.effect, "put back"),
             advice="Mend that test, and it holds this site." if is_aliased else gap_advice(run.effect, _ADD_A_TEST),
-            experiments=tuple(each.id for each in (run, *others)),
+            experiments=tuple(member.id for member in (run, *others)),
             fix=None if is_aliased else run.effect.fix,
         )
 
 
 def _is_likely_a_change(run: Run, evidence: Evidence, intent: Intent) -> bool:
-    """With no proof that behaviour changes, how much doubt a site may raise depends on what the change declares."""
+    """Guess whether an unproved site changes behaviour. The doubt allowed depends on the declared intent."""
     if evidence.has_unrun_tests and is_unreached(run, evidence.runs):
         return False
     site = SiteWords(run, evidence)
     means_a_difference = intent == "fix" or (
-        intent != "refactor" and any(not each.test.edited for each in evidence.tests)
+        intent != "refactor" and any(not record.test.edited for record in evidence.tests)
     )
     if means_a_difference and len(evidence.of_kind("revert")) <= _SMALL_CHANGE:
         return not site.is_respelt
@@ -82,7 +84,7 @@ def _by_line(runs: Sequence[Run]) -> list[list[Run]]:
 
 
 def _grouped(runs: Sequence[Run], intent: Intent) -> list[list[Run]]:
-    """One finding says it for a line, for an edit that is made in many places, for a function, and for a refactor."""
+    """Group the runs that share a finding: a line, an edit made in many places, a function, a whole refactor."""
     runs = sorted(runs, key=lambda run: -len(run.experiment.head_text))  # the one that says most stands for the others
     groups = _joined(_by_line(runs), lambda run: (run.experiment.head_text, run.experiment.new_text), _MANY)
     groups = _joined(groups, lambda run: run.experiment.place, _MANY)
@@ -99,12 +101,15 @@ def _joined(groups: Sequence[list[Run]], key: Callable[[Run], Hashable], least: 
     return list(joined.values())
 
 
-def _weigh(run: Run, evidence: Evidence, dossier: ChangeEvidence, unheld_fix: bool) -> tuple[Severity, str]:
-    if aliasing := [alias.test.partition("::")[2] for alias in evidence.aliases if run.id in alias.experiments]:
+def _weigh(run: Run, evidence: Evidence, whole: ChangeEvidence, unheld_fix: bool) -> tuple[Severity, str]:
+    if aliasing := [name_of(alias.test) for alias in evidence.aliases if run.id in alias.experiments]:
         return "major", f" {listing(aliasing)} would catch it, but for an aliased expected value."
     if run.effect.witness:
-        return "major", " The change is declared a refactor, yet behaviour changes." * (dossier.intent == "refactor")
-    if dossier.intent == "refactor":
+        return (
+            "major",
+            " The change is declared a refactor, yet behaviour changes." if whole.intent == "refactor" else "",
+        )
+    if whole.intent == "refactor":
         doubt = "yet behaviour changes" if run.effect.example else "and nothing shows that behaviour is kept"
         return "note", f" The change is declared a refactor, {doubt}."
     if unheld_fix:
@@ -113,8 +118,8 @@ def _weigh(run: Run, evidence: Evidence, dossier: ChangeEvidence, unheld_fix: bo
     return "minor", "" if is_explained else " It is either untested or makes no difference."
 
 
-def _can_all_be_undone(dossier: ChangeEvidence) -> bool:
-    return not dossier.more_than_code and all(map(_holds_nothing, dossier.projects))
+def _can_all_be_undone(whole: ChangeEvidence) -> bool:
+    return not whole.more_than_code and all(map(_holds_nothing, whole.projects))
 
 
 def _holds_nothing(evidence: Evidence) -> bool:

@@ -1,11 +1,11 @@
-"""A new test that cannot fail, or that nothing in the change can make fail."""
+"""A new test cannot fail, or nothing in the change can make it fail."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from mutators.prose import code, count
 from reviewbot.findings import dead_check
-from reviewbot.findings.wording import inside, places, test_name
+from reviewbot.findings.wording import inside, places_of, test_name
 from reviewbot.model.evidence import Evidence, TestRecord
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import SEVERITIES, Finding, Severity
@@ -23,7 +23,7 @@ class Fault(NamedTuple):
 
 
 def find(evidence: Evidence, loose: Mapping[str, Severity]) -> Iterator[Finding]:
-    """`loose` has the severity of each revert that no test notices; one that has no finding counts as a note."""
+    """Judge each new test. `loose` has the severity of each surviving revert; one with no finding counts as a note."""
     for record in evidence.tests:
         met = [run for run in evidence.of_kind("revert", "term", "operator") if run.id in record.runs]
         fault = _never_runs(record)
@@ -75,7 +75,7 @@ def _cannot_fail(record: TestRecord, evidence: Evidence) -> Fault | None:
     return Fault(
         "minor" if unproved or all(check.at_base for check in dead) else "major",
         "cannot fail",
-        f"{dead_check.told(dead)} The test has no other check, so it passes whatever the code returns.",
+        f"{dead_check.explain(dead)} The test has no other check, so it passes whatever the code returns.",
         dead_check.advice(dead),
     )
 
@@ -91,7 +91,7 @@ def _passes_on_old_code(
         return None
     if loose[reverts[0].id] == "minor" and _has_a_closer_test(record, evidence):
         return None
-    sites = places(reverts)
+    sites = places_of(reverts)
     return Fault(
         loose[reverts[0].id],
         "passes on the old code too",
@@ -103,27 +103,27 @@ def _passes_on_old_code(
 
 
 def _has_a_closer_test(record: TestRecord, evidence: Evidence) -> bool:
-    """Another new test that passes on the old code runs these sites and more, so that is the one to mend."""
+    """Tell whether another new test that passes on the old code runs these sites and more, and is the one to mend."""
     reverts = {run.id for run in evidence.of_kind("revert")}
-    others = (each for each in evidence.tests if each.under_revert_all == "green")
-    return any(reverts.intersection(record.runs) < reverts.intersection(each.runs) for each in others)
+    others = (other for other in evidence.tests if other.under_revert_all == "green")
+    return any(reverts.intersection(record.runs) < reverts.intersection(other.runs) for other in others)
 
 
 def _only_touched(record: TestRecord) -> bool:
-    """An old test that the change keeps up to date, and gives no new check."""
+    """Tell whether it is an old test that the change keeps up to date, and gives no new check."""
     return record.test.edited and all(check.at_base for check in record.test.checks)
 
 
 def _is_about_something_else(record: TestRecord, reverts: list[Run], evidence: Evidence) -> bool:
-    """Whether the test merely passes through these sites, on its way to an addition or to old behaviour."""
-    others_hold_sites = any(run.id in each.kills for run in evidence.of_kind("revert") for each in evidence.tests)
-    crowd = min(sum(run.id in each.runs for each in evidence.tests) for run in reverts)
+    """Tell whether the test merely passes through these sites, on its way to an addition or to old behaviour."""
+    others_hold_sites = any(run.id in other.kills for run in evidence.of_kind("revert") for other in evidence.tests)
+    crowd = min(sum(run.id in other.runs for other in evidence.tests) for run in reverts)
     passes_through = crowd >= (_CROWD if others_hold_sites else 2 * _CROWD)
     if passes_through or _only_touched(record) or record.test.id in evidence.held_beyond_the_sites:
         return True
-    own = [each.lines for each in evidence.additions if each.used_by_tests or each.used_without_sites]
+    in_use = [added.lines for added in evidence.additions if added.used_by_tests or added.used_without_sites]
     killed = [run.experiment.lines for run in evidence.runs if record.kills.get(run.id)]
-    return any(lines and addition.contains(lines) for lines in killed for addition in own)
+    return any(lines and addition.contains(lines) for lines in killed for addition in in_use)
 
 
 def _accepts_anything(record: TestRecord, met: list[Run]) -> Fault | None:

@@ -1,27 +1,32 @@
-"""Phrases that several rules share."""
+"""The phrases that several rules share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
+from mutators.model import Lines
 from mutators.prose import code, listing
 from reviewbot.model.experiment import Effect, Experiment, Run
 from reviewbot.model.finding import Values
+from reviewbot.model.ids import short_name
 
 
 def test_name(test: str) -> str:
-    return code(test.partition("::")[2] or test)
+    return code(short_name(test))
 
 
 def place(experiment: Experiment) -> str:
     return code(f"{experiment.lines.path}:{experiment.lines.first}") if experiment.lines else "every site"
 
 
-def places(runs: Sequence[Run]) -> str:
-    spans = filter(None, (run.experiment.lines for run in runs))
-    return listing(list(dict.fromkeys(f"{lines.path}:{lines.first}" for lines in spans)))
+def places(spans: Iterable[Lines], most: int = 3) -> str:
+    return listing(list(dict.fromkeys(f"{lines.path}:{lines.first}" for lines in spans)), most)
+
+
+def places_of(runs: Iterable[Run]) -> str:
+    return places(run.experiment.lines for run in runs if run.experiment.lines)
 
 
 def under(experiment: Experiment) -> str:
-    """Completes "With ..." for a reader who is looking at another file."""
+    """Complete "With ..." for a reader who is looking at another file."""
     if experiment.is_mutant:
         return f"{experiment.action} at {place(experiment)}"
     return f"{place(experiment)} put back"
@@ -36,7 +41,7 @@ def unreached(run: Run) -> str:
 
 
 def gap(effect: Effect) -> str:
-    """Which kind of gap a survivor is, as sentences that each start with a space."""
+    """Say which kind of gap a survivor is, in sentences that each start with a space."""
     told = ""
     if witness := effect.witness:
         call = f"{test_name(witness.test)} calls {code(witness.call)}"

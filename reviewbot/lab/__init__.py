@@ -1,1 +1,1 @@
-"""Plans, schedules and confirms experiments."""
+"""The lab runs experiments and returns evidence. Start at `pipeline.py`."""

@@ -1,99 +1,135 @@
-"""The suite at head: which tests run what, and which of them can be believed."""
+"""The baseline is the suite at head: which tests run what, and which of them can be trusted."""
 
-import threading
-from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from mutators.model import Lines, NewTest
 from reviewbot.model.experiment import Experiment, Failure
-from reviewbot.runners.protocol import Survey
+from reviewbot.model.ids import TestId, file_of, lineage
+from reviewbot.runners.protocol import Survey, TestCase
 
 _QUICK_SECONDS = 0.75
 
 
+@dataclass(frozen=True)
+class Trust:
+    """These tests were seen to fail with nothing edited, so that their failure under an edit proves less or nothing."""
+
+    red: frozenset[TestId] = frozenset()
+    flaky: frozenset[TestId] = frozenset()
+    order_dependent: frozenset[TestId] = frozenset()  # green in the whole suite, and red apart from it
+    collide: bool = False  # some fail only beside another worker, although the first run gave no sign of that
+
+    def __or__(self, other: "Trust") -> "Trust":
+        flaky = self.flaky | other.flaky
+        return Trust(
+            red=(self.red | other.red) - flaky,
+            flaky=flaky,
+            order_dependent=self.order_dependent | other.order_dependent,
+            collide=self.collide or other.collide,
+        )
+
+    def __bool__(self) -> bool:
+        return self != Trust()
+
+
+@dataclass(frozen=True)
 class Baseline:
-    def __init__(self, survey: Survey, new_tests: Collection[NewTest]) -> None:
-        self.survey = survey
-        self.tests = {test.id: test for test in survey.tests}
-        self.position = {test: index for index, test in enumerate(self.tests)}
-        self.cases: dict[str, list[str]] = {test.id: [] for test in new_tests}  # each new test's parameters and heirs
-        for test in survey.tests:
-            if test.defined_as in self.cases:
-                self.cases[test.defined_as].append(test.id)
-        self.new = frozenset(case for cases in self.cases.values() for case in cases)
-        self.unseen = frozenset(test.id for test in survey.tests if test.unseen)
-        self.is_quick = self.seconds(self.tests) < _QUICK_SECONDS  # so that a run of it all costs little
-        self._lock = threading.Lock()
-        # These three grow with `learn`. They are replaced, never changed, since threads read them.
-        self.red = frozenset(test.id for test in survey.tests if test.colour == "red")
-        self.flaky: frozenset[str] = frozenset()
-        self.needy = frozenset(test.id for test in survey.tests if test.needs_neighbours) - self.red
+    survey: Survey
+    cases: Mapping[TestId, tuple[TestId, ...]]  # for each new test, its parameters and the tests that inherit it
+    trust: Trust
+
+    @staticmethod
+    def of(survey: Survey, new_tests: Collection[NewTest]) -> "Baseline":
+        cases: dict[TestId, list[TestId]] = {test.id: [] for test in new_tests}
+        for case in survey.tests:
+            if case.defined_as in cases:
+                cases[case.defined_as].append(case.id)
+        red = frozenset(case.id for case in survey.tests if case.colour == "red")
+        order_dependent = frozenset(case.id for case in survey.tests if case.order_dependent) - red
+        trust = Trust(red=red, order_dependent=order_dependent)
+        return Baseline(survey, {test: tuple(own) for test, own in cases.items()}, trust)
+
+    def learning(self, trust: Trust) -> "Baseline":
+        return replace(self, trust=self.trust | trust) if trust else self
+
+    @cached_property
+    def tests(self) -> Mapping[TestId, TestCase]:
+        return {test.id: test for test in self.survey.tests}
+
+    @cached_property
+    def position(self) -> Mapping[TestId, int]:
+        return {test: index for index, test in enumerate(self.tests)}
+
+    @cached_property
+    def new(self) -> frozenset[TestId]:
+        return frozenset(case for cases in self.cases.values() for case in cases)
+
+    @cached_property
+    def green(self) -> frozenset[TestId]:
+        return frozenset(test.id for test in self.survey.tests if test.colour == "green")
+
+    @cached_property
+    def untraced(self) -> frozenset[TestId]:
+        return frozenset(test.id for test in self.survey.tests if test.untraced)
+
+    @cached_property
+    def set_aside(self) -> frozenset[TestId]:
+        return self.trust.red | self.trust.flaky
+
+    @cached_property
+    def is_quick(self) -> bool:
+        """Tell whether a run of the whole suite costs next to nothing."""
+        return self.seconds(self.tests) < _QUICK_SECONDS
 
     @property
-    def set_aside(self) -> frozenset[str]:
-        return self.red | self.flaky
+    def has_green_tests(self) -> bool:
+        return bool(self.green)
 
     @property
     def has_coverage(self) -> bool:
         return bool(self.survey.reached)
 
-    def covering(self, reach: Iterable[Lines]) -> frozenset[str]:
+    def covering(self, reach: Iterable[Lines]) -> frozenset[TestId]:
         return frozenset().union(*(self.survey.reached.get(span, ()) for span in reach))
 
     def is_exact(self, reach: Iterable[Lines]) -> bool:
-        """Whether the tests that run these lines are all the tests that an edit to them can affect."""
+        """Tell whether the tests that run these lines are all the tests that an edit to them can affect."""
         return all(span in self.survey.reached and span not in self.survey.shared for span in reach)
 
-    def candidates(self, experiment: Experiment) -> frozenset[str]:
-        """The tests that are likely to notice an experiment."""
+    def candidates(self, experiment: Experiment) -> frozenset[TestId]:
+        """Return the tests that are likely to notice an experiment."""
         tests = self.covering(experiment.reach)
         if not self.is_exact(experiment.reach):
             paths = {span.path for span in experiment.reach}
             tests |= self.new | self.covering(span for span in self.survey.reached if span.path in paths)
-        return tests or self.unseen
+        return tests or self.untraced
 
-    def usable(self, tests: Iterable[str]) -> tuple[str, ...]:
-        """Those whose word counts when they run apart from the rest, in the suite's order."""
-        return tuple(sorted(set(tests) - self.set_aside - self.needy, key=self.position.__getitem__))
+    def usable(self, tests: Iterable[TestId]) -> tuple[TestId, ...]:
+        """Keep the tests that can be trusted when they run apart from the rest, in the suite's order."""
+        return tuple(sorted(set(tests) - self.set_aside - self.trust.order_dependent, key=self.position.__getitem__))
 
-    def seconds(self, tests: Iterable[str]) -> float:
+    def seconds(self, tests: Iterable[TestId]) -> float:
         return sum(self.tests[test].seconds for test in tests)
 
-    def owner(self, name: str) -> str | None:
-        """The listed test that a failure belongs to: itself, or a subtest's parent."""
-        while name not in self.tests:
-            cut = max(name.rfind("/"), name.rfind("["))
-            if cut <= name.find("::") or "::" not in name:
-                return None
-            name = name[:cut]
-        return name
+    def owner(self, failed: TestId) -> TestId | None:
+        """Return the listed test that a failure belongs to: the test itself, or a subtest's parent."""
+        return next((test for test in lineage(failed) if test in self.tests), None)
 
-    def owners(self, failures: Iterable[Failure]) -> frozenset[str]:
-        return frozenset(filter(None, (self.owner(failure.test) for failure in failures)))
+    def owners(self, failures: Iterable[Failure]) -> frozenset[TestId]:
+        return frozenset(owner for failure in failures if (owner := self.owner(failure.test)))
 
-    def blamed(self, failures: Iterable[Failure]) -> frozenset[str]:
-        """Their owners, and the names of those that have none, such as files."""
+    def blamed(self, failures: Iterable[Failure]) -> frozenset[TestId]:
+        """Return the owners of these failures, and the names of those that have none, such as whole files."""
         return frozenset(self.owner(failure.test) or failure.test for failure in failures)
 
-    def stand_ins(self, failures: Iterable[Failure]) -> frozenset[str]:
-        """Tests to run in order to see these failures again, also where one is that of a whole file."""
-        return frozenset(filter(None, (self.owner(each.test) or self._first_near(each.test) for each in failures)))
+    def reproducers(self, failures: Iterable[Failure]) -> frozenset[TestId]:
+        """Return the tests to run in order to see these failures again, also where a whole file failed."""
+        tests = (self.owner(failure.test) or self._first_green_near(failure.test) for failure in failures)
+        return frozenset(test for test in tests if test)
 
-    def learn(self, red: Collection[str] = (), flaky: Collection[str] = (), needy: Collection[str] = ()) -> None:
-        with self._lock:
-            self.flaky = self.flaky.union(flaky)
-            self.red = self.red.union(red) - self.flaky
-            self.needy = self.needy.union(needy)
-
-    def _first_near(self, name: str) -> str | None:
-        green = self.usable(test.id for test in self.survey.tests if test.colour == "green")
-        return next((test for test in green if test.startswith(name.partition("::")[0])), next(iter(green), None))
-
-
-def spread(tests: Sequence[str]) -> list[str]:
-    """Neighbours tend to agree, so from each file: the first, the middle, the quarters, and so on.
-
-    Files are kept together, since going back and forth would set their fixtures up again.
-    """
-    files = (list(own) for _, own in groupby(tests, key=lambda test: test.partition("::")[0]))
-    return [own[index] for own in files for index in sorted(range(len(own)), key=lambda index: f"{index:032b}"[::-1])]
+    def _first_green_near(self, failed: TestId) -> TestId | None:
+        green = self.usable(self.green)
+        near = [test for test in green if test.startswith(file_of(failed))] or green
+        return near[0] if near else None

@@ -1,33 +1,39 @@
-"""A log file for each experiment."""
+"""Writes the log file of each experiment, for `--logs`."""
 
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from reviewbot.lab.plan import Plan
-from reviewbot.runners.protocol import Result, Trial
+from reviewbot.runners.scenario import AllTests, Build, Control, Result, Scenario, WholeSuite
 
 
-def journal(folder: Path, plan: Plan) -> Callable[[Trial, Result], None]:
-    """Trials of several experiments at once go in the log of each, and the rest in `controls.log`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    begun: set[str] = set()
-    lock = threading.Lock()
+class Journal:
+    """A run of several experiments at once goes in the log of each, and a run of none in `controls.log`."""
 
-    def record(trial: Trial, result: Result) -> None:
-        edits = set(trial.edits)
-        names = [each.id for each in plan.experiments if each.edits and edits.issuperset(each.edits)]
-        tests = "the whole suite" if trial.tests is None else f"{len(trial.tests)} chosen tests"
-        what = "control" if trial.control else f"{len(edits)} edits"
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._experiments = folder, plan.experiments
+        self._begun: set[str] = set()
+        self._lock = threading.Lock()
+
+    def record(self, scenario: Scenario, result: Result) -> None:
+        edits = set(scenario.edits)
+        names = [experiment.id for experiment in self._experiments if experiment.edits and edits >= {*experiment.edits}]
+        what = "control" if isinstance(scenario, Control) else f"{len(edits)} edits"
         lines = [
-            f"== {what}, {tests}, engine {result.engine}: {result.status}, {len(result.passed)} passed",
+            f"== {what}, {_tests_of(scenario)}, engine {result.engine}: {result.status}, {len(result.passed)} passed",
             *(f"red: {failure.test}: {failure.message}" for failure in result.failures),
             result.output,
         ]
-        with lock:
+        with self._lock:
             for name in names or ["controls"]:
-                with (folder / f"{name}.log").open("a" if name in begun else "w", errors="backslashreplace") as file:
+                mode = "a" if name in self._begun else "w"
+                with (self._folder / f"{name}.log").open(mode, errors="backslashreplace") as file:
                     file.write("\n".join(lines) + "\n")
-                begun.add(name)
+                self._begun.add(name)
 
-    return record
+
+def _tests_of(scenario: Scenario) -> str:
+    if isinstance(scenario, AllTests | WholeSuite):
+        return "the whole suite"
+    return f"{0 if isinstance(scenario, Build) else len(scenario.tests)} chosen tests"

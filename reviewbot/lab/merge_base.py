@@ -3,28 +3,39 @@
 import threading
 from contextlib import ExitStack
 
+from reviewbot.change.copy import Copy
 from reviewbot.change.projects import Project
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import NoVerdictError
-from reviewbot.lab.bench import Bench
-from reviewbot.lab.workshop import Workshop
-from reviewbot.runners.protocol import Trial
+from reviewbot.lab.workspace import Workspace
+from reviewbot.model.ids import TestId
+from reviewbot.runners.protocol import Runner
+from reviewbot.runners.scenario import PlainScenario, PlainTests, WholeSuite
 
 
-class MergeBase(ExitStack):
-    def __init__(self, workshop: Workshop, project: Project, tree: GitTree) -> None:
-        super().__init__()
-        self._workshop, self._project, self._tree = workshop, project, tree
-        self._bench: Bench | None = None
+class MergeBase:
+    def __init__(self, workspace: Workspace, project: Project, tree: GitTree) -> None:
+        self._workspace, self._project, self._tree = workspace, project, tree
+        self._opened: tuple[Runner, Copy] | None = None
+        self._closers = ExitStack()
         self._lock = threading.Lock()
 
-    def passing(self, tests: tuple[str, ...] | None) -> frozenset[str]:
-        """Of these tests, or of the whole suite."""
+    def passing(self, tests: tuple[TestId, ...]) -> frozenset[TestId]:
+        return self._passed(PlainTests((), tests, keep_going=True)) if tests else frozenset()
+
+    def passing_in_the_suite(self) -> frozenset[TestId]:
+        return self._passed(WholeSuite((), keep_going=True))
+
+    def close(self) -> None:
+        self._closers.close()
+
+    def _passed(self, scenario: PlainScenario) -> frozenset[TestId]:
         with self._lock:
             try:
-                if self._bench is None:
-                    copies = self._workshop.copies(self._tree, 1)
-                    self._bench = self.enter_context(self._workshop.bench(self._project, copies))
-                return self._bench.run(Trial(tests=tests, fresh=True, keep_going=True)).passed
-            except (NoVerdictError, FileNotFoundError):  # the project is new, or did not start then
+                if self._opened is None:
+                    (copy,) = self._workspace.copies(self._tree, 1)
+                    self._opened = self._closers.enter_context(self._workspace.runner(self._project, [copy])), copy
+                runner, copy = self._opened
+                return runner.run(scenario, copy).passed
+            except (NoVerdictError, FileNotFoundError):  # the project is new, or its suite did not start then
                 return frozenset()

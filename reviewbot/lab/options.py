@@ -1,4 +1,4 @@
-"""How a caller steers a review, and follows it."""
+"""The options with which a caller steers a review, and the listener through which it follows one."""
 
 import time
 from collections import defaultdict
@@ -12,7 +12,7 @@ from reviewbot.model.finding import FailOn
 @dataclass(frozen=True)
 class Options:
     python: Path | None = None
-    jobs: int | None = None  # one a core
+    jobs: int | None = None  # None for one a core
     budget: float | None = None  # this and `fail_on` override the configuration
     fail_on: FailOn | None = None
     cache: bool = True
@@ -33,7 +33,7 @@ class Listener(Protocol):
 
 
 class Stopwatch:
-    """A listener that also times the stages."""
+    """A stopwatch passes everything on to another listener, and times the stages."""
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener

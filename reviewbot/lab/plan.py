@@ -1,16 +1,18 @@
-"""From what the mutators found to a list of experiments."""
+"""Turns the sites and mutants that the mutators found into a list of experiments."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mutators.model import Analysis, Lines, Mutant, NewTest, Site, Tree
-from mutators.prose import code, count
+from mutators.model import Analysis, Edits, Lines, Mutant, NewTest, Site, Tree
+from mutators.prose import code, count, shared_start
 from reviewbot.change.moved import moved_lines
 from reviewbot.change.patches import patch
 from reviewbot.change.projects import Project
 from reviewbot.change.suppressions import suppressors
 from reviewbot.model.experiment import SUPPRESSED, Experiment, without_repeats
 from reviewbot.model.ids import short_id
+
+_SHOWN_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -22,59 +24,54 @@ class Plan:
     share: tuple[Experiment, ...]  # those of them that fall to this shard
 
     @property
+    def head(self) -> Tree:
+        return self.project.sources.head
+
+    @property
+    def is_shard(self) -> bool:
+        """Tell whether other machines run some of the experiments."""
+        return self.share != self.experiments
+
+    @property
     def needs_tests(self) -> bool:
-        """If not, the suite is still run, to find regressions, but need not start."""
+        """Tell whether there is anything to try. If not, the suite is still run for regressions, but need not start."""
         return bool(self.new_tests or any(experiment.skip is None for experiment in self.experiments))
+
+    @property
+    def watched_lines(self) -> set[Lines]:
+        """Return the spans for which the run at head has to record which tests run them."""
+        spans = set(self.analysis.bodies)
+        spans.update(span for experiment in self.experiments for span in experiment.reach)
+        spans.update(addition.body for addition in self.analysis.additions if addition.body)
+        for test in self.new_tests:
+            spans.update([test.body, *(check.lines for check in test.checks)])
+        return spans
 
 
 def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
     mutators, sources = project.language.mutators(), project.sources
     analysis = mutators.analyse(sources)
-    silencing = suppressors(sources)
+    comments = suppressors(sources)
 
     def unless_suppressed(experiment: Experiment) -> Experiment:
         lines = experiment.lines
-        suppressed = lines and any(each.silences(lines.path, lines.first) for each in silencing)
+        suppressed = lines and any(comment.silences(lines.path, lines.first) for comment in comments)
         return replace(experiment, skip=SUPPRESSED) if suppressed and not experiment.skip else experiment
 
-    singles = [
-        unless_suppressed(revert(sources.head, analysis, site, closure(analysis, [site]))) for site in analysis.sites
-    ]
-    reverts = without_repeats(sorted(singles, key=lambda experiment: experiment.skip is not None))
+    singles = [revert(sources.head, analysis, site, with_needed(analysis, [site])) for site in analysis.sites]
+    # Of reverts that put back the same sites the first is kept, and that must not be a skipped one.
+    reverts = without_repeats(sorted(map(unless_suppressed, singles), key=lambda single: single.skip is not None))
     if any(experiment.skip is None for experiment in reverts):
         reverts.append(_revert_all(project, analysis))
-    mutants = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
     moved = moved_lines(sources.production)
-    experiments = (*reverts, *(unless_suppressed(_mutation(sources.head, mutant, moved)) for mutant in mutants))
-    return Plan(
-        project, analysis, mutators.read_tests(sources), experiments, _share(experiments, analysis.bodies, *shard)
-    )
+    terms_first = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
+    experiments = (*reverts, *(unless_suppressed(_mutation(sources.head, mutant, moved)) for mutant in terms_first))
+    share = _share_of_shard(experiments, analysis.bodies, *shard)
+    return Plan(project, analysis, mutators.read_tests(sources), experiments, share)
 
 
-def _share(
-    experiments: tuple[Experiment, ...], bodies: Sequence[Lines], index: int, count: int
-) -> tuple[Experiment, ...]:
-    """Each goes to the shard with the least so far, the dearest first. Every shard works out the same deal."""
-
-    def cost(experiment: Experiment) -> int:
-        """About, in killed mutants. An edit outside every function needs a new import, and faces more tests."""
-        if experiment.skip:
-            return 0
-        if not all(any(body.contains(span) for body in bodies) for span in experiment.reach):
-            return 40
-        return 1 if experiment.is_mutant else 3
-
-    loads, own = [0] * count, set()
-    for experiment in sorted(experiments, key=cost, reverse=True):
-        lightest = loads.index(min(loads))
-        loads[lightest] += cost(experiment)
-        if lightest == index - 1:
-            own.add(experiment.id)
-    return tuple(experiment for experiment in experiments if experiment.id in own)
-
-
-def closure(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:
-    """These sites and all that must be put back with them."""
+def with_needed(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:
+    """Return these sites and all that must be put back with them."""
     by_key = {site.key: site for site in analysis.sites}
     keys, pending = set(), [site.key for site in sites]
     while pending:
@@ -84,16 +81,17 @@ def closure(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:
     return [site for site in analysis.sites if site.key in keys]
 
 
+def putting_back(analysis: Analysis, sites: Iterable[Site]) -> Edits:
+    """Return the edits that put back these sites and all that they need."""
+    return analysis.revert(with_needed(analysis, sites))
+
+
 def revert(head: Tree, analysis: Analysis, site: Site, group: Collection[Site]) -> Experiment:
-    if not site.base_text:
-        action = f"{code(site.head_text, 60)} removed"
-    elif not site.head_text:
-        action = f"{code(site.base_text, 60)} restored"
-    else:
-        now, before = _from_the_difference(site.head_text, site.base_text)
-        action = f"{code(now, 60)} put back to {code(before, 60)}"
+    """Make the experiment that decides `site` by putting back `group`, which holds it."""
+    action = _revert_action(site)
     if len(group) > 1:
         action += f" (and {count(len(group) - 1, 'site')} tied to it)"
+    edits = analysis.revert(group)
     return Experiment(
         id=short_id("revert", site.key),
         kind="revert",
@@ -103,7 +101,7 @@ def revert(head: Tree, analysis: Analysis, site: Site, group: Collection[Site]) 
         action=action,
         head_text=site.head_text,
         new_text=site.base_text,
-        edits=(edits := analysis.revert(group)),
+        edits=edits,
         patch=patch(head, edits),
         sites=tuple(member.key for member in group),
         decides=(site.key,),
@@ -111,16 +109,26 @@ def revert(head: Tree, analysis: Analysis, site: Site, group: Collection[Site]) 
     )
 
 
-def _from_the_difference(*texts: str) -> list[str]:
-    """Two long texts that begin alike would look the same once they are cut short."""
-    lines = [" ".join(text.split()) for text in texts]
-    alike = next(
-        (at for at, (one, other) in enumerate(zip(*lines, strict=False)) if one != other), min(map(len, lines))
-    )
-    return [f"…{line[alike - 20 :]}" for line in lines] if alike > 40 and max(map(len, lines)) > 60 else list(texts)
+def _revert_action(site: Site) -> str:
+    if not site.base_text:
+        return f"{code(site.head_text, _SHOWN_CHARACTERS)} removed"
+    if not site.head_text:
+        return f"{code(site.base_text, _SHOWN_CHARACTERS)} restored"
+    now, before = _from_the_difference(site.head_text, site.base_text)
+    return f"{code(now, _SHOWN_CHARACTERS)} put back to {code(before, _SHOWN_CHARACTERS)}"
+
+
+def _from_the_difference(now: str, before: str) -> tuple[str, str]:
+    """Drop the common start of two long texts, which would look the same once they are cut short."""
+    one, other = " ".join(now.split()), " ".join(before.split())
+    alike = shared_start(one, other)
+    if alike > 40 and max(len(one), len(other)) > _SHOWN_CHARACTERS:
+        return f"…{one[alike - 20 :]}", f"…{other[alike - 20 :]}"
+    return now, before
 
 
 def _revert_all(project: Project, analysis: Analysis) -> Experiment:
+    edits = analysis.revert(analysis.sites)
     return Experiment(
         id=short_id("revert-all", project.folder, project.language.name),
         kind="revert-all",
@@ -130,7 +138,7 @@ def _revert_all(project: Project, analysis: Analysis) -> Experiment:
         action="every site put back",
         head_text="",
         new_text="",
-        edits=(edits := analysis.revert(analysis.sites)),
+        edits=edits,
         patch=patch(project.sources.head, edits),
         sites=tuple(site.key for site in analysis.sites),
     )
@@ -141,6 +149,7 @@ def _mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]]) ->
     return Experiment(
         id=short_id(mutant.kind, mutant.key),
         kind=mutant.kind,
+        form=mutant.form,
         lines=lines,
         reach=(mutant.reach,),
         function=mutant.function,
@@ -149,6 +158,27 @@ def _mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]]) ->
         new_text=mutant.new_text,
         edits=mutant.edits,
         patch=patch(head, mutant.edits),
-        form=mutant.form,
         in_moved_code=all((lines.path, line) in moved for line in range(lines.first, lines.last + 1)),
     )
+
+
+def _share_of_shard(
+    experiments: tuple[Experiment, ...], bodies: Sequence[Lines], index: int, shards: int
+) -> tuple[Experiment, ...]:
+    """Deal each experiment, the dearest first, to the shard with the least so far. All shards work out one deal."""
+
+    def cost(experiment: Experiment) -> int:
+        """Estimate in killed mutants. An edit outside every function needs a new import, and meets more tests."""
+        if experiment.skip:
+            return 0
+        if not all(any(body.contains(span) for body in bodies) for span in experiment.reach):
+            return 40
+        return 1 if experiment.is_mutant else 3
+
+    loads, own = [0] * shards, set()
+    for experiment in sorted(experiments, key=cost, reverse=True):
+        lightest = loads.index(min(loads))
+        loads[lightest] += cost(experiment)
+        if lightest == index - 1:
+            own.add(experiment.id)
+    return tuple(experiment for experiment in experiments if experiment.id in own)

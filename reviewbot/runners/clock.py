@@ -8,20 +8,24 @@ class OutOfTimeError(Exception):
 
 
 class Clock:
-    def __init__(self, seconds: float = float("inf")) -> None:
+    """A clock runs out at its own deadline, or when the clock that it is `within` does."""
+
+    def __init__(self, seconds: float = float("inf"), within: "Clock | None" = None) -> None:
+        self._within = within
         self.restart(seconds)
 
     def restart(self, seconds: float) -> None:
-        self.deadline = time.monotonic() + seconds
+        self._deadline = time.monotonic() + seconds
 
     @property
     def left(self) -> float:
-        return self.deadline - time.monotonic()
+        own = self._deadline - time.monotonic()
+        return min(own, self._within.left) if self._within else own
 
     def check(self) -> None:
         if self.left <= 0:
             raise OutOfTimeError
 
     def stop(self) -> None:
-        """End every wait in every thread."""
-        self.deadline = float("-inf")
+        """End every wait on this clock, in every thread. The clock that it is within goes on."""
+        self._deadline = float("-inf")

@@ -1,15 +1,15 @@
 """What the lab asks of a runner that can see into tests. A runner may do without."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from msgspec import Struct
 
 from mutators.examples import Input, Passing
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
-from reviewbot.runners.protocol import Result, Trial
+from reviewbot.runners.scenario import Result, SomeTests
 
 
 class Value(Struct, frozen=True, array_like=True):
@@ -42,7 +42,7 @@ class Observation(Struct, frozen=True):
 
     calls: list[Call]  # its own, into production code
     inner: list[Call]  # a few that production code made, of the watched functions
-    drew: bool  # it used random numbers
+    used_random: bool
     state: str | None  # a digest of the global variables afterwards; None unless all that the test ran was seen in full
 
 
@@ -68,11 +68,5 @@ class Observer(Protocol):
     ) -> Mapping[Input, Answer]:
         """For those that end soon and do no I/O, once `tests` are loaded. `later` moves the clock on by years."""
 
-    def with_tests(self, edits: Edits, copy: Copy) -> AbstractContextManager[Callable[[Trial], Result]]:
+    def with_tests(self, edits: Edits, copy: Copy) -> AbstractContextManager[Callable[[SomeTests], Result]]:
         """Runs trials on a copy to which these edits have added tests, as one more variant."""
-
-
-@runtime_checkable
-class Observable(Protocol):
-    def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer:
-        """`functions` are the bare names of those to watch."""

@@ -2,7 +2,7 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,16 +17,16 @@ from reviewbot.change.reading import first_parents, read_change
 from reviewbot.change.tree import GitTree
 from reviewbot.config import load_config
 from reviewbot.errors import UsageError
-from reviewbot.lab.bench import Bench
-from reviewbot.lab.culprits import culprit_sites
 from reviewbot.lab.options import Listener, Options
-from reviewbot.lab.plan import closure
-from reviewbot.lab.workshop import Workshop
+from reviewbot.lab.plan import putting_back
+from reviewbot.lab.tests.regressions import culprit_sites
+from reviewbot.lab.workspace import Workspace
 from reviewbot.languages import language_of
+from reviewbot.model.ids import file_of
 from reviewbot.review import read
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder, watched
-from reviewbot.runners.protocol import Result, Trial
+from reviewbot.runners.scenario import PlainTests, Result
 
 _SLACK_SECONDS = 30
 
@@ -41,10 +41,10 @@ class Culprit:
 
 
 def blame(test: str, target: Target, python: Path | None, listener: Listener) -> Culprit:
-    """`test` starts with its file's path from the root. The working tree's version of that file runs at each commit."""
+    """Find the culprit, running the working tree's version of the test's file at each commit."""
     with scratch_folder() as scratch, watched(scratch):
         change = read_change(target, scratch)
-        search = _Search(test, target, change.head, Workshop(scratch, target.checkout, python, Clock(), listener))
+        search = _Search(test, target, change.head, Workspace(scratch, target.checkout, python, Clock(), listener))
         commits = first_parents(change)
         listener.stage("Running the test at both ends")
         began = time.monotonic()
@@ -58,10 +58,11 @@ def blame(test: str, target: Target, python: Path | None, listener: Listener) ->
             cause = f"{code(test)} does not pass at {code(target.base_name)} either."
             raise UsageError("not-a-regression", cause, "Name an earlier base, where it worked.", at_base.output)
         listener.stage("Bisecting the commits")
-        first_red = bisect_left(commits, True, hi=len(commits) - 1, key=lambda each: not search.run_at(each[0]).green)
+        ids = [commit for commit, _ in commits]
+        first_red = bisect_left(ids, True, hi=len(ids) - 1, key=lambda commit: not search.run_at(commit).green)
         commit, subject = commits[first_red]
         listener.stage("Putting that commit's sites back")
-        parent = commits[first_red - 1][0] if first_red else change.base.commit
+        parent = ids[first_red - 1] if first_red else change.base.commit
         sites, revert = search.sites(replace(target, base=parent, head=commit))
         return Culprit(
             commit, subject, at_head.failures[0].message if at_head.failures else "a time-out", sites, revert
@@ -69,9 +70,9 @@ def blame(test: str, target: Target, python: Path | None, listener: Listener) ->
 
 
 class _Search:
-    def __init__(self, test: str, target: Target, head: GitTree, workshop: Workshop) -> None:
-        self.test, self.target, self.workshop = test, target, workshop
-        self.path = test.partition("::")[0]
+    def __init__(self, test: str, target: Target, head: GitTree, workspace: Workspace) -> None:
+        self.test, self.target, self.workspace = test, target, workspace
+        self.path = file_of(test)
         language = language_of(self.path)
         if language is None or not (target.repository / self.path).is_file():
             cure = "Name it as `path/to/test_file.py::test_name` or `pkg/file_test.go::TestName`."
@@ -82,23 +83,23 @@ class _Search:
         self.limit = self.project.config.budget  # for one run
 
     def run_at(self, commit: str) -> Result:
-        with self._bench(self.project, GitTree(self.target.repository, commit)) as bench:
-            return bench.run_within(self.limit, Trial(tests=(self.test,), fresh=True))
+        with self._running(self.project, GitTree(self.target.repository, commit)) as run:
+            return run(PlainTests((), (self.test,)))
 
     def sites(self, commit: Target) -> tuple[list[Site], str]:
-        change, files, _ = read(commit, Options(), self.workshop.folder())
+        change, files, _ = read(commit, Options(), self.workspace.folder())
         for project in files.projects:
             if project.language == self.project.language:
                 analysis = project.language.mutators().analyse(project.sources)
-                with self._bench(replace(project, folder=self.project.folder), change.head) as bench:
-                    if sites := culprit_sites(partial(bench.run_within, self.limit), analysis, self.test):
-                        return sites, patch(change.head, analysis.revert(closure(analysis, sites)))
+                with self._running(replace(project, folder=self.project.folder), change.head) as run:
+                    if sites := culprit_sites(run, analysis, self.test):
+                        return sites, patch(change.head, putting_back(analysis, sites))
         return [], ""
 
     @contextmanager
-    def _bench(self, project: Project, tree: GitTree) -> Iterator[Bench]:
-        (copy,) = self.workshop.copies(tree, 1)
+    def _running(self, project: Project, tree: GitTree) -> Iterator[Callable[[PlainTests], Result]]:
+        (copy,) = self.workspace.copies(tree, 1)
         (copy.root / self.path).unlink(missing_ok=True)
         copy.carry({self.path: self.target.repository / self.path})
-        with self.workshop.bench(project, [copy]) as bench:
-            yield bench
+        with self.workspace.runner(project, [copy]) as runner:
+            yield partial(self.workspace.run_within, self.limit, runner, copy)

@@ -1,4 +1,4 @@
-"""What a review would find in a checkout, learnt by taking its first steps."""
+"""Finds out whether a checkout can be reviewed, by taking the first steps of a review."""
 
 from collections import Counter
 from collections.abc import Generator, Iterator
@@ -16,7 +16,7 @@ from reviewbot.change.tree import GitTree
 from reviewbot.config import load_config, settings_in
 from reviewbot.errors import NoVerdictError, ReviewbotError
 from reviewbot.lab.options import Listener, Options
-from reviewbot.lab.workshop import Workshop
+from reviewbot.lab.workspace import Workspace
 from reviewbot.languages import LANGUAGES, Language, language_of
 from reviewbot.review import read
 from reviewbot.runners.clock import Clock, OutOfTimeError
@@ -32,11 +32,11 @@ class Fact:
     prose: str
 
 
-Observation = Fact | ReviewbotError
+Remark = Fact | ReviewbotError
 
 
-def diagnose(spec: str | None, folder: Path, options: Options, listener: Listener) -> Iterator[Observation]:
-    """An error is yielded, not raised, and the steps that do not depend on it go on."""
+def diagnose(spec: str | None, folder: Path, options: Options, listener: Listener) -> Iterator[Remark]:
+    """Yield what each step finds. An error is yielded too, and the steps that do not depend on it go on."""
     with scratch_folder() as scratch, watched(scratch):
         try:
             target = yield from _target(spec, folder)
@@ -50,11 +50,11 @@ def diagnose(spec: str | None, folder: Path, options: Options, listener: Listene
             cure = "Run it in a Python or Go project, or set `test-command` for another language."
             yield NoVerdictError("no-project", "There is nothing here that reviewbot can test.", cure)
         for project in projects:
-            workshop = Workshop(scratch, target.checkout, options.python, Clock(config.budget), listener)
-            yield from _project(project, change, workshop)
+            workspace = Workspace(scratch, target.checkout, options.python, Clock(config.budget), listener)
+            yield from _project(project, change, workspace)
 
 
-def _target(spec: str | None, folder: Path) -> Generator[Observation, None, Target]:
+def _target(spec: str | None, folder: Path) -> Generator[Remark, None, Target]:
     yield Fact("Checkout", code(str(targets.checkout_root(folder)), 300))
     try:
         target = targets.resolve(spec, folder)
@@ -74,7 +74,7 @@ def _change(change: Change, files: Sorted) -> Iterator[Fact]:
 
 
 def _projects_at(folder: Path, change: Change, options: Options) -> Iterator[Project]:
-    """With no change to go by: for each language, the project that holds most of the code under `folder`."""
+    """Yield for each language the project with most of the code under `folder`, where no change names one."""
     here = folder.resolve().relative_to(targets.checkout_root(folder).resolve())
     below = [path for path in change.head.paths() if PurePosixPath(path).is_relative_to(here)]
     homes = set()
@@ -92,7 +92,7 @@ def _projects_at(folder: Path, change: Change, options: Options) -> Iterator[Pro
 
 
 def _project_of(paths: list[str], language: Language, change: Change, options: Options) -> Project:
-    """The one that holds most of these files. They count as touched, since a runner may leave other tests out."""
+    """Return the project with most of these files. They count as changed, or a runner might leave their tests out."""
     homes = {path: project_folder(change.head, str(PurePosixPath(path).parent), language) for path in paths}
     ((home, _),) = Counter(homes.values()).most_common(1)
     touched = tuple(ChangedFile(path, path, b"", b"") for path in paths if homes[path] == home)
@@ -105,15 +105,15 @@ def _sources_in(paths: list[str]) -> int:
     return sum(language_of(path) is not None for path in paths)
 
 
-def _project(project: Project, change: Change, workshop: Workshop) -> Iterator[Observation]:
+def _project(project: Project, change: Change, workspace: Workspace) -> Iterator[Remark]:
     yield Fact("Project", f"{code(project.folder) if project.folder else 'the root'} ({project.language.name})")
     yield Fact("Settings", _settings(change.head, project.folder))
     try:
-        with workshop.bench(project, workshop.copies(change.head, 1)) as bench:
-            if python := getattr(bench.runner, "environment", None):
+        with workspace.runner(project, workspace.copies(change.head, 1)) as runner:
+            if python := getattr(runner, "environment", None):
                 yield Fact("Python", f"{python.version} at {code(str(python.python), 300)}: {python.origin}")
-            workshop.listener.stage("Running the tests at head")
-            yield from _suite(bench.runner.survey(()), project)
+            workspace.listener.stage("Running the tests at head")
+            yield from _suite(runner.start(()).survey, project)
     except ReviewbotError as error:
         yield error
     except OutOfTimeError:
@@ -130,7 +130,7 @@ def _settings(tree: GitTree, project: str) -> str:
     return "; ".join(used) or "the defaults"
 
 
-def _suite(survey: Survey, project: Project) -> Iterator[Observation]:
+def _suite(survey: Survey, project: Project) -> Iterator[Remark]:
     colours = Counter(test.colour for test in survey.tests)
     tally = ", ".join(f"{colours[colour]} {colour}" for colour in ("green", "red", "skipped") if colours[colour])
     yield Fact("Engine", survey.engine + ("" if survey.parallel else ", one worker"))

@@ -9,7 +9,7 @@ from mutators.prose import listing
 from reviewbot.cli import choices, completion
 
 if TYPE_CHECKING:
-    from reviewbot.runners.protocol import Result
+    from reviewbot.runners.scenario import Result
 
 _FAILED_RUNS = {"timeout": "Out of time or memory", "unbuilt": "It does not build", "broken": "The runner failed"}
 

@@ -1,23 +1,25 @@
 """Repeats one experiment, or the proof of one finding, the plain way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mutators.model import Edits
 from mutators.prose import code
 from reviewbot.change.model import Target
 from reviewbot.change.patches import edits_of
+from reviewbot.change.projects import Project
 from reviewbot.change.targets import find_commit
 from reviewbot.errors import UsageError
 from reviewbot.lab.options import Listener, Options
-from reviewbot.lab.workshop import Workshop
+from reviewbot.lab.workspace import Workspace
 from reviewbot.model.experiment import CAUGHT, MISSED
 from reviewbot.model.finding import Finding
 from reviewbot.model.report import Report, ReportedExperiment
 from reviewbot.review import read
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder, watched
-from reviewbot.runners.protocol import Result, Trial
+from reviewbot.runners.scenario import PlainScenario, PlainTests, Result, WholeSuite
 
 _SLACK_SECONDS = 60
 
@@ -59,33 +61,37 @@ def replay(
     steps = steps_of(subject, report)
     with scratch_folder() as scratch, watched(scratch):
         change, files, _ = read(target, Options(), scratch)
-        experiment = subject if isinstance(subject, ReportedExperiment) else _first_experiment(subject, report)
-        projects = [
-            project
-            for project in files.projects
-            if (
-                (project.folder, project.language.name) == (experiment.project, experiment.language)
-                if experiment
-                else subject.path in project.changed or len(files.projects) == 1
-            )
-        ]
         moved_on = UsageError("moved-on", "The code has changed since the review.", "Run `reviewbot run` again.")
-        if not projects:
+        if not (project := _project_of(subject, report, files.projects)):
             raise moved_on
-        workshop = Workshop(scratch, target.checkout, python, Clock(), listener)
-        with workshop.bench(projects[0], workshop.copies(change.head, 1)) as bench:
+        workspace = Workspace(scratch, target.checkout, python, Clock(), listener)
+        (copy,) = workspace.copies(change.head, 1)
+        limit = _SLACK_SECONDS + 5 * sum(suite.seconds for suite in report.suites)
+        with workspace.runner(project, [copy], verbose=True) as runner:
             for step in steps:
-                edits = [edits_of(patch, change.head.read) for patch in step.patches]
-                if None in edits:
-                    raise moved_on
-                trial = Trial(
-                    edits=tuple(edit for own in edits for edit in own or ()),
-                    tests=(step.test,) if step.test else None,
-                    fresh=True,
-                    verbose=True,
-                    set_aside=frozenset(test for suite in report.suites for test in suite.set_aside) - {step.test},
-                )
-                yield step, bench.run_within(_SLACK_SECONDS + 5 * sum(suite.seconds for suite in report.suites), trial)
+                edits: Edits = ()
+                for patch in step.patches:
+                    if (more := edits_of(patch, change.head.read)) is None:
+                        raise moved_on
+                    edits += more
+                yield step, workspace.run_within(limit, runner, copy, _scenario(step, edits, report))
+
+
+def _project_of(subject: Finding | ReportedExperiment, report: Report, projects: Sequence[Project]) -> Project | None:
+    experiment = subject if isinstance(subject, ReportedExperiment) else _first_experiment(subject, report)
+    for project in projects:
+        if experiment:
+            fits = (project.folder, project.language.name) == (experiment.project, experiment.language)
+        else:
+            fits = subject.path in project.changed or len(projects) == 1
+        if fits:
+            return project
+    return None
+
+
+def _scenario(step: Step, edits: Edits, report: Report) -> PlainScenario:
+    set_aside = frozenset(test for suite in report.suites for test in suite.set_aside if test != step.test)
+    return PlainTests(edits, (step.test,), set_aside=set_aside) if step.test else WholeSuite(edits, set_aside=set_aside)
 
 
 def target_of(report: Report, repository: Path, checkout: Path | None) -> Target:
@@ -97,4 +103,4 @@ def target_of(report: Report, repository: Path, checkout: Path | None) -> Target
 
 
 def _first_experiment(finding: Finding, report: Report) -> ReportedExperiment | None:
-    return next((each for each in report.experiments if each.id in finding.experiments[:1]), None)
+    return next((experiment for experiment in report.experiments if experiment.id in finding.experiments[:1]), None)

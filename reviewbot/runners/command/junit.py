@@ -17,7 +17,7 @@ _CRASH = re.compile(r"(?!Assertion)(\w+\.)*[A-Z]\w*(Error|Exception)\b")
 
 
 @dataclass(frozen=True)
-class Case:
+class JUnitCase:
     id: str
     colour: Colour
     seconds: float = 0
@@ -31,7 +31,7 @@ class Case:
         return re.sub(r"(::test\w*) ?[\[(].*", r"\1", self.id, flags=re.DOTALL)
 
 
-class Names:
+class JUnitIds:
     """Makes ids of the form "path::Class::name" out of what the XML says."""
 
     def __init__(self, paths: Iterable[str], project: str) -> None:
@@ -62,16 +62,16 @@ class Names:
         return next((each for each in (str(self._project / path), path) if each in self._paths), None)
 
 
-def read_cases(files: Iterable[Path], names: Names, root: Path) -> list[Case] | None:
+def read_cases(files: Iterable[Path], ids: JUnitIds, root: Path) -> list[JUnitCase] | None:
     """None if there is no file, or one that is cut off or no XML."""
     try:
         documents = [ElementTree.fromstring(_cleaned(file.read_bytes())) for file in files]
     except (OSError, ElementTree.ParseError, ValueError, LookupError):
         return None
-    cases: list[Case] = []
+    cases: list[JUnitCase] = []
     repeats: Counter[str] = Counter()
     for element, file in (found for document in documents for found in _elements(document, "")):
-        name = names.id_of(file, element.get("classname", ""), element.get("name", ""), root)
+        name = ids.id_of(file, element.get("classname", ""), element.get("name", ""), root)
         repeats[name] += 1
         cases.append(_case(element, name if repeats[name] == 1 else f"{name} ({repeats[name]})"))
     return cases if documents else None
@@ -89,15 +89,17 @@ def _elements(element: ElementTree.Element, file: str) -> Iterator[tuple[Element
         yield from _elements(child, file)
 
 
-def _case(element: ElementTree.Element, name: str) -> Case:
+def _case(element: ElementTree.Element, name: str) -> JUnitCase:
     marks = {_tag(child): child for child in element}
     if "skipped" in marks:  # Node gives an unfinished test that fails both marks, and passes
-        return Case(name, "skipped")
+        return JUnitCase(name, "skipped")
     if (problem := marks.get("failure", marks.get("error"))) is None:
-        return Case(name, "green", _seconds(element))
+        return JUnitCase(name, "green", _seconds(element))
     message = (problem.get("message") or problem.text or "").strip().partition("\n")[0]
     crashed = _tag(problem) == "error" or _CRASH.match(message)
-    return Case(name, "red", _seconds(element), not crashed, message, f"{message}\n{_error_lines(problem.text or '')}")
+    return JUnitCase(
+        name, "red", _seconds(element), not crashed, message, f"{message}\n{_error_lines(problem.text or '')}"
+    )
 
 
 def _error_lines(trace: str) -> str:

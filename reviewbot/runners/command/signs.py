@@ -16,7 +16,7 @@ _UNBUILT = re.compile(
     r"|^[#E ]*\^+\n(?:[# ]*\n)?[#E ]*(Syntax|Indentation|Tab)Error: (?!.*JSON)",
     re.MULTILINE,
 )
-_MISFIT = re.compile(
+_SIGNATURE_ERROR = re.compile(
     r"NameError|ImportError|ModuleNotFoundError|UnboundLocalError|has no attribute|unexpected keyword argument"
     r"|required (positional|keyword-only) argument|positional arguments? but|multiple values for argument"
     r"|ReferenceError|is not (defined|a function|a constructor)|does not provide an export|Cannot find module"
@@ -41,9 +41,9 @@ def does_not_build(output: str) -> bool:
     return bool(_UNBUILT.search(output))
 
 
-def misfit(output: str) -> str | None:
+def signature_error(output: str) -> str | None:
     """The line that speaks of a missing name, or of a call that does not fit its signature."""
-    return next((line.strip() for line in reversed(output.splitlines()) if _MISFIT.search(line)), None)
+    return next((line.strip() for line in reversed(output.splitlines()) if _SIGNATURE_ERROR.search(line)), None)
 
 
 def failed_check(output: str) -> str | None:

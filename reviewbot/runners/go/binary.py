@@ -10,10 +10,10 @@ from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.go.failures import explain
 from reviewbot.runners.go.flags import Flags
-from reviewbot.runners.go.names import Names, top_level
-from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.names import GoTestIds, top_level
+from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.toolchain import OUTPUT_LIMIT
-from reviewbot.runners.go.transcript import Run, Transcript, plain, read_transcript
+from reviewbot.runners.go.transcript import GoTestRun, Transcript, plain, read_transcript
 
 # What `go test` passes. Tests can read the time-out, so it stays although reviewbot's own limit is shorter.
 _AS_GO_TEST = ("-test.paniconexit0", "-test.timeout=10m0s")
@@ -22,7 +22,7 @@ _LONGEST_PATTERN = 30_000  # fits in one argument everywhere
 
 @dataclass
 class Verdicts:
-    runs: dict[str, Run] = field(default_factory=dict)  # by id
+    runs: dict[str, GoTestRun] = field(default_factory=dict)  # by id
     failures: list[Failure] = field(default_factory=list)
     hung: list[Failure] = field(default_factory=list)
     busy: bool = False
@@ -34,8 +34,8 @@ class Verdicts:
 @dataclass(frozen=True)
 class Binary:
     path: Path
-    package: Package
-    names: Names
+    package: GoPackage
+    ids: GoTestIds
     folder: Path
     environment: Mapping[str, str]
     flags: Flags
@@ -62,7 +62,7 @@ class Binary:
             if done.status == 0 or transcript.complete or stopped or not newly or (tests and settled >= tops):
                 return verdicts
 
-    def _attempt(self, arguments: list[str], seconds: float) -> tuple[process.Finished, Transcript, list[Run]]:
+    def _attempt(self, arguments: list[str], seconds: float) -> tuple[process.Finished, Transcript, list[GoTestRun]]:
         done = self._start(arguments, seconds)
         culprits = _culprits(transcript := read_transcript(done.output), done.status)
         if done.status and len({top_level(run.name) for run in culprits}) > 1:
@@ -96,19 +96,19 @@ class Binary:
         verdicts: Verdicts,
         done: process.Finished,
         transcript: Transcript,
-        culprits: list[Run],
+        culprits: list[GoTestRun],
         counts: Callable[[str], bool],
     ) -> None:
         verdicts.seconds += done.seconds
         verdicts.output = (verdicts.output + plain(done.output[-process.OUTPUT_LIMIT :]))[-process.OUTPUT_LIMIT :]
-        verdicts.runs |= {self.names.id(name): run for name, run in transcript.runs.items()}
+        verdicts.runs |= {self.ids.id_of(name): run for name, run in transcript.runs.items()}
         # The exit status has the last word, as under `go test`: a TestMain may forgive a failure, or add its own.
         if done.status == 0:
             return
         failed = transcript.innermost("FAIL") + (culprits if done.status is not None else [])
-        failures = [explain(self.names.id(run.name), run, self.folder, transcript.last_words) for run in failed]
+        failures = [explain(self.ids.id_of(run.name), run, self.folder, transcript.last_words) for run in failed]
         if done.status is None:
-            suspects = [self.names.id(run.name) for run in culprits] or [self.package.id]
+            suspects = [self.ids.id_of(run.name) for run in culprits] or [self.package.id]
             hung = [Failure(test, False, "it ran out of time or memory") for test in suspects if counts(test)]
             verdicts.hung += hung
             verdicts.sound &= bool(culprits)
@@ -119,7 +119,7 @@ class Binary:
         verdicts.failures += [failure for failure in failures if counts(failure.test)]
 
 
-def _culprits(transcript: Transcript, status: int | None) -> list[Run]:
+def _culprits(transcript: Transcript, status: int | None) -> list[GoTestRun]:
     """The tests that were running when the process ended, unless one of them is known to have panicked."""
     if status == 0 or any(run.panicked for run in transcript.runs.values()):
         return []

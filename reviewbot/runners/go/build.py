@@ -8,28 +8,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mutators.model import Edits
 from reviewbot.change.copy import Copy
-from reviewbot.runners.go.packages import Package
+from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.toolchain import Toolchain
+from reviewbot.runners.protocol import Setup
 
 _numbers = itertools.count()
 
 
 @dataclass
-class Build:
+class GoBuild:
     """The binaries of one state of the tree. The caller puts a copy in that state before it asks for more."""
 
     toolchain: Toolchain
     scratch: Path
     flags: tuple[str, ...] = ()
-    binaries: dict[Package, Path | None] = field(default_factory=dict)  # None for a package with no tests
-    errors: dict[Package, str] = field(default_factory=dict)
+    binaries: dict[GoPackage, Path | None] = field(default_factory=dict)  # None for a package with no tests
+    errors: dict[GoPackage, str] = field(default_factory=dict)
     _folders: list[Path] = field(default_factory=list)
 
-    def lacks(self, packages: Sequence[Package]) -> list[Package]:
+    def lacks(self, packages: Sequence[GoPackage]) -> list[GoPackage]:
         return [package for package in packages if package not in self.binaries and package not in self.errors]
 
-    def add(self, copy: Copy, packages: Sequence[Package]) -> None:
+    def add(self, copy: Copy, packages: Sequence[GoPackage]) -> None:
         pending = self.lacks(packages)
         while pending:
             # One command cannot build two binaries of one name.
@@ -37,7 +39,7 @@ class Build:
             self._link(copy, batch)
             pending = self.lacks(pending)
 
-    def compile_errors(self, copy: Copy, packages: Sequence[Package]) -> str:
+    def compile_errors(self, copy: Copy, packages: Sequence[GoPackage]) -> str:
         """Compile packages and their tests, and spare the links."""
         if not (names := [package.import_path for package in packages if package not in self.binaries]):
             return ""
@@ -48,7 +50,7 @@ class Build:
         for folder in self._folders:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _link(self, copy: Copy, packages: Sequence[Package]) -> None:
+    def _link(self, copy: Copy, packages: Sequence[GoPackage]) -> None:
         folder = self.scratch / f"build-{next(_numbers)}"
         self._folders.append(folder)
         # `go test` leaves out debug information too, unless it is given -c. That halves the time of a link.
@@ -69,7 +71,28 @@ class Build:
                 self._link(copy, [package])
 
 
-def _binary_name(package: Package) -> str:
+def _binary_name(package: GoPackage) -> str:
     parent, name = posixpath.split(package.import_path)
     is_major_version = parent and name[:1] == "v" and name[1:].isdigit() and name[1] != "0" and name != "v1"
     return (posixpath.basename(parent) if is_major_version else name) + (".test.exe" if os.name == "nt" else ".test")
+
+
+class SharedBuild:
+    """The binaries of an instrumented tree are built in the first copy, and lent to the others."""
+
+    def __init__(self, toolchain: Toolchain, setup: Setup, rewrites: Edits, flags: Sequence[str] = ()) -> None:
+        self._rewrites = rewrites
+        self._builds = {copy: GoBuild(toolchain, setup.scratch, tuple(flags)) for copy in setup.copies}
+        self.first = self._builds[setup.copies[0]]
+
+    def binaries(self, copy: Copy, packages: Sequence[GoPackage], borrow: bool = True) -> dict[GoPackage, Path]:
+        """Build in `copy` what cannot be borrowed. A package that does not build, or has no tests, is left out."""
+        own = self._builds[copy]
+        lent = dict(self.first.binaries) if borrow else {}
+        if lacking := own.lacks([package for package in packages if package not in lent]):
+            with copy.edited(self._rewrites):
+                own.add(copy, lacking)
+        return {package: path for package in packages if (path := own.binaries.get(package) or lent.get(package))}
+
+    def is_borrowed(self, copy: Copy, package: GoPackage) -> bool:
+        return package not in self._builds[copy].binaries

@@ -10,22 +10,22 @@ from mutators.go.instrument.probes import announce, announce_methods, entry_poin
 from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits, Lines
 from reviewbot.runners.go.guest import guest_file
-from reviewbot.runners.go.names import Names, holders
-from reviewbot.runners.go.packages import Package
-from reviewbot.runners.go.workshop import Workshop
+from reviewbot.runners.go.names import GoTestIds, with_parents
+from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.protocol import TestCase
 
 
-def instrument(workshop: Workshop, watch: Sequence[Lines], packages: Sequence[Package]) -> tuple[Edits, list[Lines]]:
+def instrument(project: GoProject, watch: Sequence[Lines], packages: Sequence[GoPackage]) -> tuple[Edits, list[Lines]]:
     """The edits, and the spans that got a probe, by its number."""
-    root = workshop.setup.copies[0].root
+    root = project.setup.copies[0].root
     watched = defaultdict[str, list[Lines]](list)
     for span in watch:
         watched[span.path].append(span)
     names = {
         path: each
         for package in packages
-        for each in [Names(root, package, package.test_files)]
+        for each in [GoTestIds(root, package, package.test_files)]
         for path in package.test_files
     }
     edits: list[Edit] = []
@@ -33,14 +33,14 @@ def instrument(workshop: Workshop, watch: Sequence[Lines], packages: Sequence[Pa
     for path in sorted(names.keys() | {path for path in watched if path.endswith(".go") and (root / path).is_file()}):
         source, own = Source(path, (root / path).read_bytes()), list[Edit]()
         for function in entry_points(source) if path in names else ():
-            own += announce(source, function, names[path].id(function.name))
+            own += announce(source, function, names[path].id_of(function.name))
         own += announce_methods(source) if path in names else []
         for span in watched[path]:
             if found := probes(source, span, len(spans)):
                 own += found
                 spans.append(span)
-        edits += _joined([import_guest(source, workshop.guest), *own]) if own else []
-    return (*edits, guest_file(workshop.setup.project, "probes", len(spans))), spans
+        edits += _joined([import_guest(source, project.guest_import_path), *own]) if own else []
+    return (*edits, guest_file(project.setup.project, "probes", len(spans))), spans
 
 
 def _joined(edits: Sequence[Edit]) -> list[Edit]:
@@ -66,13 +66,13 @@ class Coverage:
 
     def method(self, test: str) -> str | None:
         """The id of the suite's method that a subtest is."""
-        return self._methods.get((holders(test)[-1], test.rpartition("/")[2]))
+        return self._methods.get((with_parents(test)[-1], test.rpartition("/")[2]))
 
     def reached(self, tests: Sequence[TestCase]) -> dict[Lines, frozenset[str]]:
         """What a test runs outside its suite's methods, such as their set-up, counts for each of them."""
         owned = defaultdict[tuple[str, ...], list[str]](list)
         for test in tests:
-            top = holders(test.id)[-1]
+            top = with_parents(test.id)[-1]
             owned[(top,)].append(test.id)
             owned[top, test.defined_as].append(test.id)
         # A method that is merely called is not listed, and what it runs goes to its caller.

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from reviewbot.model.experiment import Failure
-from reviewbot.runners.go.packages import Package
-from reviewbot.runners.go.transcript import Run, plain
+from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.transcript import GoTestRun, plain
 
 _REPORT = re.compile(r"^(?: {4})+(\S+\.go):(\d+): ?(.*(?:\n {8}.*)*)", re.MULTILINE)
 _ONLY_LOGS = re.compile(r"\.Logf?\(")
@@ -16,7 +16,7 @@ _TRACE = re.compile(r"Error Trace:.*?Error:", re.DOTALL)
 _LONGEST = 200
 
 
-def explain(test: str, run: Run, folder: Path, last_words: str) -> Failure:
+def explain(test: str, run: GoTestRun, folder: Path, last_words: str) -> Failure:
     output = plain("".join(run.output))
     if crash := _CRASH.search(output):
         return Failure(test, False, _one_line(crash[0]))
@@ -31,7 +31,7 @@ def explain(test: str, run: Run, folder: Path, last_words: str) -> Failure:
     return Failure(test, True, _one_line(output[max(output.find("[FAILED]"), 0) :]) or "the test failed")
 
 
-def not_built(package: Package, output: str) -> Failure:
+def not_built(package: GoPackage, output: str) -> Failure:
     errors = [line for line in output.splitlines() if line.strip() and not line.startswith(("#", "FAIL"))]
     return Failure(package.id, False, _one_line(errors[0] if errors else "it does not build"))
 

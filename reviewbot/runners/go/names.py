@@ -1,4 +1,4 @@
-"""A test's id, which adds the file that defines it to the name that Go knows it by."""
+"""Turns the name that Go knows a test by into its id, which also holds the file that defines it."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -6,35 +6,31 @@ from pathlib import Path
 
 from mutators.go.instrument.probes import entry_points
 from mutators.go.syntax.source import Source
-from reviewbot.runners.go.packages import Package
-from reviewbot.runners.go.transcript import lineage
+from reviewbot.model.ids import TestId, file_of, in_file, name_of
+from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.transcript import parent_names
 
 
-class Names:
-    def __init__(self, root: Path, package: Package, test_files: Iterable[str]) -> None:
+class GoTestIds:
+    def __init__(self, root: Path, package: GoPackage, test_files: Iterable[str]) -> None:
         self._fallback = package.id
         self._files: dict[str, str] = {}
         for path in test_files:
             for name in _defined_in((root / path).read_bytes()):
                 self._files.setdefault(name, path)
 
-    def id(self, name: str) -> str:
-        return f"{self._files.get(top_level(name), self._fallback)}::{name}"
+    def id_of(self, name: str) -> TestId:
+        return in_file(self._files.get(top_level(name), self._fallback), name)
 
 
 def top_level(name: str) -> str:
     return name.partition("/")[0]
 
 
-def go_name(test: str) -> str:
-    """Empty for the id of a whole package."""
-    return test.partition("::")[2]
-
-
-def holders(test: str) -> list[str]:
-    """A subtest's id, then those of the tests around it."""
-    path, separator, name = test.partition("::")
-    return [path + separator + each for each in lineage(name)]
+def with_parents(test: TestId) -> list[TestId]:
+    """List a test, then the tests around it. Unlike `lineage`, this takes "[" for part of a subtest's name."""
+    path = file_of(test)
+    return [test, *(in_file(path, name) for name in parent_names(name_of(test)))]
 
 
 @lru_cache(maxsize=512)

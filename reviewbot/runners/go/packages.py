@@ -15,19 +15,19 @@ _FIELDS = (
     "ImportPath,Dir,Name,ForTest,DepOnly,Imports,TestImports,XTestImports,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles"
 )
 _STARTS_PROCESSES = re.compile(r"os/exec|.*/(testscript|gexec|icmd|scripttest|go/packages)")
-_BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|\.sh"|gexec\.Build|(?i:\bgo(bin|tool|cmd))')
+_BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|\.sh"|gexec\.GoBuild|(?i:\bgo(bin|tool|cmd))')
 _BUILDS_ANYTHING = re.compile(rb'"make"|\.sh"|/\.\.\."|(?i:\bgo\w*)\W+(run|test|vet)\b|"go\.mod"')
 _COMMENT = re.compile(rb"^\s*//.*|^/\*(?s:.*?)\*/", re.MULTILINE)
 _STARTS_ITSELF = re.compile(rb"os\.Args\[0\]|os\.Executable|/proc/self/exe|testscript\.")
 
 
 @dataclass(frozen=True)
-class Package:
+class GoPackage:
     import_path: str
     folder: str  # from the repository's root
     files: tuple[str, ...]  # from the repository's root too
     test_files: tuple[str, ...]
-    runs_unseen: bool  # its tests or their helpers may run the module's code in a child process, which no probe sees
+    runs_untraced: bool  # its tests or their helpers may run the module's code in a child process, which no probe sees
     builder: bytes = field(repr=False, compare=False)  # their source, where they may even compile it
 
     @property
@@ -36,7 +36,7 @@ class Package:
         return (*self.test_files, *self.files, self.folder)[0]
 
 
-class Module:
+class GoModule:
     def __init__(self, toolchain: Toolchain, copy: Copy) -> None:
         done = toolchain.go(copy, "list", ["-e", "-test", "-deps", f"-json={_FIELDS}", "./..."])
         if done.status != 0:
@@ -66,10 +66,10 @@ class Module:
         below = some.folder.removeprefix(project).strip("/")
         return posixpath.join(some.import_path.removesuffix(below), folder)
 
-    def holding(self, test: str) -> Package | None:
+    def package_of(self, test: str) -> GoPackage | None:
         return self.packages.get(posixpath.dirname(test.partition("::")[0]))
 
-    def affected_by(self, paths: Collection[str]) -> list[Package]:
+    def affected_by(self, paths: Collection[str]) -> list[GoPackage]:
         """The packages whose tests can tell if these files change, the files' own packages first."""
         own = {self._package_folder(path) for path in paths}
         built = {self._package_folder(path) for path in paths if not path.endswith("_test.go")}
@@ -111,7 +111,7 @@ class Module:
         folder = self._folders[node["ImportPath"]] or ""
         return tuple(posixpath.join(folder, name) for key in keys for name in node.get(key, ()))
 
-    def _package(self, node: Mapping[str, Any]) -> Package:
+    def _package(self, node: Mapping[str, Any]) -> GoPackage:
         name = node["ImportPath"]
         test_files = self._paths(node, "TestGoFiles", "XTestGoFiles")
         production = {self._folders[each] for each in _closure([name], self._local_imports)}
@@ -125,16 +125,16 @@ class Module:
         spawners += test_files if _starts_processes(node, "TestImports", "XTestImports") else ()
         text = _COMMENT.sub(b"", b"\n".join((self._root / path).read_bytes() for path in spawners))
         builds_go = bool(_BUILDS_GO.search(text))
-        runs_unseen = builds_go or bool(_STARTS_ITSELF.search(text))
+        runs_untraced = builds_go or bool(_STARTS_ITSELF.search(text))
         files = self._paths(node, "GoFiles", "CgoFiles")
-        return Package(name, self._folders[name] or "", files, test_files, runs_unseen, text if builds_go else b"")
+        return GoPackage(name, self._folders[name] or "", files, test_files, runs_untraced, text if builds_go else b"")
 
     def _local_imports(self, name: str) -> list[str]:
         imports = self._nodes.get(name, {}).get("Imports", ())
         return [each for each in imports if (folder := self._folders.get(each)) is not None and "vendor/" not in folder]
 
 
-def _may_build(builder: bytes, programs: Collection[Package]) -> bool:
+def _may_build(builder: bytes, programs: Collection[GoPackage]) -> bool:
     names = (posixpath.basename(program.folder).encode() for program in programs)
     return bool(builder and (_BUILDS_ANYTHING.search(builder) or any(name in builder for name in names)))
 

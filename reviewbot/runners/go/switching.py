@@ -1,6 +1,7 @@
-"""Trials that need no build, because their edits stand behind switches in binaries that are already there."""
+"""Runs tests with no build, where the edits stand behind switches in binaries that already exist."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -8,87 +9,103 @@ from pathlib import Path
 from mutators.go.instrument.variants import Variant, as_variant
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
-from reviewbot.runners.go.packages import Package
-from reviewbot.runners.go.shared import SharedBuild
-from reviewbot.runners.go.switchboard import Switchboard
-from reviewbot.runners.go.trials import Baseline, Plan, plan, run_binaries
-from reviewbot.runners.go.workshop import Workshop
-from reviewbot.runners.protocol import Result, Trial
+from reviewbot.model.ids import TestId
+from reviewbot.runners.go.build import SharedBuild
+from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.project import GoProject
+from reviewbot.runners.go.schemata import Schemata
+from reviewbot.runners.go.selection import Selection, run_binaries, select_tests
+from reviewbot.runners.go.survey import FirstRun
+from reviewbot.runners.scenario import Result, SomeTests
 
 
-class Switching:
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop = workshop
+class Switcher:
+    """Both ways to run return None where the edits must be in the files, as when a test compiles the module itself."""
+
+    def __init__(self, project: GoProject, first_run: FirstRun) -> None:
+        self._project = project
+        self._first_run = first_run
         self._variants: dict[Edits, Variant] = {}
-        self._boards: list[Switchboard] = []
-        self._head = cache(partial(workshop.source, workshop.setup.copies[0]))
-        # To a binary borrowed from another copy, `runtime.Caller` and the working directory disagree.
-        self._indifferent: set[str] = set()  # the tests known not to mind that
-        self._particular: set[Package] = set()  # the packages known to
+        self._schemata: list[Schemata] = []
+        self._source = cache(partial(project.source, project.setup.copies[0]))
+        self._testers = defaultdict[str, set[GoPackage]](set)  # the packages whose tests run each watched file
+        for span, tests in first_run.survey.reached.items():
+            self._testers[span.path].update(filter(None, map(project.module.package_of, tests)))
+        # In a binary that is borrowed from another copy, `runtime.Caller` and the working directory disagree.
+        self._green_when_borrowed: set[TestId] = set()
+        self._never_borrowed: set[GoPackage] = set()
 
-    def prepare(self, variants: Sequence[Edits], testers: Mapping[str, Collection[Package]]) -> None:
-        """`testers` are the packages whose tests run each file. Any other is linked when a trial asks for it."""
-        new = {
-            edits: variant
-            for edits in dict.fromkeys(variants)
-            if edits not in self._variants and (variant := as_variant(edits, self._head, self._workshop.head.names))
-        }
+    def prepare(self, variants: Sequence[Edits]) -> None:
+        """Build these edits into the packages whose tests run them. Any other package is linked on demand."""
+        new: dict[Edits, Variant] = {}
+        for edits in dict.fromkeys(variants):
+            if edits not in self._variants and (variant := as_variant(edits, self._source, self._project.module.names)):
+                new[edits] = variant
         if not new:
             return
-        # A later board holds the earlier variants too, because a trial may want one of each.
-        board = Switchboard(self._workshop, self._variants | new, self._head)
-        self._variants = {edits: each for edits, each in (self._variants | new).items() if board.switches(edits)}
-        wanted = {package for edits in new for edit in edits for package in testers.get(edit.path, ())}
-        board.build.binaries(self._workshop.setup.copies[0], [package for package in wanted if not package.builder])
-        self._boards.append(board)
+        # A later build holds the earlier variants too, because a scenario may want one of each.
+        offered = self._variants | new
+        schemata = Schemata(self._project, offered, self._source)
+        self._variants = {edits: variant for edits, variant in offered.items() if schemata.switches(edits)}
+        paths = {edit.path for edits in new for edit in edits}
+        testers = {package for path in paths for package in self._testers[path] if not package.builder}
+        schemata.build.binaries(self._project.setup.copies[0], list(testers))
+        self._schemata.append(schemata)
 
-    def run(self, trial: Trial, chosen: Plan, copy: Copy, baseline: Baseline) -> Result | None:
-        """None if the trial needs its edits in the files, as it does when a test compiles the module itself."""
-        if trial.fresh or copy not in self._workshop.setup.copies or any(package.builder for package in chosen):
+    def run(self, edits: Edits, selection: Selection, copy: Copy) -> Result | None:
+        if not (found := self._find_build(edits, selection)):
             return None
-        if not trial.edits and baseline.probed and baseline.undisturbed >= chosen.keys():
-            result = self._run_on(baseline.probed, [], trial, chosen, copy, baseline)
-            return result and replace(result, engine="probed")
-        for number, board in enumerate(self._boards, 1):
-            if switches := board.switches(trial.edits):
-                result = self._run_on(board.build, [] if trial.control else switches, trial, chosen, copy, baseline)
-                return result and replace(result, engine=f"switchboard {number}")
+        engine, build, switches = found
+        result = self._run_on(build, switches, selection, copy)
+        return result and replace(result, engine=engine)
+
+    def run_control(self, edits: Edits, selection: Selection, copy: Copy) -> Result | None:
+        """Run the binaries that hold these edits, with every switch off."""
+        if not (found := self._find_build(edits, selection)):
+            return None
+        engine, build, _ = found
+        result = self._run_on(build, [], selection, copy)
+        return result and replace(result, engine=engine)
+
+    def _find_build(self, edits: Edits, selection: Selection) -> tuple[str, SharedBuild, list[int]] | None:
+        """Return the name of a build that holds these edits, the build, and the switches that turn them on."""
+        if any(package.builder for package in selection.packages):
+            return None
+        if not edits and self._first_run.green_with_probes >= selection.packages.keys():
+            return "probed", self._first_run.probed, []
+        for number, schemata in enumerate(self._schemata, 1):
+            if switches := schemata.switches(edits):
+                return f"schemata {number}", schemata.build, switches
         return None
 
-    def _run_on(
-        self, build: SharedBuild, switches: Sequence[int], trial: Trial, chosen: Plan, copy: Copy, baseline: Baseline
-    ) -> Result | None:
-        module, packages = self._workshop.head, [package for package in chosen if package.test_files]
-        paths = build.binaries(copy, packages, borrow=self._particular.isdisjoint(packages))
+    def _run_on(self, build: SharedBuild, switches: Sequence[int], selection: Selection, copy: Copy) -> Result | None:
+        packages = [package for package in selection.packages if package.test_files]
+        paths = build.binaries(copy, packages, borrow=self._never_borrowed.isdisjoint(packages))
         if len(paths) < len(packages):
             return None
-        result = self._start(paths, switches, trial, chosen, copy, baseline)
-        doubted = {
-            failure.test: package
-            for failure in result.failures
-            if failure.test not in self._indifferent
-            and (package := module.holding(failure.test))
-            and build.is_borrowed(copy, package)
-        }
-        if not doubted:
+        result = self._run_binaries(paths, switches, selection, copy)
+        suspects: dict[TestId, GoPackage] = {}  # these may be red only because their binary is borrowed
+        for failure in result.failures:
+            package = self._project.module.package_of(failure.test)
+            if package and build.is_borrowed(copy, package) and failure.test not in self._green_when_borrowed:
+                suspects[failure.test] = package
+        if not suspects:
             return result
-        control = Trial(tests=tuple(doubted), set_aside=trial.set_aside, patient=True)
-        if self._start(paths, [], control, plan(control, module, ()), copy, baseline).green:
-            self._indifferent.update(doubted)
+        unedited = SomeTests((), tuple(suspects), patient=True, set_aside=selection.set_aside)
+        if self._run_binaries(paths, [], select_tests(unedited, self._project), copy).green:
+            self._green_when_borrowed.update(suspects)
             return result
-        self._particular.update(doubted.values())
-        return self._run_on(build, switches, trial, chosen, copy, baseline)
+        self._never_borrowed.update(suspects.values())
+        return self._run_on(build, switches, selection, copy)
 
-    def _start(
-        self,
-        paths: Mapping[Package, Path],
-        switches: Sequence[int],
-        trial: Trial,
-        chosen: Plan,
-        copy: Copy,
-        baseline: Baseline,
+    def _run_binaries(
+        self, paths: Mapping[GoPackage, Path], switches: Sequence[int], selection: Selection, copy: Copy
     ) -> Result:
         variables = {"REVIEWBOT_VARIANTS": " ".join(map(str, switches))}
-        binaries = (self._workshop.binary(paths[each], each, copy, variables) for each in chosen if each in paths)
-        with self._workshop.tidiness.quick(copy, chosen):
-            return run_binaries(trial, chosen, binaries, baseline)
+        binaries = (
+            self._project.binary(paths[package], package, copy, variables)
+            for package in selection.packages
+            if package in paths
+        )
+        with self._project.cleaner.quick(copy, selection.packages, self._first_run.tests_write):
+            return run_binaries(selection, binaries, self._first_run.verdicts)

@@ -13,7 +13,7 @@ from reviewbot.change.copy import Copy
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
 from reviewbot.runners.go.flags import sort_flags
-from reviewbot.runners.go.places import Places
+from reviewbot.runners.go.stable_paths import StablePaths
 from reviewbot.runners.protocol import Setup
 
 OLDEST = (1, 21)  # the first to build several test binaries with one command
@@ -27,7 +27,7 @@ _SETTINGS = re.compile(r"GO(VERSION|OS|ARCH|AMD64|ARM\d*|DEBUG|EXPERIMENT|FIPS14
 class Toolchain:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._places = Places()
+        self._stable_paths = StablePaths()
         if not (found := shutil.which("go")):
             raise NoVerdictError(
                 "go-not-found",
@@ -48,7 +48,7 @@ class Toolchain:
         return json.dumps([settings, self.flags.build, self.flags.test], sort_keys=True)
 
     def root(self, copy: Copy) -> Path:
-        return self._places.root(copy)
+        return self._stable_paths.root(copy)
 
     def go(self, copy: Copy, verb: str, arguments: Sequence[str]) -> process.Finished:
         # GOFLAGS are already among the flags. An empty value would bring back those of `go env -w`.
@@ -59,7 +59,7 @@ class Toolchain:
         return self._environment(folder, PATH=path, TMPDIR=str(copy.temporary))
 
     def close(self) -> None:
-        self._places.close()
+        self._stable_paths.close()
 
     def _run(self, copy: Copy, arguments: Sequence[str], **extra: str) -> process.Finished:
         folder = self.root(copy) / self._setup.project

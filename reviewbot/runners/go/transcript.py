@@ -11,7 +11,7 @@ _PANIC = re.compile(r"^(panic|fatal error): .*", re.MULTILINE)
 
 
 @dataclass
-class Run:
+class GoTestRun:
     """Of one test or subtest."""
 
     name: str
@@ -27,21 +27,21 @@ class Run:
 
 @dataclass(frozen=True)
 class Transcript:
-    runs: dict[str, Run]  # by name, in the order in which they started
+    runs: dict[str, GoTestRun]  # by name, in the order in which they started
     complete: bool  # the binary gave its own last word, and so was not cut off
     last_words: str  # the panic, else the last line
 
-    def innermost(self, state: str) -> list[Run]:
+    def innermost(self, state: str) -> list[GoTestRun]:
         """The runs in a state, less those with a subtest in it."""
         found = [run for run in self.runs.values() if run.state == state]
-        parents = {parent for run in found for parent in lineage(run.name)[1:]}
+        parents = {parent for run in found for parent in parent_names(run.name)}
         return [run for run in found if run.name not in parents]
 
 
-def lineage(name: str) -> list[str]:
-    """A subtest's name, then those of the tests around it."""
+def parent_names(name: str) -> list[str]:
+    """List the names of the tests around a subtest, the nearest first."""
     words = name.split("/")
-    return ["/".join(words[:count]) for count in range(len(words), 0, -1)]
+    return ["/".join(words[:count]) for count in range(len(words) - 1, 0, -1)]
 
 
 def plain(output: str) -> str:
@@ -49,9 +49,9 @@ def plain(output: str) -> str:
 
 
 def read_transcript(output: str) -> Transcript:
-    runs: dict[str, Run] = {}
+    runs: dict[str, GoTestRun] = {}
     speaker, position, complete = None, 0, False
-    failing: list[Run] = []  # the latest failure, and the tests around it that failed with it
+    failing: list[GoTestRun] = []  # the latest failure, and the tests around it that failed with it
     for frame in _FRAME.finditer(output):
         if speaker:
             speaker.output.append(output[position : frame.start()])
@@ -61,7 +61,7 @@ def read_transcript(output: str) -> Transcript:
             complete, failing = False, []
             # With -cpu a test runs several times, and one failure is enough.
             if name not in runs or runs[name].state != "FAIL":
-                runs[name] = Run(name)
+                runs[name] = GoTestRun(name)
         speaker = runs.get(name or ended) if event or verdict else speaker
         if speaker and event in ("PAUSE", "CONT") and not speaker.ended:
             speaker.state = "PAUSE" if event == "PAUSE" else "RUN"

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from mutators.model import Lines
 from reviewbot.model.experiment import Failure
 from reviewbot.runners.protocol import Colour
 
@@ -20,8 +19,6 @@ class Job:
     skip: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
     keep_going: bool = False
-    verbose: bool = False
-    census: bool = False
     exact: bool = False  # all `tests` are named plainly, so no other function need be collected
     trace: bool = False
     watch: tuple[tuple[str, int, int], ...] | None = None  # the spans to trace; else every line of the changed files
@@ -44,16 +41,14 @@ class Log:
         self.ended: dict[str, tuple[Colour, float]] = {}
         self.failures: list[Failure] = []
         self.done = False
-        self.dice = ""
+        self.random_state = ""
         self.reached: defaultdict[int, set[str]] = defaultdict(set)  # by the index of the span
         self.shared: set[int] = set()
         self.lines: set[tuple[str, int]] = set()  # that ran, where no spans were named
         self.start_seconds = 0.0
-        self.unseen: set[str] = set()
+        self.untraced: set[str] = set()
         self.fixtures: dict[str, float] = {}  # seconds of those that serve many tests
-        self.entered: frozenset[Lines] | None = None
         self.started_program = False
-        self.read: set[str] = set()
         self.wrote = False
         self.outside: set[str] = set()  # files written beyond the worker's own folder
         self.port: str | None = None
@@ -83,22 +78,18 @@ class Log:
                 self.running = sys.intern(test)
             case ["end", test, colour, seconds]:
                 self.ended[test], self.running = (colour, seconds), None
-            case ["failed", test, by_check, message, misfit]:
-                self.failures.append(Failure(test, by_check, message, misfit))
+            case ["failed", test, by_check, message, signature_error]:
+                self.failures.append(Failure(test, by_check, message, signature_error))
             case ["collected", tests, forkable, seconds]:
                 self.collected = {test: definition for test, definition, _ in tests}
                 self.named_plainly = frozenset(test for test, _, plain in tests if plain)
                 self.forkable, self.start_seconds = forkable, seconds
             case ["fixture", name, seconds]:
                 self.fixtures[name] = max(seconds, self.fixtures.get(name, 0))
-            case ["unseen"] if self.running:
-                self.unseen.add(self.running)
-            case ["entered", list(starts)]:
-                self.entered = frozenset(Lines(path, line, line) for path, line in starts)
+            case ["untraced"] if self.running:
+                self.untraced.add(self.running)
             case ["program"]:
                 self.started_program = True
-            case ["read", path]:
-                self.read.add(path)
             case ["wrote"]:
                 self.wrote = True
             case ["outside", path]:
@@ -109,5 +100,5 @@ class Log:
                 self.elsewhere[path] = file
             case ["observed", observation]:
                 self.observed.append(observation)
-            case ["done", dice]:
-                self.done, self.dice = True, dice
+            case ["done", random_state]:
+                self.done, self.random_state = True, random_state

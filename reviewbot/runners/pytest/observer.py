@@ -1,8 +1,7 @@
 """The host's side of observing: see `guest/observing` for the other."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager
 
 import msgspec
 
@@ -10,16 +9,16 @@ from mutators.examples import Input
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.runners.observing import Answer, Observation
-from reviewbot.runners.protocol import Result, Trial
+from reviewbot.runners.pytest.execution import Executor
 from reviewbot.runners.pytest.jobs import Job
-
-if TYPE_CHECKING:
-    from reviewbot.runners.pytest.runner import PytestRunner
+from reviewbot.runners.scenario import Result, SomeTests
 
 
 class PytestObserver:
-    def __init__(self, runner: "PytestRunner", test_files: Collection[str], functions: Collection[str]) -> None:
-        self.runner = runner
+    def __init__(
+        self, executors: Mapping[Copy, Executor], test_files: Collection[str], functions: Collection[str]
+    ) -> None:
+        self._executors = executors
         self.common = {"test_files": sorted(test_files), "functions": sorted(functions)}
 
     def observe(
@@ -28,12 +27,11 @@ class PytestObserver:
         if not tests:
             return {}
         job = Job(tuple(tests), keep_going=True, observe={**self.common, "reseed": reseed})
-        trial = Trial(edits, fresh=variant > 0, patient=True)
         if variant:
-            with closing(self.runner.twin(copy, variant)) as twin:
-                _, log = twin.run_job(job, trial, copy)
+            with self._executors[copy].with_other_order(variant) as executor:
+                _, log = executor.fresh(edits, job)
         else:
-            _, log = self.runner.run_job(job, trial, copy)
+            _, log = self._executors[copy].quickest(edits, job, patient=True)
         if len(log.ended) != len(log.observed):  # two tests share an id, or the process ended between the two events
             return {}
         return dict(zip(log.ended, msgspec.convert(log.observed, list[Observation]), strict=True))
@@ -52,10 +50,10 @@ class PytestObserver:
             for each in inputs
         ]
         job = Job(tuple(tests), skip=tuple(tests), observe={**self.common, "inputs": listed, "later": later})
-        _, log = self.runner.run_job(job, Trial(edits), copy)
+        _, log = self._executors[copy].quickest(edits, job)
         return {inputs[answer.index]: answer for answer in msgspec.convert(log.observed, list[Answer])}
 
     @contextmanager
-    def with_tests(self, edits: Edits, copy: Copy) -> Iterator[Callable[[Trial], Result]]:
-        with copy.edited(edits), closing(self.runner.twin(copy, 1)) as twin:
-            yield lambda trial: twin.run(trial, copy)
+    def with_tests(self, edits: Edits, copy: Copy) -> Iterator[Callable[[SomeTests], Result]]:
+        with copy.edited(edits), self._executors[copy].with_other_order(1) as executor:
+            yield executor.run

@@ -12,12 +12,42 @@ from mutators.model import Lines
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners.protocol import Colour, Survey, TestCase
-from reviewbot.runners.pytest.jobs import Job, Log
+from reviewbot.runners.pytest.execution import SuiteProfile
+from reviewbot.runners.pytest.jobs import Job, Log, Stage
 from reviewbot.runners.pytest.limits import Limits
 from reviewbot.runners.pytest.worker import Worker
 
 _ALONE_SECONDS = 1.0  # a suite that ends this soon is not shared out, and so runs in its own order
+_SMALLEST_MEMORY_LIMIT = 2 << 30
 _UNLIMITED = Limits(memory=float("inf"))
+
+
+def survey_suite(
+    workers: Sequence[Worker], watch: Sequence[Lines], claims: Path, versions: str
+) -> tuple[Survey, SuiteProfile]:
+    logs, overturned = run_at_head(workers, watch, claims)
+    stages: tuple[Stage, ...]
+    if not hasattr(os, "fork"):
+        stages, how = (), "a new process for each run"
+    elif logs[0].forkable and not forking_is_to_blame(logs, overturned):
+        stages, how = ("collected", "before-import"), "forking"
+    else:
+        stages, how, overturned = ("before-import",), "forking before the import", []
+    survey = summarise(logs, overturned, watch, f"{versions}, {how}")
+    fixtures = {name: seconds for log in logs for name, seconds in log.fixtures.items()}
+    limits = Limits(
+        tests={test.id: test.seconds for test in survey.tests},
+        start=max(log.start_seconds for log in logs + overturned),
+        fixtures=sum(fixtures.values()),
+        memory=max(_SMALLEST_MEMORY_LIMIT, *(2 * worker.peak_memory for worker in workers)),
+    )
+    return survey, SuiteProfile(
+        limits,
+        stages,
+        fatal=tuple(test for test, (_, seconds) in logs[0].ended.items() if seconds == float("inf")),
+        writes=any(log.wrote for log in (overturned or logs)),
+        named_plainly=logs[0].named_plainly,
+    )
 
 
 def run_at_head(workers: Sequence[Worker], watch: Sequence[Lines], claims: Path) -> tuple[list[Log], list[Log]]:
@@ -30,7 +60,7 @@ def run_at_head(workers: Sequence[Worker], watch: Sequence[Lines], claims: Path)
     fatal: list[str] = []
     while True:
         log = workers[0].fresh(replace(job, skip=tuple(fatal)), _UNLIMITED)
-        workers[0].tidy(restore=True)
+        workers[0].clean_up(restore=True)
         if log.collected is None:
             raise _does_not_start(log)
         if log.done or not log.running:
@@ -58,7 +88,7 @@ def _shared_out(workers: Sequence[Worker], job: Job, claims: Path) -> list[Log]:
                 if first_ended.wait(max(0, others_join - time.monotonic())) or collected != start_up().collected:
                     return None
             if log := worker.fork("collected", replace(job, claims=str(claims), backwards=not leads), _UNLIMITED):
-                log.wrote = worker.tidy(restore=True)
+                log.wrote = worker.clean_up(restore=True)
             return log
         finally:
             if leads:
@@ -98,12 +128,12 @@ def summarise(logs: list[Log], overturned: list[Log], watch: Sequence[Lines], en
     collected = logs[0].collected or {}
     ended: dict[str, tuple[Colour, float]] = {test: end for log in logs for test, end in log.ended.items()}
     red_apart = {failure.test for log in overturned for failure in log.failures} | {log.running for log in overturned}
-    unseen = {test for log in logs for test in log.unseen}
+    untraced = {test for log in logs for test in log.untraced}
     tests = [TestCase(file.test, file.test, "red", 0) for file in logs[0].failures if file.test not in collected]
     for test, definition in collected.items():
         colour, seconds = ended.get(test, ("skipped", 0))
         seconds = seconds if seconds < float("inf") else 0
-        tests.append(TestCase(test, definition, colour, seconds, test in red_apart, test in unseen))
+        tests.append(TestCase(test, definition, colour, seconds, test in red_apart, test in untraced))
     reached = {
         span: frozenset(test for log in logs for test in log.reached.get(index, ())) for index, span in enumerate(watch)
     }
@@ -112,8 +142,7 @@ def summarise(logs: list[Log], overturned: list[Log], watch: Sequence[Lines], en
     collision = _collision(logs)
     caveats = (f"Experiments ran one at a time, because the tests {collision}.",) if collision else ()
     seconds = logs[0].start_seconds + sum(test.seconds for test in tests)
-    read = None if any(log.started_program for log in logs) else frozenset(path for log in logs for path in log.read)
-    return Survey(tuple(tests), reached, shared, seconds, engine, parallel=not collision, read=read, caveats=caveats)
+    return Survey(tuple(tests), reached, shared, seconds, engine, parallel=not collision, caveats=caveats)
 
 
 def _ran_at_start_up(span: Lines, log: Log) -> bool:

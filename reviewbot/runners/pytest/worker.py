@@ -6,15 +6,16 @@ import os
 import select
 import shutil
 import socket
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from copy import copy as shallow_copy
 from pathlib import Path
 from typing import Any
 
 from reviewbot.change.copy import Copy
 from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
+from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.jobs import Job, Log, Stage
 from reviewbot.runners.pytest.limits import Limits, supervise
 
@@ -63,21 +64,21 @@ class Server:
 
 
 class Worker:
-    def __init__(self, copy: Copy, folder: Path, command: list[str], env: Mapping[str, str], clock: Clock) -> None:
-        self.copy, self.folder, self.command, self.env, self.clock = copy, folder, command, env, clock
-        self.common: dict[str, Any] = {}  # the part of a job that is the same for all
+    def __init__(
+        self, setup: Setup, copy: Copy, command: list[str], variables: Mapping[str, str], lasting: Iterable[str] = ()
+    ) -> None:
+        self.copy, self.clock = copy, setup.clock
         self.peak_memory = 0
+        self._setup, self._command, self._variables = setup, command, variables
         self._servers: dict[Stage, Server] = {}
-        self._lasting: set[str] = set()  # temporary files that a server made
+        self._lasting = set(lasting)  # the temporary files that a server made, and may still need
         self._numbers = itertools.count()
-        self._notes = copy.root.parent / f"pytest-{id(self)}"
-        self._notes.mkdir()
+        self._messages = Path(tempfile.mkdtemp(dir=copy.root.parent, prefix="pytest-"))
 
-    def with_environment(self, env: Mapping[str, str]) -> "Worker":
-        """One that starts its own servers, for use while this one rests."""
-        other = shallow_copy(self)
-        other.env, other._servers, other._lasting = env, {}, set(self._lasting)
-        return other
+    def with_hash_seed(self, seed: int) -> "Worker":
+        """Make a worker with servers of its own, to use the same copy while this one rests."""
+        variables = {**self._variables, "PYTHONHASHSEED": str(seed)}
+        return Worker(self._setup, self.copy, self._command, variables, self._lasting)
 
     def start(self, stage: Stage) -> Server:
         """Without waiting for it. The copy must stay unedited until `server` has returned it."""
@@ -102,7 +103,8 @@ class Worker:
     def fork(self, stage: Stage, job: Job, limits: Limits, patient: bool = False) -> Log | None:
         """None where a fork from this stage could not be faithful."""
         server = self._servers[stage]
-        if not server.alive or not server.log.forkable:
+        # A fork of a warm pytest prints no report for a person to read.
+        if not server.alive or not server.log.forkable or self._setup.verbose:
             return None
         log = self._new_log()
         with suppress(ConnectionError):
@@ -125,7 +127,7 @@ class Worker:
         log.wrote = True  # nothing watched it
         return self._finish(log, child.output.take(wait=0.5))
 
-    def tidy(self, restore: bool) -> bool:
+    def clean_up(self, restore: bool) -> bool:
         """Clear away what tests left. Returns whether any of it was in the tree."""
         for name in set(os.listdir(self.copy.temporary)) - self._lasting:
             left = self.copy.temporary / name
@@ -140,13 +142,25 @@ class Worker:
             server.close()
 
     def _start(self, job: Job, log: Log, stage: Stage | None = None, fd: int | None = None) -> process.Child:
-        whole = {**self.common, **vars(job), "root": str(self.copy.root), "events": str(log.file)}
-        file = self._notes / f"{stage}.json"
+        setup = self._setup
+        whole = {
+            "checkout": setup.checkout and str(setup.checkout),
+            "arguments": setup.config.pytest_args,
+            "files": setup.changed,
+            "production": setup.production,
+            "verbose": setup.verbose,
+            "root": str(self.copy.root),
+            "events": str(log.file),
+            **vars(job),
+        }
+        file = self._messages / f"{stage}.json"
         file.write_text(json.dumps({**whole, "serve": stage, "serve_from": stage, "socket": fd}))
-        return process.Child([*self.command, str(file)], self.folder, self.env, [] if fd is None else [fd])
+        return process.Child(
+            [*self._command, str(file)], self.copy.root / setup.project, self._variables, [] if fd is None else [fd]
+        )
 
     def _new_log(self) -> Log:
-        return Log(self._notes / f"{next(self._numbers)}.log")
+        return Log(self._messages / f"{next(self._numbers)}.log")
 
     def _note_peak(self, memory: int) -> None:
         self.peak_memory = max(self.peak_memory, memory)

@@ -42,7 +42,6 @@ def follow(folder: str) -> None:
     with open(os.path.join(folder, "job.json"), encoding="utf-8") as file:
         job = json.load(file)
     events = Events(job["events"])
-    events.send("program")  # `multiprocessing` starts one with no audit event
     # The tracer stays `shared`: a child may be a server that outlives the test that started it.
     Tracer(job["root"], job["files"], job["watch"], events).start()
     sys.path.remove(folder)

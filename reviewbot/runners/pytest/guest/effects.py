@@ -9,7 +9,7 @@ from typing import Any
 
 from .events import Events
 
-STARTS_A_PROGRAM = ("subprocess.Popen", "os.posix_spawn", "os.exec", "os.system")
+_STARTS_A_PROGRAM = ("subprocess.Popen", "os.posix_spawn", "os.exec", "os.system")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _WITHOUT_SITE = re.compile(r"-[A-Za-z]*[EIS]")
 
@@ -34,7 +34,7 @@ class Effects:
             "os.symlink": lambda old, new, *rest: self._wrote(new),
             "sqlite3.connect": lambda path: None if "memory" in str(path) else self._wrote(path),
         }
-        for event in STARTS_A_PROGRAM:  # all but `os.system` have the words second and the environment last
+        for event in _STARTS_A_PROGRAM:  # all but `os.system` have the words second and the environment last
             handlers[event] = lambda program, words=(), *rest: self._started(words, rest[-1] if rest else None)
         for event in ("os.remove", "os.rmdir", "os.chmod", "os.truncate"):
             handlers[event] = lambda path, *rest: self._wrote(path)
@@ -81,4 +81,4 @@ class Effects:
             search_path = (os.environ if env is None else env).get("PYTHONPATH", "")
             options = [str(word) for word in words[1:4]] if "python" in str(words[:1]) else []
             if self.invitation not in search_path or any(map(_WITHOUT_SITE.fullmatch, options)):
-                self.events.send("unseen")
+                self.events.send("untraced")

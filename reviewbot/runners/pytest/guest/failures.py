@@ -15,7 +15,7 @@ _CHECKS = ("AssertionError", "Failed", "DocTestFailure", "MultipleDoctestFailure
 
 
 def describe(error: BaseException | None, fallback: str, is_production: Any, root: str) -> tuple[bool, str, bool]:
-    """Whether a check failed, one line about it that is the same in every copy, and whether it is a misfit."""
+    """Whether a check failed, one line about it that is the same in every copy, and whether it is a signature error."""
     if error is None:
         return True, fallback.strip().rpartition("\n")[2][:300], False
     while type(error).__name__ in ("CollectError", "ConftestImportFailure") and (error.__cause__ or error.__context__):
@@ -33,9 +33,9 @@ def describe(error: BaseException | None, fallback: str, is_production: Any, roo
     by_check = any(kind.__name__ in _CHECKS for kind in type(error).__mro__) and not (
         files and is_production(files[-1])
     )
-    misfit = (
+    signature_error = (
         isinstance(error, (NameError, ImportError))
         or (isinstance(error, AttributeError) and "NoneType" not in text)
         or (isinstance(error, (TypeError, ValueError)) and bool(_BAD_CALL.search(text)))
     )
-    return by_check, f"{type(error).__name__}: {text.replace(os.path.join(root, ''), '')}"[:300], misfit
+    return by_check, f"{type(error).__name__}: {text.replace(os.path.join(root, ''), '')}"[:300], signature_error

@@ -10,7 +10,6 @@ import time
 
 from . import redirect
 from .events import Events
-from .reads import report_reads
 from .state import State
 from .tracing import Tracer
 
@@ -24,7 +23,6 @@ def main() -> None:
     if job["checkout"]:
         redirect.install(job["checkout"], job["root"])
     if job["trace"]:
-        report_reads(events, job["root"])
         State.current.tracer.start()
     sys.argv[1:] = ["-p", f"{__package__}.plugin", *job["arguments"]]
     runpy.run_module("pytest", run_name="__main__", alter_sys=True)

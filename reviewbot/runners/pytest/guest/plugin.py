@@ -17,7 +17,6 @@ from typing import Any
 import pytest
 
 from . import children, failures, options, redirect, selection
-from .census import Census
 from .effects import Effects
 from .server import serve
 from .state import State
@@ -32,7 +31,7 @@ class Plugin:
     def __init__(self, state: State) -> None:
         self.state, self.job, self.events, self.tracer = state, state.job, state.events, state.tracer
         self.root: str = self.job["root"]
-        self.now, self.exit, self.dice = time.perf_counter, os._exit, random.getstate
+        self.now, self.exit, self.random_state = time.perf_counter, os._exit, random.getstate
         self.current = ""
         self.colour = "skipped"
         self.error: BaseException | None = None
@@ -104,15 +103,12 @@ class Plugin:
             from .observing import Observer
 
             session.config.pluginmanager.register(Observer(self.state))
-        census = Census(self.tracer) if self.job["census"] and self.job["serve_from"] == "collected" else None
-        dice = self.dice()
+        random_state = self.random_state()
         for tests in self._batches(items.keys()):
             self._run([(test, item) for test in tests if test not in self.job["skip"] for item in items.get(test, ())])
         if self.job["trace"]:
             self._prove_imports()
-        if census:
-            self.events.send("entered", census.result())
-        self.events.send("done", "" if self.dice() == dice else str(hash(self.dice()[1])))
+        self.events.send("done", "" if self.random_state() == random_state else str(hash(self.random_state()[1])))
         if self.state.forked:
             with contextlib.suppress(BaseException):
                 session._setupstate.teardown_exact(None)  # a fixture may hold a container or a database
@@ -156,7 +152,7 @@ class Plugin:
             began = self.now()
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
             if self.job["trace"] and self.tracer.recover():
-                self.events.send("unseen")
+                self.events.send("untraced")
             self.events.send("end", test, self.colour, self.now() - began)
 
     @pytest.hookimpl(hookwrapper=True)

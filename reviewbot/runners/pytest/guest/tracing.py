@@ -41,15 +41,15 @@ class Tracer:
         paths = {*self._files, *(path for path, _, _ in spans or ())}
         self._paths = {self._realpath(os.path.join(self._root, path)): path for path in paths}
         self._names = {os.path.basename(file) for file in self._paths}
-        self.resolved: dict[object, str | None] = {}
+        self._resolved: dict[object, str | None] = {}
         self._functions: dict[tuple[str, int, str, bytes], _Function] = {}
 
     def path_of(self, file: object) -> str | None:
         """The watched file that a `__file__` or `co_filename` stands for."""
-        if file not in self.resolved:
+        if file not in self._resolved:
             likely = isinstance(file, str) and file.replace("\\", "/").rpartition("/")[2] in self._names
-            self.resolved[file] = self._paths.get(self._realpath(str(file))) if likely else None
-        return self.resolved[file]
+            self._resolved[file] = self._paths.get(self._realpath(str(file))) if likely else None
+        return self._resolved[file]
 
     def start(self) -> None:
         if monitoring := self._monitoring:
@@ -130,7 +130,7 @@ class Tracer:
         return self._monitoring.DISABLE
 
     def _call_tracer(self) -> Any:
-        resolved, finished = self.resolved, self._finished
+        resolved, finished = self._resolved, self._finished
 
         # This runs for every call in the process. It puts off reading `f_code`, which raises an audit event.
         def on_call(frame: FrameType, event: str, argument: object) -> Any:

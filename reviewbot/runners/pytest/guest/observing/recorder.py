@@ -52,7 +52,7 @@ class Recorder:
     def _reset(self) -> None:
         self.calls: list[dict[str, Any]] = []
         self.inner: list[dict[str, Any]] = []
-        self.complete, self.drew = True, False
+        self.complete, self.used_random = True, False
         self._inside, self._followed = False, 0
         self._call: Call | None = None
         self._follower.unmute()
@@ -62,7 +62,7 @@ class Recorder:
     def take(self) -> dict[str, Any]:
         is_all_seen = self.complete and all(each.whole for call in self.calls for each in call["seen"].values())
         state = fingerprint(list(self._modules.values()), self.places, self.camera) if is_all_seen else None
-        taken = {"calls": self.calls, "inner": self.inner, "drew": self.drew, "state": state}
+        taken = {"calls": self.calls, "inner": self.inner, "used_random": self.used_random, "state": state}
         self._reset()
         return taken
 
@@ -72,7 +72,7 @@ class Recorder:
 
     def __exit__(self, *error: object) -> None:
         self.complete &= self._follower.stop()
-        self.drew |= self._random.getstate() != self._chance
+        self.used_random |= self._random.getstate() != self._chance
 
     def _on_audit(self, event: str, details: tuple[Any, ...]) -> None:
         if self._call and is_input_or_output(event):
@@ -83,7 +83,7 @@ class Recorder:
         if role == PRODUCTION and not self._inside:
             return self._follow(frame)
         if role == CHANCE:
-            self.drew = True
+            self.used_random = True
         elif self._call:
             try:
                 self._note_inner(self._call, frame, role)
@@ -122,7 +122,7 @@ class Recorder:
             self.complete = False
             return None
         if self.reseed:
-            self.drew |= self._random.getstate() != self._chance
+            self.used_random |= self._random.getstate() != self._chance
             self._random.seed()
             self._chance = self._random.getstate()
         arguments, record = self._describe(frame)

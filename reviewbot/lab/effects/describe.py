@@ -1,0 +1,52 @@
+"""Puts a difference in words, cut to the part that differs."""
+
+from mutators.examples import Argument, ExampleWriter
+from mutators.prose import code, shared_start
+from reviewbot.lab.effects.compare import ValueDifference
+from reviewbot.lab.effects.witnesses import ProvedDifference
+from reviewbot.model.experiment import Witness
+from reviewbot.model.ids import TestId
+
+_LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50
+
+
+def describe_witness(proved: ProvedDifference, writer: ExampleWriter) -> Witness:
+    call = proved.difference.call
+    arguments = [Argument(name, how, _cut(value.text, 0, _LONGEST_ARGUMENT)) for name, how, value in call.arguments]
+    return describe(proved.test, writer.show_call(call.function, arguments), proved.difference.values)
+
+
+def describe(test: TestId, call: str, difference: ValueDifference) -> Witness:
+    at_head, altered = difference.at_head.text, difference.altered.text
+    alike = shared_start(at_head, altered)
+    differ_within_both = alike < min(len(at_head), len(altered))
+    is_long = max(len(at_head), len(altered)) > _LONGEST_VALUE
+    start = max(0, alike - _CONTEXT) if is_long and differ_within_both else 0
+    return Witness(
+        test=test,
+        call=call,
+        aspect=_aspect(difference),
+        at_head=_cut(at_head, start, _LONGEST_VALUE),
+        under_experiment=_cut(altered, start, _LONGEST_VALUE),
+    )
+
+
+def _cut(text: str, start: int, length: int) -> str:
+    before = "…" if start else ""
+    after = "…" if len(text) > start + length else ""
+    return before + text[start : start + length] + after
+
+
+def _aspect(difference: ValueDifference) -> str:
+    root, *parts = difference.path
+    kind, _, name = root.partition(" ")
+    if kind == "result":
+        return code("result" + "".join(parts)) if parts else "the result"
+    if kind == "argument":
+        return f"{code((name + ''.join(parts)).replace('.__self__', ''))} after the call"
+    if len(parts) < 2:
+        return f"what {code(name)} received"
+    label = parts[1].strip("[]'")
+    argument = f"argument {int(label) + 1}" if label.isdigit() else code(label)
+    inner = f"{code(''.join(parts[2:]))} of " if parts[2:] else ""
+    return f"{inner}{argument} in the call of {code(name)}"

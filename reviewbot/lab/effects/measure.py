@@ -1,0 +1,50 @@
+"""Measures the effect of survivors: a witness from the suite's own calls, the kind of gap, and the missing test."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from mutators.examples import ExampleWriter
+from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.context import Lab
+from reviewbot.lab.effects.describe import describe_witness
+from reviewbot.lab.effects.observe import observe_subjects
+from reviewbot.lab.effects.search import MissingTest, find_missing_tests
+from reviewbot.lab.effects.subjects import choose_subjects
+from reviewbot.lab.effects.witnesses import prove_witnesses
+from reviewbot.model.experiment import Effect, Experiment, Run
+from reviewbot.runners.clock import OutOfTimeError
+
+# The key is the whole experiment and not its id, which a revert keeps when it is regrouped into another edit.
+Effects = dict[Experiment, Effect]
+
+
+def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Effects) -> Effects:
+    """Return the effects that are not yet `known`. There are none where the runner cannot see into tests."""
+    plan, pool = lab.plan, lab.pool
+    language, writer = plan.project.language, plan.project.language.mutators()
+    if not isinstance(writer, ExampleWriter):
+        return {}
+    subjects = [subject for subject in choose_subjects(lab, baseline, runs) if subject.experiment not in known]
+    if not subjects:
+        return {}
+    is_test = plan.project.sources.is_test
+    test_files = [path for path in plan.head.paths() if path.endswith(language.suffixes) and is_test(path)]
+    if not (observer := pool.observer(test_files, {name for subject in subjects for name in subject.functions})):
+        return {}
+    try:
+        looks = observe_subjects(pool, observer, subjects)
+        witnesses = prove_witnesses(pool, observer, plan, looks)
+    except OutOfTimeError:
+        return {}
+    tests: dict[str, MissingTest] = {}
+    with suppress(OutOfTimeError):  # the witnesses, which decide the verdict, still stand
+        tests = find_missing_tests(pool, baseline, plan, observer, writer, looks, witnesses)
+    effects = {}
+    for look in looks:
+        experiment = look.subject.experiment
+        example, fix = tests.get(experiment.id) or (None, None)
+        if proved := witnesses.get(experiment.id):
+            effects[experiment] = Effect("unchecked", describe_witness(proved, writer), fix=fix)
+        else:
+            effects[experiment] = Effect("no-input" if look.all_alike else None, example=example, fix=fix)
+    return effects

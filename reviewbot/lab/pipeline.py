@@ -1,0 +1,83 @@
+"""The stages that lead from one project's plan to its evidence.
+
+Each stage takes frozen values and returns new ones. What changes along the way is the `Baseline`, which says which
+tests can be trusted, and the `Outcomes`. When the budget runs out, what has been returned so far is the evidence.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.context import Lab
+from reviewbot.lab.effects.measure import Effects, measure_effects
+from reviewbot.lab.evidence import TestResults, assemble_evidence
+from reviewbot.lab.outcomes.confirm import confirm_survivors, without_unconfirmed
+from reviewbot.lab.outcomes.schedule import next_experiments, run_experiments, time_to_keep_back
+from reviewbot.lab.outcomes.state import Outcomes
+from reviewbot.lab.tests.aliasing import prove_aliases
+from reviewbot.lab.tests.can_fail import probe_new_tests
+from reviewbot.lab.tests.old_files import held_beyond_the_sites
+from reviewbot.lab.tests.regressions import find_regressions
+from reviewbot.lab.trust import check_in_parallel
+from reviewbot.model.evidence import Evidence
+from reviewbot.runners.clock import OutOfTimeError
+
+
+def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
+    """Run every stage. `time_share` is the part of the time left that this project may use."""
+    plan, pool, stage = lab.plan, lab.pool, lab.listener.stage
+    outcomes, effects, tests = Outcomes(plan.share, at_head), Effects(), TestResults()
+    with suppress(OutOfTimeError):
+        # Which tests can be trusted, and which of the red ones did the change break?
+        regressions, trust = find_regressions(lab, at_head, at_head.trust.red)
+        outcomes, tests = outcomes.learning(trust), replace(tests, regressions=regressions)
+        outcomes = outcomes.learning(check_in_parallel(pool, outcomes.baseline, at_head.new, repeat=True))
+        if at_head.has_green_tests:
+            # Which experiments do the tests catch?
+            outcomes, effects = _decide_experiments(lab, outcomes, time_share)
+            # A suite that was shared out among the workers may have hidden tests that are red in one process.
+            regressions, trust = find_regressions(
+                lab, outcomes.baseline, outcomes.baseline.trust.red - at_head.trust.red
+            )
+            outcomes, tests = outcomes.learning(trust), replace(tests, regressions=tests.regressions + regressions)
+
+            # What is each new test worth?
+            baseline, runs = outcomes.baseline, outcomes.runs
+            tests = replace(tests, held_beyond_the_sites=held_beyond_the_sites(pool, baseline, plan, runs))
+            stage("Trying snapshots in the new tests")
+            tests = replace(tests, aliases=prove_aliases(pool, baseline, plan, runs, lab.scratch))
+            stage("Checking that each new test can fail")
+            tests = replace(tests, probes=probe_new_tests(pool, baseline, plan, runs))
+
+            # What does each survivor change?
+            stage("Looking for witnesses and missing tests")
+            effects |= measure_effects(lab, baseline, runs, effects)
+    return assemble_evidence(lab, outcomes, effects, tests)
+
+
+def _decide_experiments(lab: Lab, outcomes: Outcomes, time_share: float) -> tuple[Outcomes, Effects]:
+    """Run and confirm the experiments. A stage that learns to distrust a test returns early, and the loop goes on."""
+    pool, effects = lab.pool, Effects()
+    if outcomes.pending:
+        lab.listener.stage("Building")
+        pool.prepare([experiment.edits for experiment in outcomes.due])
+    reserve = time_to_keep_back(pool.clock, outcomes.baseline, time_share)
+    while pool.clock.left > 0:
+        now, later = next_experiments(outcomes, with_mutants=pool.clock.left >= reserve)
+        if now:
+            lab.listener.stage("Running experiments", len(now))
+            outcomes = outcomes.updated(run_experiments(lab, outcomes.baseline, now, reserve))
+            continue
+        # Confirming is a few long runs, so the workers that it leaves idle get on with what does not depend on it.
+        lab.listener.stage("Confirming and explaining survivors")
+        to_measure = outcomes.runs if pool.clock.left > 2 * reserve else ()
+        confirmed, decided, measured = pool.side_by_side(
+            partial(confirm_survivors, lab, outcomes),
+            partial(run_experiments, lab, outcomes.baseline, later, reserve),
+            partial(measure_effects, lab, outcomes.baseline, to_measure, effects),
+        )
+        outcomes, effects = outcomes.updated(confirmed | decided), effects | measured
+        if not (decided.runs or decided.trust or confirmed.trust):
+            break
+    return without_unconfirmed(lab, outcomes), effects

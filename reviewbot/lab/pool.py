@@ -1,0 +1,94 @@
+"""The pool owns the copies and the threads: it gives each run a free copy, and spreads work over the workers."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import LifoQueue
+from typing import TypeVar
+
+from mutators.model import Edits
+from reviewbot.change.copy import Copy
+from reviewbot.runners.clock import Clock
+from reviewbot.runners.observing import Observer
+from reviewbot.runners.protocol import Session
+from reviewbot.runners.scenario import Build, Result, Scenario, SomeTests
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+Second = TypeVar("Second")
+Third = TypeVar("Third")
+
+
+class Pool:
+    def __init__(
+        self,
+        session: Session,
+        copies: Sequence[Copy],
+        clock: Clock,
+        on_result: Callable[[Scenario, Result], None] | None = None,
+    ) -> None:
+        self.clock, self.width = clock, len(copies)
+        self._session, self._on_result = session, on_result
+        self._serial = not session.survey.parallel
+        self._free: LifoQueue[Copy] = LifoQueue()
+        self._taking = threading.Lock()
+        for copy in reversed(copies):
+            self._free.put(copy)
+
+    @property
+    def is_serial(self) -> bool:
+        return self._serial
+
+    def make_serial(self) -> None:
+        """From now on, run one scenario at a time."""
+        self._serial = True
+
+    def prepare(self, variants: Sequence[Edits]) -> None:
+        self._session.prepare(variants)
+
+    def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer | None:
+        return self._session.observer(test_files, functions)
+
+    @contextmanager
+    def copy(self, alone: bool = False) -> Iterator[Copy]:
+        """Wait for a free copy. With `alone`, also wait until no other is in use, and keep it so."""
+        with self._taking:  # whoever waits for every copy holds back those who come later
+            held = [self._free.get() for _ in range(self.width if alone or self._serial else 1)]
+        try:
+            self.clock.check()
+            yield held[0]
+        finally:
+            for copy in reversed(held):
+                self._free.put(copy)
+
+    def run(self, scenario: Scenario, alone: bool = False) -> Result:
+        if isinstance(scenario, SomeTests) and not scenario.tests:
+            scenario = Build(scenario.edits)  # with no test to run, all that is left to learn is whether it compiles
+        with self.copy(alone) as copy:
+            result = self._session.run(scenario, copy)
+        if self._on_result:
+            self._on_result(scenario, result)
+        return result
+
+    def map(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        with self._threads(self.width) as threads:
+            return list(threads.map(work, items))
+
+    def side_by_side(
+        self, first: Callable[[], Answer], second: Callable[[], Second], third: Callable[[], Third]
+    ) -> tuple[Answer, Second, Third]:
+        """Run three stages at once. They take turns on the same copies."""
+        with self._threads(2) as threads:
+            others = threads.submit(second), threads.submit(third)
+            return first(), others[0].result(), others[1].result()
+
+    @contextmanager
+    def _threads(self, number: int) -> Iterator[ThreadPoolExecutor]:
+        with ThreadPoolExecutor(number) as threads:
+            try:
+                yield threads
+            except BaseException:
+                self.clock.stop()  # or leaving the executor would wait for the runs under way
+                threads.shutdown(cancel_futures=True)
+                raise

@@ -1,0 +1,87 @@
+"""Takes each project through the pipeline, unless the cache has its evidence or its suite does not start."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
+
+from reviewbot.change.model import Change
+from reviewbot.change.projects import Project
+from reviewbot.errors import NoVerdictError
+from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.cache import CachedReview
+from reviewbot.lab.context import Lab, Shortlist
+from reviewbot.lab.evidence import SUITE_TOO_SLOW, planned_only, untested
+from reviewbot.lab.journal import Journal
+from reviewbot.lab.merge_base import MergeBase
+from reviewbot.lab.options import Options
+from reviewbot.lab.pipeline import examine
+from reviewbot.lab.plan import Plan, make_plan
+from reviewbot.lab.pool import Pool
+from reviewbot.lab.workspace import Workspace
+from reviewbot.model.evidence import Evidence, Problem
+from reviewbot.model.experiment import OUT_OF_TIME
+from reviewbot.runners.clock import Clock, OutOfTimeError
+from reviewbot.runners.janitor import watched
+
+_MOST_JOBS = 8  # unless more are asked for: each costs a copy of the repository and a warm process
+
+
+def gather_evidence(
+    change: Change, projects: Sequence[Project], workspace: Workspace, options: Options, shortlist: Shortlist
+) -> tuple[Evidence, ...]:
+    evidence = []
+    with watched(workspace.scratch):
+        for index, project in enumerate(projects):
+            # An error stops the clock to end the project's other runs, and must leave the later projects their time.
+            own = replace(workspace, clock=Clock(within=workspace.clock))
+            evidence.append(_evidence_on(project, change, own, options, shortlist, 1 / (len(projects) - index)))
+    return tuple(evidence)
+
+
+def _evidence_on(
+    project: Project, change: Change, workspace: Workspace, options: Options, shortlist: Shortlist, time_share: float
+) -> Evidence:
+    listener = workspace.listener
+    cached = CachedReview(change, project, workspace, options.shard) if options.cache and options.run_tests else None
+    if cached and (evidence := cached.load()):
+        listener.say("Nothing has changed since an earlier review, so its outcomes stand.")
+        return evidence
+
+    @cache
+    def plan() -> Plan:
+        """Plan on first use. That takes one core, so it is best done while the runner warms up on the others."""
+        listener.stage("Planning experiments")
+        return make_plan(project, options.shard or (1, 1))
+
+    if not options.run_tests or not (project.sources.production or plan().needs_tests):
+        return planned_only(plan())
+    try:
+        listener.stage("Making private copies")
+        copies = workspace.copies(change.head, options.jobs or min(_cores(), _MOST_JOBS))
+        with (
+            workspace.runner(project, copies) as runner,
+            closing(MergeBase(workspace, project, change.base)) as merge_base,
+        ):
+            runner.warm_up()
+            watched_lines, fingerprint = plan().watched_lines, runner.fingerprint()
+            listener.stage("Running the tests at head")
+            session = runner.start(watched_lines)
+            pool = Pool(
+                session, copies, workspace.clock, Journal(options.logs, plan()).record if options.logs else None
+            )
+            lab = Lab(plan(), pool, merge_base, shortlist, listener, workspace.folder())
+            evidence = examine(lab, Baseline.of(session.survey, plan().new_tests), time_share)
+    except OutOfTimeError:
+        return untested(plan(), OUT_OF_TIME, SUITE_TOO_SLOW)
+    except NoVerdictError as error:
+        problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
+        return untested(plan(), "The tests could not be run.", problem)
+    if cached:
+        cached.save(evidence, fingerprint)
+    return evidence
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

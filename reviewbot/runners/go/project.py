@@ -1,0 +1,58 @@
+"""The Go project under review: its toolchain, its packages, and the way to start one of its test binaries."""
+
+import posixpath
+import threading
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from mutators.go.syntax.source import Source
+from reviewbot.change.copy import Copy
+from reviewbot.runners.go.binary import Binary
+from reviewbot.runners.go.cleanup import Cleaner
+from reviewbot.runners.go.guest import FOLDER
+from reviewbot.runners.go.names import GoTestIds
+from reviewbot.runners.go.packages import GoModule, GoPackage
+from reviewbot.runners.go.toolchain import Toolchain
+from reviewbot.runners.protocol import Setup
+
+
+class GoProject:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.toolchain = Toolchain(setup)
+        self.cleaner = Cleaner()
+        self._module: GoModule | None = None
+        self._listing = threading.Lock()
+
+    @property
+    def module(self) -> GoModule:
+        """The packages are listed on first use, since a review that the cache answers needs only the toolchain."""
+        with self._listing:
+            if self._module is None:
+                self._module = GoModule(self.toolchain, self.setup.copies[0])
+            return self._module
+
+    @property
+    def guest_import_path(self) -> str:
+        return self.module.import_path(self.setup.project, FOLDER)
+
+    def source(self, copy: Copy, path: str) -> Source | None:
+        """Parse a file, or return None for one that a build of the module's own packages would not check."""
+        module = self.module
+        if path not in module.compiled or posixpath.dirname(path) not in module.packages:
+            return None
+        return Source(path, (copy.root / path).read_bytes())
+
+    def binary(
+        self, path: Path, package: GoPackage, copy: Copy, variables: Mapping[str, str], edited: Collection[str] = ()
+    ) -> Binary:
+        """Describe how to run a binary in a copy. The `edited` files may add tests that the package lacks at head."""
+        added = [file for file in edited if file.endswith("_test.go") and posixpath.dirname(file) == package.folder]
+        ids = GoTestIds(copy.root, package, [*package.test_files, *added])
+        folder = self.toolchain.root(copy) / package.folder
+        environment = self.toolchain.test_environment(copy, folder) | dict(variables)
+        return Binary(path, package, ids, folder, environment, self.toolchain.flags, self.setup.clock)
+
+    def close(self) -> None:
+        self.toolchain.close()
+        self.cleaner.close()

@@ -1,0 +1,154 @@
+"""Runs a scenario on one worker, by the quickest engine that is faithful to its edits.
+
+From the quickest to the slowest, the engines are a fork that swaps the code of live functions ("collected"), a fork
+that imports the project anew ("before-import"), and a new process ("fresh"). The edits are on disk for all three.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from mutators.edits import by_path
+from mutators.model import Edits
+from reviewbot.change.copy import Copy
+from reviewbot.model.experiment import Failure
+from reviewbot.model.ids import TestId
+from reviewbot.runners.pytest.jobs import Job, Log, Stage
+from reviewbot.runners.pytest.limits import Limits
+from reviewbot.runners.pytest.worker import Worker
+from reviewbot.runners.scenario import AllTests, Build, Control, PlainTests, Result, Scenario, SomeTests, WholeSuite
+
+Hunks = dict[str, list[tuple[int, int, int]]]
+_DOES_NOT_COMPILE = re.compile(r"(?:Syntax|Indentation|Tab)Error: .*\((?P<file>[^()]+\.py), line \d+\)")
+
+
+@dataclass(frozen=True)
+class SuiteProfile:
+    """A profile holds what the first run taught about a suite. The defaults suit one that has not run."""
+
+    limits: Limits = field(default_factory=Limits)
+    stages: tuple[Stage, ...] = ()  # those that are safe to fork from, the quickest first
+    fatal: tuple[TestId, ...] = ()  # the tests that take the process down at head
+    writes: bool = False  # the tests leave files in the tree
+    named_plainly: frozenset[TestId] = frozenset()  # the ids that end with their function's name and parameters
+
+
+@dataclass(frozen=True)
+class Executor:
+    worker: Worker
+    profile: SuiteProfile
+
+    def run(self, scenario: Scenario) -> Result:
+        match scenario:
+            case Build():
+                return Result("finished")
+            case SomeTests(edits, tests, keep_going, patient):
+                job, attempt = Job(tests, keep_going=keep_going), partial(self.quickest, edits, patient=patient)
+            case AllTests(edits):
+                job, attempt = Job(None), partial(self.quickest, edits)
+            case Control(edits, tests, engine):
+                job, attempt = Job(tests, keep_going=True), partial(self._control, edits, engine)
+            case PlainTests(edits, tests, keep_going):
+                job, attempt = Job(tests, keep_going=keep_going), partial(self.fresh, edits)
+            case WholeSuite(edits, keep_going):
+                job, attempt = Job(None, keep_going=keep_going), partial(self.fresh, edits)
+        result = self._run_to_end(replace(job, skip=self.profile.fatal, set_aside=tuple(scenario.set_aside)), attempt)
+        if result.status != "timeout" and _does_not_compile(result.failures, edits):
+            return replace(result, status="unbuilt", failures=(), output=result.failures[0].message)
+        return result
+
+    def quickest(self, edits: Edits, job: Job, patient: bool = False) -> tuple[str, Log]:
+        """Run a job on the first engine that accepts the edits, and return that engine's name and the log."""
+        return self._step_down(job, self.profile.stages, edits, _hunks(edits, self.worker.copy), patient)
+
+    def fresh(self, edits: Edits, job: Job) -> tuple[str, Log]:
+        return self._step_down(job, (), edits, {}, patient=True)
+
+    @contextmanager
+    def with_other_order(self, variant: int) -> Iterator["Executor"]:
+        """Give an executor with processes of its own, in which sets come in another order."""
+        with closing(self.worker.with_hash_seed(1 + variant)) as worker:
+            yield Executor(worker, self.profile)
+
+    def _control(self, edits: Edits, engine: str, job: Job) -> tuple[str, Log]:
+        """Swap or import the same lines as `engine` did for the edits, but leave their text as it is."""
+        stages = [stage for stage in self.profile.stages if stage == engine]
+        hunks = _hunks(edits, self.worker.copy)
+        unchanged = {path: [(first, last, 0) for first, last, _ in own] for path, own in hunks.items()}
+        return self._step_down(job, stages, (), unchanged, patient=True)
+
+    def _step_down(
+        self, job: Job, stages: Sequence[Stage], edits: Edits, hunks: Hunks, patient: bool
+    ) -> tuple[str, Log]:
+        worker, limits = self.worker, self.profile.limits
+        exact = job.tests is not None and self.profile.named_plainly.issuperset(job.tests)
+        job = replace(job, exact=exact, hunks=hunks)
+        log: Log | None = None
+        try:
+            for stage in stages:
+                worker.server(stage)
+                with worker.copy.edited(edits):
+                    if log := worker.fork(stage, job, limits, patient):
+                        return stage, log
+            with worker.copy.edited(edits):
+                log = worker.fresh(job, limits, patient)
+            return "fresh", log
+        finally:
+            if log:
+                worker.clean_up(restore=log.wrote or log.started_program or self.profile.writes)
+
+    def _run_to_end(self, job: Job, attempt: Callable[[Job], tuple[str, Log]]) -> Result:
+        """Run a job, and start again without a test that took the process down if the rest are still wanted."""
+        failures: list[Failure] = []
+        passed: set[TestId] = set()
+        while True:
+            engine, log = attempt(job)
+            failures += [failure for failure in log.failures if failure.test not in job.set_aside]
+            passed.update(test for test, (colour, _) in log.ended.items() if colour == "green")
+            cut_off = None if log.done else log.running or self._first_test_if_none_ran(log, job)
+            if cut_off and cut_off not in job.set_aside and all(failure.test != cut_off for failure in failures):
+                failures.append(Failure(cut_off, False, _why_it_ended(log)))
+            result = Result("finished", tuple(failures), frozenset(passed), engine, log.limit == "busy", log.output)
+            if log.done:
+                return replace(result, random_state=log.random_state)
+            if log.limit and cut_off not in job.set_aside:
+                return replace(result, status="timeout")
+            if not log.running or not (job.keep_going or cut_off in job.set_aside):
+                return result if failures else replace(result, status="broken")
+            job = replace(job, skip=(*job.skip, log.running, *(failure.test for failure in failures)))
+
+    def _first_test_if_none_ran(self, log: Log, job: Job) -> TestId | None:
+        """A process that ends before it has collected leaves every test unable to run, so the first is blamed."""
+        if log.collected is not None or log.failures:
+            return None
+        candidates = self.profile.limits.tests if job.tests is None else job.tests
+        return next((test for test in candidates if test not in job.set_aside), None)
+
+
+def _why_it_ended(log: Log) -> str:
+    if log.limit:
+        return "ran out of time or memory"
+    last_line = log.output.strip().rpartition("\n")[2][:200]
+    return last_line if last_line and log.collected is None else "the process ended"
+
+
+def _does_not_compile(failures: Sequence[Failure], edits: Edits) -> bool:
+    found = _DOES_NOT_COMPILE.match(failures[0].message) if failures else None
+    return found is not None and any(os.path.basename(edit.path) == found["file"] for edit in edits)
+
+
+def _hunks(edits: Edits, copy: Copy) -> Hunks:
+    hunks: Hunks = {}
+    for path, own in by_path(edits).items():
+        file = copy.root / path
+        source = file.read_bytes() if file.exists() else b""
+        hunks[path] = []
+        for edit in own:
+            first = source.count(b"\n", 0, edit.start) + 1
+            last = source.count(b"\n", 0, edit.end - 1) + 1 if edit.end else 0
+            added = edit.text.count(b"\n") - source.count(b"\n", edit.start, edit.end)
+            hunks[path].append((first, last, added))
+    return hunks
