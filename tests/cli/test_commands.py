@@ -1,10 +1,13 @@
 import json
 import os
+import shutil
 import sys
 
 import pytest
 
 from reviewbot.cli import COMMANDS
+from tests.cli.in_process import InProcessRepo, reviewbot
+from tests.python_support import start_afresh
 
 BASE = {"opts.py": "def apply(opts):\n    opts['mode'] = 'w'\n    return dict(opts)\n"}
 HEAD = {
@@ -27,9 +30,29 @@ HEAD = {
 }
 
 
+@pytest.fixture(scope="module")
+def shared_review(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reviewed")
+    repo = InProcessRepo(folder / "repo").change(BASE, HEAD)
+    with pytest.MonkeyPatch.context() as monkeypatch:  # the fixtures that do this for each test come later
+        start_afresh(monkeypatch)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+        return repo, repo.review("--logs", folder / "logs")
+
+
+@pytest.fixture
+def reviewed(shared_review):
+    """Give a checkout and its last review. What a test edits or reviews there is forgotten afterwards."""
+    repo, review = shared_review
+    shutil.copytree(repo.root.parent / "cache", os.environ["XDG_CACHE_HOME"], dirs_exist_ok=True)
+    yield repo, review
+    repo.git("checkout", "-q", ".")
+
+
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_explains_itself(repo, name):
-    assert repo.reviewbot(name, "--help").stdout.startswith(f"Usage: reviewbot {name}")
+def test_every_command_explains_itself(name):
+    assert reviewbot(name, "--help").stdout.startswith(f"Usage: reviewbot {name}")
 
 
 def test_the_demo_finds_its_aliasing_test(repo):
@@ -47,24 +70,28 @@ def test_bad_arguments_exit_2(repo, args):
     assert "Traceback" not in done.stderr
 
 
-def test_a_shell_completes_commands_branches_and_findings(repo):
-    def offered(line):
-        words = {"COMP_WORDS": f"reviewbot {line}", "COMP_CWORD": str(len(line.split(" ")))}
-        done = repo.reviewbot(env={**os.environ, **words, "_REVIEWBOT_COMPLETE": "bash_complete"})
-        assert not done.stderr
-        return [each.removeprefix("plain,") for each in done.stdout.split()]
+def offered(repo, line):
+    words = {"COMP_WORDS": f"reviewbot {line}", "COMP_CWORD": str(len(line.split(" ")))}
+    done = repo.reviewbot(env={**words, "_REVIEWBOT_COMPLETE": "bash_complete"})
+    assert not done.stderr
+    return [word.removeprefix("plain,") for word in done.stdout.split()]
 
+
+def test_a_shell_completes_commands_and_branches(repo):
     repo.change(BASE, HEAD).git("branch", "p$(id)")
-    assert offered("do") == ["doctor"]
-    assert offered("run main...p") == ["main...pr"]
-    assert offered("fix ") == []
-    findings = repo.review().findings()
-    assert offered("fix ") == [each["id"] for each in findings if each["fix"]]
-    assert offered("rerun ") == [each["id"] for each in findings]
+    assert offered(repo, "do") == ["doctor"]
+    assert offered(repo, "run main...p") == ["main...pr"]
+    assert offered(repo, "fix ") == []
 
 
-def test_a_mistyped_command_gets_a_suggestion(repo):
-    assert "Did you mean 'run'?" in repo.reviewbot("rnu").stderr
+def test_a_shell_completes_the_findings_of_the_last_review(reviewed):
+    repo, review = reviewed
+    assert offered(repo, "fix ") == [finding["id"] for finding in review.findings() if finding["fix"]]
+    assert offered(repo, "rerun ") == [finding["id"] for finding in review.findings()]
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    assert "Did you mean 'run'?" in reviewbot("rnu").stderr
 
 
 def test_list_shows_the_plan_and_runs_nothing(repo):
@@ -74,8 +101,9 @@ def test_list_shows_the_plan_and_runs_nothing(repo):
     assert "opts.py:2" in done.stdout
 
 
-def test_fixes_that_share_an_import_apply_one_by_one_and_close_the_findings(repo):
-    first, second = repo.change(BASE, HEAD).review().findings("aliasing-test")
+def test_fixes_that_share_an_import_apply_one_by_one_and_close_the_findings(reviewed):
+    repo, review = reviewed
+    first, second = review.findings("aliasing-test")
 
     done = repo.reviewbot("fix", second["id"])
     assert (done.returncode, done.stdout.partition(":")[0]) == (0, f"Fixed `{second['id']}`")
@@ -87,8 +115,8 @@ def test_fixes_that_share_an_import_apply_one_by_one_and_close_the_findings(repo
     assert (again.status, again.report["uncommitted"], again.findings("aliasing-test")) == (0, True, [])
 
 
-def test_fix_refuses_a_file_that_has_moved_on(repo):
-    repo.change(BASE, HEAD).review()
+def test_fix_refuses_a_file_that_has_moved_on(reviewed):
+    repo, _ = reviewed
     edited = (repo.root / "test_opts.py").read_text() + "# mine\n"
     repo.write({"test_opts.py": edited})
     done = repo.reviewbot("fix")
@@ -97,15 +125,15 @@ def test_fix_refuses_a_file_that_has_moved_on(repo):
     assert "has changed since the review" in done.stderr
 
 
-def test_rerun_shows_the_patch_and_the_tests_output(repo, tmp_path):
-    review = repo.change(BASE, HEAD).review("--logs", tmp_path / "logs")
+def test_rerun_shows_the_patch_and_the_tests_output(reviewed):
+    repo, review = reviewed
     finding = review.findings("aliasing-test")[0]
     done = repo.reviewbot("rerun", finding["id"])
 
     assert done.returncode == 0
     assert "+    opts['mode'] = 'w'" in done.stdout
     assert done.stdout.index("1 passed") < done.stdout.index("1 failed")
-    assert "the whole suite" in (tmp_path / "logs" / f"{finding['experiments'][0]}.log").read_text()
+    assert "the whole suite" in (repo.root.parent / "logs" / f"{finding['experiments'][0]}.log").read_text()
     assert repo.reviewbot("rerun", "zzz").returncode == 2
 
 

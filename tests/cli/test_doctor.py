@@ -1,21 +1,14 @@
-import subprocess
-
 import pytest
 
+from tests.cli.in_process import reviewbot
 from tests.go_support import needs_go
-from tests.python_support import start_afresh, virtualenv
-from tests.support import COMMAND
+from tests.python_support import virtualenv
 
 TESTS = "def test_green():\n    pass\n\n\ndef test_red():\n    assert False\n"
 
 
-@pytest.fixture(autouse=True)
-def no_active_environment(monkeypatch):
-    start_afresh(monkeypatch)
-
-
 def doctor(folder, *args):
-    done = subprocess.run([*COMMAND, "doctor", *args], cwd=folder, capture_output=True, text=True)
+    done = reviewbot("doctor", *args, cwd=folder)
     return done.returncode, " ".join((done.stdout + done.stderr).split())
 
 

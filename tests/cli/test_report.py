@@ -8,6 +8,7 @@ import pytest
 from reviewbot.cli.outputs import FORMATS, write_outputs
 from reviewbot.errors import NoVerdictError
 from reviewbot.report import storage
+from tests.cli.in_process import reviewbot
 from tests.report.samples import FAILING
 from tests.support import COMMAND
 
@@ -17,7 +18,7 @@ def report(tmp_path):
     (tmp_path / "in.json").write_bytes(storage.encode(FAILING))
 
     def report(*args):
-        return subprocess.run([*COMMAND, "report", *args], cwd=tmp_path, capture_output=True, text=True)
+        return reviewbot("report", *args, cwd=tmp_path)
 
     return report
 
@@ -39,8 +40,9 @@ def test_every_format_is_written_and_nothing_else(report, tmp_path):
     assert json.loads((tmp_path / "stryker").read_text())["schemaVersion"] == "2"
 
 
-def test_a_format_can_go_to_standard_output(report):
-    assert report("in.json", "--markdown", "/dev/stdout").stdout.startswith("## Not LGTM")
+def test_a_format_can_go_to_standard_output(report, tmp_path):
+    command = [*COMMAND, "report", "in.json", "--markdown", "/dev/stdout"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).startswith("## Not LGTM")
 
 
 @pytest.mark.parametrize(

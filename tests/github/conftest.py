@@ -1,13 +1,11 @@
 import json
 import os
-import signal
-import sys
 from dataclasses import dataclass
 
 import pytest
 
-from reviewbot.cli import main
 from reviewbot.github import client, server
+from tests.cli.in_process import reviewbot
 from tests.github.fake import FakeGitHub
 
 
@@ -16,6 +14,7 @@ def no_login_and_no_pauses(monkeypatch, tmp_path):
     monkeypatch.setenv("GH_CONFIG_DIR", str(tmp_path / "gh"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # this suite's own plugins would slow every review
     monkeypatch.setattr(client, "PAUSES", (0, 0))
     server._token_from_gh.cache_clear()
 
@@ -55,15 +54,9 @@ class Done:
 
 
 @pytest.fixture
-def command(monkeypatch, capsys):
-    """The real command line in this process, which spares each test the import of PyGithub."""
-
+def command():
     def run(*args):
-        monkeypatch.setattr(sys, "argv", ["reviewbot", *map(str, args)])
-        handler = signal.getsignal(signal.SIGTERM)
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        signal.signal(signal.SIGTERM, handler)
-        return Done(stopped.value.code, "".join(capsys.readouterr()))
+        done = reviewbot(*args)
+        return Done(done.returncode, done.stdout + done.stderr)
 
     return run

@@ -153,7 +153,8 @@ def test_a_misspelt_command_is_no_pass(hub, set_up):
 @pytest.mark.skipif(
     not os.environ.get("REVIEWBOT_TEST_INSTALL"), reason="downloads packages: set REVIEWBOT_TEST_INSTALL"
 )
-def test_the_action_installs_itself(hub, set_up):
+def test_the_action_installs_itself(hub, set_up, monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "false")  # compiling every dependency would be most of this test's time
     hub.open_pull({"pip.py": "raise SystemExit(9)"}, {"README.md": ""}, fork=True)
     jobs = on_push(set_up(install=True))
     assert failed(jobs) == {"review": False}, logs(jobs)

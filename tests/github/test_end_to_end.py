@@ -2,14 +2,14 @@
 
 import json
 import re
-import subprocess
 import sys
 
 import pytest
 
+from tests.cli.in_process import reviewbot
 from tests.github import project
 from tests.github.fake import ALL, READ
-from tests.support import COMMAND, Review
+from tests.support import Review
 
 
 @pytest.fixture
@@ -18,8 +18,7 @@ def review(hub, tmp_path, monkeypatch):
 
     def run(*args):
         (file := tmp_path / "report.json").unlink(missing_ok=True)
-        command = [*COMMAND, "run", "acme/shop#7", "--python", sys.executable, "--json", file, *args]
-        done = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        done = reviewbot("run", "acme/shop#7", "--python", sys.executable, "--json", file, *args, cwd=tmp_path)
         assert file.exists(), done.stderr
         return Review(done.returncode, done.stdout + done.stderr, json.loads(file.read_text()))
 

@@ -7,13 +7,25 @@ from reviewbot.report import page
 from tests.report.samples import CLEAN, FAILING, INCONCLUSIVE, MARKUP, forged
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """The tests share a tab, since each new one starts a process."""
+    return browser.new_page()
+
+
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report. The test fails if the page logs an error or asks for anything but itself."""
-    tab, faults, file = browser.new_page(), [], tmp_path / "report.html"
-    tab.on("console", lambda message: faults.append(message.text))
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.on("request", lambda request: request.url == file.as_uri() or faults.append(request.url))
+def show(tab, tmp_path):
+    """Open a report. The test fails if the page logs an error or asks for anything but itself."""
+    faults, file = [], tmp_path / "report.html"
+    listeners = {
+        "console": lambda message: faults.append(message.text),
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda request: request.url == file.as_uri() or faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.emulate_media(color_scheme="light")
 
     def show(report):
         file.write_bytes(page.encode(report))
@@ -21,7 +33,9 @@ def show(browser, tmp_path):
         return tab
 
     yield show
-    tab.close()
+    tab.goto("about:blank")  # by then, all that the report logged has arrived
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert faults == []
 
 
@@ -111,7 +125,7 @@ def test_a_phone_needs_no_sideways_scrolling(show):
 
 @pytest.mark.parametrize("text", [MARKUP[1], MARKUP[3], MARKUP[4]], ids=["tags", "script", "controls"])
 def test_markup_in_any_field_stays_text(text, show):
-    elements = "[...document.querySelectorAll('*:not(code)')].map(each => each.tagName + each.getAttributeNames())"
+    elements = "[...document.querySelectorAll('*:not(code)')].map(node => node.tagName + node.getAttributeNames())"
     harmless = show(forged("word")).evaluate(elements)
     tab = show(forged(text))
     assert tab.evaluate(elements) == harmless

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.cli.in_process import InProcessRepo
+from tests.python_support import start_afresh
+
+
+@pytest.fixture(autouse=True)
+def no_active_environment(monkeypatch):
+    start_afresh(monkeypatch)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return InProcessRepo(tmp_path / "repo")

@@ -1,0 +1,33 @@
+"""The real command line, run in the tests' own process. That spares each call the import of libcst and PyGithub."""
+
+import signal
+import sys
+from contextlib import chdir
+from subprocess import CompletedProcess
+from unittest import mock
+
+import pytest
+from click.testing import CliRunner
+
+from reviewbot.cli import main
+from tests.support import Repo
+
+
+def reviewbot(*args, cwd=".", env=None):
+    """Run a command, with the variables of `env` added, and return what `subprocess.run` would."""
+    argv = ["reviewbot", *map(str, args)]
+    handler = signal.getsignal(signal.SIGTERM)
+    with chdir(cwd), mock.patch.object(sys, "argv", argv), CliRunner().isolation(env=env) as (stdout, stderr, _):
+        try:
+            with pytest.raises(SystemExit) as stopped:
+                main()
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        return CompletedProcess(argv, stopped.value.code, stdout.getvalue().decode(), stderr.getvalue().decode())
+
+
+class InProcessRepo(Repo):
+    def reviewbot(self, *args, env=None):
+        return reviewbot(*args, cwd=self.root, env=env)
