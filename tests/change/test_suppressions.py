@@ -22,7 +22,7 @@ e = 5
 def test_a_comment_covers_its_line_or_the_block_that_it_opens():
     found = suppressors(sources({"a.py": BASE}, {"a.py": HEAD}))
 
-    assert [(each.covers.first, each.covers.last, each.reason, each.new) for each in found] == [
+    assert [(comment.covers.first, comment.covers.last, comment.reason, comment.new) for comment in found] == [
         (1, 1, "", False),
         (2, 5, "only on Windows", True),
         (7, 12, "tuned by hand", True),

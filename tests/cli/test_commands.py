@@ -27,6 +27,8 @@ HEAD = {
         got = apply(want)
         assert got == want
     """,
+    "more.py": "def sign(n):\n    if n < 0:\n        return -1\n    return 1\n",
+    "test_more.py": "from more import sign\n\n\ndef test_sign():\n    assert sign(2) > -9\n",
 }
 
 
@@ -152,10 +154,8 @@ def test_blame_finds_the_commit_and_then_the_site(repo):
     assert repo.reviewbot("blame", "test_bug.py::test_half", "pr~1...pr", "--python", sys.executable).returncode == 2
 
 
-def test_merged_shards_equal_one_review_and_an_incomplete_set_is_no_pass(repo, tmp_path):
-    extra = {"more.py": "def sign(n):\n    if n < 0:\n        return -1\n    return 1\n"}
-    tests = {"test_more.py": "from more import sign\n\n\ndef test_sign():\n    assert sign(2) > -9\n"}
-    whole = repo.change(BASE, {**HEAD, **extra, **tests}).review()
+def test_merged_shards_equal_one_review_and_an_incomplete_set_is_no_pass(reviewed, tmp_path):
+    repo, whole = reviewed
     files = [tmp_path / f"{index}.json" for index in (1, 2, 3)]
     for index, file in enumerate(files, 1):
         shard = repo.review("--shard", f"{index}/3")

@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from tests.github.fake_server import Fault, RefusalError, start
+from tests.github.fake_server import RefusalError, ServerFault, start
 from tests.support import Repo
 
 NUMBER = 7
@@ -44,7 +44,7 @@ class FakeGitHub:
         self.server.server_close()
 
     def fail(self, *args, **options):
-        self.faults.append(Fault(*args, **options))
+        self.faults.append(ServerFault(*args, **options))
 
     def open_pull(self, base, head, title="feat: change", fork=False):
         self.author.change(base, head, "Work in progress")
@@ -157,7 +157,9 @@ class FakeGitHub:
                 raise RefusalError(422, "Unprocessable Entity", ["Line could not be resolved"])
         self.reviews.append(text)
         user = {"login": self.caller.login}
-        self.inline += [{**each, "id": next(self.ids), "user": user, "resolved": False} for each in body["comments"]]
+        self.inline += [
+            {**comment, "id": next(self.ids), "user": user, "resolved": False} for comment in body["comments"]
+        ]
         return {"id": next(self.ids)}
 
     def _status(self, sha, body):

@@ -18,7 +18,7 @@ class RefusalError(Exception):
 
 
 @dataclass
-class Fault:
+class ServerFault:
     request: str  # a pattern for "VERB path"
     status: int | None  # None drops the connection
     times: float = 1
@@ -37,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
         token = b64decode(token).decode().partition(":")[2] if scheme == "Basic" else token
         hub.requests.append((request, token))
-        fault = next((each for each in hub.faults if each.times and re.search(each.request, request)), None)
+        fault = next((fault for fault in hub.faults if fault.times and re.search(fault.request, request)), None)
         if not fault or fault.stored:
             answer = (
                 self.api(hub, url, body, token) if url.path.startswith("/api/") else self.git(hub, url, body, token)

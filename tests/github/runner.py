@@ -53,7 +53,7 @@ def is_due(part, context, failed):
 
 
 @dataclass
-class Job:
+class WorkflowJob:
     folder: Path
     token: str
     failed: bool = False
@@ -63,7 +63,7 @@ class Job:
     action_outputs: dict = field(default_factory=dict)
 
 
-class Runner:
+class WorkflowRunner:
     def __init__(self, hub, workflows, folder, install=False):
         self.hub, self.workflows, self.folder, self.install = hub, workflows, folder, install
         self.artifacts, self.caches, self.restored = {}, [], []
@@ -75,7 +75,7 @@ class Runner:
         workflow, jobs = yaml.safe_load((self.workflows / file).read_text()), {}
         assert event_name in workflow[True]  # YAML reads `on` as true
         for name, job in workflow["jobs"].items():
-            context = {"github": github, "needs": {each: {"outputs": done.outputs} for each, done in jobs.items()}}
+            context = {"github": github, "needs": {needed: {"outputs": done.outputs} for needed, done in jobs.items()}}
             if is_due(job, context, any(done.failed for done in jobs.values())):
                 for shard in job.get("strategy", {}).get("matrix", {}).get("shard", [""]):
                     jobs[f"{name}{shard}"] = self._job(job, {**context, "matrix": {"shard": shard}})
@@ -85,7 +85,7 @@ class Runner:
         github, folder = context["github"], Path(tempfile.mkdtemp(dir=self.folder))
         forked = github["event_name"] == "pull_request" and self.hub.pull["head"]["repo"]["full_name"] != self.hub.name
         writes = [name for name, level in definition["permissions"].items() if level == "write" and not forked]
-        job = Job(folder, f"job-token-{folder.name}")
+        job = WorkflowJob(folder, f"job-token-{folder.name}")
         self.hub.tokens[job.token] = Token(BOT, tuple(writes))
         for name in ("workspace", "temp", "cache"):
             (folder / name).mkdir()
@@ -114,9 +114,9 @@ class Runner:
     def _action(self, job, given, context):
         action = yaml.safe_load((ROOT / "action.yml").read_text())
         assert given.keys() <= action["inputs"].keys()
-        inputs = filled({name: each["default"] for name, each in action["inputs"].items()}, context) | given
+        inputs = filled({name: declared["default"] for name, declared in action["inputs"].items()}, context) | given
         context = self._steps(job, action["runs"]["steps"], {**context, "inputs": inputs})
-        return filled({name: each["value"] for name, each in action["outputs"].items()}, context)
+        return filled({name: declared["value"] for name, declared in action["outputs"].items()}, context)
 
     def _shell(self, job, step, context):
         if step.get("id") == "install" and not self.install:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.github import project
-from tests.github.runner import ACTION, Runner
+from tests.github.runner import ACTION, WorkflowRunner
 
 PULL_REF = "refs/pull/7/merge"
 # Fails if any process of its step, up to the shell, was started with the job's token.
@@ -30,7 +30,7 @@ def set_up(hub, repo, command, tmp_path, monkeypatch):
     def init(*options, install=False):
         monkeypatch.chdir(repo.root)
         assert command("init", "--action", ACTION, *options).status == 0
-        return Runner(hub, repo.root / ".github/workflows", tmp_path, install)
+        return WorkflowRunner(hub, repo.root / ".github/workflows", tmp_path, install)
 
     return init
 

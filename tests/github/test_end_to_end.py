@@ -48,11 +48,11 @@ def test_an_aliasing_test_is_found_survives_a_rebase_and_is_closed_by_its_own_su
     assert review("--post").status == 1
     assert re.search(rf"Round 2: {comments} findings? still open \([^;]*\)\.", hub.comments[0]["body"])
 
-    commit_suggestion(hub, next(each for each in hub.inline if each["path"] == "test_store.py"))
+    commit_suggestion(hub, next(comment for comment in hub.inline if comment["path"] == "test_store.py"))
     fixed = review("--post")
     assert (fixed.status, fixed.findings()) == (0, [])
     assert re.search(rf"Round 3: {comments} findings? closed", hub.comments[0]["body"])
-    assert [(each["resolved"], "Closed:" in each["body"]) for each in hub.inline] == [(True, True)] * comments
+    assert [(comment["resolved"], "Closed:" in comment["body"]) for comment in hub.inline] == [(True, True)] * comments
 
     hub.push({"README.md": "A store.\n"})
     assert review("--post").status == 0

@@ -53,7 +53,7 @@ def test_a_findings_text_cannot_leave_its_annotation(annotations):
     text = "a,b::c%0A\n::stop-commands::x ##[error]"
     [line] = annotations(replace(FAILING, findings=(finding(path=text, title=text, message=text),)))
     _, properties, message = line.split("::", 2)
-    assert [each.partition("=")[0] for each in properties.split(",")] == ["warning file", "line", "title"]
+    assert [pair.partition("=")[0] for pair in properties.split(",")] == ["warning file", "line", "title"]
     assert message.startswith("a,b::c%250A ")
     assert "##[" not in line
 

@@ -38,7 +38,7 @@ def test_a_report_becomes_a_summary_a_review_and_a_status(hub, post):
     assert post().status == 0
     assert posted(hub) == (1, 1, 3, 1)
     assert "\n## Not LGTM" in hub.comments[0]["body"]
-    places = [(each["path"], each.get("start_line"), each["line"]) for each in hub.inline]
+    places = [(comment["path"], comment.get("start_line"), comment["line"]) for comment in hub.inline]
     assert places == [("tests/test_rest.py", 3, 4), ("store/rest.py", None, 7), ("store/rest.py", None, 2)]
     assert "```suggestion\n    expected = copy.deepcopy(want)\n" in hub.inline[0]["body"]
     status = hub.statuses[0]
@@ -59,13 +59,13 @@ def test_only_the_gravest_few_findings_are_inline_however_often_it_is_posted(hub
     findings = (finding("n", severity="note"), *minors, UNGUARDED)
     post(findings=findings)
     post(findings=findings)
-    assert [each["line"] for each in hub.inline] == [7, 1, 2, 3, 4]
+    assert [comment["line"] for comment in hub.inline] == [7, 1, 2, 3, 4]
 
 
 def test_a_finding_outside_the_diff_is_only_in_the_summary(hub, post):
     outside = [finding("a", path="old.py", line=1), finding("b", line=999), finding("c", path=None, line=None)]
     assert post(findings=(*outside, UNGUARDED)).status == 0
-    assert [each["line"] for each in hub.inline] == [7]
+    assert [comment["line"] for comment in hub.inline] == [7]
     assert "old.py:1" in hub.comments[0]["body"]
 
 
@@ -83,7 +83,7 @@ def test_a_later_round_names_what_is_closed_open_and_new(hub, post):
     note = "Round 2: 1 finding closed (`test_create`); 1 still open (`store/rest.py:7`); 1 new (`store/rest.py:2`)."
     assert note in hub.comments[0]["body"]
     assert posted(hub) == (1, 2, 3, 2)
-    assert ["Closed:" in each["body"] for each in hub.inline] == [True, False, False]
+    assert ["Closed:" in comment["body"] for comment in hub.inline] == [True, False, False]
 
 
 @pytest.mark.parametrize(("token", "resolved"), [(WRITE, False), (ALL, True)])
@@ -94,13 +94,13 @@ def test_a_closed_findings_thread_is_resolved_where_the_token_may(hub, post, mon
     hub.push({})
     done = post(CLEAN)
     assert (done.status, "contents: write" in done.output) == (0, not resolved)
-    assert [each["resolved"] for each in hub.inline] == [False] * 120 + [resolved]
+    assert [comment["resolved"] for comment in hub.inline] == [False] * 120 + [resolved]
 
 
 def test_a_finding_that_returns_reopens_its_thread(hub, post, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", ALL)
     post()
-    first = [dict(each) for each in hub.inline]
+    first = [dict(comment) for comment in hub.inline]
     for report in (CLEAN, FAILING):
         hub.push({})
         post(report)
@@ -116,7 +116,7 @@ def test_a_review_that_stopped_early_closes_nothing(hub, post, report):
     hub.push({})
     post(report)
     assert "Round 2: 3 findings not checked again" in hub.comments[0]["body"]
-    assert not any("Closed" in each["body"] for each in hub.inline)
+    assert not any("Closed" in comment["body"] for comment in hub.inline)
     hub.push({})
     post(CLEAN)
     assert "Round 3: 3 findings closed" in hub.comments[0]["body"]
@@ -139,7 +139,7 @@ def test_a_report_of_an_outdated_head_overwrites_nothing(hub, post):
 def test_only_our_own_comment_is_edited_on_whichever_page_it_is(hub, post):
     for login, body in [("visitor", f"{rounds.MARKER}x -->"), (None, rounds.MARKER), (BOT, f"> {rounds.MARKER}")] * 40:
         hub.comment(body, login)
-    others = [dict(each) for each in hub.comments]
+    others = [dict(comment) for comment in hub.comments]
     post()
     hub.push({})
     post(CLEAN)
@@ -161,7 +161,7 @@ def test_a_state_of_another_format_starts_the_rounds_again_in_the_same_comment(h
         hub.comments.clear()
         hub.comment(body)
         assert post().status == 0
-        assert [rounds.decode_state(each["body"]).number for each in hub.comments] == [1]
+        assert [rounds.decode_state(comment["body"]).number for comment in hub.comments] == [1]
 
 
 def test_an_oversized_report_is_shortened_round_after_round(hub, post):

@@ -12,7 +12,8 @@ UNITTEST = """
 
 
 def killers(review):
-    return {test for each in review.report["experiments"] if each["kind"] == "revert" for test in each["killed_by"]}
+    reverts = [experiment for experiment in review.report["experiments"] if experiment["kind"] == "revert"]
+    return {test for revert in reverts for test in revert["killed_by"]}
 
 
 def test_a_command_with_no_xml_still_tells_held_from_unheld(repo):

@@ -204,9 +204,9 @@ def forged(text):
 
     def forge(value, key):
         if isinstance(value, dict):
-            return {name: forge(each, name) for name, each in value.items()}
+            return {name: forge(child, name) for name, child in value.items()}
         if isinstance(value, list | tuple):
-            return [forge(each, key) for each in value]
+            return [forge(child, key) for child in value]
         if not isinstance(value, str) or key in fixed or (key, value) == ("at_head", "green"):
             return value
         if key in ("patch", "fix", "diff", "source"):

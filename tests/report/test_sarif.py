@@ -29,7 +29,7 @@ def test_every_kind_of_finding_has_a_rule():
 
 def test_a_finding_is_a_result_on_its_line():
     results = run_of(*FAILING.findings)["results"]
-    assert [(each["ruleId"], each["level"]) for each in results] == [
+    assert [(result["ruleId"], result["level"]) for result in results] == [
         ("aliasing-test", "error"),
         ("unguarded-change", "error"),
         ("untested-term", "warning"),
@@ -59,7 +59,7 @@ def test_a_finding_without_a_file_is_a_notification():
 
 
 def test_an_inconclusive_review_is_a_failed_run():
-    assert [run_of(report=each)["invocations"][0]["executionSuccessful"] for each in (CLEAN, INCONCLUSIVE)] == [
+    assert [run_of(report=report)["invocations"][0]["executionSuccessful"] for report in (CLEAN, INCONCLUSIVE)] == [
         True,
         False,
     ]

@@ -48,7 +48,9 @@ def test_a_report_loads_as_any_shell_saved_it(encoding, load):
 
 
 def test_unknown_fields_are_tolerated(load):
-    assert load({**DOCUMENT, "new": 1, "findings": [{**each, "new": 1} for each in DOCUMENT["findings"]]}) == FAILING
+    assert (
+        load({**DOCUMENT, "new": 1, "findings": [{**finding, "new": 1} for finding in DOCUMENT["findings"]]}) == FAILING
+    )
 
 
 @pytest.mark.parametrize(

@@ -22,16 +22,16 @@ def edited(old, new, line=1):
 def test_the_export_fits_its_schema(npm_schema):
     schema = npm_schema("mutation-testing-report-schema@3.9.0", "src/mutation-testing-report-schema.json")
     validator = jsonschema.validators.validator_for(schema)(schema)
-    each_outcome = tuple(
-        replace(CLEAN.experiments[0], id=each, outcome=each, patch="") for each in get_args(OutcomeName)
+    every_outcome = tuple(
+        replace(CLEAN.experiments[0], id=outcome, outcome=outcome, patch="") for outcome in get_args(OutcomeName)
     )
-    for report in (CLEAN, FAILING, INCONCLUSIVE, replace(CLEAN, experiments=each_outcome), *map(forged, MARKUP)):
+    for report in (CLEAN, FAILING, INCONCLUSIVE, replace(CLEAN, experiments=every_outcome), *map(forged, MARKUP)):
         validator.validate(json.loads(stryker.encode(report)))
     assert not validator.is_valid({**json.loads(stryker.encode(CLEAN)), "schemaVersion": "3"})
 
 
 def test_each_experiment_on_a_file_is_a_mutant_whose_killers_are_listed():
-    assert [each["status"] for each in mutants(FAILING)] == ["Survived", "Killed", "Killed", "Survived", "Killed"]
+    assert [mutant["status"] for mutant in mutants(FAILING)] == ["Survived", "Killed", "Killed", "Survived", "Killed"]
     tests = json.loads(stryker.encode(FAILING))["testFiles"]["tests/test_rest.py"]["tests"]
     assert mutants(FAILING)[1]["killedBy"] == [test["id"] for test in tests]
 

@@ -60,7 +60,7 @@ def test_many_minors_take_a_line_each_unless_verbose(capsys):
     brief = capsys.readouterr().out
     terminal.print_report(CROWDED, verbose=True)
     whole = capsys.readouterr().out
-    assert all(each.id in brief for each in CROWDED.findings)
+    assert all(shown.id in brief for shown in CROWDED.findings)
     assert (brief.count("reviewbot rerun"), whole.count("reviewbot rerun")) == (6, 201)
     assert ("--verbose" in brief, "--verbose" in whole) == (True, False)
 
@@ -72,7 +72,7 @@ def test_piped_text_is_never_wrapped(capsys):
 
 
 def test_the_plan_counts_what_would_run_and_explains_the_rest(capsys):
-    first, *rest = (replace(each, outcome="skipped", killed_by=()) for each in CLEAN.experiments)
+    first, *rest = (replace(experiment, outcome="skipped", killed_by=()) for experiment in CLEAN.experiments)
     terminal.print_plan(replace(CLEAN, experiments=(replace(first, reason="a logging call"), *rest)))
     text = capsys.readouterr().out
     assert text.startswith("Plan: 5 experiments. Nothing was run.")
