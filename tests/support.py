@@ -128,7 +128,8 @@ def unlawful(repo, review, kinds=("revert", "term")):
     """The experiments whose outcome a plain run contradicts."""
     green = {"killed": False, "survived": True, "uncovered": True}
     return [
-        (each["path"], each["line"], each["action"], each["outcome"])
-        for each in review.report["experiments"]
-        if each["kind"] in kinds and green.get(each["outcome"]) != plain_suite_is_green(repo, each["patch"])
+        (experiment["path"], experiment["line"], experiment["action"], experiment["outcome"])
+        for experiment in review.report["experiments"]
+        if experiment["kind"] in kinds
+        and green.get(experiment["outcome"]) != plain_suite_is_green(repo, experiment["patch"])
     ]

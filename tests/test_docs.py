@@ -16,7 +16,7 @@ from reviewbot.model.finding import FindingKind
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NAMED_ERRORS = ("UsageError", "NoVerdictError", "ApiError", "Problem")
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+on_every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, language):
@@ -29,7 +29,7 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in (*lines, *inline) if line.startswith("reviewbot ")]
 
 
-@each_page
+@on_every_page
 def test_commands_and_their_options_exist(page):
     for _, name, *words in commands(page):
         command = group.get_command(click.Context(group), name)
@@ -38,14 +38,14 @@ def test_commands_and_their_options_exist(page):
         assert {word.partition("=")[0] for word in words if re.match("--?[a-z]", word)} <= known
 
 
-@each_page
+@on_every_page
 def test_settings_load(page):
     for block in blocks(page, "toml"):
         file = "pyproject.toml" if "[tool.reviewbot" in block else "reviewbot.toml"
         assert load_config({file: block.encode()}.get) != Config()
 
 
-@each_page
+@on_every_page
 def test_links_and_paths_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         file = page.parent / target if target else page

@@ -30,7 +30,7 @@ class CachedReview:
         carried = [(path, _content_digest(file)) for path, file in sorted(workspace.carried_files(change.head).items())]
         settings = [release(), project.folder, project.language.name, project.config, shard]
         contents = [change.head.tree_id(), change.base.tree_id(), project.changed, carried]
-        self._file = cache_folder("outcomes") / digest([*settings, *contents])
+        self.file = cache_folder("outcomes") / digest([*settings, *contents])
 
     def load(self) -> Evidence | None:
         if not (stored := self._read()):
@@ -48,16 +48,16 @@ class CachedReview:
             return
         content = json.dumps(msgspec.to_builtins((fingerprint, evidence))).encode()
         with suppress(OSError):  # a cache that cannot be written only costs time
-            store(self._file, _checksum(content) + b"\n" + content)
-            trim(self._file.parent, _MOST_BYTES)
+            store(self.file, _checksum(content) + b"\n" + content)
+            trim(self.file.parent, _MOST_BYTES)
 
     def _read(self) -> tuple[str, Evidence] | None:
         """Take a file that cannot be read for absent."""
         try:
-            checksum, _, content = self._file.read_bytes().partition(b"\n")
+            checksum, _, content = self.file.read_bytes().partition(b"\n")
             if _checksum(content) != checksum:
                 return None
-            os.utime(self._file)  # what is used is the last to be trimmed
+            os.utime(self.file)  # what is used is the last to be trimmed
             return msgspec.convert(json.loads(content), tuple[str, Evidence])
         except (OSError, ValueError, msgspec.ValidationError):
             return None

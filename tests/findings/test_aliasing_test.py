@@ -1,3 +1,4 @@
+from tests import scripted
 from tests.support import plain_suite_is_green
 
 OVERWRITES = """
@@ -27,23 +28,21 @@ def test_an_alias_is_proved_by_its_repair(repo):
     ]
     (finding,) = review.findings("aliasing-test")
     assert finding["values"]["rows"] == [["before the call", "{'retries': 9}"], ["at the check", "{'retries': 3}"]]
-    revert = next(each for each in review.report["experiments"] if each["id"] == finding["experiments"][0])
+    revert = next(run for run in review.report["experiments"] if run["id"] == finding["experiments"][0])
     assert plain_suite_is_green(repo, revert["patch"])
     assert plain_suite_is_green(repo, finding["fix"])
     assert not plain_suite_is_green(repo, finding["fix"], revert["patch"])
 
 
-def test_an_alias_is_reported_although_another_test_holds_the_site(repo):
+def test_an_alias_is_reported_although_another_test_holds_the_site():
     sound = '\n\ndef test_literal():\n    assert configure({"retries": 9}) == {"retries": 9}\n'
-    review = repo.change(
-        {"config.py": OVERWRITES}, {"config.py": DEFAULTS, "test_config.py": ALIASING + sound}
-    ).review()
+    review = scripted.review({"config.py": OVERWRITES}, {"config.py": DEFAULTS, "test_config.py": ALIASING + sound})
 
     assert review.outcomes() == {"config.py:2": "killed"}
     assert ("aliasing-test", "major", "test_retries_are_kept") in review.summary()
 
 
-def test_an_alias_that_hides_a_live_bug_has_no_fix(repo):
+def test_an_alias_that_hides_a_live_bug_has_no_fix():
     test = """
     from shelf import first
 
@@ -55,13 +54,13 @@ def test_an_alias_that_hides_a_live_bug_has_no_fix(repo):
         assert books == before
     """
     head = {"shelf.py": "def first(books):\n    books.sort()\n    return books[0]\n", "test_shelf.py": test}
-    (finding,) = repo.change({"README": ""}, head).review().findings("aliasing-test")
+    (finding,) = scripted.review({}, head).findings("aliasing-test")
 
     assert (finding["severity"], finding["fix"]) == ("major", None)
     assert finding["values"]["rows"] == [["before the call", "['b', 'a']"], ["at the check", "['a', 'b']"]]
 
 
-def test_a_value_that_is_only_passed_through_is_no_alias(repo):
+def test_a_value_that_is_only_passed_through_is_no_alias():
     test = """
     from box import unwrap
 
@@ -72,7 +71,7 @@ def test_a_value_that_is_only_passed_through_is_no_alias(repo):
     """
     base = {"box.py": "def unwrap(value):\n    return value['inner']\n"}
     head = {"box.py": "def unwrap(value):\n    return value.get('inner', value)\n", "test_box.py": test}
-    review = repo.change(base, head).review()
+    review = scripted.review(base, head)
 
     assert review.status == 0
     assert review.findings("aliasing-test") == []

@@ -1,10 +1,10 @@
-"""Survivors with no proof that they change behaviour. Arguments sit in an object, so that no example is found."""
+"""Survivors with no proof that they change behaviour. The scripted runner observes nothing, so they get none."""
 
 from textwrap import indent
 
 import pytest
 
-from tests.support import Repo
+from tests import scripted
 
 # By name: the body at the merge base, the body at head, and whether it is reported.
 SITES = {
@@ -70,23 +70,22 @@ def reported(review, name):
     return [finding for finding in review.findings() if finding["path"] == f"{name}.py"]
 
 
-def of_sites(root, sites, message):
+def of_sites(sites, intent="other"):
     base, head = ({f"{name}.py": module(case[side]) for name, case in sites.items()} for side in (0, 1))
     tests = suite({name: f"{name}.f(Box())" for name in sites})
-    return Repo(root).change({**base, "test_all.py": tests}, head, message).review()
+    return scripted.review({**base, "test_all.py": tests}, head, intent)
 
 
 @pytest.fixture(scope="module")
-def sites(tmp_path_factory):
-    return of_sites(tmp_path_factory.mktemp("sites") / "repo", SITES, "Rework the helpers")
+def sites():
+    return of_sites(SITES)
 
 
 @pytest.fixture(scope="module")
-def terms(tmp_path_factory):
+def terms():
     head = {f"{name}.py": module(body) for name, (body, _, _) in TERMS.items()}
     tests = suite({name: f"assert {name}.f(Box()) == {result!r}" for name, (_, result, _) in TERMS.items()})
-    repo = Repo(tmp_path_factory.mktemp("terms") / "repo")
-    return repo.change({"README": ""}, {**head, "test_all.py": tests}).review()
+    return scripted.review({}, {**head, "test_all.py": tests})
 
 
 @pytest.mark.parametrize("name", SITES)
@@ -103,95 +102,81 @@ def test_a_finding_names_the_lines_that_it_stands_for(terms):
     assert "`cases.py:10` and `cases.py:12`" in reported(terms, "cases")[-1]["message"]
 
 
-def test_a_small_change_that_adds_a_test_means_a_difference_so_its_rewrites_are_reported(repo):
-    base, head = module("return int(o.n / 2)"), module("return round(o.n / 2)")
-    repo.change({"half.py": base, "test_old.py": suite({"half": "half.f(Box())"})}, {"half.py": head}, "Round halves")
-    assert repo.review().findings("unguarded-change") == []
+def test_a_small_change_that_adds_a_test_means_a_difference_so_its_rewrites_are_reported():
+    base = {"half.py": module("return int(o.n / 2)"), "test_old.py": suite({"half": "half.f(Box())"})}
+    head = {"half.py": module("return round(o.n / 2)")}
+    assert scripted.review(base, head).findings("unguarded-change") == []
 
-    repo.commit({"test_new.py": suite({"half": "assert half.f(Box()) == 2"})}, "Round halves")
-    assert len(repo.review().findings("unguarded-change")) == 1
+    head["test_new.py"] = suite({"half": "assert half.f(Box()) == 2"})
+    assert len(scripted.review(base, head).findings("unguarded-change")) == 1
 
 
-def test_code_that_only_moved_gets_no_finding_but_a_copy_does(repo):
+def test_code_that_only_moved_gets_no_finding_but_a_copy_does():
     guard = "if {0}.flag:\n    raise ValueError\n"
     helper = f"\n\ndef check(box):\n{indent(guard.format('box'), '    ')}"
-    tests = suite({"lib": "assert lib.f(Box()) == 5"})
+    base = {
+        "lib.py": module(guard.format("o") + "return o.n"),
+        "test_lib.py": suite({"lib": "assert lib.f(Box()) == 5"}),
+    }
     moved = module("check(o)\nreturn o.n") + helper
-    repo.change({"lib.py": module(guard.format("o") + "return o.n"), "test_lib.py": tests}, {"lib.py": moved})
-    assert repo.review().findings("untested-term") == []
+    copied = module(guard.format("o") + "check(o)\nreturn o.n") + helper
 
-    repo.commit({"lib.py": module(guard.format("o") + "check(o)\nreturn o.n") + helper})
-    assert len(repo.review().findings("untested-term")) == 1
+    assert scripted.review(base, {"lib.py": moved}).findings("untested-term") == []
+    assert len(scripted.review(base, {"lib.py": copied}).findings("untested-term")) == 1
 
 
-def test_an_if_turned_into_an_expression_is_not_reported_even_in_a_small_fix(repo):
-    base = module("if o.flag:\n    return o.text\nreturn o.n")
+def test_an_if_turned_into_an_expression_is_not_reported_even_in_a_small_fix():
+    base = module("if o.flag:\n    return o.text\nreturn o.n") + "\n\nSTEP = 1\n"
     head = module("return o.text if o.flag else o.n") + "\n\nSTEP = 2\n"
     tests = suite({"lib": "assert lib.f(Box()) * lib.STEP == 10"})
-    repo.change({"lib.py": base + "\n\nSTEP = 1\n"}, {"lib.py": head, "test_lib.py": tests}, "fix: the step")
-    assert repo.review().findings() == []
+    assert scripted.review({"lib.py": base}, {"lib.py": head, "test_lib.py": tests}, "fix").findings() == []
 
 
 def test_code_that_only_a_skipped_new_test_would_reach_is_left_to_the_caveat(repo):
     head = module("if o.flag:\n    return o.n + 1\nreturn o.n")
     skipped = "import pytest\n\n\ndef test_flag():\n    pytest.importorskip('not_installed')\n    assert False\n"
-    repo.change({"lib.py": module("return o.n"), "test_lib.py": suite({"lib": "lib.f(Box())"})}, {"lib.py": head})
-    assert len(repo.review().findings()) == 1
+    base = {"lib.py": module("return o.n"), "test_lib.py": suite({"lib": "lib.f(Box())"})}
+    assert len(scripted.review(base, {"lib.py": head}).findings()) == 1
 
-    repo.commit({"test_flag.py": skipped})
-    review = repo.review()
+    review = repo.change(base, {"lib.py": head, "test_flag.py": skipped}).review()
     assert review.findings() == []
     assert "test_flag" in " ".join(review.report["caveats"])
 
 
-def test_one_finding_says_that_no_test_reaches_part_of_a_function(repo):
+def test_one_finding_says_that_no_test_reaches_part_of_a_function():
     base = module("try:\n    return int(o.n)\nexcept KeyError:\n    pass\nreturn 0")
     head = base.replace("KeyError", "ValueError").replace(
         "pass", "o.n = o.text or o.rows\n        o.text = o.flag and o.n"
     )
-    repo.change({"lib.py": base, "test_lib.py": suite({"lib": "lib.f(Box())"})}, {"lib.py": head})
-    assert {each["kind"] for each in repo.review().findings()} == {"unguarded-change"}
-
-
-def test_a_planted_none_that_only_shows_in_a_field_is_no_finding(repo):
-    code = "class Pair:\n    def __init__(self, a, b):\n        self.a, self.b = a, b\n\n\n"
-    head = {"lib.py": code + module("return Pair(o, o.n)"), "test_lib.py": suite({"lib": "assert lib.f(Box()).b == 5"})}
-    review = repo.change({"lib.py": code}, head).review()
-
-    assert any(each["witness"] for each in review.report["experiments"])
-    assert review.findings() == []
+    review = scripted.review({"lib.py": base, "test_lib.py": suite({"lib": "lib.f(Box())"})}, {"lib.py": head})
+    assert {finding["kind"] for finding in review.findings()} == {"unguarded-change"}
 
 
 def chosen(*names):
     return {name: SITES[name] for name in names}
 
 
-def test_a_small_fix_answers_for_a_deletion_but_not_for_a_respelling(tmp_path):
-    review = of_sites(tmp_path / "repo", chosen("dropped", "named"), "fix: the count")
+def test_a_small_fix_answers_for_a_deletion_but_not_for_a_respelling():
+    review = of_sites(chosen("dropped", "named"), "fix")
     assert review.summary() == [("unguarded-change", "major", "dropped.py:2")]
 
 
-def test_a_fix_that_looks_like_a_respelling_is_still_a_fix(tmp_path):
-    review = of_sites(tmp_path / "repo", {"mean": ("return o.n + 0 * 1", "return (o.n + 0) * 1")}, "fix: precedence")
+def test_a_fix_that_looks_like_a_respelling_is_still_a_fix():
+    review = of_sites({"mean": ("return o.n + 0 * 1", "return (o.n + 0) * 1")}, "fix")
     assert review.summary() == [("unguarded-change", "major", "mean.py:2")]
 
 
-def test_a_change_that_mostly_rewrites_is_taken_for_a_refactor(tmp_path):
-    review = of_sites(tmp_path / "repo", chosen("keys", "ternary", "formatted", "wrapped"), "Rework the helpers")
+def test_a_change_that_mostly_rewrites_is_taken_for_a_refactor():
+    review = of_sites(chosen("keys", "ternary", "formatted", "wrapped"))
     assert review.findings() == []
 
 
-def test_a_refactor_gets_a_note_only_for_what_it_adjusts_and_no_test_runs(tmp_path):
-    review = of_sites(tmp_path / "repo", chosen("keys", "wrapped", "guarded"), "refactor: the helpers")
+def test_a_refactor_gets_a_note_only_for_what_it_adjusts_and_no_test_runs():
+    review = of_sites(chosen("keys", "wrapped", "guarded"), "refactor")
     assert review.summary() == [("unguarded-change", "note", "guarded.py:2")]
 
 
-def test_one_edit_in_many_places_is_one_finding(tmp_path):
-    review = of_sites(tmp_path / "repo", dict.fromkeys(["one", "two", "three"], SITES["wrapped"]), "Trim the text")
+def test_one_edit_in_many_places_is_one_finding():
+    review = of_sites(dict.fromkeys(["one", "two", "three"], SITES["wrapped"]))
     (finding,) = review.findings()
     assert len(finding["experiments"]) == 3
-
-
-def test_two_witnessed_sites_of_one_line_are_one_finding(tmp_path):
-    review = of_sites(tmp_path / "repo", {"pair": ("return dict(a=1, b=2)", "return dict(a=3, b=4)")}, "Retune")
-    assert review.summary() == [("unguarded-change", "major", "pair.py:2")]

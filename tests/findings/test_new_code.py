@@ -1,3 +1,5 @@
+from tests import scripted
+
 CODE = """
 def fee(amount, member, waived=False):
     total = amount
@@ -32,35 +34,34 @@ def test_double():
 
 
 def test_a_loose_branch_an_unrun_function_and_a_test_only_helper_get_one_finding_each(repo):
-    review = repo.change({"README": ""}, {"fee.py": CODE, "test_fee.py": TESTS}).review()
+    review = repo.change({"README": ""}, {"fee.py": CODE, "test_fee.py": TESTS}).review("--fail-on", "minor")
 
-    assert review.status == 0
+    assert review.status == 1
     assert review.summary() == [
         ("test-only-code", "note", "fee.py:17"),
         ("uncovered-code", "minor", "fee.py:11"),
         ("untested-term", "minor", "fee.py:5"),
     ]
-    assert repo.review("--fail-on", "minor").status == 1
 
 
-def test_a_table_that_no_test_reads_gets_one_finding(repo):
+def test_a_table_that_no_test_reads_gets_one_finding():
     table = (
         "def colours():\n    return {\n" + "".join(f"        {n}: f({n}),\n" for n in range(5)) + "    }\n\n\nf = str\n"
     )
     test = "from table import colours\n\n\ndef test_does_not_crash():\n    colours()\n"
-    review = repo.change({"README": ""}, {"table.py": table, "test_table.py": test}).review()
+    review = scripted.review({}, {"table.py": table, "test_table.py": test})
 
     assert review.summary() == [("untested-term", "minor", "table.py:3")]
 
 
-def test_many_unrun_functions_of_a_file_share_a_finding_and_a_getter_has_none(repo):
+def test_many_unrun_functions_of_a_file_share_a_finding_and_a_getter_has_none():
     code = "".join(f"def {name}(a):\n    return a + 1\n" for name in ("_helper", "one", "two"))
     head = {
         "many.py": code,
         "box.py": "def size(box):\n    return box.size\n",
         "test_it.py": "def test_it():\n    pass\n",
     }
-    (finding,) = repo.change({"README": ""}, head).review().findings()
+    (finding,) = scripted.review({}, head).findings()
 
     assert (finding["path"], finding["line"]) == ("many.py", 3)
     assert "`two` and `_helper`" in finding["message"]

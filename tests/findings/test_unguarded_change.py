@@ -1,35 +1,27 @@
 import pytest
 
+from tests import scripted
+
 BASE = {
     "pkg/__init__.py": "",
     "pkg/age.py": "def age(born, now):\n    return now - born\n",
     "test_age.py": "from pkg.age import age\n\n\ndef test_age():\n    assert age(1, 3) == 2\n",
 }
 CLAMPED = {"pkg/age.py": "def age(born, now):\n    return max(now - born, 0)\n"}
-SKIPPED = "import pytest\n\n\n@pytest.mark.skip\ndef test_elsewhere():\n    assert False\n"
 
 
 @pytest.mark.parametrize(
     ("more", "severity"),
     [
-        ({}, "major"),
         ({"pkg/page.html": "<p>"}, "minor"),
-        ({"test_new.py": SKIPPED}, "minor"),
         ({"NEWS.md": "x"}, "major"),
     ],
-    ids=["alone", "with a template", "with a skipped test", "with a changelog"],
+    ids=["with a template", "with a changelog"],
 )
 def test_a_fix_that_can_be_undone_blocks_unless_something_unseen_may_hold_it(repo, more, severity):
     review = repo.change(BASE, {**CLAMPED, **more}, "fix: no negative age").review()
 
     assert review.summary() == [("unguarded-change", severity, "pkg/age.py:2")]
-
-
-def test_configuration_sets_the_severity_of_a_kind(repo):
-    config = {"reviewbot.toml": '[severity]\nunguarded-change = "note"\n'}
-    review = repo.change({**BASE, **config}, CLAMPED, "fix: no negative age").review()
-
-    assert (review.status, review.summary()) == (0, [("unguarded-change", "note", "pkg/age.py:2")])
 
 
 def test_a_comment_suppresses_a_site_and_is_counted(repo):
@@ -42,28 +34,28 @@ def test_a_comment_suppresses_a_site_and_is_counted(repo):
     assert suppression["suppressed"] == len(review.report["experiments"]) > 0
 
 
-def test_a_findings_id_survives_a_rebase_that_moves_its_line(repo):
-    (before,) = repo.change(BASE, CLAMPED).review().findings()
-    repo.git("checkout", "-q", "main")
-    repo.commit({"pkg/age.py": "import os\n\n\n\n\n" + BASE["pkg/age.py"]})
-    repo.git("rebase", "-q", "main", "pr")
-    (after,) = repo.review().findings()
+def test_a_findings_id_stays_when_its_line_moves():
+    def finding_below(lines):
+        base = {"age.py": lines + BASE["pkg/age.py"], "test_age.py": BASE["test_age.py"].replace("pkg.", "")}
+        (finding,) = scripted.review(base, {"age.py": lines + CLAMPED["pkg/age.py"]}).findings()
+        return finding
 
+    before, after = finding_below(""), finding_below("import os\n\n\n\n\n")
     assert (after["id"], after["line"]) == (before["id"], before["line"] + 5)
 
 
-def test_a_fix_that_lies_in_an_enforced_type_hint_is_not_called_undone(repo):
+def test_a_fix_that_lies_in_an_enforced_type_hint_is_not_called_undone():
     code = "class Item:\n    price: int\n\n\ndef parse(text):\n    return Item.__annotations__['price'](text)\n"
     test = "from item import parse\n\n\ndef test_fraction():\n    assert parse('3.5') == 3.5\n"
     head = {"item.py": code.replace("int", "float").replace("(text)\n", "(text.strip())\n"), "test_item.py": test}
-    review = repo.change({"item.py": code}, head, "fix: accept fractions").review()
+    review = scripted.review({"item.py": code}, head, "fix")
 
     assert review.summary() == [("unguarded-change", "minor", "item.py:6")]
 
 
-def test_many_sites_of_one_function_that_no_test_runs_share_a_finding(repo):
+def test_many_sites_of_one_function_that_no_test_runs_share_a_finding():
     code = "def show(a, b, c):\n    print(a)\n    print(b)\n    print(c)\n"
-    head = {"pkg/show.py": code.replace("print(", "print(-")}
-    (finding,) = repo.change({**BASE, "pkg/show.py": code}, head).review().findings()
+    head = {"show.py": code.replace("print(", "print(-")}
+    (finding,) = scripted.review({"show.py": code, "test_it.py": "def test_it():\n    pass\n"}, head).findings()
 
     assert (finding["line"], len(finding["experiments"])) == (2, 3)

@@ -1,3 +1,5 @@
+from tests import scripted
+
 BASE = {"fare.py": "def fare(stops):\n    return stops * 2\n"}
 CAPPED = {"fare.py": "def fare(stops):\n    return min(stops * 2, 10)\n"}
 SOUND = "from fare import fare\n\n\ndef test_cap():\n    assert (fare(1), fare(9)) == (2, 10)\n"
@@ -38,7 +40,7 @@ def test_tests_that_cannot_fail_are_major_and_a_dead_check_beside_a_live_one_is_
     """
     review = repo.change(BASE, {**CAPPED, "test_cap.py": SOUND, "test_slips.py": tests}).review()
 
-    assert [each for each in review.summary() if each[0] != "untested-term"] == [
+    assert [finding for finding in review.summary() if finding[0] != "untested-term"] == [
         ("dead-check", "minor", "test_one_of_two"),
         ("vacuous-test", "major", "test_no_assert"),
         ("vacuous-test", "major", "test_no_rows"),
@@ -47,25 +49,20 @@ def test_tests_that_cannot_fail_are_major_and_a_dead_check_beside_a_live_one_is_
     assert any("test_skipped" in caveat for caveat in review.report["caveats"])
 
 
-def test_a_test_that_passes_on_the_old_code_is_as_grave_as_the_site_it_runs(repo):
+def test_a_test_that_passes_on_the_old_code_is_as_grave_as_the_site_it_runs():
     head = {**CAPPED, "test_cap.py": "from fare import fare\n\n\ndef test_cap():\n    assert fare(1) == 2\n"}
-    repo.change(BASE, head, "fix: cap the fare")
-    assert repo.review().summary() == [
+    assert scripted.review(BASE, head, "fix").summary() == [
         ("unguarded-change", "major", "fare.py:2"),
         ("vacuous-test", "major", "test_cap"),
     ]
-
-    repo.git("commit", "--amend", "-m", "feat: cap the fare")
-    assert repo.review().summary() == [
+    assert scripted.review(BASE, head).summary() == [
         ("unguarded-change", "minor", "fare.py:2"),
         ("vacuous-test", "minor", "test_cap"),
     ]
-
-    repo.git("commit", "--amend", "-m", "refactor: cap the fare")
-    assert repo.review().summary() == [("unguarded-change", "note", "fare.py:2")]
+    assert scripted.review(BASE, head, "refactor").findings("vacuous-test") == []
 
 
-def test_a_test_of_new_code_that_accepts_any_result_is_minor_even_if_other_tests_kill_first(repo):
+def test_a_test_of_new_code_that_accepts_any_result_is_minor_even_if_other_tests_kill_first():
     code = "def label(name, shout=False):\n    if shout:\n        name = name.upper()\n    return name.strip() + '!'\n"
     tests = """
     from label import label
@@ -82,38 +79,36 @@ def test_a_test_of_new_code_that_accepts_any_result_is_minor_even_if_other_tests
     def test_anything():
         assert len(label("a", shout=True)) >= 0
     """
-    review = repo.change({"README": ""}, {"label.py": code, "test_label.py": tests}).review()
+    review = scripted.review({}, {"label.py": code, "test_label.py": tests})
 
-    assert [each for each in review.summary() if each[0] == "vacuous-test"] == [
+    assert [finding for finding in review.summary() if finding[0] == "vacuous-test"] == [
         ("vacuous-test", "minor", "test_anything")
     ]
 
 
-def test_a_fault_that_an_edited_test_already_had_does_not_block(repo):
+def test_a_fault_that_an_edited_test_already_had_does_not_block():
     old = "from fare import fare\n\n\ndef test_old():\n    stops = 1\n    fare(stops) == 3\n"
-    review = repo.change({**BASE, "test_old.py": old}, {"test_old.py": old.replace("= 1", "= 2")}).review()
+    review = scripted.review({**BASE, "test_old.py": old}, {"test_old.py": old.replace("= 1", "= 2")})
 
     assert (review.status, review.summary()) == (0, [("vacuous-test", "minor", "test_old")])
 
 
-def test_tests_that_only_pass_through_a_busy_loose_site_are_not_blamed_for_it(repo):
+def test_tests_that_only_pass_through_a_busy_loose_site_are_not_blamed_for_it():
     base = {"fare.py": "def stops(text):\n    return int(text)\n\n\n" + BASE["fare.py"].replace("stops", "n")}
     head = {"fare.py": base["fare.py"].replace("int(text)", "abs(int(text))").replace("n * 2", "min(n * 2, 10)")}
     pins = "".join(f"\n\ndef test_{n}():\n    assert stops('{n}') == {n}\n" for n in range(4))
-    review = repo.change(
-        base, {**head, "test_cap.py": SOUND, "test_pins.py": "from fare import stops\n" + pins}
-    ).review()
+    review = scripted.review(base, {**head, "test_cap.py": SOUND, "test_pins.py": "from fare import stops\n" + pins})
 
     assert (review.findings("vacuous-test"), len(review.findings("unguarded-change"))) == ([], 1)
 
 
-def test_of_two_tests_that_pass_on_the_old_code_the_one_that_runs_more_of_it_is_named(repo):
+def test_of_two_tests_that_pass_on_the_old_code_the_one_that_runs_more_of_it_is_named():
     code = "def title(a):\n    return a\n\n\ndef line(a):\n    return title(a) + a\n"
     tests = (
         "from text import line, title\n\n\ndef test_title():\n    assert title('a') == 'a'\n\n\n"
         "def test_line():\n    assert line('a') == 'aa'\n"
     )
     head = {"text.py": code.replace(" a\n", " a.strip()\n"), "test_text.py": tests}
-    review = repo.change({"text.py": code}, head).review()
+    review = scripted.review({"text.py": code}, head)
 
     assert [finding["test"] for finding in review.findings("vacuous-test")] == ["test_text.py::test_line"]

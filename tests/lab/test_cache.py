@@ -1,78 +1,63 @@
 import os
-import random
 from pathlib import Path
 
-LIBRARY = """
-def fee(amount):
-    if amount > {limit}:
-        return extra(amount)
-    return {flat}
+import pytest
 
+from reviewbot.change.targets import resolve
+from reviewbot.lab.cache import CachedReview
+from reviewbot.lab.options import Options
+from reviewbot.lab.workspace import Workspace
+from reviewbot.review import read
+from reviewbot.runners.clock import Clock
+from tests.scripted import SILENT
 
-def extra(amount):
-    return {extra}
-
-
-def label(name):
-    return name.strip() + {mark!r}
-"""
-TESTS = """
-from pathlib import Path
-
-from lib import fee, label
-
-
-def test_fee():
-    assert fee(int(Path("amount.txt").read_text())) {fee_check}
-
-
-def test_label():
-    assert label({name!r}).startswith(Path("start.md").read_text())
-{more}"""
-CHOICES = {
-    "limit": [10, 20],
-    "flat": [1, 2],
-    "extra": ["amount", "1", "2"],
-    "mark": ["!", "?"],
-    "fee_check": ["in (1, 2)", "> 0"],
-    "name": ["a", " a"],
-    "amount": [5, 10],
-    "start": ["a", ""],
-    "more": ["", "\n\ndef test_mark():\n    assert label(' a') != 'a'\n"],
-    "config": ["", 'pytest-args = ["-k", "fee"]'],
+FILES = {
+    "lib.py": "def fee(amount):\n    return amount if amount > 10 else 1\n",
+    "test_lib.py": "from lib import fee\n\n\ndef test_fee():\n    assert fee(int(open('amount.txt').read())) == 1\n",
+    "amount.txt": "5",
+}
+EDITS = {
+    "source": {"lib.py": FILES["lib.py"].replace("10", "20")},
+    "test": {"test_lib.py": FILES["test_lib.py"].replace("== 1", "> 0")},
+    "data": {"amount.txt": "10"},
+    "configuration": {"reviewbot.toml": 'pytest-args = ["-k", "fee"]'},
 }
 
 
-def files(chosen):
-    return {
-        "lib.py": LIBRARY.format(**chosen),
-        "test_lib.py": TESTS.format(**chosen),
-        "amount.txt": str(chosen["amount"]),
-        "start.md": chosen["start"],
-        "reviewbot.toml": chosen["config"],
-    }
-
-
 def essence(review):
-    outcomes = {each["id"]: (each["outcome"], each["patch"]) for each in review.report["experiments"]}
+    outcomes = {
+        experiment["id"]: (experiment["outcome"], experiment["patch"]) for experiment in review.report["experiments"]
+    }
     return review.status, outcomes, review.findings()
 
 
-def first_choices():
-    return {name: values[0] for name, values in CHOICES.items()}
+def key_of(repo, scratch):
+    """Return the name of the file in which the branch's review would be kept."""
+    change, files, _ = read(resolve("main...pr", repo.root), Options(), scratch)
+    workspace = Workspace(scratch, repo.root, None, Clock(), SILENT)
+    return CachedReview(change, files.projects[0], workspace, None).file
 
 
-def test_cached_and_uncached_reviews_agree_through_random_edits(repo):
-    chance, chosen = random.Random(7), first_choices()
-    repo.change({"README": ""}, files(chosen)).review()
-    for name in chance.sample(list(CHOICES), len(CHOICES)):
-        chosen[name] = chance.choice([value for value in CHOICES[name] if value != chosen[name]])
-        repo.commit(files(chosen), f"Change {name}")
-        assert essence(repo.review()) == essence(repo.review("--no-cache")), name
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_to_any_file_asks_for_a_new_review_and_undoing_it_does_not(repo, tmp_path, edit):
+    before = key_of(repo.change({"README": ""}, FILES), tmp_path)
+    repo.commit(EDITS[edit])
+    assert key_of(repo, tmp_path) != before
+
+    repo.git("revert", "--no-edit", "HEAD")
+    assert key_of(repo, tmp_path) == before
+
+
+def test_an_edit_to_an_ignored_build_output_asks_for_a_new_review(repo, tmp_path):
+    repo.change({".gitignore": "_version.py"}, FILES).write({"_version.py": "V = 1"})
+    before = key_of(repo, tmp_path)
+    repo.write({"_version.py": "V = 2"})
+
+    assert key_of(repo, tmp_path) != before
 
 
 def test_an_unchanged_review_runs_no_test_until_the_cache_is_corrupt_or_the_environment_differs(repo, monkeypatch):
-    first = repo.change({"README": ""}, files(first_choices())).review()
+    first = repo.change({"README": ""}, FILES).review()
     again = repo.review()
     assert essence(again) == essence(first)
     assert "Running the tests at head" not in again.report["timings"]

@@ -101,7 +101,9 @@ def reviewed(tmp_path_factory):
 
 def finding_at(reviewed, path, line):
     (finding,) = [
-        each for each in reviewed[1].findings("untested-term") if (each["path"], each["line"]) == (path, line)
+        finding
+        for finding in reviewed[1].findings("untested-term")
+        if (finding["path"], finding["line"]) == (path, line)
     ]
     return finding
 

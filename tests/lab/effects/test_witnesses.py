@@ -166,7 +166,7 @@ def review(request, tmp_path_factory):
 
 
 def findings_in(review, name):
-    return [each for each in review.findings("unguarded-change") if each["path"] == f"m_{name}.py"]
+    return [finding for finding in review.findings("unguarded-change") if finding["path"] == f"m_{name}.py"]
 
 
 @pytest.mark.parametrize("name", WITNESSED)
@@ -179,7 +179,9 @@ def test_a_difference_that_the_test_could_have_seen_is_shown(review, name):
 
 @pytest.mark.parametrize("name", INNOCENT)
 def test_an_incidental_difference_is_no_witness(review, name):
-    assert {finding["severity"] for finding in findings_in(review, name)} <= {"note"}
+    reverts = [run for run in review.report["experiments"] if (run["kind"], run["path"]) == ("revert", f"m_{name}.py")]
+    assert {(run["outcome"], run["witness"]) for run in reverts} == {("survived", None)}
+    assert "major" not in [finding["severity"] for finding in findings_in(review, name)]
 
 
 def test_a_secret_is_nowhere_in_the_report(review):

@@ -1,0 +1,145 @@
+"""The rules on evidence that is built in memory."""
+
+from dataclasses import replace
+
+import pytest
+
+from mutators.model import Addition, Lines
+from reviewbot.model.change import Suppressor
+from reviewbot.model.evidence import Alias, Problem, Regression
+from reviewbot.model.experiment import Effect, Failure
+from tests.findings.evidence import SEEN, WITNESS, check, mutant, new_test, project, revert
+from tests.scripted import concluded
+
+LOOSE = revert(2)
+UNFINISHED = Problem(name="out-of-time", cause="", cure="")
+
+
+@pytest.mark.parametrize(
+    ("run", "intent", "severities"),
+    [
+        (revert(2, "killed"), "fix", []),
+        (revert(2, effect=SEEN), "refactor", ["major"]),
+        (revert(2, effect=Effect("no-input", example=WITNESS)), "refactor", ["note"]),
+        (LOOSE, "fix", ["major"]),
+        (LOOSE, "other", ["minor"]),
+        (LOOSE, "refactor", []),
+        (revert(2, "uncovered"), "refactor", ["note"]),
+    ],
+)
+def test_a_site_is_as_grave_as_its_proof_and_the_declared_intent(run, intent, severities):
+    assert [finding["severity"] for finding in concluded(project(run), intent=intent).findings()] == severities
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [
+        project(LOOSE, blind_spot=True),
+        project(LOOSE, problem=UNFINISHED),
+        project(LOOSE, held_beyond_the_sites=("test_lib.py::test_f",)),
+        project(LOOSE, tests=[new_test("test_f", at_head="skipped", under_revert_all=None)]),
+        project(LOOSE, revert(5, "killed")),
+    ],
+    ids=["blind spot", "problem", "held by the old files", "skipped test", "another site is held"],
+)
+def test_a_fix_blocks_only_if_all_of_it_is_known_to_be_undoable(evidence):
+    assert concluded(evidence, intent="fix").summary() == [("unguarded-change", "minor", "lib.py:2")]
+
+
+def test_a_fix_that_also_changes_data_does_not_block():
+    review = concluded(project(LOOSE), intent="fix", more_than_code=True)
+    assert review.summary() == [("unguarded-change", "minor", "lib.py:2")]
+
+
+def test_a_proved_major_fails_the_gate_even_where_something_else_has_no_verdict():
+    assert concluded(project(revert(2, "killed"), problem=UNFINISHED)).status == 3
+    assert concluded(project(revert(2, effect=SEEN), problem=UNFINISHED)).status == 1
+
+
+def test_only_invalid_experiments_give_no_verdict():
+    review = concluded(project(revert(2, "invalid")))
+    assert (review.status, review.report["problems"][0]["name"]) == (3, "nothing-valid")
+
+
+@pytest.mark.parametrize(("level", "expected"), [("note", [("unguarded-change", "note", "lib.py:2")]), ("off", [])])
+def test_configuration_sets_the_severity_of_a_kind(level, expected):
+    review = concluded(project(LOOSE), intent="fix", severities={"": {"unguarded-change": level}})
+    assert (review.status, review.summary()) == (0, expected)
+
+
+def test_a_comment_silences_any_finding_but_a_regression():
+    broken = Regression((Failure("test_lib.py::test_old", True, "assert"),), ("revert-3",))
+    comment = Suppressor(1, Lines("lib.py", 1, 9), "", new=False)
+    review = concluded(project(LOOSE, revert(3), regressions=(broken,)), suppressors=(comment,))
+
+    assert review.summary() == [("regression", "major", "test_old")]
+    assert review.report["suppressions"][0]["suppressed"] == 1
+
+
+def test_two_witnessed_sites_of_one_line_are_one_finding():
+    first = revert(2, effect=SEEN)
+    second = replace(first, experiment=replace(first.experiment, id="other", sites=("other",), decides=("other",)))
+    (finding,) = concluded(project(first, second)).findings()
+
+    assert finding["experiments"] == ["revert-2", "other"]
+
+
+@pytest.mark.parametrize(("form", "findings"), [("null", 0), ("other", 1)])
+def test_a_witness_makes_an_operator_worth_a_finding_unless_it_only_shows_a_planted_null(form, findings):
+    assert len(concluded(project(mutant(2, effect=SEEN, kind="operator", form=form))).findings()) == findings
+
+
+@pytest.mark.parametrize(("form", "findings"), [("arithmetic", 1), ("other", 0)])
+def test_of_unproved_operators_only_arithmetic_is_reported(form, findings):
+    assert len(concluded(project(mutant(2, kind="operator", form=form))).findings()) == findings
+
+
+def test_a_mutant_inside_a_loose_site_belongs_to_that_site():
+    assert concluded(project(LOOSE, mutant(2), mutant(4))).summary() == [
+        ("unguarded-change", "minor", "lib.py:2"),
+        ("untested-term", "minor", "lib.py:4"),
+    ]
+
+
+@pytest.mark.parametrize(("at_base", "severity"), [(False, "major"), (True, "minor")])
+def test_an_alias_blocks_unless_the_test_had_it_before_and_claims_its_test(at_base, severity):
+    alias = Alias("test_lib.py::test_f", 3, "want", (LOOSE.id,), "patch", ("1", "0"), at_base, 0)
+    review = concluded(project(LOOSE, tests=[new_test("test_f", runs=[LOOSE])], aliases=(alias,)))
+
+    assert review.summary() == [("aliasing-test", severity, "test_f"), ("unguarded-change", "major", "lib.py:2")]
+
+
+DEAD = check(2, dead="is a tuple")
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        (new_test("test_f", DEAD), [("vacuous-test", "major")]),
+        (new_test("test_f", check(2, dead="is a tuple", at_base=True)), [("vacuous-test", "minor")]),
+        (new_test("test_f", DEAD, check(3)), [("dead-check", "minor")]),
+        (new_test("test_f", DEAD, hidden_checks=True), [("dead-check", "minor")]),
+        (new_test("test_f", DEAD, kills=[revert(2)]), [("dead-check", "minor")]),
+        (new_test("test_f", DEAD, at_head="skipped"), []),
+        (new_test("test_f", at_head="not run", unrunnable="is shadowed"), [("vacuous-test", "major")]),
+        (new_test("test_f", at_head="flaky"), [("flaky-test", "minor")]),
+        (new_test("test_f", mocked_subject="f"), [("vacuous-test", "minor")]),
+    ],
+)
+def test_a_new_test_gets_one_finding_for_its_worst_fault(test, expected):
+    review = concluded(project(revert(2, "killed"), tests=[test]))
+    assert [(kind, severity) for kind, severity, _ in review.summary()] == expected
+
+
+def addition(name, line, **more):
+    lines = Lines("lib.py", line, line + 1)
+    uses = {"private": False, "used_by_production": True, "used_by_tests": False, "used_without_sites": False}
+    return Addition(name, lines, Lines("lib.py", line + 1, line + 1), **uses | more)
+
+
+def test_an_unrun_function_is_reported_unless_it_is_trivial_or_an_edit_in_it_is_caught():
+    additions = addition("unrun", 1), addition("getter", 4, trivial=True), addition("in_a_child", 7)
+    bodies = tuple(added.body for added in additions)
+    review = concluded(project(mutant(8, "killed"), additions=additions, unrun_additions=bodies))
+
+    assert review.summary() == [("uncovered-code", "minor", "lib.py:1")]

@@ -1,0 +1,247 @@
+"""The lab on a scripted runner and a fake clock: no git, no processes and no waiting.
+
+The project under review is Python source in memory. Its tests are plain functions, and can use these as builtins:
+
+    sleep(seconds)   moves the clock on
+    count(name)      says how often it has been called with this name in the whole review, from 1
+    draw()           marks the run as one that drew random numbers
+    hang()           ends the run in a time-out
+    is_alone()       says whether the run keeps all other workers idle
+    is_forked()      says whether the run took the quick engine
+"""
+
+import ast
+import builtins
+import tempfile
+import threading
+from collections import Counter, defaultdict
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+
+import msgspec
+
+from mutators.edits import apply, by_path
+from reviewbot.change.projects import Project
+from reviewbot.change.suppressions import suppressors
+from reviewbot.conclusion import conclude
+from reviewbot.config import Config
+from reviewbot.findings.survivors import worth_reporting
+from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.context import Lab
+from reviewbot.lab.pipeline import examine
+from reviewbot.lab.plan import make_plan
+from reviewbot.lab.pool import Pool
+from reviewbot.languages import PYTHON
+from reviewbot.model.evidence import ChangeEvidence
+from reviewbot.model.experiment import Failure
+from reviewbot.model.report import EXIT_CODES, Report
+from reviewbot.runners import protocol
+from reviewbot.runners.clock import Clock
+from reviewbot.runners.scenario import AllTests, Build, Control, PlainScenario, PlainTests, Result, WholeSuite
+from tests.support import Review, sources
+
+HEADING = Report(schema=1, verdict="inconclusive", head="head", merge_base="base", experiments=(), findings=())
+SILENT = SimpleNamespace(**dict.fromkeys(["stage", "advance", "say", "detail"], lambda *_: None))
+_worker = threading.local()
+
+
+class FakeClock(Clock):
+    """It moves only when a test sleeps."""
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    @property
+    def left(self):
+        return self.seconds
+
+    def stop(self):
+        self.seconds = float("-inf")
+
+
+class WatchedPool(Pool):
+    @contextmanager
+    def copy(self, alone=False):
+        _worker.is_alone = alone or self.is_serial
+        with super().copy(alone) as copy:
+            yield copy
+
+
+class Hang(BaseException):
+    pass
+
+
+@cache
+def _compiled(path, source):
+    """Each statement reports its line before it runs."""
+    tree = ast.parse(source, path)
+    for node in list(ast.walk(tree)):
+        for field in ("body", "orelse", "finalbody"):
+            if isinstance(block := getattr(node, field, None), list):
+                hits = [ast.parse(f"_hit({path!r}, {statement.lineno})").body[0] for statement in block]
+                block[:] = [statement for pair in zip(hits, block, strict=True) for statement in pair]
+    return compile(tree, path, "exec")
+
+
+class Process:
+    """One run, with modules of its own."""
+
+    def __init__(self, session, files, is_forked):
+        self.files, self.modules, self.failures, self.passed = files, {}, [], set()
+        self.running, self.drew = None, False
+        self.lines, self.seconds = defaultdict(set), Counter()
+
+        def sleep(seconds):
+            self.seconds[self.running] += seconds
+            session.clock.seconds -= seconds
+            session.clock.check()
+
+        def count(name):
+            session.counts[name] += 1
+            return session.counts[name]
+
+        def hang():
+            raise Hang
+
+        self.builtins = vars(builtins) | {
+            "__import__": lambda name, *rest: self.load(name) if f"{name}.py" in files else __import__(name, *rest),
+            "_hit": lambda path, line: self.lines[path, line].add(self.running),
+            "sleep": sleep,
+            "count": count,
+            "hang": hang,
+            "draw": lambda: setattr(self, "drew", True),
+            "is_alone": lambda: getattr(_worker, "is_alone", True),
+            "is_forked": lambda: is_forked,
+        }
+
+    def load(self, name):
+        if name not in self.modules:
+            module = ModuleType(name)
+            module.__builtins__ = self.builtins
+            exec(_compiled(f"{name}.py", self.files[f"{name}.py"]), vars(module))
+            self.modules[name] = module
+        return self.modules[name]
+
+    def collect(self):
+        tests = {}
+        for path in sorted(path for path in self.files if path.startswith("test_")):
+            if self.call(path, lambda path=path: self.load(path.removesuffix(".py"))):
+                names = vars(self.modules[path.removesuffix(".py")])
+                tests |= {f"{path}::{name}": test for name, test in names.items() if name.startswith("test_")}
+        return tests
+
+    def call(self, name, function):
+        try:
+            function()
+        except (
+            AssertionError,
+            ArithmeticError,
+            LookupError,
+            NameError,
+            AttributeError,
+            TypeError,
+            ValueError,
+        ) as error:
+            is_misfit = isinstance(error, NameError | AttributeError)
+            self.failures.append(Failure(name, isinstance(error, AssertionError), repr(error), is_misfit))
+            return False
+        return True
+
+    def run(self, tests, keep_going=True, set_aside=frozenset()):
+        for name, test in tests.items():
+            if not keep_going and any(failure.test not in set_aside for failure in self.failures):
+                break
+            self.running = name
+            if self.call(name, test):
+                self.passed.add(name)
+
+
+class ScriptedSession:
+    def __init__(self, files, watch, clock):
+        self.files, self.clock, self.counts, self.scenarios = files, clock, Counter(), []
+        self._one_at_a_time = threading.Lock()
+        if watch is not None:
+            self.survey = self._survey(watch)
+
+    def _survey(self, watch):
+        _worker.is_alone = True
+        process = Process(self, self.files, is_forked=False)
+        tests = process.collect()
+        uncollected = [failure.test for failure in process.failures]
+        process.run(tests)
+        ran = {
+            span: set().union(*(process.lines[span.path, line] for line in range(span.first, span.last + 1)))
+            for span in watch
+        }
+        cases = [
+            protocol.TestCase(test, test, "green" if test in process.passed else "red", process.seconds[test])
+            for test in (*uncollected, *tests)
+        ]
+        reached = {span: frozenset(tests - {None}) for span, tests in ran.items()}
+        shared = frozenset(span for span, tests in ran.items() if None in tests)
+        return protocol.Survey(tuple(cases), reached, shared, process.seconds.total(), "scripted")
+
+    def prepare(self, variants):
+        pass
+
+    def observer(self, test_files, functions):
+        return None
+
+    def run(self, scenario, copy=None):
+        with self._one_at_a_time:
+            self.scenarios.append(scenario)
+            return Result("finished") if isinstance(scenario, Build) else self._run(scenario)
+
+    def _run(self, scenario):
+        is_control = isinstance(scenario, Control)
+        files = dict(self.files)
+        for path, edits in by_path(() if is_control else scenario.edits).items():
+            files[path] = apply(files[path], edits)
+        engine = "fresh" if isinstance(scenario, PlainScenario) else "forked"
+        process = Process(self, files, engine == "forked")
+        tests, status = process.collect(), "finished"
+        if not isinstance(scenario, WholeSuite | AllTests):
+            tests = {
+                test: tests[test] for name in scenario.tests for test in tests if name in (test, test.split("::")[0])
+            }
+        try:
+            process.run(tests, is_control or getattr(scenario, "keep_going", False), scenario.set_aside)
+        except Hang:
+            status = "timeout"
+            process.failures.append(Failure(process.running, False, "ran out of time"))
+        failures = tuple(failure for failure in process.failures if failure.test not in scenario.set_aside)
+        random_state = str(len(self.scenarios)) if process.drew else ""
+        return Result(status, failures, frozenset(process.passed), engine, status == "timeout", "", random_state)
+
+
+class ScriptedMergeBase:
+    def __init__(self, files, clock):
+        self.session = ScriptedSession(files, None, clock)
+
+    def passing(self, tests):
+        return self.session.run(PlainTests((), tests, keep_going=True)).passed
+
+    def passing_in_the_suite(self):
+        return self.session.run(WholeSuite((), keep_going=True)).passed
+
+
+def review(base, head, intent="other", budget=600, jobs=1):
+    """Review a change. `head` holds the files that differ from `base`. The result also has `scenarios`, as run."""
+    change, clock = sources(base, head), FakeClock(budget)
+    plan = make_plan(Project("", PYTHON, Config(), change))
+    session = ScriptedSession(change.head.files, plan.watched_lines, clock)
+    with tempfile.TemporaryDirectory() as scratch:
+        pool, merge_base = WatchedPool(session, range(jobs), clock), ScriptedMergeBase(change.base.files, clock)
+        lab = Lab(plan, pool, merge_base, worth_reporting, SILENT, Path(scratch))
+        evidence = examine(lab, Baseline.of(session.survey, plan.new_tests), 1)
+    result = concluded(evidence, intent=intent, suppressors=tuple(suppressors(change)))
+    result.scenarios = session.scenarios
+    return result
+
+
+def concluded(*projects, intent="other", **about_the_change):
+    """Apply the rules to evidence."""
+    report = conclude(HEADING, ChangeEvidence(intent, projects, **about_the_change))
+    return Review(EXIT_CODES[report.verdict], "", msgspec.json.decode(msgspec.json.encode(report)))
