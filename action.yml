@@ -99,7 +99,7 @@ runs:
 
     # What is saved under refs/pull/N/ only that pull request can read. Under any other ref, nothing is read or saved.
     # A rerun starts afresh.
-    - name: Restore the outcomes of earlier pushes
+    - name: Restore earlier reviews of the same files
       if: inputs.command == 'review' && startsWith(github.ref, 'refs/pull/') && github.run_attempt == '1'
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
@@ -128,7 +128,7 @@ runs:
           ${REVIEWBOT_ACTION_FAIL_ON:+"--fail-on=$REVIEWBOT_ACTION_FAIL_ON"} \
           ${REVIEWBOT_ACTION_SHARD:+"--shard=$REVIEWBOT_ACTION_SHARD"}
 
-    - name: Save the outcomes for later pushes
+    - name: Save the review
       if: ${{ !cancelled() && steps.fetch.outcome == 'success' && startsWith(github.ref, 'refs/pull/') }}
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:

@@ -10,7 +10,7 @@ from mutators import names
 from mutators.go.arid import Arid, is_typo
 from mutators.go.diff.deletions import Deletions
 from mutators.go.diff.differences import Difference
-from mutators.go.mutants.worth import comes_with_new_code, is_idle_guard, is_new_locking
+from mutators.go.routine import comes_with_new_code, is_idle_guard, is_new_locking
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import STRINGS, arguments, callee, enclosing, shape, unwrap
 from mutators.go.syntax.platforms import constraint, is_built_elsewhere

@@ -11,7 +11,7 @@ from mutators.go.diff.pairing import Pairing
 from mutators.go.mutants.mutation import Mutation
 from mutators.go.mutants.operators import operators
 from mutators.go.mutants.terms import Terms
-from mutators.go.mutants.worth import is_routine
+from mutators.go.routine import is_routine
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import Shape, any_contains, reach, shape, statement_of
 from mutators.go.syntax.platforms import is_built_elsewhere

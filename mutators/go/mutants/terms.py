@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from mutators.go.arid import Arid
 from mutators.go.mutants.mutation import Mutation
-from mutators.go.mutants.worth import (
+from mutators.go.routine import (
     ZERO,
     is_boundary_incidental,
     is_idle_guard,
