@@ -10,7 +10,7 @@ from reviewbot.change.claims import claims
 from reviewbot.change.intent import declared
 from reviewbot.change.model import Change, Description, Target
 from reviewbot.change.patches import diff
-from reviewbot.change.projects import Sorted, sort_files
+from reviewbot.change.projects import SortedFiles, sort_files
 from reviewbot.change.reading import read_change
 from reviewbot.change.suppressions import suppressors
 from reviewbot.conclusion import conclude
@@ -45,7 +45,7 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
     return msgspec.structs.replace(report, timings=stopwatch.stop())
 
 
-def read(target: Target, options: Options, scratch: Path) -> tuple[Change, Sorted, Config]:
+def read(target: Target, options: Options, scratch: Path) -> tuple[Change, SortedFiles, Config]:
     """Return the change, its projects, and the settings that apply to the review as a whole."""
     change = read_change(target, scratch)
     config_of = _configuration(change, options)
@@ -62,23 +62,25 @@ def _configuration(change: Change, options: Options) -> Callable[[str], Config]:
     return cache(lambda project: msgspec.structs.replace(load(project), build_environment=False))
 
 
-def _change_evidence(change: Change, files: Sorted, config: Config, evidence: tuple[Evidence, ...]) -> ChangeEvidence:
+def _change_evidence(
+    change: Change, files: SortedFiles, config: Config, evidence: tuple[Evidence, ...]
+) -> ChangeEvidence:
     description = change.target.description or Description()
     subjects = [message.partition("\n")[0] for message in change.messages.values()]
-    generated = files.having("generated")
+    generated = files.with_role("generated")
     return ChangeEvidence(
         intent=declared(description.title, subjects, description.labels),
         projects=evidence,
-        claims=tuple(claims(change, touches_tests=bool(files.having("test", "test data", "foreign")))),
+        claims=tuple(claims(change, touches_tests=bool(files.with_role("test", "test data", "foreign")))),
         only_generated=tuple(generated) if len(generated) == len(files.roles) else (),
-        more_than_code=bool(files.having("data", "foreign", "excluded", "unreadable")),
+        more_than_code=bool(files.with_role("data", "foreign", "excluded", "unreadable")),
         suppressors=tuple(comment for project in files.projects for comment in suppressors(project.sources)),
         severities={"": config.severity, **{project.folder: project.config.severity for project in files.projects}},
         caveats=tuple(caveats.of_change(change, files, config.required_trailers)),
     )
 
 
-def _heading(change: Change, files: Sorted, config: Config, options: Options) -> Report:
+def _heading(change: Change, files: SortedFiles, config: Config, options: Options) -> Report:
     target = change.target
     shown = (
         File(

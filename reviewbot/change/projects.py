@@ -60,17 +60,17 @@ class Project:
 
 
 @dataclass(frozen=True)
-class Sorted:
+class SortedFiles:
     """These are the projects that a change touches, and the role of each changed file."""
 
     projects: tuple[Project, ...]
     roles: dict[str, Role]
 
-    def having(self, *roles: Role) -> list[str]:
+    def with_role(self, *roles: Role) -> list[str]:
         return [path for path, role in self.roles.items() if role in roles]
 
 
-def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path) -> Sorted:
+def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path) -> SortedFiles:
     change.head.load(change.paths)
     generated = change.head.with_attribute(change.paths, "linguist-generated", scratch / "index")
     vendored = change.head.with_attribute(change.paths, "linguist-vendored", scratch / "index")
@@ -90,7 +90,7 @@ def sort_files(change: Change, config_of: Callable[[str], Config], scratch: Path
         _project(change, folder, language, config_of(folder), {path: roles[path] for path in paths})
         for (folder, language), paths in members.items()
     ]
-    return Sorted(tuple(projects), roles)
+    return SortedFiles(tuple(projects), roles)
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from mutators.prose import code, count, listing
 from reviewbot.change.model import Change
-from reviewbot.change.projects import Role, Sorted
+from reviewbot.change.projects import Role, SortedFiles
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import OUT_OF_TIME
 
@@ -21,9 +21,9 @@ _UNREVIEWED: dict[Role, str] = {
 }
 
 
-def of_change(change: Change, files: Sorted, required_trailers: Sequence[str]) -> Iterator[str]:
+def of_change(change: Change, files: SortedFiles, required_trailers: Sequence[str]) -> Iterator[str]:
     for role, why in _UNREVIEWED.items():
-        if paths := files.having(role):
+        if paths := files.with_role(role):
             yield f"{why}: {listing(paths, most=5)}."
     for trailer in required_trailers:
         wanted = re.compile(rf"^{re.escape(trailer.rstrip(': '))}: *\S", re.IGNORECASE | re.MULTILINE)

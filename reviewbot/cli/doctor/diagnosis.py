@@ -11,7 +11,7 @@ from mutators.model import ChangedFile, Sources
 from mutators.prose import code, count, listing
 from reviewbot.change import targets
 from reviewbot.change.model import Change, Target
-from reviewbot.change.projects import Project, Sorted, project_folder
+from reviewbot.change.projects import Project, SortedFiles, project_folder
 from reviewbot.change.tree import GitTree
 from reviewbot.config import load_config, settings_in
 from reviewbot.errors import NoVerdictError, ReviewbotError
@@ -65,11 +65,11 @@ def _target(spec: str | None, folder: Path) -> Generator[Remark, None, Target]:
     return target
 
 
-def _change(change: Change, files: Sorted) -> Iterator[Fact]:
+def _change(change: Change, files: SortedFiles) -> Iterator[Fact]:
     roles = ", ".join(f"{number} {role}" for role, number in Counter(files.roles.values()).most_common())
     since = f"since the merge base {code(change.base.commit[:12])}"
     yield Fact("Change", f"{count(len(files.roles), 'file')} {since}: {roles}" if roles else f"nothing {since}")
-    if foreign := files.having("foreign"):
+    if foreign := files.with_role("foreign"):
         yield Fact("Note", f"Nothing here can test {listing(foreign)}. Set `test-command` to have them reviewed.")
 
 
