@@ -1,4 +1,4 @@
-"""The Python engine: pytest kept warm, and forked for each trial."""
+"""Runs Python tests in a pytest that is kept warm, and forked for each scenario."""
 
 from reviewbot.runners.protocol import Runner, Setup
 

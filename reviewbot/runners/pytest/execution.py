@@ -16,12 +16,12 @@ from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId
-from reviewbot.runners.pytest.jobs import Job, Log, Stage
+from reviewbot.runners.pytest.guest.messages import EditedJob, Hunks, RunTests, Stage
 from reviewbot.runners.pytest.limits import Limits
+from reviewbot.runners.pytest.log import EventLog
 from reviewbot.runners.pytest.worker import Worker
 from reviewbot.runners.scenario import AllTests, Build, Control, PlainTests, Result, Scenario, SomeTests, WholeSuite
 
-Hunks = dict[str, list[tuple[int, int, int]]]
 _DOES_NOT_COMPILE = re.compile(r"(?:Syntax|Indentation|Tab)Error: .*\((?P<file>[^()]+\.py), line \d+\)")
 
 
@@ -46,25 +46,25 @@ class Executor:
             case Build():
                 return Result("finished")
             case SomeTests(edits, tests, keep_going, patient):
-                job, attempt = Job(tests, keep_going=keep_going), partial(self.quickest, edits, patient=patient)
+                job, attempt = RunTests(tests, keep_going), partial(self.quickest, edits, patient=patient)
             case AllTests(edits):
-                job, attempt = Job(None), partial(self.quickest, edits)
+                job, attempt = RunTests(), partial(self.quickest, edits)
             case Control(edits, tests, engine):
-                job, attempt = Job(tests, keep_going=True), partial(self._control, edits, engine)
+                job, attempt = RunTests(tests, keep_going=True), partial(self._control, edits, engine)
             case PlainTests(edits, tests, keep_going):
-                job, attempt = Job(tests, keep_going=keep_going), partial(self.fresh, edits)
+                job, attempt = RunTests(tests, keep_going), partial(self.fresh, edits)
             case WholeSuite(edits, keep_going):
-                job, attempt = Job(None, keep_going=keep_going), partial(self.fresh, edits)
-        result = self._run_to_end(replace(job, skip=self.profile.fatal, set_aside=tuple(scenario.set_aside)), attempt)
+                job, attempt = RunTests(None, keep_going), partial(self.fresh, edits)
+        result = self._run_to_end(job._replace(set_aside=tuple(scenario.set_aside), skip=self.profile.fatal), attempt)
         if result.status != "timeout" and _does_not_compile(result.failures, edits):
             return replace(result, status="unbuilt", failures=(), output=result.failures[0].message)
         return result
 
-    def quickest(self, edits: Edits, job: Job, patient: bool = False) -> tuple[str, Log]:
+    def quickest(self, edits: Edits, job: EditedJob, patient: bool = False) -> tuple[str, EventLog]:
         """Run a job on the first engine that accepts the edits, and return that engine's name and the log."""
         return self._step_down(job, self.profile.stages, edits, _hunks(edits, self.worker.copy), patient)
 
-    def fresh(self, edits: Edits, job: Job) -> tuple[str, Log]:
+    def fresh(self, edits: Edits, job: EditedJob) -> tuple[str, EventLog]:
         return self._step_down(job, (), edits, {}, patient=True)
 
     @contextmanager
@@ -73,7 +73,7 @@ class Executor:
         with closing(self.worker.with_hash_seed(1 + variant)) as worker:
             yield Executor(worker, self.profile)
 
-    def _control(self, edits: Edits, engine: str, job: Job) -> tuple[str, Log]:
+    def _control(self, edits: Edits, engine: str, job: EditedJob) -> tuple[str, EventLog]:
         """Swap or import the same lines as `engine` did for the edits, but leave their text as it is."""
         stages = [stage for stage in self.profile.stages if stage == engine]
         hunks = _hunks(edits, self.worker.copy)
@@ -81,46 +81,43 @@ class Executor:
         return self._step_down(job, stages, (), unchanged, patient=True)
 
     def _step_down(
-        self, job: Job, stages: Sequence[Stage], edits: Edits, hunks: Hunks, patient: bool
-    ) -> tuple[str, Log]:
+        self, job: EditedJob, stages: Sequence[Stage], edits: Edits, hunks: Hunks, patient: bool
+    ) -> tuple[str, EventLog]:
         worker, limits = self.worker, self.profile.limits
-        exact = job.tests is not None and self.profile.named_plainly.issuperset(job.tests)
-        job = replace(job, exact=exact, hunks=hunks)
-        log: Log | None = None
-        try:
-            for stage in stages:
-                worker.server(stage)
-                with worker.copy.edited(edits):
-                    if log := worker.fork(stage, job, limits, patient):
-                        return stage, log
+        job = job._replace(exact=job.tests is not None and self.profile.named_plainly.issuperset(job.tests))
+        for stage in stages:
+            server = worker.ready_server(stage)
             with worker.copy.edited(edits):
-                log = worker.fresh(job, limits, patient)
-            return "fresh", log
-        finally:
+                log = worker.run_forked(server, job, hunks, limits, patient)
             if log:
-                worker.clean_up(restore=log.wrote or log.started_program or self.profile.writes)
+                worker.clean_up(restore=log.may_have_written or self.profile.writes)
+                return stage, log
+        with worker.copy.edited(edits):
+            log = worker.run_fresh(job, limits, patient)
+        worker.clean_up(restore=True)  # nothing watched what it wrote
+        return "fresh", log
 
-    def _run_to_end(self, job: Job, attempt: Callable[[Job], tuple[str, Log]]) -> Result:
+    def _run_to_end(self, job: RunTests, attempt: Callable[[RunTests], tuple[str, EventLog]]) -> Result:
         """Run a job, and start again without a test that took the process down if the rest are still wanted."""
         failures: list[Failure] = []
         passed: set[TestId] = set()
         while True:
             engine, log = attempt(job)
             failures += [failure for failure in log.failures if failure.test not in job.set_aside]
-            passed.update(test for test, (colour, _) in log.ended.items() if colour == "green")
+            passed |= log.passed
             cut_off = None if log.done else log.running or self._first_test_if_none_ran(log, job)
             if cut_off and cut_off not in job.set_aside and all(failure.test != cut_off for failure in failures):
                 failures.append(Failure(cut_off, False, _why_it_ended(log)))
-            result = Result("finished", tuple(failures), frozenset(passed), engine, log.limit == "busy", log.output)
+            result = Result("finished", tuple(failures), frozenset(passed), engine, log.overrun == "busy", log.output)
             if log.done:
                 return replace(result, random_state=log.random_state)
-            if log.limit and cut_off not in job.set_aside:
+            if log.overrun and cut_off not in job.set_aside:
                 return replace(result, status="timeout")
             if not log.running or not (job.keep_going or cut_off in job.set_aside):
                 return result if failures else replace(result, status="broken")
-            job = replace(job, skip=(*job.skip, log.running, *(failure.test for failure in failures)))
+            job = job._replace(skip=(*job.skip, log.running, *(failure.test for failure in failures)))
 
-    def _first_test_if_none_ran(self, log: Log, job: Job) -> TestId | None:
+    def _first_test_if_none_ran(self, log: EventLog, job: RunTests) -> TestId | None:
         """A process that ends before it has collected leaves every test unable to run, so the first is blamed."""
         if log.collected is not None or log.failures:
             return None
@@ -128,8 +125,8 @@ class Executor:
         return next((test for test in candidates if test not in job.set_aside), None)
 
 
-def _why_it_ended(log: Log) -> str:
-    if log.limit:
+def _why_it_ended(log: EventLog) -> str:
+    if log.overrun:
         return "ran out of time or memory"
     last_line = log.output.strip().rpartition("\n")[2][:200]
     return last_line if last_line and log.collected is None else "the process ended"
@@ -141,7 +138,7 @@ def _does_not_compile(failures: Sequence[Failure], edits: Edits) -> bool:
 
 
 def _hunks(edits: Edits, copy: Copy) -> Hunks:
-    hunks: Hunks = {}
+    hunks: dict[str, list[tuple[int, int, int]]] = {}
     for path, own in by_path(edits).items():
         file = copy.root / path
         source = file.read_bytes() if file.exists() else b""

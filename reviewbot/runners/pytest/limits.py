@@ -1,27 +1,28 @@
-"""Deadlines for each test, taken from how long it took at head."""
+"""Limits each test's time by how long it took at head, and watches a process for an overrun."""
 
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.process import MEMORY_LIMIT, POLL_SECONDS, usage
-from reviewbot.runners.pytest.jobs import Log
+from reviewbot.runners.pytest.log import EventLog, Overrun
 
-_WAITING = 3  # a test that is not computing may be waiting for a core, so it gets this many times as long
+_IDLE_FACTOR = 3  # a test that is not computing may be waiting for a core, so it gets this many times as long
 _EXIT_SECONDS = 5.0  # for a process that has run all its tests, and that a stray thread may keep alive
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Without a survey there are none but the review's budget."""
+    """With the defaults, only the clock limits the time."""
 
-    tests: Mapping[str, float] = field(default_factory=dict)
+    tests: Mapping[TestId, float] = field(default_factory=dict)  # seconds at head
     start: float = float("inf")  # seconds until the first test
-    fixtures: float = 0  # any test may be the one that pays for these
+    fixtures: float = 0  # seconds of those that serve many tests; any test may be the one that pays for them
     memory: float = MEMORY_LIMIT
 
-    def seconds(self, test: str | None, patient: bool) -> float:
+    def seconds(self, test: TestId | None, patient: bool) -> float:
         if test is None or test not in self.tests:
             return 5 + self.start * 5 + 5 * max(self.tests.values(), default=0)
         if patient:  # alone, it may also pay for an import that some slow test made at head
@@ -30,26 +31,25 @@ class Limits:
 
 
 def supervise(
-    pid: int, has_ended: Callable[[float], bool], log: Log, limits: Limits, patient: bool, clock: Clock
-) -> int:
-    """Wait for a process, or until it passes a limit, which goes in the log. Returns its peak of memory."""
-    step: object = None
+    pid: int, has_ended: Callable[[float], bool], log: EventLog, limits: Limits, patient: bool, clock: Clock
+) -> tuple[Overrun | None, int]:
+    """Wait until a process ends or passes a limit. Return the overrun, if any, and its peak of memory."""
+    last_step: object = None
     since, computed_before, peak = time.monotonic(), 0.0, 0
     while not has_ended(2 * POLL_SECONDS):
         clock.check()
         log.update()
         computed, resident = usage(pid)
         peak = max(peak, resident)
-        if step != (step := (log.running, len(log.ended), log.done)):
-            since, computed_before = time.monotonic(), computed
+        step = (log.running, len(log.ended), log.done)
+        if step != last_step:
+            last_step, since, computed_before = step, time.monotonic(), computed
         waited, allowed = time.monotonic() - since, limits.seconds(log.running, patient)
         if log.done:
             if waited > _EXIT_SECONDS:
                 break
         elif resident > limits.memory or min(waited, computed - computed_before) > allowed:
-            log.limit = "busy"
-            break
-        elif waited > _WAITING * allowed:
-            log.limit = "idle"
-            break
-    return peak
+            return "busy", peak
+        elif waited > _IDLE_FACTOR * allowed:
+            return "idle", peak
+    return None, peak

@@ -1,4 +1,4 @@
-"""The host's side of observing: see `guest/observing` for the other."""
+"""The host's side of observing tests and trying inputs. The other side is `guest/observing`."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,9 +8,10 @@ import msgspec
 from mutators.examples import Input
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
+from reviewbot.model.ids import TestId
 from reviewbot.runners.observing import Answer, Observation
 from reviewbot.runners.pytest.execution import Executor
-from reviewbot.runners.pytest.jobs import Job
+from reviewbot.runners.pytest.guest.messages import InventedCall, ObserveTests, TryInputs
 from reviewbot.runners.scenario import Result, SomeTests
 
 
@@ -19,14 +20,14 @@ class PytestObserver:
         self, executors: Mapping[Copy, Executor], test_files: Collection[str], functions: Collection[str]
     ) -> None:
         self._executors = executors
-        self.common = {"test_files": sorted(test_files), "functions": sorted(functions)}
+        self._test_files, self._functions = sorted(test_files), sorted(functions)
 
     def observe(
-        self, tests: Sequence[str], edits: Edits, copy: Copy, reseed: bool = False, variant: int = 0
-    ) -> Mapping[str, Observation]:
+        self, tests: Sequence[TestId], edits: Edits, copy: Copy, reseed: bool = False, variant: int = 0
+    ) -> Mapping[TestId, Observation]:
         if not tests:
             return {}
-        job = Job(tuple(tests), keep_going=True, observe={**self.common, "reseed": reseed})
+        job = ObserveTests(tuple(tests), self._test_files, self._functions, reseed)
         if variant:
             with self._executors[copy].with_other_order(variant) as executor:
                 _, log = executor.fresh(edits, job)
@@ -37,19 +38,11 @@ class PytestObserver:
         return dict(zip(log.ended, msgspec.convert(log.observed, list[Observation]), strict=True))
 
     def answers(
-        self, inputs: Sequence[Input], tests: Sequence[str], edits: Edits, copy: Copy, later: bool = False
+        self, inputs: Sequence[Input], tests: Sequence[TestId], edits: Edits, copy: Copy, later: bool = False
     ) -> Mapping[Input, Answer]:
         if not inputs:
             return {}
-        listed = [
-            (
-                each.module,
-                each.function,
-                [(a.name, a.passing, a.text) for a in each.arguments if a.passing != "default"],
-            )
-            for each in inputs
-        ]
-        job = Job(tuple(tests), skip=tuple(tests), observe={**self.common, "inputs": listed, "later": later})
+        job = TryInputs(tuple(tests), self._test_files, [_as_call(given) for given in inputs], later)
         _, log = self._executors[copy].quickest(edits, job)
         return {inputs[answer.index]: answer for answer in msgspec.convert(log.observed, list[Answer])}
 
@@ -57,3 +50,8 @@ class PytestObserver:
     def with_tests(self, edits: Edits, copy: Copy) -> Iterator[Callable[[SomeTests], Result]]:
         with copy.edited(edits), self._executors[copy].with_other_order(1) as executor:
             yield executor.run
+
+
+def _as_call(given: Input) -> InventedCall:
+    passed = [argument for argument in given.arguments if argument.passing != "default"]
+    return given.module, given.function, [(argument.name, argument.passing, argument.text) for argument in passed]

@@ -18,6 +18,8 @@ class PytestRunner:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self.environment = find_environment(setup)
+        # A fork prints no report for a person to read.
+        self._may_fork = hasattr(os, "fork") and not setup.verbose
         command = [str(self.environment.python), str(install_guest(setup.scratch))]
         self._workers = {copy: Worker(setup, copy, command, self._variables(copy)) for copy in setup.copies}
 
@@ -32,17 +34,17 @@ class PytestRunner:
         return self.environment.fingerprint
 
     def warm_up(self) -> None:
-        if not hasattr(os, "fork"):
+        if not self._may_fork:
             return
         workers = list(self._workers.values())
         # The core of the last worker does the planning. That worker joins the first run late in any case.
         for worker in workers[:-1] or workers:
-            worker.start("collected")
+            worker.start_server("collected")
 
     def start(self, watch: Collection[Lines]) -> "PytestSession":
         versions = f"pytest {self.environment.pytest_version} on Python {self.environment.version}"
         workers = list(self._workers.values())
-        survey, profile = survey_suite(workers, sorted(watch), self._setup.scratch / "claims", versions)
+        survey, profile = survey_suite(workers, sorted(watch), self._setup.scratch, versions, self._may_fork)
         return PytestSession(survey, {copy: Executor(worker, profile) for copy, worker in self._workers.items()})
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:

@@ -1,29 +1,40 @@
-"""The pytest processes of one private copy."""
+"""Starts, forks and ends the pytest processes of one private copy."""
 
 import itertools
-import json
 import os
 import select
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
 from reviewbot.change.copy import Copy
 from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.protocol import Setup
-from reviewbot.runners.pytest.jobs import Job, Log, Stage
+from reviewbot.runners.pytest.guest.messages import (
+    Fork,
+    Forked,
+    Hunks,
+    Job,
+    Launch,
+    RunTests,
+    Settings,
+    Stage,
+    TraceSuite,
+    decode,
+    encode,
+)
 from reviewbot.runners.pytest.limits import Limits, supervise
+from reviewbot.runners.pytest.log import EventLog, Overrun
 
 _GUEST = "_reviewbot_guest"
 
 
 def install_guest(scratch: Path) -> Path:
-    """Returns the script that starts it. Its folder holds nothing else of reviewbot's."""
+    """Copy the guest to a folder that holds nothing else of reviewbot's, and return the script that starts it."""
     home = scratch / "guest"
     shutil.copytree(Path(__file__).with_name("guest"), home / _GUEST, ignore=shutil.ignore_patterns("__pycache__"))
     script = home / f"{_GUEST}_main.py"
@@ -31,36 +42,55 @@ def install_guest(scratch: Path) -> Path:
     return script
 
 
-class Server:
-    """A pytest that has stopped at some stage, and forks from there."""
+class ForkServer:
+    """A fork server is a pytest that has stopped at some stage, and forks from there for each job."""
 
-    def __init__(self, child: process.Child, connection: socket.socket, log: Log) -> None:
-        self.child, self.connection, self.log = child, connection, log
+    def __init__(self, child: process.Child, connection: socket.socket, log: EventLog, clock: Clock) -> None:
+        self.log = log  # of its own start-up
         self.output = child.output
-        self.alive, self.ready = True, False
+        self.ready = False
+        self._child, self._connection, self._clock = child, connection, clock
+        self._alive = True
         self._received = b""
 
-    def has_answer(self, seconds: float) -> bool:
-        while b"\n" not in self._received and self.alive:
-            if not select.select([self.connection], [], [], seconds)[0]:
+    def wait_until_ready(self) -> None:
+        self.next_reply()
+        self.log.close(self.output.take(wait=0 if self._alive else 1))
+        self.ready = True
+
+    @property
+    def can_fork(self) -> bool:
+        return self._alive and self.log.forkable
+
+    def fork(self, request: Fork, job: Job) -> int | None:
+        """Return the fork's process id, or None if the server refuses the edits or is gone."""
+        with suppress(ConnectionError):
+            self._connection.sendall(encode(request, job))
+        reply = self.next_reply()
+        return reply.pid if isinstance(reply, Forked) else None
+
+    def has_replied(self, seconds: float) -> bool:
+        """Wait for a reply, or for the server to end."""
+        while b"\n" not in self._received and self._alive:
+            if not select.select([self._connection], [], [], seconds)[0]:
                 return False
             chunk = b""
             with suppress(ConnectionError):
-                chunk = self.connection.recv(4096)
+                chunk = self._connection.recv(4096)
             self._received += chunk
-            self.alive = bool(chunk)
+            self._alive = bool(chunk)
         return True
 
-    def answer(self, clock: Clock) -> list[Any]:
-        while not self.has_answer(process.POLL_SECONDS):
-            clock.check()
+    def next_reply(self) -> object:
+        while not self.has_replied(process.POLL_SECONDS):
+            self._clock.check()
         line, _, self._received = self._received.partition(b"\n")
-        return list(json.loads(line or b'["gone"]'))
+        return decode(line) if line else None
 
     def close(self) -> None:
-        self.alive = False
-        self.child.close()
-        self.connection.close()
+        self._alive = False
+        self._child.close()
+        self._connection.close()
 
 
 class Worker:
@@ -70,7 +100,15 @@ class Worker:
         self.copy, self.clock = copy, setup.clock
         self.peak_memory = 0
         self._setup, self._command, self._variables = setup, command, variables
-        self._servers: dict[Stage, Server] = {}
+        self._settings = Settings(
+            root=str(copy.root),
+            checkout=str(setup.checkout) if setup.checkout else None,
+            arguments=setup.config.pytest_args,
+            changed=setup.changed,
+            production=setup.production,
+            verbose=setup.verbose,
+        )
+        self._servers: dict[Stage, ForkServer] = {}
         self._lasting = set(lasting)  # the temporary files that a server made, and may still need
         self._numbers = itertools.count()
         self._messages = Path(tempfile.mkdtemp(dir=copy.root.parent, prefix="pytest-"))
@@ -80,55 +118,52 @@ class Worker:
         variables = {**self._variables, "PYTHONHASHSEED": str(seed)}
         return Worker(self._setup, self.copy, self._command, variables, self._lasting)
 
-    def start(self, stage: Stage) -> Server:
-        """Without waiting for it. The copy must stay unedited until `server` has returned it."""
+    def start_server(self, stage: Stage) -> ForkServer:
+        """Start a server without waiting for it. The copy must stay unedited until `ready_server` has returned it."""
         if stage not in self._servers:
             ours, theirs = socket.socketpair()
             log = self._new_log()
+            # Code that ran during collection cannot be swapped, so that server traces its own start-up.
+            job = TraceSuite() if stage == "collected" else RunTests()
             with theirs:
-                child = self._start(Job(trace=stage == "collected", keep_going=True), log, stage, theirs.fileno())
-            self._servers[stage] = Server(child, ours, log)
+                child = self._launch(Launch(str(log.file), stage, theirs.fileno()), job, [theirs.fileno()])
+            self._servers[stage] = ForkServer(child, ours, log, self.clock)
         return self._servers[stage]
 
-    def server(self, stage: Stage) -> Server:
-        server = self.start(stage)
+    def ready_server(self, stage: Stage) -> ForkServer:
+        server = self.start_server(stage)
         if not server.ready:
-            server.answer(self.clock)
-            server.log.update()
-            server.log.output = server.output.take(wait=0 if server.alive else 1)
-            server.ready = True
+            server.wait_until_ready()
             self._lasting.update(os.listdir(self.copy.temporary))
         return server
 
-    def fork(self, stage: Stage, job: Job, limits: Limits, patient: bool = False) -> Log | None:
-        """None where a fork from this stage could not be faithful."""
-        server = self._servers[stage]
-        # A fork of a warm pytest prints no report for a person to read.
-        if not server.alive or not server.log.forkable or self._setup.verbose:
+    def run_forked(
+        self, server: ForkServer, job: Job, hunks: Hunks, limits: Limits, patient: bool = False
+    ) -> EventLog | None:
+        """Run a job in a fork, or return None if a fork of this server could not be faithful to the edits."""
+        if not server.can_fork:
             return None
         log = self._new_log()
-        with suppress(ConnectionError):
-            server.connection.sendall(json.dumps({**vars(job), "events": str(log.file)}).encode() + b"\n")
-        word, *details = server.answer(self.clock)
-        if word != "forked":
+        if (pid := server.fork(Fork(str(log.file), hunks), job)) is None:
             log.file.unlink()
             return None
         try:
-            self._note_peak(supervise(details[0], server.has_answer, log, limits, patient, self.clock))
+            overrun = self._supervise(pid, server.has_replied, log, limits, patient)
         finally:
-            process.end_group(details[0])
-        server.answer(self.clock)
-        return self._finish(log, server.output.take())
+            process.end_group(pid)
+        server.next_reply()
+        log.close(server.output.take(), overrun)
+        return log
 
-    def fresh(self, job: Job, limits: Limits, patient: bool = False) -> Log:
+    def run_fresh(self, job: Job, limits: Limits, patient: bool = False) -> EventLog:
         log = self._new_log()
-        with closing(self._start(job, log)) as child:
-            self._note_peak(supervise(child.pid, child.has_ended, log, limits, patient, self.clock))
-        log.wrote = True  # nothing watched it
-        return self._finish(log, child.output.take(wait=0.5))
+        with closing(self._launch(Launch(str(log.file)), job)) as child:
+            overrun = self._supervise(child.pid, child.has_ended, log, limits, patient)
+        log.close(child.output.take(wait=0.5), overrun)
+        return log
 
     def clean_up(self, restore: bool) -> bool:
-        """Clear away what tests left. Returns whether any of it was in the tree."""
+        """Remove the tests' temporary files. With `restore`, undo their writes too, and tell whether there were any."""
         for name in set(os.listdir(self.copy.temporary)) - self._lasting:
             left = self.copy.temporary / name
             if left.is_dir() and not left.is_symlink():
@@ -141,32 +176,18 @@ class Worker:
         for server in self._servers.values():
             server.close()
 
-    def _start(self, job: Job, log: Log, stage: Stage | None = None, fd: int | None = None) -> process.Child:
-        setup = self._setup
-        whole = {
-            "checkout": setup.checkout and str(setup.checkout),
-            "arguments": setup.config.pytest_args,
-            "files": setup.changed,
-            "production": setup.production,
-            "verbose": setup.verbose,
-            "root": str(self.copy.root),
-            "events": str(log.file),
-            **vars(job),
-        }
-        file = self._messages / f"{stage}.json"
-        file.write_text(json.dumps({**whole, "serve": stage, "serve_from": stage, "socket": fd}))
-        return process.Child(
-            [*self._command, str(file)], self.copy.root / setup.project, self._variables, [] if fd is None else [fd]
-        )
+    def _launch(self, launch: Launch, job: Job, pass_fds: Sequence[int] = ()) -> process.Child:
+        file = self._messages / f"{launch.stage or 'fresh'}.jsonl"
+        file.write_bytes(encode(self._settings, launch, job))
+        folder = self.copy.root / self._setup.project
+        return process.Child([*self._command, str(file)], folder, self._variables, pass_fds)
 
-    def _new_log(self) -> Log:
-        return Log(self._messages / f"{next(self._numbers)}.log")
+    def _new_log(self) -> EventLog:
+        return EventLog(self._messages / f"{next(self._numbers)}.log")
 
-    def _note_peak(self, memory: int) -> None:
+    def _supervise(
+        self, pid: int, has_ended: Callable[[float], bool], log: EventLog, limits: Limits, patient: bool
+    ) -> Overrun | None:
+        overrun, memory = supervise(pid, has_ended, log, limits, patient, self.clock)
         self.peak_memory = max(self.peak_memory, memory)
-
-    def _finish(self, log: Log, output: str) -> Log:
-        log.update()
-        log.file.unlink()
-        log.output = output
-        return log
+        return overrun

@@ -2,48 +2,46 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from importlib import import_module
-from typing import Any
 
-from .events import Events
+from .messages import EventWriter, Launch, Settings, TraceSuite, encode, read_launch_file
 from .tracing import Tracer
 
 _SITECUSTOMIZE = """\
 import sys
 sys.path.append({home!r})
 try:
-    from {package}.children import follow
+    from {package}.children import start_in_child
 except Exception:  # a Python too old for the tracer
     pass
 else:
-    follow({folder!r})
+    start_in_child({folder!r})
 finally:
     sys.path.remove({home!r})
 """
 
 
-def invite(job: dict[str, Any]) -> str:
-    """Returns the folder that a child needs on its PYTHONPATH."""
-    folder = f"{job['events']}.site"
+def trace_children(settings: Settings, job: TraceSuite, events: str) -> str:
+    """Put on PYTHONPATH a folder whose `sitecustomize` starts the tracer, and return that folder."""
+    folder = f"{events}.site"
     os.mkdir(folder)
     home = os.path.dirname(os.path.dirname(__file__))
-    with open(os.path.join(folder, "sitecustomize.py"), "w", encoding="utf-8") as file:
-        file.write(_SITECUSTOMIZE.format(home=home, package=__package__, folder=folder))
-    with open(os.path.join(folder, "job.json"), "w", encoding="utf-8") as file:
-        json.dump({key: job[key] for key in ("root", "files", "watch", "events")}, file)
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
+    with open(os.path.join(folder, "sitecustomize.py"), "w", encoding="utf-8") as script:
+        script.write(_SITECUSTOMIZE.format(home=home, package=__package__, folder=folder))
+    with open(os.path.join(folder, "launch.jsonl"), "wb") as file:
+        file.write(encode(settings, Launch(events), job))
+    inherited = os.environ.get("PYTHONPATH")
+    os.environ["PYTHONPATH"] = folder + os.pathsep + inherited if inherited else folder
     return folder
 
 
-def follow(folder: str) -> None:
-    with open(os.path.join(folder, "job.json"), encoding="utf-8") as file:
-        job = json.load(file)
-    events = Events(job["events"])
+def start_in_child(folder: str) -> None:
+    settings, launch, job = read_launch_file(os.path.join(folder, "launch.jsonl"))
+    assert isinstance(job, TraceSuite)
     # The tracer stays `shared`: a child may be a server that outlives the test that started it.
-    Tracer(job["root"], job["files"], job["watch"], events).start()
+    Tracer(settings, job.watch, EventWriter(launch.events)).start()
     sys.path.remove(folder)
     ours = sys.modules.pop("sitecustomize")
     try:

@@ -12,7 +12,7 @@ from typing import Any
 
 
 def install(checkout: str, root: str) -> None:
-    """PYTHONPATH already beats everything but an import hook that stands before the path finder."""
+    """Redirect the import hooks that stand before the path finder. PYTHONPATH already beats everything else."""
     hooks = sys.meta_path[: sys.meta_path.index(PathFinder)] if PathFinder in sys.meta_path else []
     if ahead := [hook for hook in hooks if hook not in (BuiltinImporter, FrozenImporter)]:
         sys.meta_path.insert(0, _Redirect(ahead, checkout, root))
@@ -28,9 +28,9 @@ class _Redirect:
             if spec is None:
                 continue
             if (spec.origin or "").startswith(self.checkout):
-                twin = os.path.join(self.root, str(spec.origin)[len(self.checkout) :])
-                if os.path.isfile(twin):
-                    return spec_from_file_location(name, twin)
+                in_copy = os.path.join(self.root, str(spec.origin)[len(self.checkout) :])
+                if os.path.isfile(in_copy):
+                    return spec_from_file_location(name, in_copy)
             return spec
         return None
 
@@ -46,7 +46,7 @@ def loaded_files() -> Iterator[tuple[str, str]]:
 
 
 def imported_elsewhere(root: str, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each of `paths` whose module was loaded from outside the copy, with the file that stood in for it."""
+    """Yield each of `paths` whose module was loaded from outside the copy, with the file that stood in for it."""
     standard = sysconfig.get_path("stdlib")
     for name, file in loaded_files():
         tail = "/" + name.replace(".", "/") + ("/__init__.py" if file.endswith("__init__.py") else ".py")

@@ -1,4 +1,4 @@
-"""Names tests as the host does, and picks the ones that a job asks for."""
+"""Makes and splits test ids as the host does, and picks the tests that a job asks for."""
 
 from __future__ import annotations
 
@@ -17,48 +17,55 @@ def relative(path: object, root: str) -> str:
     return os.path.relpath(str(path), root).replace(os.sep, "/")
 
 
-def id_of(node: Any, root: str) -> str:
-    _, separator, name = node.nodeid.partition("::")
-    return relative(node.path, root) + str(separator + name)
+def id_of(item: Any, root: str) -> str:
+    _, separator, name = item.nodeid.partition("::")
+    return relative(item.path, root) + str(separator + name)
+
+
+def file_of(test: str) -> str:
+    return test.partition("::")[0]
+
+
+def names_in(test: str) -> list[str]:
+    """List the names of a test's classes, and then that of its function."""
+    return test.partition("::")[2].partition("[")[0].split("::")
 
 
 def definition_of(item: Any, root: str) -> str:
-    """An inherited test is defined where its base class is."""
+    """Return the id of a test's definition. That of an inherited test is in its base class."""
     name = getattr(item, "originalname", item.name)
-    owner = next((kind for kind in getattr(getattr(item, "cls", None), "__mro__", ()) if name in vars(kind)), None)
+    ancestors = getattr(getattr(item, "cls", None), "__mro__", ())
+    owner = next((ancestor for ancestor in ancestors if name in vars(ancestor)), None)
     if owner and owner is not item.cls and (file := getattr(sys.modules.get(owner.__module__), "__file__", None)):
         return "::".join([relative(file, root), *owner.__qualname__.split("."), name])
     return id_of(item, root).partition("[")[0]
 
 
-def names_in(test: str) -> list[str]:
-    """Those of its classes and its function."""
-    return test.partition("::")[2].partition("[")[0].split("::")
-
-
 def is_named_plainly(item: Any, test: str) -> bool:
-    """A plugin may rewrite ids, or make tests out of something other than a function."""
+    """Tell whether an id ends with its function's name. A plugin may rewrite ids, or make tests of other things."""
     return getattr(item, "originalname", None) == names_in(test)[-1]
 
 
 def chosen(names: Sequence[str], collected: Collection[str]) -> list[str]:
-    """A name that is not a test's id may be that of its file, its class or its function."""
+    """List the tests that these names stand for. A name is the id of a test, or of its file, class or function."""
     tests = []
     for name in names:
-        tests += (
-            [name] if name in collected else [test for test in collected if test.startswith((f"{name}[", f"{name}::"))]
-        )
+        if name in collected:
+            tests.append(name)
+        else:
+            tests += [test for test in collected if test.startswith((f"{name}[", f"{name}::"))]
     return tests
 
 
-def shares(ids: Sequence[str], claims: str, backwards: bool) -> Iterator[list[str]]:
-    """The files of the suite that this worker is the first to claim."""
+def shares(tests: Sequence[str], claims: str, backwards: bool) -> Iterator[list[str]]:
+    """Yield the parts of the suite that this worker is the first to claim. A part is a file, or a piece of one."""
+    piece_size = max(min(_LARGEST_SHARE, len(tests) // 4), len(tests) // 16, 1)
     parts = []
-    for _, group in itertools.groupby(ids, key=lambda test: test.partition("::")[0]):
-        tests = list(group)
-        size = len(tests) if len(tests) <= len(ids) / 4 else max(min(_LARGEST_SHARE, len(ids) // 4), len(ids) // 16, 1)
-        parts += [tests[start : start + size] for start in range(0, len(tests), size)]
-    claim = os.mkdir
+    for _, group in itertools.groupby(tests, key=file_of):
+        in_file = list(group)
+        size = len(in_file) if len(in_file) <= len(tests) / 4 else piece_size
+        parts += [in_file[start : start + size] for start in range(0, len(in_file), size)]
+    claim = os.mkdir  # the tests that run between two claims may patch it
     for index in sorted(range(len(parts)), reverse=backwards):
         try:
             claim(f"{claims}/{index}")

@@ -1,50 +1,47 @@
-"""The warm process. It never runs a test: it forks once for each job that the host sends."""
+"""The fork server: a warm pytest that never runs a test, and forks once for each job that the host sends."""
 
 from __future__ import annotations
 
 import gc
-import json
 import os
 import socket
 from importlib import import_module
-from typing import Any, Callable
+from typing import Callable
 
-from .state import State
+from .launch import GuestState
+from .messages import Fork, Forked, Hunks, Idle, ObserveTests, TryInputs, decode, encode
 from .swap import Swap, UnfaithfulError
 
 
-def serve(state: State, plan: Callable[[dict[str, Any]], list[Swap]]) -> None:
-    """Returns only in a fork, with its job in `state` and its edit in force."""
-    connection = socket.socket(fileno=state.job["socket"])
+def serve(state: GuestState, plan_swaps: Callable[[Hunks], list[Swap]]) -> None:
+    """Serve until the host hangs up. This returns only in a fork, with its job in `state` and its edits in force."""
+    connection = socket.socket(fileno=state.launch.socket)
     connection.settimeout(None)
     requests = connection.makefile("rb")
-
-    def answer(*words: object) -> None:
-        connection.sendall(json.dumps(words).encode() + b"\n")
-
+    idle = encode(Idle())
     gc.collect()
     gc.freeze()  # or each fork's first collection copies the whole heap
-    answer("ready")
+    connection.sendall(idle)
     for line in requests:
-        request = json.loads(line)
+        request: Fork = decode(line)
+        job = decode(requests.readline())
         try:
-            swaps = plan(request["hunks"])
+            swaps = plan_swaps(request.hunks)
         except UnfaithfulError:
-            answer("refused")
+            connection.sendall(idle)
             continue
-        if request["observe"]:
+        if isinstance(job, (ObserveTests, TryInputs)):
             import_module(".observing", __package__)  # once, and not in each fork
         child = os.fork()
         if child == 0:
             os.setsid()
             requests.close()
             connection.close()
-            state.job.update(request, serve=None)
-            state.events.switch(request["events"])
-            state.forked = True
+            state.continue_in_fork(job, request.events)
             for swap in swaps:
                 swap()
             return
-        answer("forked", child)
-        answer("ended", os.waitpid(child, 0)[1])
+        connection.sendall(encode(Forked(child)))
+        os.waitpid(child, 0)
+        connection.sendall(idle)
     os._exit(0)

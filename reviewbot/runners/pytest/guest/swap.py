@@ -17,6 +17,7 @@ from functools import partial
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Callable, Union
 
+from .messages import Hunks
 from .tracing import Tracer
 
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
@@ -30,7 +31,7 @@ class UnfaithfulError(Exception):
 
 
 class Swapper:
-    """Made after collection and before any edit, in the process that forks."""
+    """A swapper must be made in the fork server, after collection and before any edit."""
 
     def __init__(self, root: str, paths: Sequence[str], tracer: Tracer) -> None:
         self.root = root
@@ -40,18 +41,18 @@ class Swapper:
         self.imported = {path for path, _, _ in tracer.entered}
         self.live: dict[tuple[str, int, str], list[FunctionType]] = {}
         self._parsed: dict[str, tuple[list[tuple[Definition, str]], CodeType]] = {}
-        for thing in gc.get_objects():
-            if type(thing) is FunctionType or type(thing) in _SUSPENDED:
-                code = getattr(thing, _SUSPENDED.get(type(thing), "__code__"))
+        for value in gc.get_objects():
+            if type(value) is FunctionType or type(value) in _SUSPENDED:
+                code = getattr(value, _SUSPENDED.get(type(value), "__code__"))
                 if path := tracer.path_of(code.co_filename):
                     key = (path, code.co_firstlineno, code.co_name)
-                    if type(thing) is FunctionType:
-                        self.live.setdefault(key, []).append(thing)
+                    if type(value) is FunctionType:
+                        self.live.setdefault(key, []).append(value)
                     else:
                         self.used.add(key)
 
-    def plan(self, hunks: dict[str, list[list[int]]]) -> list[Swap]:
-        """A hunk is the first and last line that an edit touches, and how many lines it adds."""
+    def plan(self, hunks: Hunks) -> list[Swap]:
+        """Compile the edited functions from the files on disk, and return the steps that put them in force."""
         swaps: list[Swap] = []
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -62,7 +63,7 @@ class Swapper:
                     swaps += self._plan_file(path, own)
         return swaps
 
-    def _plan_file(self, path: str, hunks: list[list[int]]) -> Iterator[Swap]:
+    def _plan_file(self, path: str, hunks: Sequence[tuple[int, int, int]]) -> Iterator[Swap]:
         if path not in self._parsed:
             tree = ast.parse("".join(self.originals[path]))
             self._parsed[path] = list(_outermost(tree, "")), compile(tree, path, "exec", dont_inherit=True)
@@ -104,10 +105,15 @@ class Swapper:
 
 
 def _compile(lines: list[str], first: int, original: Definition, owner: str, old: CodeType) -> CodeType:
-    """Just the one definition, since compiling a long module would cost more than running its tests."""
-    opening = f"class {owner}:\n" if owner else "if 1:\n" if original.col_offset else ""
+    """Compile only the edited definition, since a long module would cost more than running its tests."""
+    opening = ""
+    if owner:
+        opening = f"class {owner}:\n"  # for private names and `super()`
+    elif original.col_offset:
+        opening = "if 1:\n"
+    padding = "\n" * (first - 1 - opening.count("\n"))  # keeps the line numbers
     try:
-        tree = ast.parse(opening + "\n" * (first - 1 - bool(opening)) + "".join(lines))
+        tree = ast.parse(opening + padding + "".join(lines))
         flags = old.co_flags & __future__.annotations.compiler_flag
         module = compile(tree, old.co_filename, "exec", flags, dont_inherit=True)
     except SyntaxError:
@@ -123,7 +129,7 @@ def _compile(lines: list[str], first: int, original: Definition, owner: str, old
 
 
 def _new_names(text: str, neighbour: FunctionType) -> Swap:
-    """A helper or an import that a revert restores can come late, as nothing could have used its name before."""
+    """Define a helper or an import that a revert restores. That may come late, as nothing has used its name yet."""
     flags = neighbour.__code__.co_flags & __future__.annotations.compiler_flag
     try:
         tree = ast.parse(text)
@@ -137,28 +143,28 @@ def _new_names(text: str, neighbour: FunctionType) -> Swap:
 
 
 def _merely_bound(node: ast.stmt) -> list[str]:
-    """The names of a statement that does nothing but bind them."""
+    """Return the names that a statement binds, and refuse one that does anything else."""
     if isinstance(node, ast.FunctionDef) and not node.decorator_list:
         return [node.name]
-    if isinstance(node, ast.Import) and all(_is_loaded_and_standard(each.name) for each in node.names):
-        return [each.asname or each.name.partition(".")[0] for each in node.names]
+    if isinstance(node, ast.Import) and all(_is_loaded_and_standard(alias.name) for alias in node.names):
+        return [alias.asname or alias.name.partition(".")[0] for alias in node.names]
     if isinstance(node, ast.ImportFrom) and not node.level and _is_loaded_and_standard(node.module or ""):
         offered = vars(sys.modules[node.module or ""])
-        if all(each.name in offered for each in node.names):
-            return [each.asname or each.name for each in node.names]
+        if all(alias.name in offered for alias in node.names):
+            return [alias.asname or alias.name for alias in node.names]
     raise UnfaithfulError
 
 
 def _is_loaded_and_standard(module: str) -> bool:
-    """Importing one of the project's own earlier than before could close a cycle."""
+    """Tell whether a late import is safe. That of a module of the project could close an import cycle."""
     standard = getattr(sys, "stdlib_module_names", ())
     return module in sys.modules and module.partition(".")[0] in standard and module != "__future__"
 
 
 def _heading(definition: Definition) -> list[str]:
-    """What is evaluated once, when the `def` runs."""
-    parts = [definition.args, *definition.decorator_list, *filter(None, [definition.returns])]
-    return [ast.dump(part) for part in parts]
+    """Dump the parts of a definition that are evaluated once, when the `def` runs."""
+    parts = [definition.args, *definition.decorator_list, definition.returns]
+    return [ast.dump(part) for part in parts if part]
 
 
 def _outermost(node: ast.AST, owner: str) -> Iterator[tuple[Definition, str]]:

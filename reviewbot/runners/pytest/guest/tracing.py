@@ -1,4 +1,4 @@
-"""Which test runs which watched span. Only the functions that hold one are traced, and only until it is seen."""
+"""Records which test runs which watched span. Only a function that holds one is traced, and only until it is seen."""
 
 from __future__ import annotations
 
@@ -10,42 +10,41 @@ from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import Any
 
-from .events import Events
+from .messages import EventWriter, LineRan, Settings, Span, SpansRan
 
 TOOL = 4  # no kind of tool has this id set aside for it
-Spans = Sequence[Sequence[Any]]  # each a path, and its first and last line
 
 
-class _Function:
+class _TracedFunction:
     def __init__(self, spans: dict[int, set[Any]]) -> None:
         self.spans = spans  # by line
         self.all = {index for indexes in spans.values() for index in indexes}
 
 
 class Tracer:
-    def __init__(self, root: str, files: Sequence[str], spans: Spans | None, events: Events) -> None:
-        self.events, self._root, self._files = events, root, files
+    def __init__(self, settings: Settings, spans: Sequence[Span] | None, events: EventWriter) -> None:
+        self.events, self._root, self._files = events, settings.root, settings.changed
         self.shared = True  # what runs now can serve more than one test
         self.entered: set[tuple[str, int, str]] = set()  # file, first line and name of each code object that ran
         self._seen: set[Any] = set()
         self._finished: set[tuple[object, int]] = set()  # where functions start that have nothing more to show
         self._traced: list[CodeType] = []
-        self._resting: dict[int, CodeType] = {}  # those with lines that have been turned off
+        self._switched_off: dict[int, CodeType] = {}  # those with lines whose events are off
         self._monitoring: Any = getattr(sys, "monitoring", None)
         self._realpath = os.path.realpath
         self.watch(spans)
 
-    def watch(self, spans: Spans | None) -> None:
-        """Without spans, as while the host still plans, each line of the files is reported as it first runs."""
+    def watch(self, spans: Sequence[Span] | None) -> None:
+        """Name the spans to report. With None, as while the host still plans, every changed file's lines are."""
         self._spans = spans
         paths = {*self._files, *(path for path, _, _ in spans or ())}
         self._paths = {self._realpath(os.path.join(self._root, path)): path for path in paths}
         self._names = {os.path.basename(file) for file in self._paths}
         self._resolved: dict[object, str | None] = {}
-        self._functions: dict[tuple[str, int, str, bytes], _Function] = {}
+        self._functions: dict[tuple[str, int, str, bytes], _TracedFunction] = {}
 
     def path_of(self, file: object) -> str | None:
-        """The watched file that a `__file__` or `co_filename` stands for."""
+        """Return the watched file that a `__file__` or `co_filename` stands for, if any."""
         if file not in self._resolved:
             likely = isinstance(file, str) and file.replace("\\", "/").rpartition("/")[2] in self._names
             self._resolved[file] = self._paths.get(self._realpath(str(file))) if likely else None
@@ -69,7 +68,7 @@ class Tracer:
             for code in self._traced:
                 monitoring.set_local_events(TOOL, code, 0)
             # A generator that has started does not start again, so its lines must be turned on for it.
-            self._resting = {id(code): code for code in self._traced}
+            self._switched_off = {id(code): code for code in self._traced}
             monitoring.free_tool_id(TOOL)
         else:
             threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
@@ -80,38 +79,40 @@ class Tracer:
         self.shared = shared
         self._seen.clear()
         self._finished.clear()
-        while self._resting:
-            _, code = self._resting.popitem()
+        while self._switched_off:
+            _, code = self._switched_off.popitem()
             self._monitoring.set_local_events(TOOL, code, 0)
             self._monitoring.set_local_events(TOOL, code, self._monitoring.events.LINE)
 
     def recover(self) -> bool:
-        """Whether something, such as a debugger under test, had put the tracer out."""
+        """Start the tracer again if something, such as a debugger under test, has replaced it, and say so."""
         if self._monitoring or sys.gettrace() is self._on_call:
             return False
         sys.settrace(self._on_call)
         return True
 
-    def _function(self, code: CodeType, path: str) -> _Function:
+    def _function(self, code: CodeType, path: str) -> _TracedFunction:
         key = (path, code.co_firstlineno, code.co_name, code.co_code)
         if key not in self._functions:
             self.entered.add(key[:3])
-            near = [(at, first, last) for at, (file, first, last) in enumerate(self._spans or ()) if file == path]
             lines = {line for _, line in dis.findlinestarts(code) if line}
-            self._functions[key] = _Function(
-                {line: {(path, line)} for line in lines}
-                if self._spans is None
-                else {line: {at for at, first, last in near if first <= line <= last} for line in lines}
-            )
+            self._functions[key] = _TracedFunction(self._spans_by_line(path, lines))
         return self._functions[key]
 
-    def _hit(self, function: _Function, line: int) -> None:
+    def _spans_by_line(self, path: str, lines: set[int]) -> dict[int, set[Any]]:
+        """Give each line the indexes of the spans that hold it. While no spans are named, a line stands for itself."""
+        if self._spans is None:
+            return {line: {(path, line)} for line in lines}
+        in_file = [(index, first, last) for index, (file, first, last) in enumerate(self._spans) if file == path]
+        return {line: {index for index, first, last in in_file if first <= line <= last} for line in lines}
+
+    def _hit(self, function: _TracedFunction, line: int) -> None:
         if fresh := function.spans.get(line, set()) - self._seen:
             self._seen |= fresh
             if self._spans is None:
-                self.events.send("line", *fresh.pop())
+                self.events.send(LineRan(*fresh.pop()))
             else:
-                self.events.send("ran", sorted(fresh), self.shared or _is_importing())
+                self.events.send(SpansRan(sorted(fresh), self.shared or _is_importing()))
 
     def _on_start(self, code: CodeType, offset: int) -> object:
         path = self.path_of(code.co_filename)
@@ -124,7 +125,7 @@ class Tracer:
         function = self._function(code, self.path_of(code.co_filename) or "")
         if function.spans.get(line):
             self._hit(function, line)
-            self._resting[id(code)] = code
+            self._switched_off[id(code)] = code
             if function.all <= self._seen:
                 self._monitoring.set_local_events(TOOL, code, 0)
         return self._monitoring.DISABLE
@@ -156,7 +157,7 @@ class Tracer:
 
 
 def _is_importing() -> bool:
-    """A module that a test imports stays for the tests after it."""
+    """Tell whether a module is being imported, since its effects then last beyond the test that is running."""
     frame: FrameType | None = sys._getframe()
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
         frame = frame.f_back

@@ -6,24 +6,16 @@ from typing import Any
 
 import pytest
 
-from ..state import State
-from .places import Places
+from ..messages import EventWriter, Observed, ObserveTests, TryInputs
+from .inputs import try_calls
 from .recorder import Recorder
-from .trying import try_inputs
+from .roles import FileRoles
 
 
-class Observer:
-    """See `PytestObserver` in the host for what a job holds."""
-
-    def __init__(self, state: State) -> None:
-        self.events, self.root, self.wanted = state.events, state.job["root"], state.job["observe"]
-        self.places = Places(self.root, self.wanted["test_files"])
-        self.recorder = Recorder(self.places, self.wanted["functions"], self.wanted.get("reseed", False))
-
-    def pytest_plugin_registered(self, plugin: object) -> None:
-        if plugin is self and "inputs" in self.wanted:
-            for answer in try_inputs(self.wanted["inputs"], self.places, self.wanted["later"]):
-                self.events.send("observed", answer)
+class ObservingPlugin:
+    def __init__(self, job: ObserveTests, root: str, events: EventWriter) -> None:
+        self.events = events
+        self.recorder = Recorder(FileRoles(root, job.test_files), job.functions, job.reseed)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_fixture_setup(self) -> Any:
@@ -36,4 +28,9 @@ class Observer:
             yield
 
     def pytest_runtest_logfinish(self) -> None:
-        self.events.send("observed", self.recorder.take())
+        self.events.send(Observed(self.recorder.take()))
+
+
+def answer_inputs(job: TryInputs, root: str, events: EventWriter) -> None:
+    for answer in try_calls(job.calls, FileRoles(root, job.test_files), job.later):
+        events.send(Observed(answer))

@@ -6,19 +6,19 @@ import inspect
 from types import FrameType, FunctionType
 from typing import Any
 
-from .kinds import kind_of, members_named
+from .classes import class_info, members_named
 
 POSITIONAL, KEYWORD, DEFAULT, RECEIVER = "positional", "keyword", "default", "receiver"
 Argument = tuple[str, str, Any]  # its name, how it is passed, and the object
 
 
 def function_of(frame: FrameType) -> FunctionType | None:
-    """The function of this frame, if its module offers it under its own name."""
+    """Return the function of this frame, if its module offers it under its own name."""
     found = frame.f_globals.get(frame.f_code.co_name)
     for _ in range(8):
         if type(found) is FunctionType and found.__code__ is frame.f_code:
             return found
-        namespace = kind_of(type(found)).namespace
+        namespace = class_info(type(found)).namespace
         found = namespace.__get__(found).get("__wrapped__") if namespace else None
     return None
 
@@ -31,7 +31,9 @@ def arguments_of(frame: FrameType, function: FunctionType | None) -> list[Argume
     extra_keywords = values[next(rest)] if code.co_flags & inspect.CO_VARKEYWORDS else {}
     defaults: dict[str, Any] = {}
     has_receiver = not function and names[:1] in (["self"], ["cls"])
-    if function := function or (_method_of(frame, values[names[0]]) if has_receiver else None):
+    if has_receiver:
+        function = _method_of(frame, values[names[0]])
+    if function:
         defaults.update(zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ())))
         defaults.update(function.__kwdefaults__ or {})
 
@@ -43,8 +45,9 @@ def arguments_of(frame: FrameType, function: FunctionType | None) -> list[Argume
         return DEFAULT if name in defaults and _is_default(values[name], defaults[name]) else KEYWORD
 
     found = [(name, passing(index, name), values[name]) for index, name in enumerate(names) if name.isidentifier()]
-    found[code.co_argcount : code.co_argcount] = [(f"args[{at}]", POSITIONAL, each) for at, each in enumerate(extra)]
-    return found + [(name, KEYWORD, each) for name, each in extra_keywords.items()]
+    starred = [(f"args[{index}]", POSITIONAL, value) for index, value in enumerate(extra)]
+    found[code.co_argcount : code.co_argcount] = starred
+    return found + [(name, KEYWORD, value) for name, value in extra_keywords.items()]
 
 
 def _method_of(frame: FrameType, receiver: object) -> FunctionType | None:
@@ -56,5 +59,5 @@ def _method_of(frame: FrameType, receiver: object) -> FunctionType | None:
 
 
 def _is_default(value: object, default: object) -> bool:
-    is_simple = type(value) is type(default) and any(type(value) is each for each in (str, int, float))
+    is_simple = type(value) is type(default) and any(type(value) is simple for simple in (str, int, float))
     return value is default or (is_simple and value == default)

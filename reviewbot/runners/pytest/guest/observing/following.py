@@ -13,8 +13,8 @@ from ..tracing import TOOL
 PASS, MUTE, FOLLOW = range(3)  # MUTE: tell no more of this function until `unmute`
 
 
-class Tracing:
-    """By `sys.settrace`."""
+class SettraceFollower:
+    """This follows calls with `sys.settrace`, before Python 3.12."""
 
     def __init__(self, started: Callable[[FrameType], int], ended: Callable[[Any, Any], None]) -> None:
         """`ended` gets the result, and the type of the latest exception with the instruction that it came from."""
@@ -32,7 +32,7 @@ class Tracing:
         self._settrace(None)
 
     def stop(self) -> bool:
-        """Whether it was at work all along."""
+        """Stop, and tell whether it was at work all along."""
         unbroken = self._gettrace() == self._on_call
         self._settrace(self._earlier.pop())
         return unbroken
@@ -60,8 +60,8 @@ class Tracing:
         return self._on_event
 
 
-class Monitoring:
-    """By `sys.monitoring`. From Python 3.12, `sys.settrace` slows every line of every function several times over."""
+class MonitoringFollower:
+    """This follows calls with `sys.monitoring`, since from Python 3.12 `sys.settrace` slows every line severalfold."""
 
     def __init__(self, started: Callable[[FrameType], int], ended: Callable[[Any, Any], None]) -> None:
         self._started, self._ended = started, ended
@@ -119,4 +119,4 @@ class Monitoring:
             self._ended(None, (type(error), frame.f_lasti))
 
 
-Follower = Monitoring if hasattr(sys, "monitoring") else Tracing
+Follower = MonitoringFollower if hasattr(sys, "monitoring") else SettraceFollower

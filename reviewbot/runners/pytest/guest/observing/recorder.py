@@ -12,12 +12,12 @@ from types import FrameType
 from typing import Any
 
 from .arguments import DEFAULT, RECEIVER, Argument, arguments_of, function_of
+from .classes import class_info
 from .following import FOLLOW, MUTE, PASS, Follower
-from .kinds import kind_of
-from .places import CHANCE, CONDUIT, EFFECT, MOCK, PRODUCTION, TEST, Places
+from .global_state import digest_globals
+from .roles import MOCK, PASS_THROUGH, PRODUCTION, RANDOM, SIDE_EFFECT, TEST, FileRoles
 from .sandbox import is_input_or_output
-from .values import Camera, Value, composed, output_position
-from .variables import fingerprint
+from .snapshots import Snapshot, Snapshotter, composed, output_position
 
 _MOST_CALLS, _MOST_FOLLOWED, _MOST_RECEIVED, _MOST_INNER = 40, 500, 30, 3
 _AWAITABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -31,19 +31,21 @@ _INCIDENTAL = re.compile(
 )
 
 
-class Call:
+class OpenCall:
+    """This is a call that has begun and not yet ended. Its `record` has the shape of the host's `Call`."""
+
     def __init__(self, frame: FrameType, place: str, arguments: list[Argument], record: dict[str, Any]) -> None:
         self.frame, self.place, self.arguments, self.record = frame, place, arguments, record
-        self.received: dict[tuple[str, str], list[Value]] = {}
+        self.received: dict[tuple[str, str], list[Snapshot]] = {}
         self.printed = output_position()
 
 
 class Recorder:
-    """A context manager. What it gathers over one test is in the shape of the host's `Observation`."""
+    """This context manager gathers what one test could have seen, in the shape of the host's `Observation`."""
 
-    def __init__(self, places: Places, functions: Sequence[str], reseed: bool) -> None:
-        self.places, self.functions, self.reseed = places, frozenset(functions), reseed
-        self.camera = Camera(places.workplaces)
+    def __init__(self, roles: FileRoles, functions: Sequence[str], reseed: bool) -> None:
+        self.roles, self.functions, self.reseed = roles, frozenset(functions), reseed
+        self.snapshotter = Snapshotter(roles.private_folders)
         self._random: Any = random.random.__self__  # type: ignore[attr-defined]
         self._follower = Follower(self._on_start, self._on_end)
         self._reset()
@@ -54,35 +56,35 @@ class Recorder:
         self.inner: list[dict[str, Any]] = []
         self.complete, self.used_random = True, False
         self._inside, self._followed = False, 0
-        self._call: Call | None = None
+        self._call: OpenCall | None = None
         self._follower.unmute()
-        self._suspended: dict[int, Call] = {}
+        self._suspended: dict[int, OpenCall] = {}
         self._modules: dict[int, dict[str, Any]] = {}
 
     def take(self) -> dict[str, Any]:
-        is_all_seen = self.complete and all(each.whole for call in self.calls for each in call["seen"].values())
-        state = fingerprint(list(self._modules.values()), self.places, self.camera) if is_all_seen else None
+        is_all_seen = self.complete and all(seen.whole for call in self.calls for seen in call["seen"].values())
+        state = digest_globals(list(self._modules.values()), self.roles, self.snapshotter) if is_all_seen else None
         taken = {"calls": self.calls, "inner": self.inner, "used_random": self.used_random, "state": state}
         self._reset()
         return taken
 
     def __enter__(self) -> None:
-        self._chance = self._random.getstate()
+        self._random_state = self._random.getstate()
         self._follower.start()
 
     def __exit__(self, *error: object) -> None:
         self.complete &= self._follower.stop()
-        self.used_random |= self._random.getstate() != self._chance
+        self.used_random |= self._random.getstate() != self._random_state
 
     def _on_audit(self, event: str, details: tuple[Any, ...]) -> None:
         if self._call and is_input_or_output(event):
             self._call.record["pure"] = False
 
     def _on_start(self, frame: FrameType) -> int:
-        role = self.places[frame.f_code.co_filename]
+        role = self.roles[frame.f_code.co_filename]
         if role == PRODUCTION and not self._inside:
             return self._follow(frame)
-        if role == CHANCE:
+        if role == RANDOM:
             self.used_random = True
         elif self._call:
             try:
@@ -114,7 +116,7 @@ class Recorder:
         except Exception:
             self.complete = False
 
-    def _begin(self, frame: FrameType) -> Call | None:
+    def _begin(self, frame: FrameType) -> OpenCall | None:
         if call := self._suspended.pop(id(frame), None):
             return call
         place = self._place_in_test(frame)
@@ -122,76 +124,79 @@ class Recorder:
             self.complete = False
             return None
         if self.reseed:
-            self.used_random |= self._random.getstate() != self._chance
+            self.used_random |= self._random.getstate() != self._random_state
             self._random.seed()
-            self._chance = self._random.getstate()
+            self._random_state = self._random.getstate()
         arguments, record = self._describe(frame)
-        call = Call(frame, place, arguments, record)
+        call = OpenCall(frame, place, arguments, record)
         self._note_entry(call, frame)
         return call
 
     def _place_in_test(self, frame: FrameType) -> str | None:
-        """None unless the result goes to the test: a framework that calls production code may never hand it on."""
+        """Return the test's line, if the result goes to the test. A framework in between may not hand it on."""
         caller = frame.f_back
-        while caller and self.places[caller.f_code.co_filename] == CONDUIT:
+        while caller and self.roles[caller.f_code.co_filename] == PASS_THROUGH:
             caller = caller.f_back
-        if not caller or self.places[caller.f_code.co_filename] != TEST:
+        if not caller or self.roles[caller.f_code.co_filename] != TEST:
             return None
         if caller is not frame.f_back:
-            may_be_a_subtask = any(each.frame.f_code.co_flags & _AWAITABLE for each in self._suspended.values())
+            may_be_a_subtask = any(call.frame.f_code.co_flags & _AWAITABLE for call in self._suspended.values())
             if may_be_a_subtask or frame.f_code.co_name not in caller.f_code.co_names:
                 return None
         file = caller.f_code.co_filename
-        return f"{self.places.path(file) or file}:{caller.f_lineno}"
+        return f"{self.roles.path(file) or file}:{caller.f_lineno}"
 
     def _describe(self, frame: FrameType) -> tuple[list[Argument], dict[str, Any]]:
         function, name = function_of(frame), frame.f_code.co_name
         arguments = arguments_of(frame, function)
         if name == "__init__" and arguments and arguments[0][1] == RECEIVER:
-            name = kind_of(type(arguments[0][2])).name
+            name = class_info(type(arguments[0][2])).name
         callable_again = function and not frame.f_code.co_flags & _RESUMABLE
         return arguments, {
             "function": name,
             "module": frame.f_globals.get("__name__", "") if callable_again else "",
-            "arguments": [(label, how, self.camera.snapshot(thing, label)) for label, how, thing in arguments],
+            "arguments": [(label, how, self.snapshotter.take(value, label)) for label, how, value in arguments],
             "entered": [],
             "pure": True,
         }
 
-    def _note_entry(self, call: Call, frame: FrameType) -> None:
+    def _note_entry(self, call: OpenCall, frame: FrameType) -> None:
         name, self._modules[id(frame.f_globals)] = frame.f_code.co_name, frame.f_globals
         if name in self.functions and name not in call.record["entered"]:
             call.record["entered"].append(name)
             if frame is not call.frame and name[0] != "_" and len(self.inner) < _MOST_INNER and function_of(frame):
                 self.inner.append({**self._describe(frame)[1], "entered": [name]})
 
-    def _note_inner(self, call: Call, frame: FrameType, role: int) -> None:
+    def _note_inner(self, call: OpenCall, frame: FrameType, role: int) -> None:
         if role == PRODUCTION:
             self._note_entry(call, frame)
-        elif role == EFFECT:
+        elif role == SIDE_EFFECT:
             call.record["pure"] = False
         elif role == MOCK and frame.f_code.co_name == "_increment_mock_call":
-            values = frame.f_locals
-            given = [(f"[{at}]", "", each) for at, each in enumerate(values["args"])]
-            given += [(f"[{name!r}]", f"{name}=", each) for name, each in values["kwargs"].items()]
-            self._receive(call, "mock", values["self"]._extract_mock_name(), given)
-        elif role == TEST and frame.f_back and self.places[frame.f_back.f_code.co_filename] == PRODUCTION:
+            local = frame.f_locals
+            self._receive(call, "mock", local["self"]._extract_mock_name(), local["args"], local["kwargs"])
+        elif role == TEST and frame.f_back and self.roles[frame.f_back.f_code.co_filename] == PRODUCTION:
             call.record["pure"] = False
             if not frame.f_code.co_flags & _RESUMABLE:
-                passed = [(name, each) for name, how, each in arguments_of(frame, None) if how != RECEIVER]
-                self._receive(call, "fake", frame.f_code.co_name, [(f"[{n!r}]", f"{n}=", each) for n, each in passed])
+                passed = {name: value for name, how, value in arguments_of(frame, None) if how != RECEIVER}
+                self._receive(call, "fake", frame.f_code.co_name, (), passed)
 
-    def _receive(self, call: Call, kind: str, name: str, given: list[tuple[str, str, Any]]) -> None:
+    def _receive(
+        self, call: OpenCall, kind: str, name: str, positional: Sequence[Any], keywords: dict[str, Any]
+    ) -> None:
+        """Note the arguments that a test double was called with."""
         call.record["pure"] = False
         if _INCIDENTAL.search(name):
             return
         earlier = call.received.setdefault((kind, name), [])
         if len(earlier) <= _MOST_RECEIVED:
-            parts = {label: self.camera.snapshot(thing, f"{name} {label}") for label, _, thing in given}
+            given = [(f"[{index}]", "", value) for index, value in enumerate(positional)]
+            given += [(f"[{keyword!r}]", f"{keyword}=", value) for keyword, value in keywords.items()]
+            parts = {label: self.snapshotter.take(value, f"{name} {label}") for label, _, value in given}
             shown = (prefix + parts[label].text for label, prefix, _ in given)
             earlier.append(composed("call", name + "({})", shown, parts))
 
-    def _end(self, call: Call, result: object, raised: tuple[type, int] | None) -> None:
+    def _end(self, call: OpenCall, result: object, raised: tuple[type, int] | None) -> None:
         frame, record = call.frame, call.record
         how = _how_it_left(frame, raised)
         if how == "suspended":
@@ -202,24 +207,24 @@ class Recorder:
             if not raised or not issubclass(raised[0], Exception):
                 self.complete = False
                 return
-            name = kind_of(raised[0]).name
-            seen = {"result": Value("raised", f"raises {name}", name)}
+            name = class_info(raised[0]).name
+            seen = {"result": Snapshot("raised", f"raises {name}", name)}
         else:
-            seen = {"result": self.camera.snapshot(result, record["function"])}
-        for label, passing, thing in call.arguments:
+            seen = {"result": self.snapshotter.take(result, record["function"])}
+        for label, passing, value in call.arguments:
             is_new = passing == RECEIVER and frame.f_code.co_name == "__init__"
             if passing != DEFAULT and (not is_new or how == "returned"):
-                seen["result" if is_new else f"argument {label}"] = self.camera.snapshot(thing, label)
+                seen["result" if is_new else f"argument {label}"] = self.snapshotter.take(value, label)
         for (kind, name), received in call.received.items():
-            parts = {f"[{index}]": each for index, each in enumerate(received)}
-            shown = (each.text for each in received)
+            parts = {f"[{index}]": snapshot for index, snapshot in enumerate(received)}
+            shown = (snapshot.text for snapshot in received)
             seen[f"{kind} {name}"] = composed(kind, "{}", shown, parts, key=len(received))
         record["pure"] &= output_position() == call.printed
         self.calls.append({**record, "place": call.place, "seen": seen})
 
 
 def _how_it_left(frame: FrameType, raised: tuple[type, int] | None) -> str:
-    """A tracer is told "return" for all three ways."""
+    """Tell whether a frame "returned", "raised" or is "suspended". A tracer is told "return" for all three."""
     if dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN_"):
         return "returned"
     if not frame.f_code.co_flags & _RESUMABLE:

@@ -1,4 +1,4 @@
-"""Stops a call with an invented input before it reaches outside the process, draws lots, or takes long."""
+"""Stops a call with an invented input before it reaches outside the process, draws random numbers, or takes long."""
 
 from __future__ import annotations
 
@@ -36,12 +36,12 @@ def _is_importing() -> bool:
 
 
 class Sandbox:
-    """A context manager. It keeps honest code from accidents, and is no defence against any other."""
+    """This context manager keeps honest code from accidents. It is no defence against any other."""
 
     def __init__(self) -> None:
         self.active = False
         self.stopped: str | None = None  # why; the code may have swallowed the exception
-        self._verdicts: dict[object, bool] = {}
+        self._is_impure: dict[object, bool] = {}
         sys.addaudithook(self._on_audit)
         for alarm in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(alarm, lambda *details: self._stop("slow"))
@@ -73,11 +73,12 @@ class Sandbox:
             return
         owner = function.__self__
         key = function if type(owner) is ModuleType else type(owner)
-        if key not in self._verdicts:
-            names = [f"{each.__module__}.{each.__name__}" for each in type(owner).__mro__]
+        if key not in self._is_impure:
             if key is function:
                 names = [f"{owner.__name__}.{function.__name__}"]
+            else:
+                names = [f"{ancestor.__module__}.{ancestor.__name__}" for ancestor in type(owner).__mro__]
             is_buffer = not {"_io.StringIO", "_io.BytesIO"}.isdisjoint(names)
-            self._verdicts[key] = not is_buffer and any(map(_BUILT_IN.match, names))
-        if self._verdicts[key] and not _is_importing():
+            self._is_impure[key] = not is_buffer and any(map(_BUILT_IN.match, names))
+        if self._is_impure[key] and not _is_importing():
             self._stop("impure")

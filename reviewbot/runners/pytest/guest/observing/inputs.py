@@ -14,32 +14,33 @@ from importlib import import_module
 from types import CodeType
 from typing import Any
 
-from .later import move_the_clock
-from .places import PRODUCTION, Places
+from ..messages import InventedCall
+from .roles import PRODUCTION, FileRoles
 from .sandbox import Sandbox
-from .values import Camera, Value
+from .snapshots import Snapshot, Snapshotter
+from .time_travel import move_the_clock
 
-_MOST_SLOW = 3  # for one function
+_MOST_SLOW = 3  # calls of one function, before it is given up
 _NAMES = {"datetime": datetime, "decimal": decimal}
 
 
-def try_inputs(inputs: Sequence[Any], places: Places, later: bool) -> Iterator[dict[str, Any]]:
-    """An input is a module, a function, and arguments as name, passing and source. Answers are the host's `Answer`."""
+def try_calls(calls: Sequence[InventedCall], roles: FileRoles, later: bool) -> Iterator[dict[str, Any]]:
+    """Yield, in the shape of the host's `Answer`, what came of each call that ended soon and did no I/O."""
     if not hasattr(signal, "setitimer"):
         return
     modules = {}
-    for module in dict.fromkeys(module for module, _, _ in inputs):
+    for module in dict.fromkeys(module for module, _, _ in calls):
         with suppress(Exception):  # a test may have loaded it from a path
             modules[module] = import_module(module)
     if later:
-        move_the_clock(places)
-    sandbox, camera = Sandbox(), Camera(places.workplaces)
+        move_the_clock(roles)
+    sandbox, snapshotter = Sandbox(), Snapshotter(roles.private_folders)
     slow: list[str] = []
-    for index, (module, name, arguments) in enumerate(inputs):
+    for index, (module, name, arguments) in enumerate(calls):
         if slow.count(name) < _MOST_SLOW and (function := getattr(modules.get(module), name, None)):
             with warnings.catch_warnings(record=True) as warned:
                 warnings.simplefilter("always")
-                answer = _try(function, name, arguments, sandbox, camera, places)
+                answer = _try(function, name, arguments, sandbox, snapshotter, roles)
             if sandbox.stopped == "slow":
                 slow.append(name)
             elif answer and not sandbox.stopped and not warned:
@@ -47,27 +48,27 @@ def try_inputs(inputs: Sequence[Any], places: Places, later: bool) -> Iterator[d
 
 
 def _try(
-    function: Any, name: str, arguments: Sequence[Any], sandbox: Sandbox, camera: Camera, places: Places
+    function: Any, name: str, arguments: Sequence[Any], sandbox: Sandbox, snapshotter: Snapshotter, roles: FileRoles
 ) -> dict[str, Any] | None:
     try:
         given = [(label, how, eval(_compiled(text), _NAMES)) for label, how, text in arguments]
     except Exception:  # such as the 32nd of a month
         return None
-    positional = [thing for _, how, thing in given if how == "positional"]
-    keywords = {label: thing for label, how, thing in given if how == "keyword"}
+    positional = [value for _, how, value in given if how == "positional"]
+    keywords = {label: value for label, how, value in given if how == "keyword"}
     try:
         with sandbox:
             result = function(*positional, **keywords)
     except Exception as error:
         kind = type(error)
-        seen = {"result": Value("raised", f"raises {kind.__name__}", kind.__name__)}
-        return {"seen": seen, "error": f"{kind.__module__}:{kind.__qualname__}", "meant": _is_meant(error, places)}
+        seen = {"result": Snapshot("raised", f"raises {kind.__name__}", kind.__name__)}
+        return {"seen": seen, "error": f"{kind.__module__}:{kind.__qualname__}", "meant": _is_meant(error, roles)}
     except BaseException:
         return None
-    seen = {"result": camera.snapshot(result, name)}
-    for label, _, thing in given:
-        if type(thing) in (list, dict, set):
-            seen[f"argument {label}"] = camera.snapshot(thing, label)
+    seen = {"result": snapshotter.take(result, name)}
+    for label, _, value in given:
+        if type(value) in (list, dict, set):
+            seen[f"argument {label}"] = snapshotter.take(value, label)
     return {"seen": seen}
 
 
@@ -76,11 +77,11 @@ def _compiled(text: str) -> CodeType:
     return compile(text, "<input>", "eval")
 
 
-def _is_meant(error: Exception, places: Places) -> bool:
-    """Whether a `raise` of the project's own threw it. Any other is a crash, which no test should pin."""
+def _is_meant(error: Exception, roles: FileRoles) -> bool:
+    """Tell whether a `raise` in the project threw this error. Any other is a crash, which no test should pin."""
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
-    if not last or places[last.tb_frame.f_code.co_filename] != PRODUCTION or isinstance(error, AssertionError):
+    if not last or roles[last.tb_frame.f_code.co_filename] != PRODUCTION or isinstance(error, AssertionError):
         return False
     return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"

@@ -7,27 +7,27 @@ import re
 import sys
 from typing import Any
 
-from .events import Events
+from .messages import BoundPort, EventWriter, StartedProgram, Untraced, WroteInCopy, WroteOutside
 
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.posix_spawn", "os.exec", "os.system")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _WITHOUT_SITE = re.compile(r"-[A-Za-z]*[EIS]")
 
 
-class Effects:
-    def __init__(self, events: Events, root: str, invitation: str | None) -> None:
+class SideEffects:
+    def __init__(self, events: EventWriter, root: str, site_folder: str | None = None) -> None:
         self.events = events
         self.root = root
         self.own = os.path.dirname(root)  # the worker's folder, with its temporary files
-        self.invitation = invitation  # None when no coverage is recorded
-        self._told: set[str] = set()
+        self.site_folder = site_folder  # while coverage is recorded, a child needs this on its PYTHONPATH
+        self._sent: set[type] = set()
         self._folder, self._absolute = os.getcwd, os.path.isabs
 
     def start(self) -> None:
         handlers: dict[str, Any] = {
             "open": lambda path, mode, flags: self._wrote(path) if flags & _WRITING else None,
             "socket.bind": lambda socket, address: self._bound(address),
-            "os.fork": lambda: self._tell("program"),
+            "os.fork": lambda: self._send_once(StartedProgram()),
             "os.rename": lambda old, new, *rest: self._wrote(old, new),
             "os.mkdir": lambda path, *rest: self._wrote_one(path, can_collide=False),
             "os.link": lambda old, new, *rest: self._wrote(new),
@@ -48,10 +48,10 @@ class Effects:
 
         sys.addaudithook(hook)
 
-    def _tell(self, event: str, *details: str) -> None:
-        if event not in self._told:
-            self._told.add(event)
-            self.events.send(event, *details)
+    def _send_once(self, event: tuple[object, ...]) -> None:
+        if type(event) not in self._sent:
+            self._sent.add(type(event))
+            self.events.send(event)
 
     def _wrote(self, *targets: Any) -> None:
         for target in targets:
@@ -65,20 +65,20 @@ class Effects:
             return
         if not self._absolute(path):
             if self._folder().startswith(self.root):
-                self._tell("wrote")
+                self._send_once(WroteInCopy())
         elif path.startswith(self.root):
-            self._tell("wrote")
+            self._send_once(WroteInCopy())
         elif not path.startswith(self.own) and can_collide:
-            self.events.send("outside", path)
+            self.events.send(WroteOutside(path))
 
     def _bound(self, address: Any) -> None:
         if isinstance(address, tuple) and address[1]:
-            self._tell("port", str(address[1]))
+            self._send_once(BoundPort(str(address[1])))
 
     def _started(self, words: Any, env: Any) -> None:
-        self._tell("program")
-        if self.invitation:
+        self._send_once(StartedProgram())
+        if self.site_folder:
             search_path = (os.environ if env is None else env).get("PYTHONPATH", "")
             options = [str(word) for word in words[1:4]] if "python" in str(words[:1]) else []
-            if self.invitation not in search_path or any(map(_WITHOUT_SITE.fullmatch, options)):
-                self.events.send("untraced")
+            if self.site_folder not in search_path or any(map(_WITHOUT_SITE.fullmatch, options)):
+                self.events.send(Untraced())

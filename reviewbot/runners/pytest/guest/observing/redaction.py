@@ -1,4 +1,4 @@
-"""Which values look like secrets."""
+"""Recognises the values that look like secrets, so that no snapshot shows them."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def is_secret_name(name: str) -> bool:
 
 
 class Secrets:
-    """Remembers what stood under a secret's name, so as to know it again elsewhere."""
+    """A value that has stood under a secret's name is remembered, so as to know it again elsewhere."""
 
     def __init__(self) -> None:
         self._known = {

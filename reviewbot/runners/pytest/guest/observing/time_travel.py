@@ -7,13 +7,13 @@ import sys
 import time
 from typing import Any
 
-from .places import PRODUCTION, Places
+from .roles import PRODUCTION, FileRoles
 
 _SHIFT = datetime.timedelta(days=4200, hours=13, minutes=31)
 
 
-def move_the_clock(places: Places) -> None:
-    """For good, so only in a process that runs no test afterwards."""
+def move_the_clock(roles: FileRoles) -> None:
+    """Move the clock for good, so this process must run no test afterwards."""
     real, now, now_ns = datetime.datetime, time.time, time.time_ns
     seconds = _SHIFT.total_seconds()
 
@@ -37,8 +37,9 @@ def move_the_clock(places: Places) -> None:
         stand_ins[id(convert)] = lambda at=None, convert=convert: convert(now() + seconds if at is None else at)
     strftime = time.strftime
     stand_ins[id(strftime)] = lambda form, at=None: strftime(form, at or time.localtime())
-    own = [each for each in list(sys.modules.values()) if places[str(getattr(each, "__file__", ""))] == PRODUCTION]
+    loaded = list(sys.modules.values())
+    own = [module for module in loaded if roles[str(getattr(module, "__file__", ""))] == PRODUCTION]
     for module in (datetime, time, *own):
-        for name, thing in list(vars(module).items()):
-            if id(thing) in stand_ins:
-                setattr(module, name, stand_ins[id(thing)])
+        for name, value in list(vars(module).items()):
+            if id(value) in stand_ins:
+                setattr(module, name, stand_ins[id(value)])

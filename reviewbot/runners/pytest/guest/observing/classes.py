@@ -1,4 +1,4 @@
-"""How to read the values of a class without running any of its code."""
+"""Works out how to read the instances of a class without running any of its code."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import sys
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
-from .places import LIBRARY
+from .roles import LIBRARY
 
 _READERS = {
     **dict.fromkeys(["builtins.int", "builtins.bool", "builtins.float", "decimal.Decimal"], "number"),
@@ -28,8 +28,8 @@ _OWN_VIEW = frozenset(["__eq__", "__getitem__", "__iter__", "__len__", "items"])
 _CONTAINERS = ("number", "text", "sequence", "set", "map")
 
 
-class Kind(NamedTuple):
-    reader: str
+class ClassInfo(NamedTuple):
+    reader: str  # names a method of `Snapshotter`
     name: str
     base: Any  # the class whose methods read it
     exact: bool  # it is that class itself
@@ -37,49 +37,53 @@ class Kind(NamedTuple):
     slots: dict[str, Any]
 
 
-_known: dict[int, tuple[type, Kind]] = {}
+_known: dict[int, tuple[type, ClassInfo]] = {}
 
 
-def kind_of(cls: type) -> Kind:
+def class_info(cls: type) -> ClassInfo:
     if id(cls) not in _known:
-        _known[id(cls)] = cls, _study(cls)
+        _known[id(cls)] = cls, _inspect(cls)
     return _known[id(cls)][1]
 
 
 def members_named(receiver: Any, name: str) -> list[Any]:
-    """In the classes of an object, or in a class and its bases."""
+    """List the members with this name in the classes of an object, or in a class and its bases."""
     cls = receiver if issubclass(type(receiver), type) else type(receiver)
-    return [_own(each, "__dict__").get(name) for each in _own(cls, "__mro__")]
+    return [_type_attribute(ancestor, "__dict__").get(name) for ancestor in _type_attribute(cls, "__mro__")]
 
 
-def _own(cls: type, attribute: str) -> Any:
-    """Past any metaclass."""
+def _type_attribute(cls: type, attribute: str) -> Any:
+    """Read an attribute of a class without consulting its metaclass."""
     return vars(type)[attribute].__get__(cls)
 
 
-def _study(cls: type) -> Kind:
-    ancestors = _own(cls, "__mro__")
-    members = {name: member for each in reversed(ancestors) for name, member in _own(each, "__dict__").items()}
+def _inspect(cls: type) -> ClassInfo:
+    ancestors = _type_attribute(cls, "__mro__")
+    members = {
+        name: member
+        for ancestor in reversed(ancestors)
+        for name, member in _type_attribute(ancestor, "__dict__").items()
+    }
     namespace = members.get("__dict__")
     namespace = namespace if type(namespace) in (GetSetDescriptorType, MemberDescriptorType) else None
     slots = {name: member for name, member in members.items() if type(member) is MemberDescriptorType}
     reader, base = _reader(ancestors)
     if reader == "object" and "__next__" in members:
         reader = "unknown"
-    return Kind(reader, _own(cls, "__name__"), base, base is cls, namespace, slots)
+    return ClassInfo(reader, _type_attribute(cls, "__name__"), base, base is cls, namespace, slots)
 
 
 def _reader(ancestors: tuple[type, ...]) -> tuple[str, Any]:
     has_own_view = False
-    for each in ancestors:
-        if reader := _READERS.get(f"{_own(each, '__module__')}.{_own(each, '__name__')}"):
+    for ancestor in ancestors:
+        if reader := _READERS.get(f"{_type_attribute(ancestor, '__module__')}.{_type_attribute(ancestor, '__name__')}"):
             # What such a class keeps in its base is its private business.
-            return ("object", None) if has_own_view and reader in _CONTAINERS else (reader, each)
-        has_own_view |= not _is_standard(each) and not _OWN_VIEW.isdisjoint(_own(each, "__dict__"))
+            return ("object", None) if has_own_view and reader in _CONTAINERS else (reader, ancestor)
+        has_own_view |= not _is_standard(ancestor) and not _OWN_VIEW.isdisjoint(_type_attribute(ancestor, "__dict__"))
     return "unknown" if _is_standard(ancestors[0]) or type in ancestors else "object", None
 
 
 def _is_standard(cls: type) -> bool:
-    name = _own(cls, "__module__")
+    name = _type_attribute(cls, "__module__")
     file = str(getattr(sys.modules.get(name), "__file__", "")).replace("\\", "/")
     return name in sys.builtin_module_names or (file.startswith(LIBRARY) and "-packages/" not in file)

@@ -1,31 +1,31 @@
-"""Whose code a file holds."""
+"""Tells what part a file's code plays in a test: production, test, mock, and so on."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
 
-PRODUCTION, TEST, MOCK, CHANCE, EFFECT, CONDUIT, OTHER = range(7)
+PRODUCTION, TEST, MOCK, RANDOM, SIDE_EFFECT, PASS_THROUGH, OTHER = range(7)
 LIBRARY = os.path.dirname(os.__file__).replace("\\", "/") + "/"
 _LIBRARY_ROLES = (
     (("unittest/mock.py",), MOCK),
-    (("random.py",), CHANCE),
-    (("logging/", "warnings.py", "threading.py", "socket.py", "subprocess.py"), EFFECT),
-    (("asyncio/", "unittest/", "contextlib.py", "functools.py"), CONDUIT),  # these hand a result on as it is
+    (("random.py",), RANDOM),
+    (("logging/", "warnings.py", "threading.py", "socket.py", "subprocess.py"), SIDE_EFFECT),
+    (("asyncio/", "unittest/", "contextlib.py", "functools.py"), PASS_THROUGH),  # these hand a result on as it is
 )
 
 
-class Places(dict[str, int]):
-    """The role of each `co_filename`."""
+class FileRoles(dict[str, int]):
+    """This maps a `co_filename` to its role, which is worked out on first use."""
 
     def __init__(self, root: str, test_files: Sequence[str]) -> None:
         super().__init__()
         self._roots = [folder.replace("\\", "/") + "/" for folder in (root, os.path.realpath(root))]
         self._test_files = set(test_files)
-        self.workplaces = sorted({os.path.dirname(folder[:-1]) for folder in self._roots}, key=len, reverse=True)
+        self.private_folders = sorted({os.path.dirname(folder[:-1]) for folder in self._roots}, key=len, reverse=True)
 
     def path(self, file: str) -> str:
-        """From the repository's root; "" for a file outside it."""
+        """Return a file's path from the repository's root, or "" for a file outside it."""
         file = file.replace("\\", "/")
         return next((file[len(root) :] for root in self._roots if file.startswith(root)), "")
 
@@ -41,6 +41,6 @@ class Places(dict[str, int]):
         if file.endswith("/mock/mock.py"):
             return MOCK
         if "/_pytest/" in file:
-            return CONDUIT
+            return PASS_THROUGH
         within = file[len(LIBRARY) :] if file.startswith(LIBRARY) else ""
         return next((role for starts, role in _LIBRARY_ROLES if within.startswith(starts)), OTHER)

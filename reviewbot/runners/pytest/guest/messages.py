@@ -1,0 +1,202 @@
+"""The messages between the host and the guest. Both sides import this module.
+
+A message travels as one line of JSON, `["Started", "test_a.py::test_one"]`, so a tuple in a field arrives as a list.
+A new process reads `Settings`, a `Launch` and a job from a file. A fork server reads a `Fork` and a job from its
+socket, and replies there. Every process appends its events to a file, which the host reads as it grows.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Union
+
+Stage = Literal["collected", "before-import"]  # where a fork server stops
+Span = tuple[str, int, int]  # a path, and the first and last line
+Hunks = Mapping[str, Sequence[tuple[int, int, int]]]  # by path: each edit's first and last line, and the lines it adds
+InventedCall = tuple[str, str, Sequence[tuple[str, str, str]]]  # module, function, each argument's name, passing, text
+
+
+class Settings(NamedTuple):
+    """These are the same for every process of a worker."""
+
+    root: str  # of the worker's copy
+    checkout: str | None  # the user's own
+    arguments: Sequence[str]  # for pytest
+    changed: Sequence[str]
+    production: Sequence[str]  # those of `changed` that are not tests
+    verbose: bool
+
+
+class Launch(NamedTuple):
+    events: str  # the file to append them to
+    stage: Stage | None = None  # with a stage, the process stops there and becomes a fork server
+    socket: int | None = None
+
+
+class Fork(NamedTuple):
+    events: str
+    hunks: Hunks
+
+
+# Jobs. With `exact`, each of `tests` ends with its function's name, so no other function need be collected.
+
+
+class TraceSuite(NamedTuple):
+    """Run every test, and report the watched spans that each one runs."""
+
+    watch: Sequence[Span] | None = None  # None for every line of the changed files
+    skip: Sequence[str] = ()
+    claims: str | None = None  # a folder through which several workers share out the suite
+    backwards: bool = False  # claim from the end of the suite
+
+
+class RunTests(NamedTuple):
+    tests: Sequence[str] | None = None  # None for the whole suite
+    keep_going: bool = False
+    set_aside: Sequence[str] = ()  # their failures stop nothing
+    skip: Sequence[str] = ()
+    exact: bool = False
+
+
+class ObserveTests(NamedTuple):
+    """Run these tests, and report what each one could have seen."""
+
+    tests: Sequence[str]
+    test_files: Sequence[str]
+    functions: Sequence[str]  # the bare names of those to watch
+    reseed: bool
+    exact: bool = False
+
+
+class TryInputs(NamedTuple):
+    """Load these tests without running them, and then make these calls."""
+
+    tests: Sequence[str]
+    test_files: Sequence[str]
+    calls: Sequence[InventedCall]
+    later: bool  # move the clock on by years first
+    exact: bool = False
+
+
+EditedJob = Union[RunTests, ObserveTests, TryInputs]  # those that may run under edits
+Job = Union[TraceSuite, EditedJob]
+
+# A fork server's replies.
+
+
+class Idle(NamedTuple):
+    """The server waits for a job: it has just started, its fork has ended, or it has refused the edits."""
+
+
+class Forked(NamedTuple):
+    pid: int
+
+
+# Events.
+
+
+class Collected(NamedTuple):
+    definitions: dict[str, str]  # by each test's id; filled in only while tracing
+    named_plainly: Sequence[str]  # the ids that end with their function's name and parameters
+    forkable: bool  # no thread was started at import
+    seconds: float  # since the process started
+
+
+class Started(NamedTuple):
+    test: str
+
+
+class Failed(NamedTuple):
+    test: str
+    by_check: bool
+    message: str
+    signature_error: bool
+
+
+class Ended(NamedTuple):
+    test: str
+    colour: Literal["green", "red", "skipped"]
+    seconds: float
+
+
+class Done(NamedTuple):
+    random_state: str  # "" unless the tests drew random numbers
+
+
+class SpansRan(NamedTuple):
+    indexes: Sequence[int]  # into `TraceSuite.watch`
+    shared: bool  # what ran them can serve more than one test
+
+
+class LineRan(NamedTuple):
+    """This takes the place of `SpansRan` while no spans are named."""
+
+    path: str
+    line: int
+
+
+class Untraced(NamedTuple):
+    """The running test may have run code that the tracer did not see."""
+
+
+class FixtureTimed(NamedTuple):
+    name: str  # of one that serves many tests
+    seconds: float
+
+
+class ImportedElsewhere(NamedTuple):
+    path: str
+    file: str  # outside the copy, and imported in place of `path`
+
+
+class StartedProgram(NamedTuple):
+    """The tests started or forked a process, whose writes are not seen."""
+
+
+class WroteInCopy(NamedTuple):
+    """The tests wrote in the copy's tree."""
+
+
+class WroteOutside(NamedTuple):
+    path: str  # beyond the worker's own folder
+
+
+class BoundPort(NamedTuple):
+    port: str
+
+
+class Observed(NamedTuple):
+    record: dict[str, Any]  # for `ObserveTests` the host's `Observation`, and for `TryInputs` its `Answer`
+
+
+_KINDS = {name: kind for name, kind in globals().items() if hasattr(kind, "_fields")}  # all the classes above
+
+
+def encode(*messages: tuple[object, ...]) -> bytes:
+    return "".join(json.dumps((type(message).__name__, *message)) + "\n" for message in messages).encode()
+
+
+def decode(line: bytes) -> Any:
+    kind, *fields = json.loads(line)
+    return _KINDS[kind](*fields)
+
+
+def read_launch_file(path: str) -> tuple[Settings, Launch, Job]:
+    with open(path, "rb") as file:
+        settings, launch, job = map(decode, file)
+    return settings, launch, job
+
+
+class EventWriter:
+    def __init__(self, path: str) -> None:
+        self._write, self._encode = os.write, json.JSONEncoder().encode  # a test may patch these modules
+        self.switch(path)
+
+    def switch(self, path: str) -> None:
+        self.path = path
+        self._file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+    def send(self, event: tuple[object, ...]) -> None:
+        self._write(self._file, self._encode((type(event).__name__, *event)).encode() + b"\n")
