@@ -1,1 +1,1 @@
-"""Run a project's tests, behind the one protocol of `protocol.py`."""
+"""Runs a project's tests, behind the one protocol of `protocol.py`."""

@@ -1,4 +1,4 @@
-"""Pieces of a runner's fingerprint."""
+"""Helps a runner to digest what outcomes depend on outside the repository."""
 
 import hashlib
 import re
@@ -16,7 +16,8 @@ _INCIDENTAL = re.compile(
 )
 
 
-def telling_variables() -> list[str]:
+def relevant_variables() -> list[str]:
+    """List, as NAME=value, the environment variables that may steer a test."""
     return sorted(f"{name}={value}" for name, value in child_environment().items() if not _INCIDENTAL.fullmatch(name))
 
 

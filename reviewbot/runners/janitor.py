@@ -40,7 +40,7 @@ def watched(scratch: Path) -> Iterator[None]:
 
 
 def _clear_abandoned(parent: Path) -> None:
-    """After a power cut, or a kill that took the janitor too."""
+    """Remove what dead reviews left behind, as after a power cut or a kill that took the janitor too."""
     import psutil
 
     for folder in parent.glob(f"{_PREFIX}*-*"):
@@ -51,7 +51,7 @@ def _clear_abandoned(parent: Path) -> None:
 
 
 def _end_processes(scratch: Path) -> None:
-    """Those that carry our mark or work in our folder, since a test's daemon leaves its process group."""
+    """Kill the processes that carry our mark or work in our folder, since a test's daemon leaves its group."""
     import psutil
 
     for process in psutil.process_iter():

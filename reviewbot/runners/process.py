@@ -36,7 +36,7 @@ def child_environment(**extra: str) -> dict[str, str]:
 
 
 class Tail:
-    """The end of a stream, read on a thread so that a flood neither blocks its writer nor fills the disk."""
+    """A tail keeps the end of a stream. It reads on a thread, so a flood neither blocks nor fills the disk."""
 
     def __init__(self, stream: IO[bytes], limit: int = OUTPUT_LIMIT) -> None:
         self._kept = bytearray()
@@ -57,7 +57,7 @@ class Tail:
 
 
 class Child:
-    """A process in a group of its own. Closing it ends the group."""
+    """A child process runs in a group of its own, and closing it ends that group."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class Child:
         self._waiter.join()
 
 
-def family(pid: int) -> list[psutil.Process]:
+def _family(pid: int) -> list[psutil.Process]:
     try:
         leader = psutil.Process(pid)
         return [leader, *leader.children(recursive=True)]
@@ -105,9 +105,9 @@ def family(pid: int) -> list[psutil.Process]:
 
 
 def usage(pid: int) -> tuple[float, int]:
-    """CPU seconds of a process and its descendants, and the resident bytes of the largest."""
+    """Return the CPU seconds of a process and its descendants, and the resident bytes of the largest."""
     seconds, memory = 0.0, 0
-    for member in family(pid):
+    for member in _family(pid):
         with suppress(psutil.Error):
             seconds += sum(member.cpu_times()[:4])
             memory = max(memory, member.memory_info().rss)
@@ -120,7 +120,7 @@ def end_group(pid: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
         return
-    for member in family(pid):
+    for member in _family(pid):
         with suppress(psutil.Error):
             member.kill()
 

@@ -1,4 +1,4 @@
-"""Any suite, through `test-command`: real files and a new process for every trial."""
+"""Runs any suite through `test-command`, on real files and in a new process every time."""
 
 from reviewbot.runners.command.runner import CommandRunner
 from reviewbot.runners.protocol import Runner, Setup

@@ -1,4 +1,4 @@
-"""What a command needs around it in a copy: the project's Python, and dependencies installed in the checkout."""
+"""Gives a command what it needs in a copy: the project's Python, and what is installed in the checkout."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import msgspec
 
 from reviewbot.change.copy import Copy
 from reviewbot.errors import NoVerdictError
-from reviewbot.runners.fingerprint import digest, telling_variables
+from reviewbot.runners.fingerprint import digest, relevant_variables
 from reviewbot.runners.process import child_environment
 from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment import Environment, find_environment
@@ -26,7 +26,7 @@ class Dependencies:
         self._setup = setup
         self._words = re.findall(r"[\w./+-]+", command)
         self.python = _python(setup, command)
-        self._node_modules = [folder for folder in self._beside("node_modules") if folder.is_dir()]
+        self._node_modules = [folder for folder in self._up_to_root("node_modules") if folder.is_dir()]
         self._link_dependencies()
 
     def variables(self, copy: Copy) -> dict[str, str]:
@@ -40,10 +40,10 @@ class Dependencies:
         stamps = [
             (str(file), file.stat().st_size, file.stat().st_mtime) for file in programs + records if file.exists()
         ]
-        return digest([self.python.fingerprint if self.python else telling_variables(), os.get_exec_path(), stamps])
+        return digest([self.python.fingerprint if self.python else relevant_variables(), os.get_exec_path(), stamps])
 
-    def _beside(self, name: str) -> list[Path]:
-        """In the checkout, from the project's folder up to the root."""
+    def _up_to_root(self, name: str) -> list[Path]:
+        """List the paths with this name in the checkout, from the project's folder up to the root."""
         checkout, project = self._setup.checkout, Path(self._setup.project)
         return [checkout / folder / name for folder in (project, *project.parents)] if checkout else []
 
@@ -53,15 +53,16 @@ class Dependencies:
         named = [Path(os.path.normpath(checkout / self._setup.project / word)) for word in self._words if "/" in word]
         virtualenvs = [folder for path in named for folder in path.parents if (folder / "pyvenv.cfg").is_file()]
         places = [*virtualenvs, *(package for folder in self._node_modules for package in _node_packages(folder))]
+        inside = dict.fromkeys(place for place in places if place.is_relative_to(checkout))
         links = {}
-        for number, place in enumerate(dict.fromkeys(each for each in places if each.is_relative_to(checkout))):
+        for number, place in enumerate(inside):
             link = links[place.relative_to(checkout).as_posix()] = self._setup.scratch / f"link-{number}"
             link.symlink_to(self._target(place, checkout))
         for copy in self._setup.copies:
             copy.carry(links)
 
     def _target(self, place: Path, checkout: Path) -> Path:
-        """A workspace's own packages are links into the checkout, and must lead into the copy instead."""
+        """Choose where a link leads. A workspace's own packages must lead into the copy, not the checkout."""
         real, root = place.resolve(), checkout.resolve()
         if place.is_symlink() and real.is_relative_to(root) and "node_modules" not in real.relative_to(root).parts:
             within = real.relative_to(root)
@@ -71,7 +72,7 @@ class Dependencies:
 
 
 def _node_packages(folder: Path) -> Iterator[Path]:
-    """One by one, so that the caches which tools keep in that folder are written in the copy."""
+    """Yield the packages to link one by one, so that the caches which tools keep beside them go in the copy."""
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith("@") and entry.is_dir():
             yield from sorted(entry.iterdir())

@@ -1,4 +1,4 @@
-"""Results for each test from JUnit XML, in the dialects of pytest, unittest-xml-reporting, Node, Maven and others."""
+"""Reads each test's result from JUnit XML, as written by pytest, unittest-xml-reporting, Node, Maven and others."""
 
 import math
 import re
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
+from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Colour
 
 # Runners copy what tests print into the file, colour codes and all, and XML forbids those bytes.
@@ -18,7 +19,7 @@ _CRASH = re.compile(r"(?!Assertion)(\w+\.)*[A-Z]\w*(Error|Exception)\b")
 
 @dataclass(frozen=True)
 class JUnitCase:
-    id: str
+    id: TestId
     colour: Colour
     seconds: float = 0
     by_check: bool = False
@@ -26,13 +27,13 @@ class JUnitCase:
     details: str = ""
 
     @property
-    def defined_as(self) -> str:
-        """Without pytest's parameters or unittest's subtest."""
+    def defined_as(self) -> TestId:
+        """Return the id without pytest's parameters or unittest's subtest. Other runners' names may hold brackets."""
         return re.sub(r"(::test\w*) ?[\[(].*", r"\1", self.id, flags=re.DOTALL)
 
 
 class JUnitIds:
-    """Makes ids of the form "path::Class::name" out of what the XML says."""
+    """This makes ids of the form "path::Class::name" out of what the XML says."""
 
     def __init__(self, paths: Iterable[str], project: str) -> None:
         self._project = PurePosixPath(project)
@@ -43,37 +44,41 @@ class JUnitIds:
             parts = PurePosixPath(path).with_suffix("").parts
             self._by_module |= {parts[depth:]: path for depth in range(len(parts))}
 
-    def id_of(self, file: str, classname: str, name: str, root: Path) -> str:
+    def id_of(self, file: str, classname: str, name: str, root: Path) -> TestId:
         if not classname and (module := self._by_module.get(tuple(name.split(".")))) and module.endswith(".py"):
             return module  # pytest could not collect it
         parts = tuple(classname.split("."))
-        ends = (end for end in range(len(parts), 0, -1) if parts[:end] in self._by_module)
-        end = next(ends, 0)
+        end = len(parts)
+        while end and parts[:end] not in self._by_module:
+            end -= 1
         named = self._by_module.get(parts[:end])
         # For an inherited test, `file` is where its base class is.
         given = self._tracked(file, root) or self._tracked(classname, root)
         if named and (not given or given == named or end > 1):
             return "::".join([named, *parts[end:], name])
-        owner = [] if not classname or self._tracked(classname, root) else [classname]
-        return "::".join([*([given] if given else []), *owner, name])
+        prefix = [given] if given else []
+        if classname and not self._tracked(classname, root):
+            prefix.append(classname)
+        return "::".join([*prefix, name])
 
     def _tracked(self, file: str, root: Path) -> str | None:
         path = file.replace("\\", "/").removeprefix(f"{root.as_posix()}/")
-        return next((each for each in (str(self._project / path), path) if each in self._paths), None)
+        return next((option for option in (str(self._project / path), path) if option in self._paths), None)
 
 
 def read_cases(files: Iterable[Path], ids: JUnitIds, root: Path) -> list[JUnitCase] | None:
-    """None if there is no file, or one that is cut off or no XML."""
+    """Return None if there is no file, or if one is cut off or is not XML."""
     try:
         documents = [ElementTree.fromstring(_cleaned(file.read_bytes())) for file in files]
     except (OSError, ElementTree.ParseError, ValueError, LookupError):
         return None
     cases: list[JUnitCase] = []
     repeats: Counter[str] = Counter()
-    for element, file in (found for document in documents for found in _elements(document, "")):
-        name = ids.id_of(file, element.get("classname", ""), element.get("name", ""), root)
-        repeats[name] += 1
-        cases.append(_case(element, name if repeats[name] == 1 else f"{name} ({repeats[name]})"))
+    for document in documents:
+        for element, file in _elements(document, ""):
+            test = ids.id_of(file, element.get("classname", ""), element.get("name", ""), root)
+            repeats[test] += 1
+            cases.append(_case(element, test if repeats[test] == 1 else f"{test} ({repeats[test]})"))
     return cases if documents else None
 
 
@@ -103,7 +108,7 @@ def _case(element: ElementTree.Element, name: str) -> JUnitCase:
 
 
 def _error_lines(trace: str) -> str:
-    """Of a trace, the lines that state an error. The rest quotes source, which may name any."""
+    """Keep the lines of a trace that state an error. The rest quotes source code, which may name any error."""
     return "\n".join(line for line in trace.splitlines() if _CRASH.match(line.removeprefix("E ").lstrip()))
 
 

@@ -1,4 +1,4 @@
-"""What a failed command's output tells of why it failed, where no XML does."""
+"""Reads from a command's output why it failed, where no XML says so."""
 
 import re
 
@@ -42,12 +42,12 @@ def does_not_build(output: str) -> bool:
 
 
 def signature_error(output: str) -> str | None:
-    """The line that speaks of a missing name, or of a call that does not fit its signature."""
-    return next((line.strip() for line in reversed(output.splitlines()) if _SIGNATURE_ERROR.search(line)), None)
+    """Return the last line that speaks of a missing name, or of a call that does not fit its signature."""
+    return _last_line_with(_SIGNATURE_ERROR, output)
 
 
 def failed_check(output: str) -> str | None:
-    return next((line.strip() for line in reversed(output.splitlines()) if _ASSERTION.search(line)), None)
+    return _last_line_with(_ASSERTION, output)
 
 
 def ran_no_tests(output: str) -> bool:
@@ -56,3 +56,7 @@ def ran_no_tests(output: str) -> bool:
 
 def only_misses_coverage(output: str) -> bool:
     return bool(_THRESHOLD.search(output)) and not _RED_TEST.search(output)
+
+
+def _last_line_with(pattern: re.Pattern[str], output: str) -> str | None:
+    return next((line.strip() for line in reversed(output.splitlines()) if pattern.search(line)), None)

@@ -1,4 +1,4 @@
-"""Running one package's test binary to a verdict, and again for the tests that a crash cut off."""
+"""Runs one package's test binary to a verdict, and again for the tests that a crash cut off."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reviewbot.model.experiment import Failure
+from reviewbot.model.ids import TestId
 from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.go.failures import explain
@@ -22,7 +23,7 @@ _LONGEST_PATTERN = 30_000  # fits in one argument everywhere
 
 @dataclass
 class Verdicts:
-    runs: dict[str, GoTestRun] = field(default_factory=dict)  # by id
+    runs: dict[TestId, GoTestRun] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     hung: list[Failure] = field(default_factory=list)
     busy: bool = False
@@ -46,25 +47,29 @@ class Binary:
         tests: Collection[str] | None = None,
         seconds: float = float("inf"),
         keep_going: bool = True,
-        counts: Callable[[str], bool] = lambda test: True,
+        counts: Callable[[TestId], bool] = lambda test: True,
         fail_fast: bool = False,
     ) -> Verdicts:
-        """`tests` are Go's names. A failure that does not count is not reported and stops nothing."""
-        verdicts, settled, tops = Verdicts(), set[str](), set(map(top_level, tests or ()))
+        """Run the tests with these Go names. A failure that does not count is not reported and stops nothing."""
+        verdicts = Verdicts()
+        wanted = {top_level(name) for name in tests or ()}
+        settled: set[str] = set()  # the top-level tests that a new attempt leaves out
         extra = ["-test.failfast"] if fail_fast else []
         while True:
             done, transcript, culprits = self._attempt(self._selection(tests, settled) + extra, seconds)
             self._record(verdicts, done, transcript, culprits, counts)
             ended = {name for name, run in transcript.runs.items() if run.ended and "/" not in name}
-            newly = (ended | {top_level(run.name) for run in culprits}) - settled
-            settled |= newly
+            newly_settled = (ended | {top_level(run.name) for run in culprits}) - settled
+            settled |= newly_settled
             stopped = not keep_going and (verdicts.failures or verdicts.hung)
-            if done.status == 0 or transcript.complete or stopped or not newly or (tests and settled >= tops):
+            nothing_left = done.status == 0 or transcript.complete or (wanted and settled >= wanted)
+            if stopped or nothing_left or not newly_settled:
                 return verdicts
 
     def _attempt(self, arguments: list[str], seconds: float) -> tuple[process.Finished, Transcript, list[GoTestRun]]:
         done = self._start(arguments, seconds)
-        culprits = _culprits(transcript := read_transcript(done.output), done.status)
+        transcript = read_transcript(done.output)
+        culprits = _culprits(transcript, done.status)
         if done.status and len({top_level(run.name) for run in culprits}) > 1:
             # Several were running when the process went down. One at a time, the culprit stands alone.
             again = self._start([*arguments, "-test.parallel=1"], seconds)
@@ -83,12 +88,13 @@ class Binary:
     def _selection(self, tests: Collection[str] | None, settled: Collection[str]) -> list[str]:
         arguments = []
         _, slash, subtests = self.flags.last("-test.run").partition("/")
+        # Where the project's own -run chooses among subtests, that still holds within each top-level test.
         wanted = "|".join(_pattern(name) + ("" if "/" in name else slash + subtests) for name in sorted(tests or ()))
         if 0 < len(wanted) < _LONGEST_PATTERN:
             arguments.append(f"-test.run={wanted}")
         if settled:
             unwanted = [self.flags.last("-test.skip"), *map(_pattern, sorted(settled))]
-            arguments.append("-test.skip=" + "|".join(filter(None, unwanted)))
+            arguments.append("-test.skip=" + "|".join(pattern for pattern in unwanted if pattern))
         return arguments
 
     def _record(
@@ -97,7 +103,7 @@ class Binary:
         done: process.Finished,
         transcript: Transcript,
         culprits: list[GoTestRun],
-        counts: Callable[[str], bool],
+        counts: Callable[[TestId], bool],
     ) -> None:
         verdicts.seconds += done.seconds
         verdicts.output = (verdicts.output + plain(done.output[-process.OUTPUT_LIMIT :]))[-process.OUTPUT_LIMIT :]
@@ -120,7 +126,7 @@ class Binary:
 
 
 def _culprits(transcript: Transcript, status: int | None) -> list[GoTestRun]:
-    """The tests that were running when the process ended, unless one of them is known to have panicked."""
+    """List the tests that were running when the process ended, unless one of them is known to have panicked."""
     if status == 0 or any(run.panicked for run in transcript.runs.values()):
         return []
     running = transcript.innermost("RUN")

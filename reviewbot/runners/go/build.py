@@ -1,4 +1,4 @@
-"""Test binaries, built once for each set of edits and kept while they may be wanted again."""
+"""Builds test binaries, once for each state of the tree."""
 
 import itertools
 import os
@@ -19,7 +19,7 @@ _numbers = itertools.count()
 
 @dataclass
 class GoBuild:
-    """The binaries of one state of the tree. The caller puts a copy in that state before it asks for more."""
+    """A build holds the binaries of one state of the tree. To add more, first put a copy in that state."""
 
     toolchain: Toolchain
     scratch: Path
@@ -40,7 +40,7 @@ class GoBuild:
             pending = self.lacks(pending)
 
     def compile_errors(self, copy: Copy, packages: Sequence[GoPackage]) -> str:
-        """Compile packages and their tests, and spare the links."""
+        """Compile packages and their tests without linking, and return the errors, or "" if there are none."""
         if not (names := [package.import_path for package in packages if package not in self.binaries]):
             return ""
         done = self.toolchain.go(copy, "list", ["-export", "-test", "-f={{/**/}}", *self.flags, *names])
@@ -55,7 +55,8 @@ class GoBuild:
         self._folders.append(folder)
         # `go test` leaves out debug information too, unless it is given -c. That halves the time of a link.
         linker = f"-ldflags={self.toolchain.flags.last('-ldflags')} -s -w".replace("= ", "=", 1)
-        arguments = ["-c", "-o", f"{folder}{os.sep}", linker, *self.flags, *(each.import_path for each in packages)]
+        import_paths = [package.import_path for package in packages]
+        arguments = ["-c", "-o", f"{folder}{os.sep}", linker, *self.flags, *import_paths]
         done = self.toolchain.go(copy, "test", arguments)
         for package in packages:
             binary = folder / _binary_name(package)

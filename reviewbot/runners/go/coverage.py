@@ -1,4 +1,4 @@
-"""Putting probes into the module, and reading what they recorded."""
+"""Puts probes into the module, and reads what they recorded."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from mutators.go.instrument import import_guest
 from mutators.go.instrument.probes import announce, announce_methods, entry_points, probes
 from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits, Lines
+from reviewbot.model.ids import TestId, name_of
 from reviewbot.runners.go.guest import guest_file
 from reviewbot.runners.go.names import GoTestIds, with_parents
 from reviewbot.runners.go.packages import GoPackage
@@ -17,34 +18,35 @@ from reviewbot.runners.protocol import TestCase
 
 
 def instrument(project: GoProject, watch: Sequence[Lines], packages: Sequence[GoPackage]) -> tuple[Edits, list[Lines]]:
-    """The edits, and the spans that got a probe, by its number."""
+    """Return the edits that add the probes, and the span of each probe in the order of their numbers."""
     root = project.setup.copies[0].root
     watched = defaultdict[str, list[Lines]](list)
     for span in watch:
         watched[span.path].append(span)
-    names = {
-        path: each
-        for package in packages
-        for each in [GoTestIds(root, package, package.test_files)]
-        for path in package.test_files
-    }
+    test_files: dict[str, GoTestIds] = {}
+    for package in packages:
+        test_files |= dict.fromkeys(package.test_files, GoTestIds(root, package, package.test_files))
+    go_files = {path for path in watched if path.endswith(".go") and (root / path).is_file()}
     edits: list[Edit] = []
     spans: list[Lines] = []
-    for path in sorted(names.keys() | {path for path in watched if path.endswith(".go") and (root / path).is_file()}):
-        source, own = Source(path, (root / path).read_bytes()), list[Edit]()
-        for function in entry_points(source) if path in names else ():
-            own += announce(source, function, names[path].id_of(function.name))
-        own += announce_methods(source) if path in names else []
+    for path in sorted(test_files.keys() | go_files):
+        source = Source(path, (root / path).read_bytes())
+        in_file: list[Edit] = []
+        if ids := test_files.get(path):
+            for function in entry_points(source):
+                in_file += announce(source, function, ids.id_of(function.name))
+            in_file += announce_methods(source)
         for span in watched[path]:
             if found := probes(source, span, len(spans)):
-                own += found
+                in_file += found
                 spans.append(span)
-        edits += _joined([import_guest(source, project.guest_import_path), *own]) if own else []
+        if in_file:
+            edits += _joined([import_guest(source, project.guest_import_path), *in_file])
     return (*edits, guest_file(project.setup.project, "probes", len(spans))), spans
 
 
 def _joined(edits: Sequence[Edit]) -> list[Edit]:
-    """Two closing braces at one place are both meant, where `apply` would take them for one edit given twice."""
+    """Join the edits at one place, or `apply` would take two closing braces for one edit given twice."""
     texts = defaultdict[Edit, bytes](bytes)
     for edit in edits:
         texts[replace(edit, text=b"")] += edit.text
@@ -52,7 +54,7 @@ def _joined(edits: Sequence[Edit]) -> list[Edit]:
 
 
 class Coverage:
-    """The guest's log. A line holds a probe's number or "enter", then any top-level test, then any suite's method."""
+    """In the guest's log, a line holds a probe's number or "enter", then any top-level test and suite's method."""
 
     def __init__(self, log: Path, spans: Sequence[Lines]) -> None:
         self._hits: dict[Lines, set[tuple[str, ...]]] = {span: set() for span in spans}
@@ -60,15 +62,17 @@ class Coverage:
         for line in log.read_text(encoding="utf-8", errors="surrogateescape").splitlines():
             event, *owner = line.split("\t")
             if event == "enter":
-                self._methods[owner[0], owner[1].rpartition("::")[2]] = owner[1]
+                test, method = owner
+                suite_and_name = name_of(method)
+                self._methods[test, name_of(suite_and_name)] = method
             else:
                 self._hits[spans[int(event)]].add(tuple(owner))
 
-    def method(self, test: str) -> str | None:
-        """The id of the suite's method that a subtest is."""
-        return self._methods.get((with_parents(test)[-1], test.rpartition("/")[2]))
+    def method(self, test: TestId) -> TestId | None:
+        """Return the id of the suite's method that this subtest runs, if it runs one."""
+        return self._methods.get((with_parents(test)[-1], name_of(test).rpartition("/")[2]))
 
-    def reached(self, tests: Sequence[TestCase]) -> dict[Lines, frozenset[str]]:
+    def reached(self, tests: Sequence[TestCase]) -> dict[Lines, frozenset[TestId]]:
         """What a test runs outside its suite's methods, such as their set-up, counts for each of them."""
         owned = defaultdict[tuple[str, ...], list[str]](list)
         for test in tests:

@@ -1,10 +1,11 @@
-"""Why a test failed: by one of its checks, or by a crash."""
+"""Tells why a test failed: by one of its checks, or by a crash."""
 
 import re
 from contextlib import suppress
 from pathlib import Path
 
 from reviewbot.model.experiment import Failure
+from reviewbot.model.ids import TestId
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.transcript import GoTestRun, plain
 
@@ -16,7 +17,7 @@ _TRACE = re.compile(r"Error Trace:.*?Error:", re.DOTALL)
 _LONGEST = 200
 
 
-def explain(test: str, run: GoTestRun, folder: Path, last_words: str) -> Failure:
+def explain(test: TestId, run: GoTestRun, folder: Path, last_words: str) -> Failure:
     output = plain("".join(run.output))
     if crash := _CRASH.search(output):
         return Failure(test, False, _one_line(crash[0]))
@@ -28,7 +29,8 @@ def explain(test: str, run: GoTestRun, folder: Path, last_words: str) -> Failure
             return Failure(test, True, _one_line(f"{file}:{line}: {_TRACE.sub('', text)}"))
     if run.panicked or not run.ended:
         return Failure(test, False, _one_line(last_words) or "the process ended during the test")
-    return Failure(test, True, _one_line(output[max(output.find("[FAILED]"), 0) :]) or "the test failed")
+    start = max(output.find("[FAILED]"), 0)  # Ginkgo's mark
+    return Failure(test, True, _one_line(output[start:]) or "the test failed")
 
 
 def not_built(package: GoPackage, output: str) -> Failure:

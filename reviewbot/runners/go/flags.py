@@ -1,4 +1,4 @@
-"""The flags of one `go test` command, sorted into those that build a test binary and those that it takes."""
+"""Sorts the flags of a `go test` command into those that build a test binary and those that it takes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ class Flags:
     test: tuple[str, ...]
 
     def last(self, name: str) -> str:
-        """The value that holds for a flag such as `-ldflags` or `-test.skip`."""
+        """Return the value that holds for a flag such as `-ldflags` or `-test.skip`."""
         values = [flag.partition("=")[2] for flag in (*self.build, *self.test) if flag.startswith(f"{name}=")]
         return values[-1] if values else ""
 
 
 def sort_flags(inherited: Sequence[str], configured: Sequence[str]) -> Flags:
-    """As `go test` does, skip a flag of GOFLAGS that is meant for another command, and hand on one of the project's."""
+    """Sort GOFLAGS and `go-flags`. As under `go test`, only an unknown flag of the latter goes to the binary."""
     build, test, _ = _sort(inherited)
     own_build, own_test, custom = _sort(configured)
     return Flags((*build, *own_build), (*test, *own_test, *custom))

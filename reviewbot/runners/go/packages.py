@@ -1,4 +1,4 @@
-"""A module's packages, as `go list` sees them, and which of them a file can matter to."""
+"""Lists a module's packages with `go list`, and tells which of them a file can matter to."""
 
 import posixpath
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewbot.change.copy import Copy
+from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.go.toolchain import Toolchain, cannot_start, json_objects
 
 _FIELDS = (
@@ -28,11 +29,11 @@ class GoPackage:
     files: tuple[str, ...]  # from the repository's root too
     test_files: tuple[str, ...]
     runs_untraced: bool  # its tests or their helpers may run the module's code in a child process, which no probe sees
-    builder: bytes = field(repr=False, compare=False)  # their source, where they may even compile it
+    build_code: bytes = field(repr=False, compare=False)  # their source, if they may even compile the module
 
     @property
-    def id(self) -> str:
-        """What stands for its tests when they fail as a whole."""
+    def id(self) -> TestId:
+        """This id stands for all its tests when they fail as a whole."""
         return (*self.test_files, *self.files, self.folder)[0]
 
 
@@ -61,16 +62,16 @@ class GoModule:
         )
 
     def import_path(self, project: str, folder: str) -> str:
-        """Of a folder directly in the module's own."""
+        """Return the import path of a folder that is directly in the module's own."""
         some = next(iter(self.packages.values()))
         below = some.folder.removeprefix(project).strip("/")
         return posixpath.join(some.import_path.removesuffix(below), folder)
 
-    def package_of(self, test: str) -> GoPackage | None:
-        return self.packages.get(posixpath.dirname(test.partition("::")[0]))
+    def package_of(self, test: TestId) -> GoPackage | None:
+        return self.packages.get(posixpath.dirname(file_of(test)))
 
     def affected_by(self, paths: Collection[str]) -> list[GoPackage]:
-        """The packages whose tests can tell if these files change, the files' own packages first."""
+        """List the packages whose tests can tell if these files change, the files' own packages first."""
         own = {self._package_folder(path) for path in paths}
         built = {self._package_folder(path) for path in paths if not path.endswith("_test.go")}
         changed = [name for name, folder in self._folders.items() if folder in built]
@@ -80,16 +81,18 @@ class GoModule:
             # A package that is only recompiled for another's tests is not tested there.
             if not self._nodes[name].get("ForTest")
         }
-        programs = [self.packages[each] for each in folders if each in self.packages and self._is_program(each)]
+        programs = [
+            package for package in self.packages.values() if package.folder in folders and self._is_program(package)
+        ]
         found = [
             package
             for package in self.packages.values()
-            if package.folder in folders or (built and _may_build(package.builder, programs))
+            if package.folder in folders or (built and _may_build(package.build_code, programs))
         ]
         return sorted(found, key=lambda package: package.folder not in own)
 
-    def _is_program(self, folder: str) -> bool:
-        return self.names.get(self.packages[folder].import_path) == "main"
+    def _is_program(self, package: GoPackage) -> bool:
+        return self.names.get(package.import_path) == "main"
 
     def _package_folder(self, path: str) -> str:
         """A data file belongs to the nearest package above it."""
@@ -114,15 +117,16 @@ class GoModule:
     def _package(self, node: Mapping[str, Any]) -> GoPackage:
         name = node["ImportPath"]
         test_files = self._paths(node, "TestGoFiles", "XTestGoFiles")
-        production = {self._folders[each] for each in _closure([name], self._local_imports)}
-        helpers = [each for each in _closure([f"{name}.test"], self._local_imports) if each in self._nodes]
+        production = {self._folders[imported] for imported in _closure([name], self._local_imports)}
+        helpers = [imported for imported in _closure([f"{name}.test"], self._local_imports) if imported in self._nodes]
         spawners = [
             path
             for helper in helpers
             if self._folders[helper] not in production and _starts_processes(self._nodes[helper], "Imports")
             for path in self._paths(self._nodes[helper], "GoFiles")
         ]
-        spawners += test_files if _starts_processes(node, "TestImports", "XTestImports") else ()
+        if _starts_processes(node, "TestImports", "XTestImports"):
+            spawners += test_files
         text = _COMMENT.sub(b"", b"\n".join((self._root / path).read_bytes() for path in spawners))
         builds_go = bool(_BUILDS_GO.search(text))
         runs_untraced = builds_go or bool(_STARTS_ITSELF.search(text))
@@ -131,12 +135,14 @@ class GoModule:
 
     def _local_imports(self, name: str) -> list[str]:
         imports = self._nodes.get(name, {}).get("Imports", ())
-        return [each for each in imports if (folder := self._folders.get(each)) is not None and "vendor/" not in folder]
+        folders = {imported: self._folders.get(imported) for imported in imports}
+        return [imported for imported, folder in folders.items() if folder is not None and "vendor/" not in folder]
 
 
-def _may_build(builder: bytes, programs: Collection[GoPackage]) -> bool:
+def _may_build(build_code: bytes, programs: Collection[GoPackage]) -> bool:
+    """Tell whether tests with this source may compile one of these programs."""
     names = (posixpath.basename(program.folder).encode() for program in programs)
-    return bool(builder and (_BUILDS_ANYTHING.search(builder) or any(name in builder for name in names)))
+    return bool(build_code and (_BUILDS_ANYTHING.search(build_code) or any(name in build_code for name in names)))
 
 
 def _starts_processes(node: Mapping[str, Any], *keys: str) -> bool:
@@ -144,7 +150,8 @@ def _starts_processes(node: Mapping[str, Any], *keys: str) -> bool:
 
 
 def _closure(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
-    found = set(pending := list(start))
+    pending = list(start)
+    found = set(pending)
     while pending:
         new = set(neighbours(pending.pop())) - found
         found |= new

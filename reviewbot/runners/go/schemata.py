@@ -1,8 +1,8 @@
-"""One build that holds many variants, because a link costs far more than the tests that most experiments need."""
+"""Mutant schemata: one build holds many variants, as a link costs far more than most experiments' tests."""
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from itertools import combinations
 
 from mutators.go.instrument.switch import Combined, combine
@@ -23,7 +23,7 @@ class Schemata:
     def __init__(
         self, project: GoProject, variants: Mapping[Edits, Variant], head: Callable[[str], Source | None]
     ) -> None:
-        """Keeps the variants that compile. Nothing else may be using the first copy."""
+        """Build the variants, and drop those that do not compile. Nothing else may be using the first copy."""
         self._project = project
         self._variants = dict(enumerate(variants.values()))
         self._edits = [frozenset(edits) for edits in variants]
@@ -35,14 +35,14 @@ class Schemata:
             rewrites = (*combined.edits, guest)
             self.build = SharedBuild(project.toolchain, project.setup, rewrites, flags)
             with copy.edited(rewrites):
-                if not (errors := self.build.first.compile_errors(copy, self._packages(self._variants))):
+                if not (errors := self.build.first.compile_errors(copy, self._packages())):
                     return
             for number in self._to_blame(errors, combined):
                 del self._variants[number]
                 self._refused.add(self._edits[number])
 
     def switches(self, edits: Edits) -> list[int] | None:
-        """The variants that together make exactly these edits."""
+        """Return the numbers of the variants that together make exactly these edits, if there are such."""
         wanted = left = frozenset(edits)
         if wanted in self._refused:
             return None
@@ -53,32 +53,32 @@ class Schemata:
                 chosen.append(number)
                 left -= self._edits[number]
         swaps = [swap for number in chosen for swap in self._variants[number].swaps]
-        return (
-            None if left or not chosen or any(one.touches(other) for one, other in combinations(swaps, 2)) else chosen
-        )
+        if left or not chosen or any(one.touches(other) for one, other in combinations(swaps, 2)):
+            return None
+        return chosen
 
-    def _packages(self, numbers: Collection[int]) -> list[GoPackage]:
-        folders = {posixpath.dirname(edit.path) for number in numbers for edit in self._edits[number]}
+    def _folders(self, number: int) -> set[str]:
+        return {posixpath.dirname(edit.path) for edit in self._edits[number]}
+
+    def _packages(self) -> list[GoPackage]:
+        folders = {folder for number in self._variants for folder in self._folders(number)}
         return [package for folder, package in self._project.module.packages.items() if folder in folders]
 
     def _compiler_flags(self) -> list[str]:
         """Ask for every error, at its true position. Only the last -gcflags that matches a package holds for it."""
         own = self._project.toolchain.flags.last("-gcflags").removeprefix("all=")
         shared = own if own.startswith("-") else ""
-        return [f"-gcflags={package.import_path}=-e -L {shared}" for package in self._packages(self._variants)]
+        return [f"-gcflags={package.import_path}=-e -L {shared}" for package in self._packages()]
 
     def _to_blame(self, errors: str, combined: Combined) -> set[int]:
-        """By the errors' lines, else by their packages, else by the imports that they name, else all."""
+        """Pick variants to drop by the errors' lines, else their packages, else the imports they name, else all."""
         folders = {package.import_path: package.folder for package in self._project.module.packages.values()}
         blamed = set[int]()
         for name, messages in _SECTION.findall(errors):
             folder = folders.get(name, folders.get(name.removesuffix("_test")))
             places = [(posixpath.join(folder or "", file), int(line)) for file, line in _POSITION.findall(messages)]
-            blamed |= {number for place in places for number in combined.owners.get(place, ())} or {
-                number
-                for number in self._variants
-                if any(posixpath.dirname(edit.path) == folder for edit in self._edits[number])
-            }
+            on_those_lines = {number for place in places for number in combined.owners.get(place, ())}
+            blamed |= on_those_lines or {number for number in self._variants if folder in self._folders(number)}
         # An import that is missing or makes a cycle stops the build before the compiler starts.
         named = set(re.findall(r"[\w./~-]*\w", errors))
         importers = {

@@ -1,4 +1,4 @@
-"""The path under which Go sees each copy.
+"""Gives each copy a path that Go has seen before.
 
 Go's build cache is keyed on a package's directory, so a new temporary folder would compile the whole module, and
 its `vendor`, in every review. `-trimpath` cures that, but breaks tests that find their files with `runtime.Caller`.

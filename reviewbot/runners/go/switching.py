@@ -48,7 +48,7 @@ class Switcher:
         schemata = Schemata(self._project, offered, self._source)
         self._variants = {edits: variant for edits, variant in offered.items() if schemata.switches(edits)}
         paths = {edit.path for edits in new for edit in edits}
-        testers = {package for path in paths for package in self._testers[path] if not package.builder}
+        testers = {package for path in paths for package in self._testers[path] if not package.build_code}
         schemata.build.binaries(self._project.setup.copies[0], list(testers))
         self._schemata.append(schemata)
 
@@ -69,7 +69,7 @@ class Switcher:
 
     def _find_build(self, edits: Edits, selection: Selection) -> tuple[str, SharedBuild, list[int]] | None:
         """Return the name of a build that holds these edits, the build, and the switches that turn them on."""
-        if any(package.builder for package in selection.packages):
+        if any(package.build_code for package in selection.packages):
             return None
         if not edits and self._first_run.green_with_probes >= selection.packages.keys():
             return "probed", self._first_run.probed, []

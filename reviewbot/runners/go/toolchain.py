@@ -1,4 +1,4 @@
-"""The `go` command: that it is there and new enough, and the environment in which it and the tests run."""
+"""Finds and runs the `go` command, and makes the environment in which it and the tests run."""
 
 import json
 import os
@@ -105,5 +105,5 @@ def cannot_start(output: str) -> NoVerdictError:
 
 
 def json_objects(output: str) -> list[Any]:
-    """The objects that a command printed, among whatever it said about downloads."""
+    """Parse the objects that a command printed, among whatever it said about downloads."""
     return [json.loads(text) for text in re.findall(r"^\{$.*?^\}$", output, re.MULTILINE | re.DOTALL)]

@@ -1,4 +1,4 @@
-"""What a test binary printed under `-test.v=test2json`, which marks the lines that frame each test."""
+"""Reads what a test binary printed under `-test.v=test2json`, which marks the lines that frame each test."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ _PANIC = re.compile(r"^(panic|fatal error): .*", re.MULTILINE)
 
 @dataclass
 class GoTestRun:
-    """Of one test or subtest."""
+    """This is what became of one test or subtest."""
 
     name: str
     state: str = "RUN"  # or PAUSE, PASS, FAIL, SKIP
@@ -32,7 +32,7 @@ class Transcript:
     last_words: str  # the panic, else the last line
 
     def innermost(self, state: str) -> list[GoTestRun]:
-        """The runs in a state, less those with a subtest in it."""
+        """List the runs that are in this state and have no subtest in it."""
         found = [run for run in self.runs.values() if run.state == state]
         parents = {parent for run in found for parent in parent_names(run.name)}
         return [run for run in found if run.name not in parents]

@@ -1,4 +1,4 @@
-"""The interpreter that runs a project's tests, and the variables under which it imports a private copy."""
+"""Finds the interpreter for a project's tests, and the variables under which it imports a private copy."""
 
 from reviewbot.runners.pytest.environment.find import Environment, find_environment
 

@@ -1,4 +1,4 @@
-"""Building an environment with uv, for a project that has none."""
+"""Builds an environment with uv, for a project that has none."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 from uv import find_uv_bin
 
 from reviewbot.change.listing import bring_tags, committed_at
@@ -19,9 +20,9 @@ from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import python_in
 from reviewbot.runners.pytest.environment.imports import installed_as
 from reviewbot.runners.pytest.environment.interpreter import probe
+from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_toml, table
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import keep_only_outputs
-from reviewbot.runners.pytest.environment.project import Project, items, read_toml, table
 from reviewbot.runners.pytest.environment.requirements import git_url, name_of
 
 OLD_COMMIT = timedelta(days=30)
@@ -29,14 +30,14 @@ LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
 _UNREACHABLE = re.compile(r"error sending request|Network connectivity is disabled|network was disabled")
 
 
-class Builder:
+class EnvironmentBuilder:
     def __init__(self, setup: Setup, needs: Needs, folder: Path) -> None:
         self.setup, self.needs, self.folder = setup, needs, folder
         self.work = setup.scratch / "environment"
         self.tree = self.work / "tree"  # a build writes into its source, so it gets one of its own
 
     def build(self, pythons: Sequence[Path]) -> None:
-        """`pythons` suit the project, the best first."""
+        """Build on the first of `pythons`, which all suit the project, or else on one that uv or pyenv has."""
         try:
             shutil.copytree(self.needs.project.root, self.tree, symlinks=True)
             self._create(pythons)
@@ -53,14 +54,14 @@ class Builder:
             raise NoVerdictError("no-python", cause, "Install one, or name an environment with --python.", done.output)
 
     def _from_pyenv(self) -> Path | None:
-        """uv sees only those of pyenv's versions that are switched on."""
+        """Return the newest of pyenv's versions that suits. uv itself sees only those that are switched on."""
         versions = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
-        found = [each for each in versions.glob("3.*") if re.fullmatch(r"[\d.]+", each.name)]
-        suited = [each for each in found if each.name in self.needs.python]
-        return python_in(max(suited, key=lambda each: list(map(int, each.name.split("."))))) if suited else None
+        names = [folder.name for folder in versions.glob("3.*") if re.fullmatch(r"[\d.]+", folder.name)]
+        suited = [name for name in names if name in self.needs.python]
+        return python_in(versions / max(suited, key=Version)) if suited else None
 
     def _install_requirements(self) -> None:
-        """As locked, else as declared, else with any version of the test tools: old pins may no longer install."""
+        """Install as locked, else as declared, else with any version of the test tools, as old pins may fail."""
         needs = self.needs
         needed = needs.to_start + needs.to_run
         lines = [*(needed + needs.to_test).indexes, *map(self._line, needed.packages)]
@@ -80,18 +81,18 @@ class Builder:
         raise _failed("the project's requirements", done.output)
 
     def _as_of_the_commit(self) -> list[str]:
-        """An old commit's tests were written for the releases of its day, and a newer one's warning can fail them."""
+        """Ask for the releases of an old commit's day, since a newer release's warning can fail its tests."""
         made = committed_at(self.tree)
         return ["--exclude-newer", made.isoformat()] if datetime.now(UTC) - made > OLD_COMMIT else []
 
     def _install_projects(self) -> None:
-        """Not as editable: what the build makes must outlive its source folder."""
-        projects = [each for each in (self.needs.project, *self.needs.siblings.values()) if each.installable]
+        """Install the projects, but not as editable: what their build makes must outlive its source folder."""
+        projects = [project for project in (self.needs.project, *self.needs.siblings.values()) if project.installable]
         if not projects:
             return
         if self.setup.checkout:  # many builds take the version from its tags
             bring_tags(self.setup.checkout, self.tree)
-        sources = [(each.name, (self.tree / each.path).as_uri()) for each in projects]
+        sources = [(project.name, (self.tree / project.path).as_uri()) for project in projects]
         # Without tags the version may come out as 0.1, which a package that depends on the project would refuse.
         overrides = self._file("overrides", [f"{name} @ {url}" for name, url in sources if name])
         indexes = self._file("indexes", self.needs.to_run.indexes)
@@ -108,11 +109,16 @@ class Builder:
         source = table({canonicalize_name(name): entry for name, entry in sources.items()}, name_of(requirement))
         url = git_url(source) if "git" in source else source.get("url") or requirement.url
         extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
-        wanted = f" @ {url} " if url else str(requirement.specifier) if pinned else ""
-        return f"{requirement.name}{extras}{wanted}" + (f"; {requirement.marker}" if requirement.marker else "")
+        line = requirement.name + extras
+        if url:
+            line += f" @ {url} "
+        elif pinned:
+            line += str(requirement.specifier)
+        return f"{line}; {requirement.marker}" if requirement.marker else line
 
     def _file(self, name: str, lines: Sequence[str]) -> str:
-        (file := self.work / f"{name}.txt").write_text("\n".join(lines), "utf-8")
+        file = self.work / f"{name}.txt"
+        file.write_text("\n".join(lines), "utf-8")
         # uv splits the value of some options at spaces, which the scratch folder's path may hold.
         return os.path.relpath(file, self.tree / self.needs.project.path)
 
@@ -131,17 +137,16 @@ class Builder:
         )
 
 
-def lock_file(project: Project) -> Path | None:
-    files = (
-        project.root / folder / name
-        for folder in (Path(project.path), *Path(project.path).parents)
-        for name in LOCK_FILES
-    )
-    return next(filter(Path.is_file, files), None)
+def lock_file(project: PythonProject) -> Path | None:
+    for folder in (Path(project.path), *Path(project.path).parents):
+        for name in LOCK_FILES:
+            if (file := project.root / folder / name).is_file():
+                return file
+    return None
 
 
-def _locked(project: Project) -> Iterator[str]:
-    """The versions that the project's own CI uses, where its lock file has just one."""
+def _locked(project: PythonProject) -> Iterator[str]:
+    """Yield a constraint for each package that the lock file pins to one version, as the project's own CI has it."""
     file = lock_file(project)
     packages = [table(entry) for entry in items(read_toml(file), "package")] if file else []
     versions = Counter(package.get("name") for package in packages)

@@ -1,4 +1,4 @@
-"""Which interpreter runs the tests: the one given, the first that can, or one built for the purpose."""
+"""Chooses the interpreter for the tests: the one given, the first that can, or one built for the purpose."""
 
 import os
 import shutil
@@ -15,19 +15,22 @@ BUILT = "built by reviewbot from the project's metadata"
 
 
 def choose(setup: Setup, needs: Needs) -> tuple[Interpreter, str]:
-    """The interpreter and how it was found."""
+    """Return the interpreter, and how it was found."""
     if setup.python:
         return _given(setup.python, setup, needs), "given with --python"
     passed_over: list[tuple[Interpreter, str, str]] = []
-    folder = next(filter(Path.is_dir, [(setup.checkout or needs.project.root) / setup.project, needs.project.root]))
+    folder = (setup.checkout or needs.project.root) / setup.project
+    if not folder.is_dir():
+        folder = needs.project.root
     for candidate in candidates(setup, bool(needs.project.poetry)):
         if any(candidate.python.parent == other.executable.parent for other, _, _ in passed_over):
             continue
         if not (found := probe(candidate.python, folder, setup.clock)):
             continue
         # What someone set up for this project is trusted to hold the test tools that matter.
-        made_for_it = candidate.dedicated or needs.is_home(found)
-        if not (fault := needs.cannot_run(found) if made_for_it else needs.falls_short(found)):
+        made_for_it = candidate.dedicated or needs.is_installed_from_source(found)
+        fault = needs.cannot_run(found) if made_for_it else needs.falls_short(found)
+        if not fault:
             return found, candidate.origin
         passed_over.append((found, candidate.origin, fault))
     try:

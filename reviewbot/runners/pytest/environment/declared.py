@@ -1,11 +1,11 @@
-"""The requirements that a project declares, wherever its tools keep them."""
+"""Reads the requirements that a project declares, wherever its tools keep them."""
 
 import re
 from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
 
-from reviewbot.runners.pytest.environment.project import Project, dig, items, read_ini, read_toml, strings, table
+from reviewbot.runners.pytest.environment.metadata import PythonProject, dig, items, read_ini, read_toml, strings, table
 from reviewbot.runners.pytest.environment.requirements import Requirements, from_poetry, name_of, parse, parse_file
 
 _FOR_TESTS = re.compile(r"(unit-?)?tests?|testing|pytest|hatch-test")
@@ -19,7 +19,7 @@ _TOOLS = re.compile(
 )
 
 
-def for_running(project: Project) -> Requirements:
+def for_running(project: PythonProject) -> Requirements:
     dynamic = strings(project.pyproject, "tool", "setuptools", "dynamic", "dependencies", "file")
     lines = [
         *strings(project.pyproject, "project", "dependencies"),
@@ -36,22 +36,23 @@ def for_running(project: Project) -> Requirements:
     return found + Requirements(indexes=[f"--extra-index-url {url}" for url in urls])
 
 
-def for_testing(project: Project) -> Requirements:
-    """The lists named for tests. Those for all development count only where these do not even name pytest."""
+def for_testing(project: PythonProject) -> Requirements:
+    """Join the lists named for tests. One for all development counts only if these do not even name pytest."""
     lists = list(_named_lists(project))
     found = sum((listed for name, listed in lists if _FOR_TESTS.fullmatch(name)), _from_tox(project))
     if not any(name.startswith("pytest") for name in found.names()):
         wider = (listed for name, listed in lists if _FOR_DEVELOPMENT.fullmatch(name) or "pytest" in listed.names())
         ranked = sorted(wider, key=lambda listed: ("pytest" not in listed.names(), len(listed.packages)))
-        found += _without_tools(ranked[0]) if ranked else Requirements()
+        if ranked:
+            found += _without_tools(ranked[0])
     return found
 
 
-def extra(project: Project, name: str) -> Requirements:
+def extra(project: PythonProject, name: str) -> Requirements:
     return sum((listed for own, listed in _extras(project) if own == canonicalize_name(name)), Requirements())
 
 
-def _extras(project: Project) -> Iterator[tuple[str, Requirements]]:
+def _extras(project: PythonProject) -> Iterator[tuple[str, Requirements]]:
     lists = {name: _cfg_lines(text) for name, text in table(project.setup_cfg, "options.extras_require").items()}
     for source in (
         table(project.setup_py, "extras_require"),
@@ -70,7 +71,7 @@ def _extras(project: Project) -> Iterator[tuple[str, Requirements]]:
         yield canonicalize_name(name), parse(lines, project)
 
 
-def _named_lists(project: Project) -> Iterator[tuple[str, Requirements]]:
+def _named_lists(project: PythonProject) -> Iterator[tuple[str, Requirements]]:
     yield from _extras(project)
     tool = table(project.pyproject, "tool")
     lists = [
@@ -92,20 +93,20 @@ def _named_lists(project: Project) -> Iterator[tuple[str, Requirements]]:
             yield "-".join(word for word in words if word != "requirements"), parse_file(file, project)
 
 
-def _group(project: Project, name: str, within: tuple[str, ...] = ()) -> list[str]:
+def _group(project: PythonProject, name: str, within: tuple[str, ...] = ()) -> list[str]:
     groups = {canonicalize_name(own): group for own, group in table(project.pyproject, "dependency-groups").items()}
     entries = [] if name in within else items(groups, canonicalize_name(name))
     included = [other for entry in entries for other in strings(entry, "include-group")]
     return strings(entries) + [line for other in included for line in _group(project, other, (*within, name))]
 
 
-def _hatch_lines(project: Project, settings: object) -> list[str]:
+def _hatch_lines(project: PythonProject, settings: object) -> list[str]:
     own = [f"{project.name}[{name}]" for name in strings(settings, "features")]
     return strings(settings, "dependencies") + strings(settings, "extra-dependencies") + own
 
 
-def _from_tox(project: Project) -> Requirements:
-    """What every one of tox's environments gets. A line for only some of them, "py39: x", is no requirement."""
+def _from_tox(project: PythonProject) -> Requirements:
+    """Read what all of tox's environments get. A line for only some of them, "py39: x", is no requirement."""
     sections = [
         dig(read_ini(project.folder / "tox.ini"), "testenv"),
         dig(read_toml(project.folder / "tox.toml"), "env_run_base"),

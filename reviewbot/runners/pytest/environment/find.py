@@ -1,4 +1,4 @@
-"""From a project to the environment of its tests."""
+"""Puts together the environment of a project's tests."""
 
 import os
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.choice import choose
 from reviewbot.runners.pytest.environment.fingerprint import fingerprint
 from reviewbot.runners.pytest.environment.imports import ImportPath, import_path, installed_as
+from reviewbot.runners.pytest.environment.metadata import PythonProject
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import build_outputs
-from reviewbot.runners.pytest.environment.project import Project
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Environment:
     import_path: ImportPath
 
     def variables(self, copy: Copy) -> dict[str, str]:
-        """The whole environment for tests in that copy."""
+        """Return all the environment variables for tests in this copy."""
         variables = child_environment(
             PATH=os.pathsep.join([str(self.python.parent), *os.get_exec_path()]),
             PYTHONPATH=os.pathsep.join(map(str, self.import_path.of(copy))),
@@ -44,13 +44,13 @@ class Environment:
 
 
 def find_environment(setup: Setup, needs_pytest: bool = True) -> Environment:
-    project = Project(setup.copies[0].root, setup.project)
+    project = PythonProject(setup.copies[0].root, setup.project)
     needs = Needs(project, needs_pytest, setup.config.pytest_args)
     interpreter, origin = choose(setup, needs)
     projects = needs.projects_for(interpreter)
-    for each in projects:
-        if package := installed_as(each, interpreter):
-            outputs = build_outputs(package, each)
+    for used in projects:
+        if package := installed_as(used, interpreter):
+            outputs = build_outputs(package, used)
             for copy in setup.copies:
                 copy.carry(outputs)
     pytest = interpreter.packages.get("pytest")

@@ -1,4 +1,4 @@
-"""All that a test's outcome depends on in an interpreter."""
+"""Digests all that a test's outcome depends on in an interpreter."""
 
 import os
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from reviewbot.runners.fingerprint import digest, telling_variables
+from reviewbot.runners.fingerprint import digest, relevant_variables
 from reviewbot.runners.pytest.environment.imports import in_copy
 from reviewbot.runners.pytest.environment.interpreter import Interpreter
 
@@ -26,7 +26,7 @@ def fingerprint(interpreter: Interpreter, checkout: Path | None, root: Path) -> 
         if not in_copy(place, checkout, root)
     ]
     stamps = [stamp for place in editable for stamp in islice(_stamps(place), MOST_FILES)]
-    return digest([interpreter.build, str(interpreter.prefix), packages, stamps, telling_variables()])
+    return digest([interpreter.build, str(interpreter.prefix), packages, stamps, relevant_variables()])
 
 
 def _stamps(place: Path) -> Iterator[tuple[str, int, int]]:

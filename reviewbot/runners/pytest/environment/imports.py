@@ -1,4 +1,4 @@
-"""The PYTHONPATH under which an interpreter imports the private copy, however the project is installed."""
+"""Works out the PYTHONPATH under which an interpreter imports the private copy, however the project is installed."""
 
 import os
 from collections import Counter
@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from reviewbot.change.copy import Copy
 from reviewbot.change.listing import tracked
-from reviewbot.runners.pytest.environment.interpreter import Interpreter, Package, names_in, users_path
-from reviewbot.runners.pytest.environment.project import Project
+from reviewbot.runners.pytest.environment.interpreter import Distribution, Interpreter, names_in, users_path
+from reviewbot.runners.pytest.environment.metadata import PythonProject
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,12 @@ class ImportPath:
             if not link.is_symlink():
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(copy.root / target)
-        return [*(copy.root / folder for folder in self.folders), *([linked] if self.links else [])]
+        folders = [copy.root / folder for folder in self.folders]
+        return [*folders, linked] if self.links else folders
 
 
-def import_path(interpreter: Interpreter, projects: Sequence[Project], checkout: Path | None) -> ImportPath:
-    """`projects` are the one under review and those beside it that it uses."""
+def import_path(interpreter: Interpreter, projects: Sequence[PythonProject], checkout: Path | None) -> ImportPath:
+    """Find the folders to import from. `projects` are the one under review, then those beside it that it uses."""
     root = projects[0].root
     users = [in_copy(entry, checkout, root) or entry for entry in users_path()]
     folders = [folder for entry in interpreter.path if (folder := in_copy(entry, checkout, root))]
@@ -38,8 +39,8 @@ def import_path(interpreter: Interpreter, projects: Sequence[Project], checkout:
         named |= {name: _inside(project, folder) for name, folder in project.package_folders.items() if name}
     links = {}
     for name, place in named.items():
-        if place and (holder := _holder(name, place)):
-            folders.append(holder)
+        if place and (import_root := _import_root(name, place)):
+            folders.append(import_root)
         elif place and not any(name.startswith(f"{other}.") and named[other] for other in named):
             links[name] = place.parent if place.name == "__init__.py" else place
     # An install comes after the standard library, and PYTHONPATH before it.
@@ -50,26 +51,28 @@ def import_path(interpreter: Interpreter, projects: Sequence[Project], checkout:
 
 
 def in_copy(place: Path, checkout: Path | None, root: Path) -> Path | None:
-    """A place in the checkout as a path from the root, if the copy has it too. A virtualenv there is not copied."""
+    """Turn a place in the checkout into a path from the root, if the copy has it too. It has no virtualenv."""
     if not checkout or not place.resolve().is_relative_to(checkout.resolve()) or place.name.endswith("-packages"):
         return None
     relative = place.resolve().relative_to(checkout.resolve())
     return next((path for path in (relative, Path(f"{relative}.py")) if (root / path).exists()), None)
 
 
-def installed_as(project: Project, interpreter: Interpreter) -> Package | None:
-    """Where `setup.py` computes the project's name, its files give it away."""
+def installed_as(project: PythonProject, interpreter: Interpreter) -> Distribution | None:
+    """Find the project among the installed packages: by name, or by its files if `setup.py` computes the name."""
     if project.name or not project.installable:
         return interpreter.packages.get(project.name)
     local = (package for package in interpreter.packages.values() if package.source)
     return next((package for package in local if installed_from(package, project)), None)
 
 
-def installed_from(package: Package, project: Project) -> dict[str, Path]:
-    """For each top-level name of an installed copy, the folder of the repository that holds its source."""
+def installed_from(package: Distribution, project: PythonProject) -> dict[str, Path]:
+    """Map each top-level name of an installed package to the folder of the repository that holds its source."""
     modules = {path for path in package.files() if path.endswith(".py")}
+    if not modules:
+        return {}
     votes: dict[str, Counter[Path]] = {}
-    for path in tracked(project.folder, "*.py") if modules else ():
+    for path in tracked(project.folder, "*.py"):
         parts = path.split("/")
         for depth in range(len(parts)):
             if "/".join(parts[depth:]) in modules:
@@ -80,10 +83,11 @@ def installed_from(package: Package, project: Project) -> dict[str, Path]:
     }
 
 
-def _source_folders(project: Project, interpreter: Interpreter) -> Iterator[Path]:
+def _source_folders(project: PythonProject, interpreter: Interpreter) -> Iterator[Path]:
     package = installed_as(project, interpreter)
     known = [folder for name in project.source_folders if (folder := _inside(project, name))]
-    known += installed_from(package, project).values() if package else ()
+    if package:
+        known += installed_from(package, project).values()
     yield from known
     if not known:
         source = project.folder / "src"
@@ -100,13 +104,13 @@ def _hides_a_package(folder: Path, interpreter: Interpreter) -> bool:
     return any(_is_module(site, name) for site in sites for name in names)
 
 
-def _inside(project: Project, folder: str) -> Path | None:
+def _inside(project: PythonProject, folder: str) -> Path | None:
     path = Path(os.path.normpath(Path(project.path, folder)))
     return path if not path.is_absolute() and ".." not in path.parts and (project.root / path).is_dir() else None
 
 
-def _holder(name: str, place: Path) -> Path | None:
-    """The folder from which `place` is imported as `name`, if its path spells that name."""
+def _import_root(name: str, place: Path) -> Path | None:
+    """Return the folder from which `place` is imported as `name`, if its path spells that name."""
     module = place.parent if place.name == "__init__.py" else place
     parts = tuple(name.split("."))
     spelt = tuple(PurePosixPath(part).stem for part in module.parts[-len(parts) :])

@@ -1,4 +1,4 @@
-"""What an interpreter is and what it has installed, from one short process and a look at its folders."""
+"""Finds out what an interpreter is and what it has installed, from one short process and a look at its folders."""
 
 import csv
 import json
@@ -21,7 +21,7 @@ _ANSWER = re.compile(r"^reviewbot-probe (.*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Package:
+class Distribution:
     version: str
     info: Path  # its .dist-info or .egg-info
 
@@ -33,7 +33,7 @@ class Package:
 
     @property
     def source(self) -> Path | None:
-        """The folder or archive on this machine that it was installed from."""
+        """Return the folder or archive on this machine that it was installed from, if any."""
         with suppress(ValueError, KeyError, TypeError):
             url = urlsplit(json.loads(self.read("direct_url.json"))["url"])
             if url.scheme == "file":
@@ -42,7 +42,7 @@ class Package:
         return self.info.parent if in_tree else None
 
     def files(self) -> list[str]:
-        """What it put on the import path."""
+        """List the files that it put on the import path."""
         listed = (row[0] for row in csv.reader(self.read("RECORD").splitlines()) if row)
         return [path for path in listed if not re.search(r"^\.\.|^/|\.dist-info/|\.(pyc|pth)$|^__editable__", path)]
 
@@ -58,7 +58,7 @@ class Interpreter:
     standard: tuple[Path, ...]  # the standard library's folders
     path: tuple[Path, ...]  # sys.path
     redirected: dict[str, Path]  # by the import hooks of editable installs
-    packages: dict[str, Package]  # by canonical name
+    packages: dict[str, Distribution]  # by canonical name
 
     def wants(self, requirement: Requirement) -> bool:
         markers = {
@@ -74,21 +74,19 @@ class Interpreter:
 
 
 def users_path() -> list[Path]:
-    """PYTHONPATH, with entries that keep their meaning in another folder."""
+    """Return the entries of PYTHONPATH, made absolute so that they keep their meaning in another folder."""
     return [Path(os.path.abspath(entry)) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
 
 
 def probe(python: Path, folder: Path, clock: Clock) -> Interpreter | None:
-    """None for anything but a working Python 3. `folder` decides which one a version manager's shim starts."""
+    """Describe a working Python 3, or return None. `folder` decides which one a version manager's shim starts."""
     variables = process.child_environment(PYTHONPATH=os.pathsep.join(map(str, users_path())))
     command = [str(python), "-B", str(Path(__file__).with_name("probe.py"))]
     try:
-        answer = _ANSWER.search(
-            process.run(command, folder, variables, clock, PROBE_SECONDS, output_limit=1 << 22).output
-        )
+        done = process.run(command, folder, variables, clock, PROBE_SECONDS, output_limit=1 << 22)
     except OSError:
         return None
-    if not answer:
+    if not (answer := _ANSWER.search(done.output)):
         return None
     facts = json.loads(answer[1])
     path = tuple(Path(entry) for entry in facts["path"] if os.path.isabs(entry))
@@ -113,7 +111,7 @@ def names_in(folder: Path) -> list[str]:
         return []
 
 
-def _packages(folder: Path) -> Iterator[tuple[str, Package]]:
+def _packages(folder: Path) -> Iterator[tuple[str, Distribution]]:
     for entry in names_in(folder):
         if found := re.fullmatch(r"(.+?)(?:-(\d[^-]*).*)?\.(?:dist|egg)-info", entry):
-            yield canonicalize_name(found[1]), Package(found[2] or "", folder / entry)
+            yield canonicalize_name(found[1]), Distribution(found[2] or "", folder / entry)

@@ -1,4 +1,4 @@
-"""What it takes to run a project's tests, and what an interpreter lacks of it."""
+"""Works out what it takes to run a project's tests, and what an interpreter lacks of it."""
 
 import copy
 import re
@@ -14,9 +14,9 @@ from mutators.prose import code, listing
 from reviewbot.change.listing import lines_matching, tracked
 from reviewbot.runners.pytest.environment import declared
 from reviewbot.runners.pytest.environment.imports import installed_as
-from reviewbot.runners.pytest.environment.interpreter import Interpreter, Package
+from reviewbot.runners.pytest.environment.interpreter import Distribution, Interpreter
+from reviewbot.runners.pytest.environment.metadata import MARKERS, PythonProject, dig, read_text, strings, table
 from reviewbot.runners.pytest.environment.plugins import needed_plugins
-from reviewbot.runners.pytest.environment.project import MARKERS, Project, dig, read_text, strings, table
 from reviewbot.runners.pytest.environment.requirements import Requirements, name_of, parse, poetry_specifier
 
 OLDEST_PYTHON = ">=3.9"
@@ -29,23 +29,29 @@ _BUILDS_SOMETHING = re.compile(
 
 
 class Needs:
-    def __init__(self, project: Project, needs_pytest: bool, pytest_args: Sequence[str]) -> None:
+    """`cannot_start`, `cannot_run` and `falls_short` are ever stricter. Each completes "It ...", or returns None."""
+
+    def __init__(self, project: PythonProject, needs_pytest: bool, pytest_args: Sequence[str]) -> None:
         self.project = project
         self.needs_pytest = needs_pytest
-        self.siblings: dict[str, Project] = {}  # the repository's other projects that this one depends on
-        required, wanted = needed_plugins(project, pytest_args) if needs_pytest else ([], [])
-        self.to_start = self._expanded(parse([str(OLDEST_PYTEST)] * needs_pytest + required, project))
+        self.siblings: dict[str, PythonProject] = {}  # the repository's other projects that this one depends on
+        required: list[str] = []
+        wanted: list[str] = []
+        if needs_pytest:
+            plugins, wanted = needed_plugins(project, pytest_args)
+            required = [str(OLDEST_PYTEST), *plugins]
+        self.to_start = self._expanded(parse(required, project))
         self.to_run = self._expanded(declared.for_running(project))
         self.to_test = self._expanded(declared.for_testing(project) + parse(wanted, project))
 
     @cached_property
-    def neighbours(self) -> dict[str, Project]:
-        """The repository's other projects, by name. Those under tests or examples only pose as packages."""
+    def neighbours(self) -> dict[str, PythonProject]:
+        """Find the repository's other projects, by name. Those under tests or examples only pose as packages."""
         files = tracked(self.project.root, *(f":(glob)**/{name}" for name in MARKERS))
         folders = {file.rpartition("/")[0] for file in files} - {self.project.path}
         posing = re.compile(r"tests?|testing|testdata|fixtures|examples?|docs?|_?vendor|third.party")
         real = [folder for folder in sorted(folders) if not any(map(posing.fullmatch, PurePosixPath(folder).parts))]
-        projects = (Project(self.project.root, folder) for folder in real)
+        projects = (PythonProject(self.project.root, folder) for folder in real)
         return {other.name: other for other in projects if other.name and other.name != self.project.name}
 
     @cached_property
@@ -58,7 +64,7 @@ class Needs:
 
     @cached_property
     def install(self) -> bool:
-        """Whether the source alone will not do: a build adds files or entry points, or the code reads its metadata."""
+        """The project must be installed if its build adds files or entry points, or its code reads its metadata."""
         project = self.project
         has_backend = dig(project.pyproject, "build-system") or not table(project.pyproject, "project")
         if not project.installable or not (has_backend or project.setup_py):
@@ -69,22 +75,23 @@ class Needs:
         pattern = r"importlib[._]metadata|from importlib import .*metadata|get_distribution\("
         return bool(lines_matching(project.folder, pattern, "*.py"))
 
-    def is_home(self, interpreter: Interpreter) -> bool:
-        """Whether the project is installed there from source, so that someone has set it up for these tests."""
+    def is_installed_from_source(self, interpreter: Interpreter) -> bool:
+        """Tell whether the project is installed from source, a sign that the interpreter was set up for it."""
         package = installed_as(self.project, interpreter)
         return bool(package and package.source)
 
-    def projects_for(self, interpreter: Interpreter) -> list[Project]:
-        """This project, and those beside it that the interpreter does not have from an index."""
+    def projects_for(self, interpreter: Interpreter) -> list[PythonProject]:
+        """List this project, and those beside it that the interpreter does not have from an index."""
         local = {name for name, package in interpreter.packages.items() if package.source} - {self.project.name}
         used = local | (self.siblings.keys() - interpreter.packages.keys())
         return [self.project, *(self.neighbours[name] for name in sorted(used) if name in self.neighbours)]
 
     def cannot_start(self, interpreter: Interpreter) -> str | None:
-        """Each of these three completes "It ...", and includes the one before."""
-        if self.needs_pytest and interpreter.version not in SpecifierSet(OLDEST_PYTHON):
+        if not self.needs_pytest:
+            return None
+        if interpreter.version not in SpecifierSet(OLDEST_PYTHON):
             return f"is Python {interpreter.version}, and reviewbot needs {code(OLDEST_PYTHON)}"
-        return _lacking(interpreter, [OLDEST_PYTEST] * self.needs_pytest, exactly=True)
+        return _lacking(interpreter, [OLDEST_PYTEST], exactly=True)
 
     def cannot_run(self, interpreter: Interpreter) -> str | None:
         return self.cannot_start(interpreter) or _lacking(interpreter, (self.to_start + self.to_run).packages)
@@ -92,22 +99,25 @@ class Needs:
     def falls_short(self, interpreter: Interpreter) -> str | None:
         if interpreter.version not in self.python:
             return f"is Python {interpreter.version}, and the project needs {code(str(self.python))}"
-        return (
+        fault = (
             self.cannot_run(interpreter)
             or _lacking(interpreter, self.to_test.packages)
             or _lacking(interpreter, (self.to_run + self.to_test).packages, exactly=True)
-            or ("does not have the project installed" if self.install else None)
         )
+        if not fault and self.install:
+            return "does not have the project installed"
+        return fault
 
     def _expanded(self, listed: Requirements) -> Requirements:
-        """With each project of this repository replaced by what it and its named extras require."""
+        """Replace each project of this repository by what it and its named extras require."""
         found, waiting, seen = Requirements(indexes=list(listed.indexes)), list(listed.packages), set()
         for requirement in waiting:
             if requirement in seen:
                 continue
             seen.add(requirement)
             name = name_of(requirement)
-            if not (local := self.project if name == self.project.name else self.neighbours.get(name)):
+            local = self.project if name == self.project.name else self.neighbours.get(name)
+            if not local:
                 found.packages.append(requirement)
                 continue
             inner = sum((declared.extra(local, extra) for extra in sorted(requirement.extras)), Requirements())
@@ -126,17 +136,17 @@ def _under(requirement: Requirement, parent: Requirement) -> Requirement:
 
 
 def _lacking(interpreter: Interpreter, requirements: Iterable[Requirement], exactly: bool = False) -> str | None:
-    lacking = [
-        requirement.name + (str(requirement.specifier) if package else "")
-        for requirement in requirements
-        if interpreter.wants(requirement)
-        if not (package := interpreter.packages.get(name_of(requirement)))
-        or (exactly and not _fits(package, requirement))
-    ]
+    lacking = []
+    for requirement in filter(interpreter.wants, requirements):
+        package = interpreter.packages.get(name_of(requirement))
+        if not package:
+            lacking.append(requirement.name)
+        elif exactly and not _fits(package, requirement):
+            lacking.append(f"{requirement.name}{requirement.specifier}")
     return f"lacks {listing(list(dict.fromkeys(lacking)))}" if lacking else None
 
 
-def _fits(package: Package, requirement: Requirement) -> bool:
+def _fits(package: Distribution, requirement: Requirement) -> bool:
     try:
         return requirement.specifier.contains(Version(package.version), prereleases=True)
     except InvalidVersion:

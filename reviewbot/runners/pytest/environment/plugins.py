@@ -1,9 +1,9 @@
-"""The pytest plugins that a project's options and settings cannot do without."""
+"""Finds the pytest plugins that a project's options and settings cannot do without."""
 
 import re
 from collections.abc import Sequence
 
-from reviewbot.runners.pytest.environment.project import Project, read_ini, read_toml, strings, table
+from reviewbot.runners.pytest.environment.metadata import PythonProject, read_ini, read_toml, strings, table
 
 # Matched at the start of an option, or of a setting's name in lower case.
 _PLUGINS = {
@@ -26,8 +26,8 @@ _PLUGINS = {
 }
 
 
-def needed_plugins(project: Project, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Those that pytest does not start without, and those that only its settings speak of."""
+def needed_plugins(project: PythonProject, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the plugins that pytest does not start without, and those that only its settings speak of."""
     settings = _settings(project)
     options = [*arguments, *(word for line in strings(settings, "addopts") for word in line.split())]
     required = [word for line in strings(settings, "required_plugins") for word in line.split()]
@@ -38,8 +38,8 @@ def _matching(words: Sequence[str]) -> list[str]:
     return [plugin for plugin, pattern in _PLUGINS.items() if any(re.match(pattern, word) for word in words)]
 
 
-def _settings(project: Project) -> dict[str, object]:
-    """From the file that pytest would choose, which may be above the project."""
+def _settings(project: PythonProject) -> dict[str, object]:
+    """Read the settings from the file that pytest would choose, which may be above the project."""
     for folder in (project.folder, *project.folder.parents):
         if not folder.is_relative_to(project.root):
             break
@@ -51,6 +51,7 @@ def _settings(project: Project) -> dict[str, object]:
             table(read_ini(folder / "tox.ini"), "pytest"),
             table(read_ini(folder / "setup.cfg"), "tool:pytest"),
         ]
-        if found := next(filter(None, choices), None):
-            return found
+        for settings in choices:
+            if settings:
+                return settings
     return {}

@@ -1,4 +1,4 @@
-"""Run as a script by a candidate interpreter, which may be old: it describes itself and imports none of the project."""
+"""A candidate interpreter, which may be old, runs this script to describe itself. It imports none of the project."""
 
 import sys
 
@@ -12,7 +12,7 @@ import os  # noqa: E402
 
 
 def redirected() -> "dict[str, str]":
-    """The modules that the import hooks of editable installs serve, and from where."""
+    """Return the modules that the import hooks of editable installs serve, and from where."""
     found: dict[str, str] = {}
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # setuptools

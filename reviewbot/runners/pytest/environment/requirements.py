@@ -1,4 +1,4 @@
-"""Lists of requirements, in the spellings of pip and of Poetry."""
+"""Parses lists of requirements, in the spellings of pip and of Poetry."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from reviewbot.runners.pytest.environment.project import Project, items, read_text, strings
+from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_text, strings
 
 _INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(.+)")
 _INDEX = re.compile(r"(-i|--index-url|--extra-index-url|-f|--find-links)[ =]*\w+://\S+")
@@ -33,8 +33,8 @@ def name_of(requirement: Requirement) -> str:
     return canonicalize_name(requirement.name)
 
 
-def parse(lines: Iterable[str], project: Project, within: tuple[Path, ...] = ()) -> Requirements:
-    """`within` are the requirements files that led here, the latest last."""
+def parse(lines: Iterable[str], project: PythonProject, within: tuple[Path, ...] = ()) -> Requirements:
+    """Parse lines in the spelling of pip. `within` are the requirements files that led here, the latest last."""
     found = Requirements()
     for written in lines:
         line = _EDITABLE.sub("", re.sub(r"(^|\s)(#|--hash).*", "", written).strip())
@@ -47,15 +47,15 @@ def parse(lines: Iterable[str], project: Project, within: tuple[Path, ...] = ())
     return found
 
 
-def parse_file(file: Path, project: Project, within: tuple[Path, ...] = ()) -> Requirements:
+def parse_file(file: Path, project: PythonProject, within: tuple[Path, ...] = ()) -> Requirements:
     if file.resolve() in within:
         return Requirements()
     return parse(re.sub(r"\\\r?\n", " ", read_text(file)).splitlines(), project, (*within, file.resolve()))
 
 
-def _requirement(line: str, project: Project) -> Requirement | None:
+def _requirement(line: str, project: PythonProject) -> Requirement | None:
     if (folder := _FOLDER.fullmatch(line)) and (line.startswith(".") or "/" in folder[1]):
-        line = Project(project.folder, folder[1]).name + (folder[2] or "")
+        line = PythonProject(project.folder, folder[1]).name + (folder[2] or "")
     elif egg := _EGG.fullmatch(line):
         line = f"{egg[2]} @ {egg[1]}"
     try:
@@ -65,7 +65,7 @@ def _requirement(line: str, project: Project) -> Requirement | None:
 
 
 def from_poetry(dependencies: dict[str, object], optional: bool = False) -> list[str]:
-    """A table of Poetry's in the standard spelling."""
+    """Turn a table of Poetry's dependencies into lines in the standard spelling."""
     lines = []
     for name, written in dependencies.items():
         for entry in items(written) or [written]:
@@ -76,8 +76,9 @@ def from_poetry(dependencies: dict[str, object], optional: bool = False) -> list
 
 
 def git_url(source: dict[str, object]) -> str:
-    """Poetry and uv describe a git dependency alike."""
-    revision = "".join([f"@{name}" for key in ("rev", "tag", "branch") for name in strings(source, key)][:1])
+    """Make the URL of a git dependency, which Poetry and uv describe alike."""
+    revisions = [name for key in ("rev", "tag", "branch") for name in strings(source, key)]
+    revision = f"@{revisions[0]}" if revisions else ""
     folder = "".join(f"#subdirectory={name}" for name in strings(source, "subdirectory"))
     return f"git+{str(source['git']).removeprefix('git+')}{revision}{folder}"
 
@@ -87,14 +88,17 @@ def _poetry_line(name: str, details: dict[str, object]) -> str:
     url = git_url(details) if "git" in details else details.get("url")
     wanted = f" @ {url} " if url else poetry_specifier(str(details.get("version", "*")))
     pythons = re.findall(r"([<>=!~]+)([^,]+)", poetry_specifier(str(details.get("python", "*"))))
-    markers = [f"python_{'full_' * (number.count('.') > 1)}version {sign} '{number}'" for sign, number in pythons]
+    markers = []
+    for sign, number in pythons:
+        variable = "python_full_version" if number.count(".") > 1 else "python_version"
+        markers.append(f"{variable} {sign} '{number}'")
     markers += [f"sys_platform == '{platform}'" for platform in strings(details, "platform")]
     markers += [f"({marker})" for marker in strings(details, "markers")]
     return f"{name}{extras}{wanted}" + (f"; {' and '.join(markers)}" if markers else "")
 
 
 def poetry_specifier(constraint: str) -> str:
-    """Of alternatives, which the standard spelling lacks, the last and so the newest."""
+    """Turn a constraint into the standard spelling. That has no alternatives, so only the last one is kept."""
     clauses = []
     for sign, version in re.findall(r"([<>=!~^]*)\s*(\d[\w.*+!-]*)", constraint.rpartition("|")[2]):
         if sign not in ("^", "~"):

@@ -12,11 +12,11 @@ from reviewbot.errors import NoVerdictError
 from reviewbot.folders import cache_folder
 from reviewbot.runners.fingerprint import digest
 from reviewbot.runners.protocol import Setup
-from reviewbot.runners.pytest.environment.build import Builder, lock_file
+from reviewbot.runners.pytest.environment.build import EnvironmentBuilder, lock_file
 from reviewbot.runners.pytest.environment.candidates import python_in
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
+from reviewbot.runners.pytest.environment.metadata import MARKERS, PythonProject, read_text
 from reviewbot.runners.pytest.environment.needs import Needs
-from reviewbot.runners.pytest.environment.project import MARKERS, Project, read_text
 
 DAY = 24 * 60 * 60
 KEPT_DAYS = 30
@@ -30,7 +30,7 @@ _BUILD_INPUTS = (
 
 
 def place_for(needs: Needs) -> Path:
-    """Named for all that a build reads but the Python source, which the tests take from the copy."""
+    """Name a folder for all that a build reads, except the Python source, which the tests take from the copy."""
     listed = needs.to_start + needs.to_run + needs.to_test
     lock = lock_file(needs.project)
     projects = [needs.project, *needs.siblings.values()]
@@ -38,7 +38,7 @@ def place_for(needs: Needs) -> Path:
     return cache_folder("environments") / digest(facts)[:20]
 
 
-def _build_inputs(project: Project) -> list[str]:
+def _build_inputs(project: PythonProject) -> list[str]:
     version_lines = lines_matching(project.folder, r"^_*version(_info)?_* *[:=]", "*.py")
     return versions_of(project.folder, *_BUILD_INPUTS) + version_lines
 
@@ -64,7 +64,7 @@ def build_into(place: Path, setup: Setup, needs: Needs, pythons: Sequence[Path])
         raise NoVerdictError("cache-not-writable", cause, "Point XDG_CACHE_HOME at a folder of yours.") from error
     _prune(place.parent)
     try:
-        Builder(setup, needs, aside).build(pythons)
+        EnvironmentBuilder(setup, needs, aside).build(pythons)
         with suppress(OSError):  # another review was quicker, and built the same
             aside.rename(place)
     finally:

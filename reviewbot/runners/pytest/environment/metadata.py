@@ -1,4 +1,4 @@
-"""A project's packaging files, read without running any of them. What cannot be read counts as absent."""
+"""Reads a project's packaging files without running any of them. What cannot be read counts as absent."""
 
 import ast
 import configparser
@@ -54,13 +54,13 @@ def items(data: object, *keys: str) -> list[Any]:
 
 
 def strings(data: object, *keys: str) -> list[str]:
-    """A list's strings, or a string's lines."""
+    """Return the strings of a list, or the lines of a string, without blank ones."""
     found = dig(data, *keys)
     entries = found.splitlines() if isinstance(found, str) else items(found)
     return [entry.strip() for entry in entries if isinstance(entry, str) and entry.strip()]
 
 
-class Project:
+class PythonProject:
     def __init__(self, root: Path, path: str) -> None:
         self.root = root  # of the repository's copy
         self.path = path
@@ -71,7 +71,7 @@ class Project:
 
     @cached_property
     def setup_py(self) -> dict[str, object]:
-        """The arguments of `setup()` that are literals, or names bound to literals."""
+        """Read the arguments of `setup()` that are literals, or names bound to literals."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 nodes = list(ast.walk(ast.parse(read_text(self.folder / "setup.py"))))
@@ -83,7 +83,7 @@ class Project:
 
     @cached_property
     def name(self) -> str:
-        """Canonical; "" for a folder that is no package."""
+        """The name is in canonical form, and is "" for a folder that is no package."""
         names = [
             *strings(self.pyproject, "project", "name"),
             *strings(self.poetry, "name"),
@@ -109,7 +109,7 @@ class Project:
 
     @property
     def package_folders(self) -> dict[str, str]:
-        """setuptools' `package_dir`: a package's folder by its name, and by "" the folder that holds the rest."""
+        """Read setuptools' `package_dir`, in which the name "" stands for the folder that holds all other packages."""
         pairs = (line.partition("=") for line in strings(self.setup_cfg, "options", "package_dir"))
         declared = {
             **{name.strip(): folder.strip() for name, _, folder in pairs},
@@ -120,7 +120,7 @@ class Project:
 
     @property
     def source_folders(self) -> list[str]:
-        """Where the build backend is told that the top-level packages are."""
+        """List the folders in which the build backend is told to find the top-level packages."""
         tool = table(self.pyproject, "tool")
         hatch = [table(tool, "hatch", "build"), table(tool, "hatch", "build", "targets", "wheel")]
         packages = [path for section in hatch for path in strings(section, "packages")]
