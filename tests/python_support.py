@@ -24,10 +24,10 @@ SETUPTOOLS = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setupt
 
 
 def virtualenv(folder, *on_path, with_pytest=True):
-    """Its python, which borrows this suite's pytest and has `on_path` as an editable install would."""
+    """Make a virtualenv that borrows this suite's pytest and has `on_path` as if editable. Return its python."""
     venv.create(folder, symlinks=True)
     python = folder / "bin/python"
-    entries = [*on_path, *[sysconfig.get_path("purelib")] * with_pytest]
+    entries = [*on_path, sysconfig.get_path("purelib")] if with_pytest else on_path
     (site_packages(python) / "extra.pth").write_text("".join(f"{entry}\n" for entry in entries))
     return python
 
@@ -68,8 +68,12 @@ def install(python, *what):
 
 def other_python(version):
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
-    found = [*pyenv.glob(f"versions/{version}.*/bin/python"), uv("python", "find", "--system", version).stdout.strip()]
-    return next(filter(None, found), None) or unavailable(f"Python {version} is not installed")
+    found = next(pyenv.glob(f"versions/{version}.*/bin/python"), None)
+    return (
+        found
+        or uv("python", "find", "--system", version).stdout.strip()
+        or unavailable(f"Python {version} is not installed")
+    )
 
 
 def python_with_pytest(version, folder, requirement="pytest"):
@@ -83,17 +87,17 @@ def need_program(name):
         pytest.skip(f"{name} is not installed")
 
 
-def setup_for(repo, python=None, project="", changed=(), copies=1, said=None, **settings):
+def setup_for(repo, python=None, project="", changed=(), copies=1, said=None, verbose=False, **settings):
     folder = Path(tempfile.mkdtemp(dir=repo.root.parent))
     head = repo.git("rev-parse", "HEAD")
     made = [Copy(repo.root, head, folder / str(number)) for number in range(copies)]
     (scratch := folder / "scratch").mkdir()
     say = (said if said is not None else []).append
-    return Setup(project, changed, made, repo.root, scratch, Config(**settings), python, Clock(), say, changed)
+    return Setup(project, changed, made, repo.root, scratch, Config(**settings), python, Clock(), say, changed, verbose)
 
 
 def start_afresh(monkeypatch):
-    """As in a shell with no environment active, whose `python` is the one that runs reviewbot."""
+    """Act as in a shell with no environment active, whose `python` is the one that runs reviewbot."""
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "PYTHONPATH"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

@@ -5,7 +5,7 @@ import pytest
 from mutators.model import Edit
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners.command import open_runner, runner
-from reviewbot.runners.protocol import Trial
+from reviewbot.runners.scenario import Build, Control, WholeSuite
 from tests.python_support import need_program, setup_for, start_afresh, virtualenv
 
 UNITTEST = {
@@ -29,38 +29,43 @@ def no_active_environment(monkeypatch):
 
 
 class Suite:
+    """This is a project with one source file, whose whole text an edit replaces."""
+
     def __init__(self, repo, files, path, command, **settings):
         repo.commit(files)
         setup = setup_for(repo, changed=(path,), test_command=command, **settings)
         self.runner, self.copy, self.path = open_runner(setup), setup.copies[0], path
 
     def survey(self):
-        return self.runner.survey([])
+        return self.runner.start([]).survey
+
+    def edits(self, text):
+        return (Edit(self.path, 0, (self.copy.root / self.path).stat().st_size, text.encode()),)
 
     def with_source(self, text, **options):
-        edit = Edit(self.path, 0, (self.copy.root / self.path).stat().st_size, text.encode())
-        return self.runner.run(Trial((edit,), **options), self.copy)
+        return self.runner.run(WholeSuite(self.edits(text), **options), self.copy)
 
 
 def test_without_xml_the_suite_is_one_test(repo):
     suite = Suite(repo, UNITTEST, "src/shop.py", "python -m unittest")
-    survey = suite.survey()
+    session = suite.runner.start([])
+    survey = session.survey
     assert [(test.id, test.colour) for test in survey.tests] == [("test-command", "green")]
     assert not survey.reached
     assert len(survey.caveats) == 1
     assert suite.with_source("total = 1 + 2").passed == {"test-command"}
-    assert suite.with_source("total = 4", control="plain").green
+    assert session.run(Control(suite.edits("total = 4"), ("test-command",), "test-command"), suite.copy).green
     (failure,) = suite.with_source("total = 4").failures
     assert (failure.by_check, failure.signature_error, failure.message) == (True, False, "AssertionError: 4 != 3")
     assert suite.with_source("total = gone").failures[0].signature_error
     assert suite.with_source("total = = 3").status == "unbuilt"
-    assert suite.with_source("total = = 3", tests=()).status == "unbuilt"
-    assert suite.with_source("total = 4", tests=()).green
+    assert session.run(Build(suite.edits("total = = 3")), suite.copy).status == "unbuilt"
+    assert session.run(Build(suite.edits("total = 4")), suite.copy).green
     assert not suite.copy.restore()
 
 
 def test_an_endless_loop_runs_out_of_time(repo, monkeypatch):
-    monkeypatch.setattr(runner, "SPARE_SECONDS", 1)
+    monkeypatch.setattr(runner, "SPARE_SECONDS", 0.2)
     assert Suite(repo, {"a.sh": "true"}, "a.sh", "sh a.sh").with_source("while :; do :; done").status == "timeout"
 
 
@@ -122,7 +127,7 @@ def test_make_rebuilds_an_edit_and_a_compile_error_is_no_kill(repo, tmp_path):
     files = {"a.c": "int main(void) { return 0; }", "Makefile": f"{tmp_path}/a: a.c\n\tcc -o $@ a.c\n"}
     suite = Suite(repo, files, "a.c", f"make && {tmp_path}/a")
     assert suite.with_source("int main(void) { return 1; }").failures
-    assert suite.with_source("", control="plain").green
+    assert suite.runner.run(WholeSuite(()), suite.copy).green
     assert suite.with_source("int main(void) { return gone; }").status == "unbuilt"
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from reviewbot.runners.command.junit import Names, read_cases
+from reviewbot.runners.command.junit import JUnitIds, read_cases
 
-NAMES = Names(
+IDS = JUnitIds(
     [
         "svc/tests/test_a.py",
         "svc/tests/base.py",
@@ -16,7 +16,7 @@ NAMES = Names(
 
 def read(tmp_path, content):
     (tmp_path / "out.xml").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_cases([tmp_path / "out.xml"], NAMES, tmp_path)
+    return read_cases([tmp_path / "out.xml"], IDS, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_an_id_comes_as_close_to_the_tests_file_as_the_xml_allows(tmp_path, attr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_colours_are_read_and_twins_kept_apart(tmp_path, encoding):
+def test_colours_are_read_and_repeated_names_kept_apart(tmp_path, encoding):
     text = """<testsuites xmlns="urn:x"><testsuite>
         <testcase name="a" time="1,5"/><testcase name="a"><failure message="assert 1 == 2"/></testcase>
         <testcase name="b"><failure>KeyError: 1</failure></testcase><testcase name="c"><error/></testcase>

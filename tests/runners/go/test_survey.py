@@ -1,15 +1,18 @@
 from mutators.model import Lines
+from reviewbot.model.ids import name_of
+from reviewbot.runners.scenario import SomeTests
 from tests.go_support import needs_go
+from tests.runners.support import colours
 
 pytestmark = needs_go
 
 
 def names(tests):
-    return sorted(test.rpartition("::")[2] for test in tests)
+    return sorted(name_of(test) for test in tests)
 
 
 def test_each_span_is_credited_to_the_tests_that_run_it(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m.go": """
                 package m
@@ -105,11 +108,11 @@ def test_each_span_is_credited_to_the_tests_that_run_it(go_module):
         "return 8": ["ExampleHook"],
         "func atStart": [],
     }
-    spans = {text: bench.line("m.go", text) for text in expected}
-    constant, dead = bench.line("m.go", "const Limit"), bench.line("m_test.go", "never")
-    wide = Lines("m.go", spans["return 7"].first, bench.line("m.go", "positive").last)
+    spans = {text: driver.line("m.go", text) for text in expected}
+    constant, dead = driver.line("m.go", "const Limit"), driver.line("m_test.go", "never")
+    wide = Lines("m.go", spans["return 7"].first, driver.line("m.go", "positive").last)
 
-    survey = bench.runner.survey([*spans.values(), constant, dead, wide])
+    survey = driver.start([*spans.values(), constant, dead, wide])
 
     assert {text: names(survey.reached[span]) for text, span in spans.items()} == expected
     assert names(survey.reached[wide]) == ["FuzzSign", "TestOne"]
@@ -118,11 +121,11 @@ def test_each_span_is_credited_to_the_tests_that_run_it(go_module):
     assert survey.shared == {spans["func atStart"]}
     assert "user/user_test.go::TestImporter" in survey.reached[spans["else if n == 0"]]
     assert "TestUnrelated" not in names(test.id for test in survey.tests)
-    assert not any(test.unseen for test in survey.tests)
+    assert not any(test.untraced for test in survey.tests)
 
 
 def test_a_server_that_no_test_owns_works_for_the_test_that_is_running(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m.go": "package m\n\nfunc Double(n int) int {\n    return 2 * n\n}\n",
             "m_test.go": """
@@ -142,13 +145,13 @@ def test_a_server_that_no_test_owns_works_for_the_test_that_is_running(go_module
                 """,
         }
     )
-    span = bench.line("m.go", "return")
+    span = driver.line("m.go", "return")
 
-    assert names(bench.runner.survey([span]).reached[span]) == ["TestFirst", "TestSecond"]
+    assert names(driver.start([span]).reached[span]) == ["TestFirst", "TestSecond"]
 
 
 def test_every_test_gets_its_colour_even_after_a_crash(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m_test.go": """
                 package m
@@ -170,7 +173,7 @@ def test_every_test_gets_its_colour_even_after_a_crash(go_module):
         }
     )
 
-    assert bench.colours() == {
+    assert colours(driver.start()) == {
         "m_test.go::TestPanics": "red",
         "m_test.go::TestExits": "red",
         "m_test.go::TestSkips": "skipped",
@@ -183,7 +186,7 @@ def test_every_test_gets_its_colour_even_after_a_crash(go_module):
 
 
 def test_a_test_that_the_probes_disturb_keeps_its_plain_colour(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m_test.go": """
                 package m
@@ -199,9 +202,9 @@ def test_a_test_that_the_probes_disturb_keeps_its_plain_colour(go_module):
         }
     )
 
-    (test,) = bench.runner.survey([]).tests
+    (test,) = driver.start().tests
 
-    assert (test.colour, test.unseen) == ("green", True)
+    assert (test.colour, test.untraced) == ("green", True)
 
 
 def test_a_file_that_is_built_out_is_named_in_a_caveat(go_module):
@@ -212,8 +215,8 @@ def test_a_file_that_is_built_out_is_named_in_a_caveat(go_module):
     }
     span = Lines("m.go", 6, 6)
 
-    without = go_module(files).runner.survey([span])
-    tagged = go_module(files, go_flags=("-tags", "extra")).runner.survey([span])
+    without = go_module(files).start([span])
+    tagged = go_module(files, go_flags=("-tags", "extra")).start([span])
 
     assert (without.tests, without.reached) == ((), {span: frozenset()})
     assert "`m.go` is not compiled here" in without.caveats[0]
@@ -222,7 +225,7 @@ def test_a_file_that_is_built_out_is_named_in_a_caveat(go_module):
 
 
 def test_the_methods_of_a_suite_are_tests_of_their_own(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m.go": "package m\n\nfunc Open() {\n\tprint()\n}\n\nfunc Get() int {\n\treturn 1\n}\n",
             "run_test.go": """
@@ -252,9 +255,9 @@ def test_the_methods_of_a_suite_are_tests_of_their_own(go_module):
                 """,
         }
     )
-    opens, gets = bench.line("m.go", "print"), bench.line("m.go", "return")
+    opens, gets = driver.line("m.go", "print"), driver.line("m.go", "return")
 
-    survey = bench.runner.survey([opens, gets])
+    survey = driver.start([opens, gets])
 
     assert [(test.id, test.defined_as, test.colour) for test in survey.tests] == [
         ("run_test.go::TestStore", "run_test.go::TestStore", "green"),
@@ -263,7 +266,7 @@ def test_the_methods_of_a_suite_are_tests_of_their_own(go_module):
     ]
     assert names(survey.reached[gets]) == ["TestStore/TestGet"]
     assert len(survey.reached[opens]) == 3
-    assert bench.run(tests=("run_test.go::TestStore/TestGet",)).green
+    assert driver.run(SomeTests((), ("run_test.go::TestStore/TestGet",))).green
 
 
 def test_a_package_that_no_test_reaches_is_uncovered_and_the_module_still_has_a_suite(go_module):
@@ -271,9 +274,9 @@ def test_a_package_that_no_test_reaches_is_uncovered_and_the_module_still_has_a_
         "m_test.go": 'package m\n\nimport "testing"\n\nfunc TestOne(t *testing.T) {}\n',
         "tool/main.go": "package main\n\nfunc main() {\n\tprint()\n}\n",
     }
-    bench = go_module(files, changed=["tool/main.go"])
-    span = bench.line("tool/main.go", "print")
+    driver = go_module(files, changed=["tool/main.go"])
+    span = driver.line("tool/main.go", "print")
 
-    found = bench.runner.survey([span])
+    found = driver.start([span])
 
     assert ([test.id for test in found.tests], found.reached) == (["m_test.go::TestOne"], {span: frozenset()})

@@ -2,6 +2,7 @@ import pytest
 
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners.go.flags import Flags, sort_flags
+from reviewbot.runners.scenario import WholeSuite
 from tests.go_support import needs_go
 
 TEST = 'package m\nimport "testing"\nfunc TestA(t *testing.T) {}\n'
@@ -12,7 +13,7 @@ REQUIRES_LIBRARY = "module example.com/m\n\ngo 1.21\n\nrequire example.com/lib v
 
 def refusal(go_module, files):
     with pytest.raises(NoVerdictError) as raised:
-        go_module(files).runner.survey([])
+        go_module(files).start()
     return raised.value
 
 
@@ -56,10 +57,10 @@ def test_a_vendored_module_is_probed_and_run(go_module):
         "vendor/example.com/lib/lib.go": LIBRARY,
         "vendor/modules.txt": "# example.com/lib v1.0.0\n## explicit\nexample.com/lib\n",
     }
-    bench = go_module({"go.mod": REQUIRES_LIBRARY, "m_test.go": USES_LIBRARY, **vendor}, changed=["m_test.go"])
-    span = bench.line("m_test.go", "lib.Do")
+    driver = go_module({"go.mod": REQUIRES_LIBRARY, "m_test.go": USES_LIBRARY, **vendor}, changed=["m_test.go"])
+    span = driver.line("m_test.go", "lib.Do")
 
-    assert bench.runner.survey([span]).reached == {span: {"m_test.go::TestA"}}
+    assert driver.start([span]).reached == {span: {"m_test.go::TestA"}}
 
 
 @needs_go
@@ -71,18 +72,18 @@ def test_a_workspace_is_the_copys_own(go_module, repo, monkeypatch):
         "lib/lib.go": LIBRARY,
         "svc/m_test.go": USES_LIBRARY,
     }
-    bench = go_module(files, changed=["svc/m_test.go"], project="svc")
-    span = bench.line("svc/m_test.go", "lib.Do")
+    driver = go_module(files, changed=["svc/m_test.go"], project="svc")
+    span = driver.line("svc/m_test.go", "lib.Do")
 
-    assert bench.runner.survey([span]).reached == {span: {"svc/m_test.go::TestA"}}
+    assert driver.start([span]).reached == {span: {"svc/m_test.go::TestA"}}
 
 
 @needs_go
 def test_a_later_review_builds_under_the_same_path_and_a_concurrent_one_does_not(go_module):
     files = {"m_test.go": 'package m\nimport ("os"; "testing")\nfunc TestA(t *testing.T) { t.Error(os.Getwd()) }\n'}
 
-    def place(bench):
-        return bench.run().failures[0].message
+    def place(driver):
+        return driver.run(WholeSuite(())).failures[0].message
 
     first, concurrent = go_module(files), go_module(files)
     taken = place(first)

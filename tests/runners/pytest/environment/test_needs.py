@@ -1,7 +1,7 @@
 import pytest
 
+from reviewbot.runners.pytest.environment.metadata import PythonProject
 from reviewbot.runners.pytest.environment.needs import Needs
-from reviewbot.runners.pytest.environment.project import Project
 from reviewbot.runners.pytest.environment.requirements import poetry_specifier
 
 SHOP = '[project]\nname = "shop"\n'
@@ -10,7 +10,7 @@ BUILT = '[build-system]\nrequires = ["hatchling"]\n' + SHOP
 
 def needs_of(repo, files, *pytest_args):
     repo.commit(files)
-    return Needs(Project(repo.root, ""), True, pytest_args)
+    return Needs(PythonProject(repo.root, ""), True, pytest_args)
 
 
 @pytest.mark.parametrize(

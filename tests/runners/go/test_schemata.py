@@ -1,6 +1,7 @@
 """The law: a variant behind a switch gives the answer that its patch gives."""
 
 from mutators.model import Edit
+from reviewbot.runners.scenario import AllTests, Build, Control, SomeTests
 from tests.go_support import needs_go
 
 pytestmark = needs_go
@@ -96,12 +97,12 @@ def said(result):
 
 
 def test_switched_variants_behave_as_their_patches_do(go_module):
-    bench = go_module({"m.go": PROGRAM, "m_test.go": TESTS}, workers=2)
+    driver = go_module({"m.go": PROGRAM, "m_test.go": TESTS}, workers=2)
 
     def edit(old, new):
-        return bench.edit("m.go", old, new)
+        return driver.edit("m.go", old, new)
 
-    end = len((bench.copies[0].root / "m.go").read_bytes())
+    end = len((driver.copies[0].root / "m.go").read_bytes())
     helper = Edit("m.go", end, end, b'\nfunc old() string { return path.Base("x/y") }\n')
     changes = {
         edit("got, err := fail()", "got, err := fail(); got += 4"): ("1 failed", "5 failed"),
@@ -118,35 +119,38 @@ def test_switched_variants_behave_as_their_patches_do(go_module):
         edit("return 10", "return 11"): (" 10 ", " 11 "),
         (*edit('    "strings"\n', '    "path"\n'), *edit('strings.ToLower("C")', "old()"), helper): ("b c", "b y"),
     }
-    bench.runner.prepare(list(changes))
+    driver.start()
+    driver.session.prepare(list(changes))
 
     for edits, (old, new) in changes.items():
-        result = bench.run(edits, TEST)
-        assert (result.engine, said(result)) == ("switchboard 1", AT_HEAD.replace(old, new))
-    control = bench.run(edit("return 10", "return 11"), TEST, control=True)
-    assert (control.engine, said(control)) == ("switchboard 1", AT_HEAD)
-    both = bench.run((*edit(A + B, ""), *edit('"one"', '"uno"')), TEST, worker=1)
+        result = driver.run(SomeTests(edits, TEST))
+        assert (result.engine, said(result)) == ("schemata 1", AT_HEAD.replace(old, new))
+    control = driver.run(Control(edit("return 10", "return 11"), TEST, "schemata 1"))
+    assert (control.engine, said(control)) == ("schemata 1", AT_HEAD)
+    both = driver.run(SomeTests((*edit(A + B, ""), *edit('"one"', '"uno"')), TEST), worker=1)
     assert said(both) == AT_HEAD.replace("a b c one", "c uno")
-    assert both.engine == "switchboard 1"
+    assert both.engine == "schemata 1"
 
 
 def test_variants_that_do_not_compile_alone_are_unbuilt_and_spare_the_rest(go_module):
-    bench = go_module({"m.go": PROGRAM, "m_test.go": TESTS})
+    driver = go_module({"m.go": PROGRAM, "m_test.go": TESTS})
     broken = [
-        bench.edit("m.go", "    n = got\n", ""),  # an unused variable
-        bench.edit("m.go", "        return 20\n", ""),  # a missing return
-        bench.edit("m.go", "got, err := fail()", "got := 1; err := error(nil)"),  # no new variable
-        bench.edit("m.go", 'strings.ToLower("C")', '"c"'),  # an unused import
-        bench.edit("m.go", "return 10", 'return "ten"'),
-        bench.edit("m.go", '"errors"', '"errors"; "example.com/gone"') + bench.edit("m.go", "10", "gone.Ten"),
+        driver.edit("m.go", "    n = got\n", ""),  # an unused variable
+        driver.edit("m.go", "        return 20\n", ""),  # a missing return
+        driver.edit("m.go", "got, err := fail()", "got := 1; err := error(nil)"),  # no new variable
+        driver.edit("m.go", 'strings.ToLower("C")', '"c"'),  # an unused import
+        driver.edit("m.go", "return 10", 'return "ten"'),
+        driver.edit("m.go", '"errors"', '"errors"; "example.com/gone"') + driver.edit("m.go", "10", "gone.Ten"),
     ]
-    sound, constant = bench.edit("m.go", "return 10", "return 11"), bench.edit("m.go", "Limit = 3", "Limit = 4")
+    sound, constant = driver.edit("m.go", "return 10", "return 11"), driver.edit("m.go", "Limit = 3", "Limit = 4")
 
-    bench.runner.prepare([*broken, sound, constant])
+    driver.start()
+    driver.session.prepare([*broken, sound, constant])
 
-    assert [bench.run(edits, TEST).status for edits in broken] == ["unbuilt"] * len(broken)
-    assert bench.run(sound, TEST).engine == "switchboard 1"
-    result = bench.run(constant, TEST)
+    assert [driver.run(SomeTests(edits, TEST)).status for edits in broken] == ["unbuilt"] * len(broken)
+    assert driver.run(Build(broken[0])).status == "unbuilt"
+    assert driver.run(SomeTests(sound, TEST)).engine == "schemata 1"
+    result = driver.run(SomeTests(constant, TEST))
     assert (result.engine, said(result)) == ("rebuilt", AT_HEAD.replace("10 3", "10 4"))
 
 
@@ -161,39 +165,43 @@ def test_a_test_that_minds_where_it_was_built_is_not_red_on_another_worker(go_mo
             if here, _ := os.Getwd(); filepath.Dir(file) != here || Pick(true) != 10 { t.Fail() }
         }
         """
-    bench = go_module({"m.go": PROGRAM, "m_test.go": test}, workers=2)
-    harmless, harmful = bench.edit("m.go", "return 20", "return 21"), bench.edit("m.go", "return 10", "return 11")
-    bench.runner.survey([bench.line("m.go", "if first")])
-    bench.runner.prepare([harmless, harmful])
+    driver = go_module({"m.go": PROGRAM, "m_test.go": test}, workers=2)
+    harmless, harmful = driver.edit("m.go", "return 20", "return 21"), driver.edit("m.go", "return 10", "return 11")
+    driver.start([driver.line("m.go", "if first")])
+    driver.session.prepare([harmless, harmful])
 
-    assert bench.run(harmless, TEST, worker=1).green
-    assert not bench.run(harmful, TEST, worker=1).green
+    assert driver.run(SomeTests(harmless, TEST), worker=1).green
+    assert not driver.run(SomeTests(harmful, TEST), worker=1).green
 
 
 def test_an_edited_test_that_is_prepared_later_meets_the_earlier_variants(go_module):
-    bench = go_module({"m.go": PROGRAM, "m_test.go": TESTS})
-    mutant, repair = bench.edit("m.go", "return 20", "return 21"), bench.edit("m_test.go", "Pick(true)", "Pick(false)")
-    bench.runner.prepare([mutant])
-    bench.runner.prepare([repair])
+    driver = go_module({"m.go": PROGRAM, "m_test.go": TESTS})
+    mutant, repair = (
+        driver.edit("m.go", "return 20", "return 21"),
+        driver.edit("m_test.go", "Pick(true)", "Pick(false)"),
+    )
+    driver.start()
+    driver.session.prepare([mutant])
+    driver.session.prepare([repair])
 
-    result = bench.run(repair + mutant, TEST)
+    result = driver.run(SomeTests(repair + mutant, TEST))
 
-    assert (result.engine, said(result)) == ("switchboard 2", AT_HEAD.replace(" 10 ", " 21 "))
+    assert (result.engine, said(result)) == ("schemata 2", AT_HEAD.replace(" 10 ", " 21 "))
 
 
 def test_what_only_a_variant_writes_is_undone(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "sub/m.go": 'package m\n\nimport "os"\n\nfunc Save() {\n\tos.WriteFile("", nil, 0o600)\n}\n',
             "sub/m_test.go": 'package m\nimport "testing"\nfunc TestSave(t *testing.T) { Save() }\n',
         }
     )
-    near, far = bench.edit("sub/m.go", '""', '"near"'), bench.edit("sub/m.go", '""', '"../far"')
-    bench.runner.survey([])
-    bench.runner.prepare([near, far])
+    near, far = driver.edit("sub/m.go", '""', '"near"'), driver.edit("sub/m.go", '""', '"../far"')
+    driver.start()
+    driver.session.prepare([near, far])
 
-    assert bench.run(near).engine == "switchboard 1"
-    assert not bench.copies[0].restore()
-    assert bench.run(far).green
-    bench.runner.close()
-    assert not bench.copies[0].restore()
+    assert driver.run(AllTests(near)).engine == "schemata 1"
+    assert not driver.copies[0].restore()
+    assert driver.run(AllTests(far)).green
+    driver.runner.close()
+    assert not driver.copies[0].restore()

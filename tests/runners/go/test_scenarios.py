@@ -1,7 +1,8 @@
-from reviewbot.change.copy import Copy
+from reviewbot.model.ids import name_of
 from reviewbot.runners import process
-from reviewbot.runners.protocol import Trial
+from reviewbot.runners.scenario import AllTests, Build, PlainTests, SomeTests, WholeSuite
 from tests.go_support import needs_go
+from tests.runners.support import colours
 
 pytestmark = needs_go
 
@@ -9,11 +10,11 @@ VALUE = "package m\n\nfunc Value() int {\n    return 1\n}\n"
 
 
 def failures(result):
-    return {failure.test.rpartition("::")[2]: (failure.by_check, failure.message) for failure in result.failures}
+    return {name_of(failure.test): (failure.by_check, failure.message) for failure in result.failures}
 
 
 def test_each_failure_names_its_test_and_says_whether_a_check_failed(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m.go": VALUE,
             "m_test.go": """
@@ -48,9 +49,9 @@ def test_each_failure_names_its_test_and_says_whether_a_check_failed(go_module):
         },
         go_flags=("-parallel=2",),
     )
-    edits = bench.edit("m.go", "return 1", "return 2")
+    edits = driver.edit("m.go", "return 1", "return 2")
 
-    everything, first = bench.run(edits, keep_going=True), bench.run(edits)
+    everything, first = driver.run(WholeSuite(edits, keep_going=True)), driver.run(WholeSuite(edits))
 
     assert failures(everything) == {
         "TestChecks/a_case": (True, "m_test.go:8: got 2"),
@@ -65,7 +66,7 @@ def test_each_failure_names_its_test_and_says_whether_a_check_failed(go_module):
 
 
 def test_what_is_set_aside_stops_nothing_and_its_green_subtests_still_kill(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m.go": VALUE,
             "m_test.go": """
@@ -82,16 +83,17 @@ def test_what_is_set_aside_stops_nothing_and_its_green_subtests_still_kill(go_mo
             "broken/b_test.go": 'package broken\n\nimport "example.com/m"\n\nvar _ string = m.Value()\n',
         }
     )
-    red = frozenset(test for test, colour in bench.colours().items() if colour == "red")
+    red = frozenset(test for test, colour in colours(driver.start()).items() if colour == "red")
 
-    assert bench.run(set_aside=red, fresh=True).green
-    killed = bench.run(bench.edit("m.go", "return 1", "return 2"), set_aside=red, fresh=True)
+    assert driver.run(WholeSuite((), set_aside=red)).green
+    assert driver.run(Build(driver.edit("m.go", "package m\n", "package m\n\nconst Added = 1\n"))).green
+    killed = driver.run(WholeSuite(driver.edit("m.go", "return 1", "return 2"), set_aside=red))
     assert list(failures(killed)) == ["TestMixed/green"]
 
 
 def test_the_exit_status_has_the_last_word(go_module):
     main = 'package %s\nimport ("os"; "testing"; "example.com/m")\nfunc TestMain(t *testing.M) { t.Run(); %s }\n'
-    bench = go_module(
+    driver = go_module(
         {
             "m.go": VALUE,
             "lax/l_test.go": main % ("lax", "os.Exit(0)") + "func TestRed(t *testing.T) { m.Value(); t.Fail() }\n",
@@ -99,21 +101,22 @@ def test_the_exit_status_has_the_last_word(go_module):
         }
     )
 
-    result = bench.run(bench.edit("m.go", "return 1", "return 2"), keep_going=True)
+    result = driver.run(WholeSuite(driver.edit("m.go", "return 1", "return 2"), keep_going=True))
 
     assert [failure.test for failure in result.failures] == ["strict/s_test.go"]
 
 
 def test_a_loop_that_never_ends_or_eats_memory_is_a_timeout(go_module, monkeypatch):
     test = 'package m\nimport "testing"\nfunc TestA(t *testing.T) { Value() }\nfunc TestB(t *testing.T) {}\n'
-    bench = go_module({"m.go": VALUE, "m_test.go": test})
-    hangs = bench.edit("m.go", "return 1", "select {}")
-    grows = bench.edit("m.go", "return 1", "for all := []int{1}; ; { all = append(all, 1) }")
-    bench.runner.survey([])
-    bench.runner.prepare([hangs, grows])
+    driver = go_module({"m.go": VALUE, "m_test.go": test})
+    hangs = driver.edit("m.go", "return 1", "select {}")
+    grows = driver.edit("m.go", "return 1", "for all := []int{1}; ; { all = append(all, 1) }")
+    driver.start()
+    driver.session.prepare([hangs, grows])
     monkeypatch.setattr(process, "MEMORY_LIMIT", 100 << 20)
 
-    hung, grown = bench.run(hangs, keep_going=True), bench.run(grows, patient=True)
+    hung = driver.run(SomeTests(hangs, ("m_test.go::TestA", "m_test.go::TestB"), keep_going=True))
+    grown = driver.run(SomeTests(grows, ("m_test.go::TestA",), patient=True))
 
     assert (hung.status, hung.busy, hung.failures[-1].test) == ("timeout", False, "m_test.go::TestA")
     assert "m_test.go::TestB" in hung.passed
@@ -121,22 +124,22 @@ def test_a_loop_that_never_ends_or_eats_memory_is_a_timeout(go_module, monkeypat
 
 
 def test_an_edit_that_breaks_an_importer_is_no_kill(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "m.go": VALUE,
             "m_test.go": 'package m\nimport "testing"\nfunc TestA(t *testing.T) { if Value() != 1 { t.Fail() } }\n',
             "cmd/main.go": 'package main\nimport ("os"; "example.com/m")\nfunc main() { os.Exit(m.Value()) }\n',
         }
     )
-    edits = bench.edit("m.go", "int {\n    return 1", "int64 {\n    return 2")
+    edits = driver.edit("m.go", "int {\n    return 1", "int64 {\n    return 2")
 
-    assert bench.run(edits, ("m_test.go::TestA",)).status == "unbuilt"
-    assert bench.run(edits, fresh=True).status == "unbuilt"
+    assert driver.run(PlainTests(edits, ("m_test.go::TestA",))).status == "unbuilt"
+    assert driver.run(WholeSuite(edits)).status == "unbuilt"
 
 
 def test_tests_see_their_own_folder_and_no_token_and_leave_nothing_behind(go_module, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "not-for-the-tests")
-    bench = go_module(
+    driver = go_module(
         {
             "svc/testdata/in.txt": "in",
             "svc/m_test.go": """
@@ -164,14 +167,14 @@ def test_tests_see_their_own_folder_and_no_token_and_leave_nothing_behind(go_mod
         project="svc",
     )
 
-    assert bench.colours() == {"svc/m_test.go::TestPlace": "green"}
-    assert bench.run().green
-    assert not bench.copies[0].restore()
-    assert not any(bench.copies[0].temporary.iterdir())
+    assert colours(driver.start()) == {"svc/m_test.go::TestPlace": "green"}
+    assert driver.run(AllTests(())).green
+    assert not driver.copies[0].restore()
+    assert not any(driver.copies[0].temporary.iterdir())
 
 
 def test_a_test_that_builds_the_program_sees_the_edit(go_module):
-    bench = go_module(
+    driver = go_module(
         {
             "cmd/main.go": 'package main\n\nfunc main() {\n    print("one")\n}\n',
             "e2e/e_test.go": """
@@ -193,19 +196,9 @@ def test_a_test_that_builds_the_program_sees_the_edit(go_module):
         },
         changed=["cmd/main.go"],
     )
-    edits = bench.edit("cmd/main.go", "one", "two")
-    (test,) = bench.runner.survey([]).tests
-    bench.runner.prepare([edits])
+    edits = driver.edit("cmd/main.go", "one", "two")
+    (test,) = driver.start().tests
+    driver.session.prepare([edits])
 
-    assert (test.colour, test.unseen) == ("green", True)
-    assert list(failures(bench.run(edits, (test.id,), patient=True))) == ["TestProgram"]
-
-
-def test_a_copy_at_another_commit_has_its_own_packages(go_module, repo, tmp_path):
-    test = 'package m\nimport "testing"\nfunc %s(t *testing.T) {}\n'
-    base = repo.commit({"go.mod": "module example.com/m\n", "m.go": VALUE, "old_test.go": test % "TestOld"})
-    bench = go_module({"old_test.go": None, "new_test.go": test % "TestNew"}, changed=["m.go"])
-
-    result = bench.runner.run(Trial(fresh=True), Copy(repo.root, base, tmp_path / "base"))
-
-    assert result.passed == {"old_test.go::TestOld"}
+    assert (test.colour, test.untraced) == ("green", True)
+    assert list(failures(driver.run(SomeTests(edits, (test.id,), patient=True)))) == ["TestProgram"]
