@@ -13,7 +13,7 @@ from reviewbot.runners.scenario import Result, SomeTests
 
 
 class Value(Struct, frozen=True, array_like=True):
-    """A snapshot. The kind "unknown" is something that cannot be read, and "unseen" anything that was left out."""
+    """This is a snapshot. Its kind is "unknown" for what cannot be read, and "unseen" for what was left out."""
 
     kind: str
     text: str  # for people: cut if long, and without secrets
@@ -38,7 +38,7 @@ class Call(Struct, frozen=True):
 
 
 class Observation(Struct, frozen=True):
-    """One run of one test."""
+    """An observation holds what one run of one test could have seen."""
 
     calls: list[Call]  # its own, into production code
     inner: list[Call]  # a few that production code made, of the watched functions
@@ -47,7 +47,7 @@ class Observation(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True):
-    """What came of an invented input."""
+    """An answer tells what came of an invented input."""
 
     index: int
     seen: Seen
@@ -61,12 +61,12 @@ class Observer(Protocol):
     def observe(
         self, tests: Sequence[str], edits: Edits, copy: Copy, reseed: bool = False, variant: int = 0
     ) -> Mapping[str, Observation]:
-        """With `reseed`, random numbers differ from run to run even where a test seeds them."""
+        """Run and watch these tests. With `reseed`, random numbers differ each time even where a test seeds them."""
 
     def answers(
         self, inputs: Sequence[Input], tests: Sequence[str], edits: Edits, copy: Copy, later: bool = False
     ) -> Mapping[Input, Answer]:
-        """For those that end soon and do no I/O, once `tests` are loaded. `later` moves the clock on by years."""
+        """Load `tests`, and answer the inputs that end soon and do no I/O. `later` moves the clock on by years."""
 
     def with_tests(self, edits: Edits, copy: Copy) -> AbstractContextManager[Callable[[SomeTests], Result]]:
-        """Runs trials on a copy to which these edits have added tests, as one more variant."""
+        """Give a way to run tests on a copy to which these edits have added tests, as one more variant."""

@@ -85,7 +85,7 @@ class Runner(Protocol):
         """Run the suite at head, on any of the copies, and record which tests run the watched spans."""
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
-        """Run without a session, so that only the clock limits the time."""
+        """Run without a session, and so without the time limits that it takes from the survey."""
 
     def close(self) -> None:
         """End every process of the runner and of its session."""

@@ -11,9 +11,15 @@ from reviewbot.errors import NoVerdictError
 from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId
 from reviewbot.runners import process
-from reviewbot.runners.command import signs
 from reviewbot.runners.command.junit import JUnitCase
 from reviewbot.runners.command.shell import CommandRun, ShellCommand
+from reviewbot.runners.command.signs import (
+    does_not_build,
+    failed_check_line,
+    only_misses_coverage,
+    ran_no_tests,
+    signature_error_line,
+)
 from reviewbot.runners.fingerprint import digest
 from reviewbot.runners.protocol import Setup, Survey, TestCase
 from reviewbot.runners.scenario import (
@@ -102,20 +108,20 @@ class Reference:
         if not (run.ended.status or run.tests("red")):
             return False
         # A suite that tests a compiler prints build errors as a matter of course.
-        if signs.does_not_build(self.head.output) or run.tests("red") & self.head.tests("green"):
+        if does_not_build(self.head.output) or run.tests("red") & self.head.tests("green"):
             return False
-        return signs.does_not_build(run.output)
+        return does_not_build(run.output)
 
     def _judge_by_status(self, run: CommandRun, set_aside: Collection[TestId]) -> Result:
-        if signs.ran_no_tests(run.output) or (run.ended.status and signs.only_misses_coverage(run.output)):
+        if ran_no_tests(run.output) or (run.ended.status and only_misses_coverage(run.output)):
             return Result("broken", engine=ENGINE, output=run.output)
         if not run.ended.status:
             return Result("finished", passed=frozenset([self.suite_id]), engine=ENGINE, output=run.output)
         if self.suite_id in set_aside:
             return Result("finished", engine=ENGINE, output=run.output)
-        if line := signs.signature_error(run.output):
+        if line := signature_error_line(run.output):
             failure = Failure(self.suite_id, by_check=False, message=line, signature_error=True)
-        elif line := signs.failed_check(run.output):
+        elif line := failed_check_line(run.output):
             failure = Failure(self.suite_id, by_check=True, message=line)
         else:
             failure = Failure(self.suite_id, by_check=False, message=f"exit status {run.ended.status}")
@@ -123,7 +129,7 @@ class Reference:
 
     def _judge_by_xml(self, run: CommandRun, set_aside: Collection[TestId]) -> Result:
         failures = tuple(
-            Failure(case.id, case.by_check, case.message, bool(signs.signature_error(case.details)))
+            Failure(case.id, case.by_check, case.message, bool(signature_error_line(case.details)))
             for case in run.cases or ()
             if case.colour == "red" and case.id not in set_aside
         )
@@ -162,7 +168,7 @@ def _check_usable(command: ShellCommand, head: CommandRun) -> None:
         cause = f"{name} wrote no readable JUnit XML to {code(command.junit_xml)}."
         cure = "Have the command write it there, from the project's folder, or correct `junit-xml`."
         raise NoVerdictError("no-junit-xml", cause, cure, head.output)
-    nothing_passed = not head.tests("green") if command.junit_xml else signs.ran_no_tests(head.output)
+    nothing_passed = not head.tests("green") if command.junit_xml else ran_no_tests(head.output)
     if nothing_passed:
         raise NoVerdictError("command-failed", f"No test passes under {name}.", cure, head.output)
 

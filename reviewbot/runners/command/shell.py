@@ -9,9 +9,9 @@ from reviewbot.change.copy import Copy
 from reviewbot.change.listing import tracked
 from reviewbot.model.ids import TestId
 from reviewbot.runners import process
-from reviewbot.runners.command import signs
 from reviewbot.runners.command.dependencies import Dependencies
 from reviewbot.runners.command.junit import JUnitCase, JUnitIds, read_cases
+from reviewbot.runners.command.signs import without_colours
 from reviewbot.runners.protocol import Colour, Setup
 
 _SHELL = ("cmd", "/c") if os.name == "nt" else ("/bin/sh", "-c")
@@ -47,7 +47,7 @@ class ShellCommand:
                 ended = process.run(command, folder, variables, self.setup.clock, seconds, process.MEMORY_LIMIT)
             # A report that was committed says nothing of this run.
             written = [file for file, stamp in self._reports(folder).items() if before.get(file) != stamp]
-            output = signs.plain(ended.output).replace(f"{copy.root}{os.sep}", "")  # the same from every copy
+            output = without_colours(ended.output).replace(f"{copy.root}{os.sep}", "")  # the same from every copy
             return CommandRun(ended, output, read_cases(written, self._ids, copy.root))
         finally:
             copy.restore()

@@ -33,7 +33,7 @@ _THRESHOLD = re.compile(
 _RED_TEST = re.compile(r"^(FAILED|FAIL:|ERROR:?|not ok) |\b[1-9]\d* (failed|failing|errors?)\b", re.MULTILINE)
 
 
-def plain(output: str) -> str:
+def without_colours(output: str) -> str:
     return _COLOURS.sub("", output).replace("\r\n", "\n")
 
 
@@ -41,12 +41,12 @@ def does_not_build(output: str) -> bool:
     return bool(_UNBUILT.search(output))
 
 
-def signature_error(output: str) -> str | None:
+def signature_error_line(output: str) -> str | None:
     """Return the last line that speaks of a missing name, or of a call that does not fit its signature."""
     return _last_line_with(_SIGNATURE_ERROR, output)
 
 
-def failed_check(output: str) -> str | None:
+def failed_check_line(output: str) -> str | None:
     return _last_line_with(_ASSERTION, output)
 
 

@@ -39,7 +39,7 @@ def test_a_test_that_is_red_only_when_the_suite_is_shared_out_is_order_dependent
                     time.sleep(0.01)
                 lib.seen.append(1)
             """,
-        "test_b.py": "import lib\ndef test_second():\n    lib.second_began.touch()\n    assert lib.seen\n",
+        "test_b.py": "import lib\ndef test_second():\n    lib.second_began.write_text('')\n    assert lib.seen\n",
     }
 
     survey = python_project(files, copies=2).start()

@@ -55,16 +55,16 @@ def _given(given: Path, setup: Setup, needs: Needs) -> Interpreter:
 
 
 def _built(setup: Setup, needs: Needs, passed_over: list[tuple[Interpreter, str, str]]) -> Interpreter:
-    from reviewbot.runners.pytest.environment import store
+    from reviewbot.runners.pytest.environment.store import build_into, place_for, stored
 
     reasons = "; ".join(f"{origin} {fault}" for _, origin, fault in passed_over)
     cause = f"No interpreter has what the tests need: {reasons}."
     if not setup.config.build_environment:
         cure = "Install what is lacking, name another with --python, or take out `build-environment = false`."
         raise NoVerdictError("no-environment", cause, cure)
-    place = store.place_for(needs)
-    if found := store.stored(place, setup):
+    place = place_for(needs)
+    if found := stored(place, setup):
         return found
     setup.say(f"{cause} Building an environment with uv in {code(str(place), 300)}, which later runs reuse.")
     pythons = [found.executable for found, _, _ in passed_over if found.version in needs.python]
-    return store.build_into(place, setup, needs, pythons)
+    return build_into(place, setup, needs, pythons)

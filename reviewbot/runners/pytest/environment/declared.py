@@ -48,7 +48,7 @@ def for_testing(project: PythonProject) -> Requirements:
     return found
 
 
-def extra(project: PythonProject, name: str) -> Requirements:
+def for_extra(project: PythonProject, name: str) -> Requirements:
     return sum((listed for own, listed in _extras(project) if own == canonicalize_name(name)), Requirements())
 
 

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from mutators.prose import code, listing
 from reviewbot.change.listing import lines_matching, tracked
-from reviewbot.runners.pytest.environment import declared
+from reviewbot.runners.pytest.environment.declared import for_extra, for_running, for_testing
 from reviewbot.runners.pytest.environment.imports import installed_as
 from reviewbot.runners.pytest.environment.interpreter import Distribution, Interpreter
 from reviewbot.runners.pytest.environment.metadata import MARKERS, PythonProject, dig, read_text, strings, table
@@ -41,8 +41,8 @@ class Needs:
             plugins, wanted = needed_plugins(project, pytest_args)
             required = [str(OLDEST_PYTEST), *plugins]
         self.to_start = self._expanded(parse(required, project))
-        self.to_run = self._expanded(declared.for_running(project))
-        self.to_test = self._expanded(declared.for_testing(project) + parse(wanted, project))
+        self.to_run = self._expanded(for_running(project))
+        self.to_test = self._expanded(for_testing(project) + parse(wanted, project))
 
     @cached_property
     def neighbours(self) -> dict[str, PythonProject]:
@@ -120,10 +120,10 @@ class Needs:
             if not local:
                 found.packages.append(requirement)
                 continue
-            inner = sum((declared.extra(local, extra) for extra in sorted(requirement.extras)), Requirements())
+            inner = sum((for_extra(local, extra) for extra in sorted(requirement.extras)), Requirements())
             if local is not self.project:
                 self.siblings[name] = local
-                inner += declared.for_running(local)
+                inner += for_running(local)
             found.indexes += inner.indexes
             waiting += [_under(package, requirement) for package in inner.packages]
         return found
