@@ -1,6 +1,6 @@
 """What every language hands to the lab. Paths count from the repository's root, lines from 1, all at head."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -129,13 +129,22 @@ class Mutant:
 
 
 @dataclass(frozen=True)
+class Unanalysed:
+    """Changed production code in this file does not parse or is past a limit, so nothing is known of it."""
+
+    path: str
+    reason: str  # prose that completes "It was not analysed: ..."
+
+
+@dataclass(frozen=True)
 class Analysis:
     sites: tuple[Site, ...]
     additions: tuple[Addition, ...]
     mutants: tuple[Mutant, ...]  # on one line, the most telling first
     revert: Callable[[Collection[Site]], Edits]  # these sites at once, with the imports and helpers that they need
     bodies: tuple[Lines, ...] = ()  # of every outermost function in the changed production files
-    caveats: tuple[str, ...] = ()  # what was not analysed, and why
+    unanalysed: tuple[Unanalysed, ...] = ()  # any of these leaves the review without a verdict
+    caveats: tuple[str, ...] = ()  # what else was left out, and why
 
 
 @dataclass(frozen=True)
@@ -194,3 +203,14 @@ class Mutators(Protocol):
     def analyse(self, sources: Sources) -> Analysis: ...
 
     def read_tests(self, sources: Sources) -> tuple[NewTest, ...]: ...
+
+    def switched_off(self, sources: Sources, tests: Collection[str]) -> frozenset[str]:
+        """Return those of these skipped tests that no machine would run, as their skip has no condition.
+
+        Each is the id of a definition at head, as in `NewTest.id`, or the path of a whole file.
+        """
+
+    def may_reach(
+        self, sources: Sources, tests: Collection[str], spans: Collection[Lines]
+    ) -> Mapping[str, frozenset[Lines]]:
+        """Return, for each of these tests, the spans that it may run on a machine where it can run at all."""

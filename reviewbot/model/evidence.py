@@ -12,6 +12,15 @@ from reviewbot.model.finding import Severities
 from reviewbot.model.ids import TestId
 
 AtHead = Literal["green", "red", "flaky", "skipped", "not run"]
+Stop = Literal[  # what keeps a test from passing
+    "collection",  # its file or package could not be imported or built
+    "set-up",  # a fixture or the like failed, before or after it
+    "check",  # one of its checks failed, or the project's own hook failed the run
+    "production",  # the project's code raised or panicked, itself or in a library that it called
+    "elsewhere",  # the test's own code did, or the process ended
+    "skip",
+    "expected failure",  # it ran and failed, or was not run, under a mark such as `xfail`
+]
 
 
 class Problem(Struct, frozen=True, kw_only=True):

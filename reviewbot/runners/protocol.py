@@ -12,6 +12,7 @@ from typing import Literal, Protocol
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
 from reviewbot.config import Config
+from reviewbot.model.evidence import Stop
 from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.observing import Observer
@@ -32,6 +33,8 @@ class Setup:
     clock: Clock
     say: Callable[[str], None]  # tells the user now, as before building an environment
     production: tuple[str, ...] = ()  # those of `changed` that are not tests
+    tentative: tuple[str, ...] = ()  # those of `changed` that are production code only if the tests load them
+    changed_data: tuple[str, ...] = ()  # its other changed files, deleted ones too; any test may depend on them
     verbose: bool = False  # a person will read the output of each run
 
 
@@ -43,13 +46,15 @@ class TestCase:
     seconds: float
     order_dependent: bool = False  # it is known to be red when run apart from the rest
     untraced: bool = False  # it may run code that coverage does not see, as in a child process
+    stop: Stop | None = None  # None for a green test
+    error: str = ""  # one line: its failure, or the reason given for its skip
 
 
 @dataclass(frozen=True)
 class Survey:
     """This is what the first run, of the whole suite at head, showed."""
 
-    tests: tuple[TestCase, ...]  # in the suite's order; a file that cannot be collected is one red test
+    tests: tuple[TestCase, ...]  # in the suite's order; a file that cannot be collected, or skips itself, is one
     reached: Mapping[Lines, frozenset[TestId]]  # the tests that ran each watched span; no entry where that is unknown
     shared: frozenset[Lines]  # spans that also run outside any one test: at start-up, or in a wide fixture
     seconds: float  # of a plain run
@@ -57,6 +62,12 @@ class Survey:
     parallel: bool = True  # False where the tests are known to collide
     sees_edits: bool = True  # False where the tests may be running some other copy of the code
     caveats: tuple[str, ...] = ()
+    loaded: frozenset[str] = frozenset()  # those of `Setup.tentative` that the tests are known to import or run
+    narrowed_by: str = ""  # the setting, such as "pytest-args", if it leaves out tests that a plain run has
+    has_exit_hook: bool = (
+        False  # the project's own hook may fail a plain run whose tests all pass
+    )
+    outside_files: frozenset[Path] = frozenset()  # what the tests read beyond the copy and the fingerprinted toolchain
 
 
 class Session(Protocol):
