@@ -40,4 +40,6 @@ def smallest(items: Sequence[Item], suffices: Callable[[list[Item]], bool]) -> l
     def without(spare: list[Item]) -> list[Item]:
         return [item for item in items if item not in spare]
 
-    return without(largest(items[::-1], lambda spare: len(spare) < len(items) and suffices(without(spare))))
+    needed = without(largest(items[::-1], lambda spare: len(spare) < len(items) and suffices(without(spare))))
+    # An item may have been kept for the sake of one that was dropped after it.
+    return smallest(needed, suffices) if len(needed) < len(items) else needed

@@ -57,27 +57,34 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
 
 
 def _decide_experiments(lab: Lab, outcomes: Outcomes, time_share: float) -> tuple[Outcomes, Effects]:
-    """Run and confirm the experiments. A stage that learns to distrust a test returns early, and the loop goes on."""
+    """Run the experiments and confirm the survivors, until none is left or the time is up.
+
+    A stage that learns to distrust a test stops early and says so. `updated` then withdraws the kills that rested on
+    that test, and they are pending again.
+    """
     pool, effects = lab.pool, Effects()
     if outcomes.pending:
         lab.listener.stage("Building")
         pool.prepare([experiment.edits for experiment in outcomes.due])
-    reserve = time_to_keep_back(pool.clock, outcomes.baseline, time_share)
+    trust, reserve = None, 0.0
     while pool.clock.left > 0:
-        now, later = next_experiments(outcomes, with_mutants=pool.clock.left >= reserve)
+        if outcomes.baseline.trust != trust:  # a new round: mutants leave `reserve` seconds for confirming
+            trust, reserve = outcomes.baseline.trust, time_to_keep_back(pool.clock, outcomes.baseline, time_share)
+        now, slow = next_experiments(outcomes, with_mutants=pool.clock.left >= reserve)
         if now:
             lab.listener.stage("Running experiments", len(now))
             outcomes = outcomes.updated(run_experiments(lab, outcomes.baseline, now, reserve))
             continue
         # Confirming is a few long runs, so the workers that it leaves idle get on with what does not depend on it.
         lab.listener.stage("Confirming and explaining survivors")
-        to_measure = outcomes.runs if pool.clock.left > 2 * reserve else ()
+        has_time_to_spare = pool.clock.left > 2 * reserve
+        to_measure = outcomes.runs if has_time_to_spare else ()
         confirmed, decided, measured = pool.side_by_side(
             partial(confirm_survivors, lab, outcomes),
-            partial(run_experiments, lab, outcomes.baseline, later, reserve),
+            partial(run_experiments, lab, outcomes.baseline, slow, reserve),
             partial(measure_effects, lab, outcomes.baseline, to_measure, effects),
         )
         outcomes, effects = outcomes.updated(confirmed | decided), effects | measured
-        if not (decided.runs or decided.trust or confirmed.trust):
+        if not (decided.runs or decided.trust or confirmed.trust):  # nothing new is left to run or to confirm
             break
     return without_unconfirmed(lab, outcomes), effects

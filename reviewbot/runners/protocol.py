@@ -64,9 +64,7 @@ class Survey:
     caveats: tuple[str, ...] = ()
     loaded: frozenset[str] = frozenset()  # those of `Setup.tentative` that the tests are known to import or run
     narrowed_by: str = ""  # the setting, such as "pytest-args", if it leaves out tests that a plain run has
-    has_exit_hook: bool = (
-        False  # the project's own hook may fail a plain run whose tests all pass
-    )
+    has_exit_hook: bool = False  # the project's own hook may fail a plain run whose tests all pass
     outside_files: frozenset[Path] = frozenset()  # what the tests read beyond the copy and the fingerprinted toolchain
 
 

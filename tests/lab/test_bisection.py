@@ -11,6 +11,13 @@ def test_exactly_the_needed_items_are_found():
         assert smallest(items, needed.issubset) == sorted(needed)
 
 
+def test_an_item_that_only_a_spare_one_needs_is_dropped_too():
+    def suffices(items):
+        return "culprit" in items and ("needed" in items or "spare" not in items)
+
+    assert smallest(["spare", "culprit", "needed"], suffices) == ["culprit"]
+
+
 def test_of_two_items_that_exclude_each_other_the_earlier_is_kept():
     assert largest(range(6), lambda items: not {1, 4} <= set(items)) == [0, 1, 2, 3, 5]
 

@@ -56,6 +56,22 @@ def test_a_survivor_that_there_was_no_time_to_confirm_has_no_outcome():
     assert (late.status, late.outcomes(), late.findings()) == (3, {"lib.py:2": "skipped"}, [])
 
 
+def test_kills_that_a_late_collision_withdraws_are_run_again_while_there_is_time():
+    test = """
+    import lib
+
+    def test_fee():
+        sleep(1)
+        fee = lib.fee(2)
+        assert is_alone() or count("runs") < 12
+        assert fee == 4 + getattr(lib, "EXTRA", 0)
+    """
+    base = {"lib.py": "def fee(n):\n    return min(n * 2, 9)\n", "test_lib.py": test}
+    head = {"lib.py": "EXTRA = 5\n\n\ndef fee(n):\n    return min(n * 2, 9) + 1 + (n - 1) * 2 + n * 1\n"}
+
+    assert "skipped" not in [run["outcome"] for run in review(base, head, budget=38).report["experiments"]]
+
+
 def test_an_endless_experiment_times_out_and_counts_as_caught():
     test = "import lib\n\n\ndef test_fee():\n    if lib.fee(-1) < 0:\n        hang()\n"
     result = review(BASE, {"lib.py": "def fee(n):\n    return abs(n)\n", "test_lib.py": test}, "fix")

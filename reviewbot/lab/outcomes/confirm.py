@@ -15,6 +15,7 @@ _SMALL_SUITE_SECONDS, _FORK_SECONDS = 4.0, 0.02
 
 
 def confirm_survivors(lab: Lab, outcomes: Outcomes) -> Advance:
+    """Confirm until no survivor needs it. Each batch confirms or kills at least one, so that this ends."""
     baseline = outcomes.baseline
     advance = _screen_each_alone(lab, baseline, _open_survivors(outcomes))
     while lab.pool.clock.left > 0 and not advance.trust:
