@@ -9,10 +9,11 @@ from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId
 from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
-from reviewbot.runners.go.failures import explain
+from reviewbot.runners.go.failures import explain, stack_files
 from reviewbot.runners.go.flags import Flags
 from reviewbot.runners.go.names import GoTestIds, top_level
 from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.testlog import opened_files
 from reviewbot.runners.go.toolchain import OUTPUT_LIMIT
 from reviewbot.runners.go.transcript import GoTestRun, Transcript, plain, read_transcript
 
@@ -30,6 +31,8 @@ class Verdicts:
     sound: bool = True  # nothing failed outside the tests
     seconds: float = 0
     output: str = ""
+    stacks: dict[TestId, list[str]] = field(default_factory=dict)  # the files on the stack of each crash
+    opened: set[Path] = field(default_factory=set)  # known only with a `testlog`
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Binary:
     environment: Mapping[str, str]
     flags: Flags
     clock: Clock
+    testlog: Path | None = None
 
     def run(
         self,
@@ -55,6 +59,8 @@ class Binary:
         wanted = {top_level(name) for name in tests or ()}
         settled: set[str] = set()  # the top-level tests that a new attempt leaves out
         extra = ["-test.failfast"] if fail_fast else []
+        if self.testlog:
+            extra.append(f"-test.testlogfile={self.testlog}")
         while True:
             done, transcript, culprits = self._attempt(self._selection(tests, settled) + extra, seconds)
             self._record(verdicts, done, transcript, culprits, counts)
@@ -108,11 +114,14 @@ class Binary:
         verdicts.seconds += done.seconds
         verdicts.output = (verdicts.output + plain(done.output[-process.OUTPUT_LIMIT :]))[-process.OUTPUT_LIMIT :]
         verdicts.runs |= {self.ids.id_of(name): run for name, run in transcript.runs.items()}
+        if self.testlog:
+            verdicts.opened |= opened_files(self.testlog)
         # The exit status has the last word, as under `go test`: a TestMain may forgive a failure, or add its own.
         if done.status == 0:
             return
         failed = transcript.innermost("FAIL") + (culprits if done.status is not None else [])
         failures = [explain(self.ids.id_of(run.name), run, self.folder, transcript.last_words) for run in failed]
+        verdicts.stacks |= {self.ids.id_of(run.name): stack_files(run, transcript.stacks) for run in failed}
         if done.status is None:
             suspects = [self.ids.id_of(run.name) for run in culprits] or [self.package.id]
             hung = [Failure(test, False, "it ran out of time or memory") for test in suspects if counts(test)]

@@ -3,6 +3,7 @@
 import itertools
 import os
 import posixpath
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -65,11 +66,18 @@ class GoBuild:
             elif done.status == 0:
                 self.binaries[package] = None
             elif len(packages) == 1 or f"FAIL\t{package.import_path} [" in done.output:
-                self.errors[package] = done.output
+                self.errors[package] = _own_errors(done.output, package)
         # Where the output does not say which package is to blame, each is asked alone.
         if self.lacks(packages) == packages:
             for package in packages:
                 self._link(copy, [package])
+
+
+def _own_errors(output: str, package: GoPackage) -> str:
+    """Put a package's own errors before the others', which are all there is when it is an import that is broken."""
+    sections = re.split(r"^(?=# )", output, flags=re.MULTILINE)
+    own = re.compile(rf"# {re.escape(package.import_path)}(_test)?\s")
+    return "".join(sorted(sections, key=lambda section: not own.match(section)))
 
 
 def _binary_name(package: GoPackage) -> str:

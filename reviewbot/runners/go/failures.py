@@ -1,4 +1,4 @@
-"""Tells why a test failed: by one of its checks, or by a crash."""
+"""Tells why a test did not pass: by one of its checks, by a crash, or by a skip."""
 
 import re
 from contextlib import suppress
@@ -6,7 +6,6 @@ from pathlib import Path
 
 from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId
-from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.transcript import GoTestRun, plain
 
 _REPORT = re.compile(r"^(?: {4})+(\S+\.go):(\d+): ?(.*(?:\n {8}.*)*)", re.MULTILINE)
@@ -14,6 +13,7 @@ _ONLY_LOGS = re.compile(r"\.Logf?\(")
 # Panics that testify's suites and Ginkgo recover from, and the race detector's verdict.
 _CRASH = re.compile(r"test panicked: .*|\[PANICKED!?\].*|race detected during execution of test")
 _TRACE = re.compile(r"Error Trace:.*?Error:", re.DOTALL)
+_FRAME = re.compile(r"^\s+(\S.*\.go):\d+(?: \+0x.*)?$", re.MULTILINE)
 _LONGEST = 200
 
 
@@ -33,9 +33,24 @@ def explain(test: TestId, run: GoTestRun, folder: Path, last_words: str) -> Fail
     return Failure(test, True, _one_line(output[start:]) or "the test failed")
 
 
-def not_built(package: GoPackage, output: str) -> Failure:
-    errors = [line for line in output.splitlines() if line.strip() and not line.startswith(("#", "FAIL"))]
-    return Failure(package.id, False, _one_line(errors[0] if errors else "it does not build"))
+def stack_files(run: GoTestRun, stacks: str) -> list[str]:
+    """List the files on the stack of a test that crashed, the innermost first."""
+    output = plain("".join(run.output))
+    if _CRASH.search(output):
+        return _FRAME.findall(output)
+    return _FRAME.findall(stacks) if run.panicked or not run.ended else []
+
+
+def skip_message(run: GoTestRun) -> str:
+    reports = _REPORT.findall(plain("".join(run.output)))
+    return _one_line(reports[-1][2]) if reports else ""
+
+
+def not_built(test: TestId, output: str) -> Failure:
+    """Make the failure of a whole package from the output of the command that could not build it."""
+    chatter = ("#", "FAIL", "go: downloading", "go: finding")
+    errors = [line for line in output.splitlines() if line.strip() and not line.startswith(chatter)]
+    return Failure(test, False, _one_line(errors[0] if errors else "it does not build"))
 
 
 def _source_line(file: Path, number: int) -> str:

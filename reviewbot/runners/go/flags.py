@@ -25,6 +25,12 @@ class Flags:
         values = [flag.partition("=")[2] for flag in (*self.build, *self.test) if flag.startswith(f"{name}=")]
         return values[-1] if values else ""
 
+    @property
+    def leave_out_tests(self) -> bool:
+        shorts = [flag.partition("=")[2] for flag in self.test if flag.partition("=")[0] == "-test.short"]
+        is_short = bool(shorts) and shorts[-1].lower() not in ("0", "f", "false")
+        return is_short or bool(self.last("-test.skip")) or self.last("-test.run") not in ("", ".", ".*")
+
 
 def sort_flags(inherited: Sequence[str], configured: Sequence[str]) -> Flags:
     """Sort GOFLAGS and `go-flags`. As under `go test`, only an unknown flag of the latter goes to the binary."""

@@ -13,7 +13,8 @@ from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.go.toolchain import Toolchain, cannot_start, json_objects
 
 _FIELDS = (
-    "ImportPath,Dir,Name,ForTest,DepOnly,Imports,TestImports,XTestImports,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles"
+    "ImportPath,Dir,Name,Standard,ForTest,DepOnly,Imports,TestImports,XTestImports,"
+    "GoFiles,CgoFiles,TestGoFiles,XTestGoFiles"
 )
 _STARTS_PROCESSES = re.compile(r"os/exec|.*/(testscript|gexec|icmd|scripttest|go/packages)")
 _BUILDS_GO = re.compile(rb'"(go|make)"|"go (build|run|install|test)|\.sh"|gexec\.GoBuild|(?i:\bgo(bin|tool|cmd))')
@@ -61,6 +62,33 @@ class GoModule:
             for path in self._paths(node, "GoFiles", "CgoFiles")
         )
 
+    @property
+    def foreign_files(self) -> list[Path]:
+        """These are the source files that are compiled from beyond the repository."""
+        nodes = [node for name, node in self._nodes.items() if self._folders[name] is None and not node.get("Standard")]
+        return [Path(node["Dir"], name) for node in nodes for name in node.get("GoFiles", ())]
+
+    def linked_into(self, packages: Iterable[GoPackage]) -> set[str]:
+        """Return the repository's files, other than tests, that are compiled into these packages' test binaries."""
+        binaries = [f"{package.import_path}.test" for package in packages]
+        linked = _closure(binaries, self._local_imports).difference(binaries)
+        paths = {path for name in linked for path in self._paths(self._nodes[name], "GoFiles", "CgoFiles")}
+        return {path for path in paths if not path.endswith("_test.go")}
+
+    def path_of_frame(self, file: str) -> str | None:
+        """Return the path of a file that a stack trace names, if it belongs to one of the packages."""
+        folder, name = posixpath.split(file)
+        for package in self.packages.values():
+            # With -trimpath, a trace has the import path in place of the folder.
+            if folder == package.import_path or Path(folder) == self._root / package.folder:
+                return posixpath.join(package.folder, name)
+        return None
+
+    def is_test_code(self, path: str) -> bool:
+        """Tell whether a file of one of the packages holds tests, or helpers that are written for them."""
+        node = self._nodes[self.packages[posixpath.dirname(path)].import_path]
+        return path.endswith("_test.go") or "testing" in node.get("Imports", ())
+
     def import_path(self, project: str, folder: str) -> str:
         """Return the import path of a folder that is directly in the module's own."""
         some = next(iter(self.packages.values()))
@@ -72,8 +100,10 @@ class GoModule:
 
     def affected_by(self, paths: Collection[str]) -> list[GoPackage]:
         """List the packages whose tests can tell if these files change, the files' own packages first."""
-        own = {self._package_folder(path) for path in paths}
-        built = {self._package_folder(path) for path in paths if not path.endswith("_test.go")}
+        if not all(path.endswith(".go") for path in paths):
+            return list(self.packages.values())  # any test may open such a file
+        own = {posixpath.dirname(path) for path in paths}
+        built = {posixpath.dirname(path) for path in paths if not path.endswith("_test.go")}
         changed = [name for name, folder in self._folders.items() if folder in built]
         folders = own | {
             self._folders[name]
@@ -93,13 +123,6 @@ class GoModule:
 
     def _is_program(self, package: GoPackage) -> bool:
         return self.names.get(package.import_path) == "main"
-
-    def _package_folder(self, path: str) -> str:
-        """A data file belongs to the nearest package above it."""
-        folder = posixpath.dirname(path)
-        while folder and not path.endswith(".go") and folder not in self.packages:
-            folder = posixpath.dirname(folder)
-        return folder
 
     def _is_own(self, node: Mapping[str, Any]) -> bool:
         name = node["ImportPath"]

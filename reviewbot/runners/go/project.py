@@ -36,6 +36,15 @@ class GoProject:
     def guest_import_path(self) -> str:
         return self.module.import_path(self.setup.project, FOLDER)
 
+    def affected_by_change(self, also: Collection[str] = ()) -> list[GoPackage]:
+        """List the packages whose tests can tell of the change, or of a change to these other files."""
+        setup, module = self.setup, self.module
+        # A Go file that no package compiles, as under `testdata`, is data like any other.
+        has_data = not module.compiled.issuperset((*setup.changed_data, *setup.tentative))
+        if has_data or not (setup.changed or setup.changed_data):
+            return list(module.packages.values())
+        return module.affected_by({*setup.changed, *setup.changed_data, *also})
+
     def source(self, copy: Copy, path: str) -> Source | None:
         """Parse a file, or return None for one that a build of the module's own packages would not check."""
         module = self.module

@@ -65,7 +65,7 @@ class Rebuilder:
         built = {path for package in packages if package in build.binaries for path in package.files}
         return replace(
             result,
-            failures=(*(not_built(package, error) for package, error in errors.items()), *result.failures),
+            failures=(*(not_built(package.id, error) for package, error in errors.items()), *result.failures),
             passed=result.passed | built.intersection(selection.requested),
             output="".join([*errors.values(), result.output]),
         )

@@ -39,7 +39,8 @@ def select_tests(scenario: SomeTests | AllTests | Control | PlainScenario, proje
     module, set_aside = project.module, scenario.set_aside
 
     def affected() -> dict[GoPackage, set[str] | None]:
-        return dict.fromkeys(module.affected_by({edit.path for edit in scenario.edits} or project.setup.changed))
+        paths = {edit.path for edit in scenario.edits}
+        return dict.fromkeys(module.affected_by(paths) if paths else project.affected_by_change())
 
     match scenario:
         case SomeTests(tests=tests):

@@ -2,20 +2,22 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from mutators.model import Lines
-from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.go.binary import Verdicts
 from reviewbot.runners.go.build import GoBuild, SharedBuild
+from reviewbot.runners.go.cases import failed_as_a_whole, list_cases
 from reviewbot.runners.go.cleanup import clean
 from reviewbot.runners.go.coverage import Coverage, instrument
-from reviewbot.runners.go.names import with_parents
+from reviewbot.runners.go.failures import not_built
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.selection import HeadVerdicts
+from reviewbot.runners.go.testlog import outside
 from reviewbot.runners.go.toolchain import cannot_start, is_too_old
-from reviewbot.runners.protocol import Colour, Survey, TestCase
+from reviewbot.runners.protocol import Survey, TestCase
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,16 @@ def run_at_head(project: GoProject, watch: Collection[Lines], unedited: GoBuild)
     tests: list[TestCase] = []
     for package in sorted(packages, key=lambda package: package.import_path):
         if package in unedited.errors:
-            tests.append(TestCase(package.id, package.id, "red", 0))
+            error = not_built(package.id, unedited.errors[package]).message
+            tests += failed_as_a_whole(project, package, "collection", error)
         elif package in verdicts:
-            tests += _test_cases(package, verdicts[package], with_probes.get(package), coverage, setup.changed)
+            tests += list_cases(project, package, verdicts[package], with_probes.get(package), coverage)
     watched = {span.path for span in watch}
     # Nothing is known of the code that a package would have run, had it been built.
     unknown = {path for path in watched if probed.first.errors.keys() & set(module.affected_by([path]))}
     uncompiled = {path for path in watched if path.endswith(".go") and not path.endswith("_test.go")} - module.compiled
+    uncompiled.difference_update(setup.tentative)
+    linked = module.linked_into(package for package, own in verdicts.items() if own.runs)
     survey = Survey(
         tests=tuple(tests),
         reached={span: reached for span, reached in coverage.reached(tests).items() if span.path not in unknown},
@@ -66,13 +71,16 @@ def run_at_head(project: GoProject, watch: Collection[Lines], unedited: GoBuild)
         engine=f"{project.toolchain.version}, with a package's experiments in one test binary",
         sees_edits=not uncompiled,
         caveats=tuple(_not_compiled(path) for path in sorted(uncompiled)),
+        loaded=frozenset(linked.intersection(setup.tentative)),
+        narrowed_by=project.toolchain.narrowed_by,
+        outside_files=_outside_files(project, verdicts),
     )
     at_head = HeadVerdicts(verdicts, frozenset(test.id for test in tests))
     return FirstRun(survey, at_head, probed, frozenset(packages).difference(doubtful), wrote or wrote_again)
 
 
 def _packages_to_run(project: GoProject, watch: Collection[Lines]) -> list[GoPackage]:
-    packages = project.module.affected_by({*project.setup.changed, *(span.path for span in watch)})
+    packages = project.affected_by_change({span.path for span in watch})
     if not any(package.test_files for package in packages):
         # One package's tests show that the module has a suite, and that it is only this code that it leaves out.
         tested = [package for package in project.module.packages.values() if package.test_files]
@@ -89,7 +97,10 @@ def _run_packages(
     paths = {package: path for package in packages if (path := build.binaries.get(package))}
     if not paths:
         return {}, False
-    binaries = [project.binary(path, package, copy, variables) for package, path in paths.items()]
+    binaries = [
+        replace(project.binary(path, package, copy, variables), testlog=path.with_suffix(".testlog"))
+        for package, path in paths.items()
+    ]
     try:
         with ThreadPoolExecutor(len(project.setup.copies)) as pool:
             try:
@@ -108,44 +119,13 @@ def _check_build_errors(outputs: Sequence[str]) -> None:
         raise cannot_start(outputs[0])
 
 
-def _test_cases(
-    package: GoPackage, verdicts: Verdicts, with_probes: Verdicts | None, coverage: Coverage, changed: Collection[str]
-) -> list[TestCase]:
-    """List the top-level tests, the methods of suites, and the green subtests of a red test, which can still kill."""
-    red = _red_tests(verdicts, coverage)
-    skipped = [test for test, run in verdicts.runs.items() if run.state == "SKIP"]
-    partly_skipped = {outer for test in skipped for outer in with_parents(test)}
-    cases = [TestCase(package.id, package.id, "red", 0)] if package.id in red else []
-    definitions: dict[TestId, TestId] = {}
-    for test, run in verdicts.runs.items():
-        parent = next((outer for outer in with_parents(test)[1:] if outer in definitions), None)
-        method = coverage.method(test)
-        definitions[test] = method or (definitions[parent] if parent else test)
-        if parent and not method and (test in red or parent not in red):
-            continue
-        colour: Colour = "skipped"
-        if test in red:
-            colour = "red"
-        elif run.state in ("PASS", "FAIL"):
-            colour = "green"
-        probed_run = with_probes.runs.get(test) if with_probes else None
-        probes_missed_it = probed_run is None or probed_run.state != run.state
-        # The checks of a subtest that is skipped here may well run elsewhere.
-        may_check_more = test in partly_skipped and file_of(definitions[test]) in changed
-        untraced = colour == "green" and (package.runs_untraced or probes_missed_it or may_check_more)
-        cases.append(TestCase(test, definitions[test], colour, run.seconds, untraced=untraced))
-    return cases
-
-
-def _red_tests(verdicts: Verdicts, coverage: Coverage) -> set[TestId]:
-    """A failure makes the tests around it red too, up to the method of a suite, which is a test of its own."""
-    red = set()
-    for failure in (*verdicts.failures, *verdicts.hung):
-        for test in with_parents(failure.test):
-            red.add(test)
-            if coverage.method(test):
-                break
-    return red
+def _outside_files(project: GoProject, verdicts: Mapping[GoPackage, Verdicts]) -> frozenset[Path]:
+    copy, toolchain = project.setup.copies[0], project.toolchain
+    opened = {copy.root / package.folder / file for package, own in verdicts.items() for file in own.opened}
+    folders = [copy.root.parent, toolchain.root(copy).parent, copy.temporary, project.setup.scratch, *toolchain.folders]
+    # A `replace` may name a folder beyond the repository.
+    replaced = [file for file in project.module.foreign_files if set(folders).isdisjoint(file.parents)]
+    return outside([*opened, *replaced], folders)
 
 
 def _not_compiled(path: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from reviewbot.change.copy import Copy
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
+from reviewbot.runners.fingerprint import digest, relevant_variables
 from reviewbot.runners.go.flags import sort_flags
 from reviewbot.runners.go.stable_paths import StablePaths
 from reviewbot.runners.protocol import Setup
@@ -45,7 +46,20 @@ class Toolchain:
 
     def fingerprint(self) -> str:
         settings = {name: value for name, value in self._settings.items() if _SETTINGS.fullmatch(name)}
-        return json.dumps([settings, self.flags.build, self.flags.test], sort_keys=True)
+        return digest([sorted(settings.items()), self.flags, relevant_variables()])
+
+    @property
+    def narrowed_by(self) -> str:
+        """This is the name of the setting that leaves out tests, or "" if none does."""
+        if not self.flags.leave_out_tests:
+            return ""
+        return "go-flags" if sort_flags((), self._setup.config.go_flags).leave_out_tests else "GOFLAGS"
+
+    @property
+    def folders(self) -> list[Path]:
+        """These hold Go itself and its caches, whose content the fingerprint and go.sum stand for."""
+        named = (self._settings.get(name, "") for name in ("GOROOT", "GOMODCACHE", "GOCACHE"))
+        return [Path(folder) for folder in named if os.path.isabs(folder)]
 
     def root(self, copy: Copy) -> Path:
         return self._stable_paths.root(copy)

@@ -30,6 +30,7 @@ class Transcript:
     runs: dict[str, GoTestRun]  # by name, in the order in which they started
     complete: bool  # the binary gave its own last word, and so was not cut off
     last_words: str  # the panic, else the last line
+    stacks: str  # what followed the panic
 
     def innermost(self, state: str) -> list[GoTestRun]:
         """List the runs that are in this state and have no subtest in it."""
@@ -78,4 +79,4 @@ def read_transcript(output: str) -> Transcript:
     elif speaker and not complete:
         speaker.output.append(rest)
     last_words = re.sub(r" \[recovered.*", "", panic[0]) if panic else rest.strip().rpartition("\n")[2].strip()
-    return Transcript(runs, complete, last_words)
+    return Transcript(runs, complete, last_words, rest[panic.end() :] if panic else "")

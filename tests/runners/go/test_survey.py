@@ -1,6 +1,8 @@
+import pytest
+
 from mutators.model import Lines
 from reviewbot.model.ids import name_of
-from reviewbot.runners.scenario import SomeTests
+from reviewbot.runners.scenario import SomeTests, WholeSuite
 from tests.go_support import needs_go
 from tests.runners.support import colours
 
@@ -280,3 +282,101 @@ def test_a_package_that_no_test_reaches_is_uncovered_and_the_module_still_has_a_
     found = driver.start([span])
 
     assert ([test.id for test in found.tests], found.reached) == (["m_test.go::TestOne"], {span: frozenset()})
+
+
+def test_a_test_that_is_not_green_says_what_stopped_it(go_module):
+    header = 'package %s\nimport ("os"; "testing")\nvar _ = os.Args\n'
+    driver = go_module(
+        {
+            "m.go": 'package m\nimport "strings"\nfunc Pad(n int) { _ = strings.Repeat(" ", n) }\n',
+            "must/must.go": 'package must\nimport "testing"\nfunc Open(t *testing.T) { panic("no database") }\n',
+            "m_test.go": """
+                package m
+
+                import ("os"; "testing"; "example.com/m/must")
+
+                func TestGreen(t *testing.T)  {}
+                func TestCheck(t *testing.T)  { t.Run("row", func(t *testing.T) { t.Fatal("got 2") }) }
+                func TestCode(t *testing.T)   { Pad(-1) }
+                func TestItself(t *testing.T) { Pad(1); panic("mine") }
+                func TestHelper(t *testing.T) { must.Open(t) }
+                func TestExits(t *testing.T)  { println("bye"); os.Exit(1) }
+                func TestSkips(t *testing.T)  { t.Log("looking"); t.Skip("needs a GPU") }
+                """,
+            "broken/a_test.go": "package broken\n",
+            "broken/b_test.go": "package broken\nvar _ = nope\n",
+            "unbuilt/a_test.go": "package unbuilt\nvar _ = other\n",
+            "main/a_test.go": header % "main" + 'func TestMain(m *testing.M) { println("no .env"); os.Exit(1) }\n',
+        }
+    )
+
+    assert {name_of(test.id) or test.id: (test.stop, test.error) for test in driver.start().tests} == {
+        "TestGreen": (None, ""),
+        "TestCheck": ("check", "m_test.go:6: got 2"),
+        "TestCode": ("production", "panic: strings: negative Repeat count"),
+        "TestItself": ("elsewhere", "panic: mine"),
+        "TestHelper": ("elsewhere", "panic: no database"),
+        "TestExits": ("elsewhere", "bye"),
+        "TestSkips": ("skip", "needs a GPU"),
+        "broken/a_test.go": ("collection", "broken/b_test.go:2:9: undefined: nope"),
+        "broken/b_test.go": ("collection", "broken/b_test.go:2:9: undefined: nope"),
+        "unbuilt/a_test.go": ("collection", "unbuilt/a_test.go:2:9: undefined: other"),
+        "main/a_test.go": ("set-up", "no .env"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [("a/page.tmpl", ["TestA", "TestB"]), ("a/gone.go", ["TestA", "TestB"]), ("a/generated.go", ["TestA"])],
+)
+def test_a_change_to_data_alone_runs_every_package_that_it_can_affect(go_module, data, expected):
+    files = {
+        "a/page.tmpl": "",
+        "a/generated.go": "package a\n",
+        "a/a_test.go": 'package a\nimport "testing"\nfunc TestA(t *testing.T) {}\n',
+        "b/b_test.go": 'package b\nimport "testing"\nfunc TestB(t *testing.T) {}\n',
+    }
+    driver = go_module(files, changed=[], data=[data])
+
+    assert names(driver.run(WholeSuite(())).passed) == expected
+    assert names(test.id for test in driver.start().tests) == expected
+
+
+def test_a_script_is_loaded_if_it_is_compiled_into_a_binary_with_tests(go_module):
+    scripts = {
+        "scripts/used/u.go": "package used\n",
+        "scripts/idle/i.go": "package idle\n",
+        "scripts/gen.go": "//go:build ignore\n\npackage main\n",
+    }
+    test = 'package m\nimport ("testing"; _ "example.com/m/scripts/used")\nfunc TestA(t *testing.T) {}\n'
+    driver = go_module({**scripts, "m_test.go": test}, changed=scripts, tentative=scripts, go_flags=("-short",))
+
+    survey = driver.start([Lines(path, 1, 1) for path in scripts])
+
+    assert (survey.loaded, survey.sees_edits, survey.narrowed_by) == ({"scripts/used/u.go"}, True, "go-flags")
+
+
+def test_the_files_that_tests_read_beyond_the_copy_are_named(go_module, tmp_path, monkeypatch):
+    (tmp_path / "etc").mkdir()
+    (tmp_path / "etc/rates").write_text("1")
+    monkeypatch.setenv("ETC", str(tmp_path / "etc"))
+    test = """
+        package m
+
+        import ("os"; "path/filepath"; "runtime"; "testing")
+
+        func TestReads(t *testing.T) {
+            here, _ := os.Getwd()
+            filepath.EvalSymlinks(here)
+            for _, name := range []string{"go.mod", t.TempDir(), os.DevNull, runtime.GOROOT() + "/VERSION"} {
+                os.ReadFile(name)
+            }
+            os.Stat(os.Getenv("ETC") + "/absent")
+            os.Chdir(os.Getenv("ETC"))
+            os.ReadFile("rates")
+        }
+        """
+
+    survey = go_module({"m_test.go": test}).start()
+
+    assert survey.outside_files == {tmp_path / "etc/rates", tmp_path / "etc/absent"}

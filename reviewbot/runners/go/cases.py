@@ -1,0 +1,78 @@
+"""Lists a package's tests for the survey, each with its colour at head and what keeps it from passing."""
+
+from collections.abc import Mapping
+
+from reviewbot.model.evidence import Stop
+from reviewbot.model.experiment import Failure
+from reviewbot.model.ids import TestId, file_of
+from reviewbot.runners.go.binary import Verdicts
+from reviewbot.runners.go.coverage import Coverage
+from reviewbot.runners.go.failures import skip_message
+from reviewbot.runners.go.names import with_parents
+from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.project import GoProject
+from reviewbot.runners.protocol import TestCase
+
+
+def failed_as_a_whole(project: GoProject, package: GoPackage, stop: Stop, error: str) -> list[TestCase]:
+    """List a package none of whose tests ran. Its changed test files are listed too, as they hold the new tests."""
+    files = dict.fromkeys([package.id, *(path for path in package.test_files if path in project.setup.changed)])
+    return [TestCase(path, path, "red", 0, stop=stop, error=error) for path in files]
+
+
+def list_cases(
+    project: GoProject, package: GoPackage, verdicts: Verdicts, with_probes: Verdicts | None, coverage: Coverage
+) -> list[TestCase]:
+    """List the top-level tests, the methods of suites, and the green subtests of a red test, which can still kill."""
+    red = _red_tests(verdicts, coverage)
+    skipped = [test for test, run in verdicts.runs.items() if run.state == "SKIP"]
+    partly_skipped = {outer for test in skipped for outer in with_parents(test)}
+    cases = []
+    if failure := red.get(package.id):
+        whole = failed_as_a_whole(project, package, "set-up", failure.message)
+        cases += whole[:1] if verdicts.runs else whole
+    definitions: dict[TestId, TestId] = {}
+    for test, run in verdicts.runs.items():
+        parent = next((outer for outer in with_parents(test)[1:] if outer in definitions), None)
+        method = coverage.method(test)
+        definition = definitions[test] = method or (definitions[parent] if parent else test)
+        if parent and not method and (test in red or parent not in red):
+            continue
+        if failure := red.get(test):
+            stop = _stop(project, failure, verdicts.stacks)
+            cases.append(TestCase(test, definition, "red", run.seconds, stop=stop, error=failure.message))
+        elif run.state == "SKIP":
+            cases.append(TestCase(test, definition, "skipped", run.seconds, stop="skip", error=skip_message(run)))
+        elif not run.ended:
+            error = "the process ended before the test did"
+            cases.append(TestCase(test, definition, "skipped", run.seconds, stop="elsewhere", error=error))
+        else:
+            probed_run = with_probes.runs.get(test) if with_probes else None
+            probes_missed_it = probed_run is None or probed_run.state != run.state
+            # The checks of a subtest that is skipped here may well run elsewhere.
+            may_check_more = test in partly_skipped and file_of(definition) in project.setup.changed
+            untraced = package.runs_untraced or probes_missed_it or may_check_more
+            cases.append(TestCase(test, definition, "green", run.seconds, untraced=untraced))
+    return cases
+
+
+def _red_tests(verdicts: Verdicts, coverage: Coverage) -> dict[TestId, Failure]:
+    """A failure makes the tests around it red too, up to the method of a suite, which is a test of its own."""
+    red: dict[TestId, Failure] = {}
+    for failure in (*verdicts.failures, *verdicts.hung):
+        for test in with_parents(failure.test):
+            red.setdefault(test, failure)
+            if coverage.method(test):
+                break
+    return red
+
+
+def _stop(project: GoProject, failure: Failure, stacks: Mapping[TestId, list[str]]) -> Stop:
+    """A crash is charged to the innermost frame that lies in the repository's own packages."""
+    if failure.by_check:
+        return "check"
+    for file in stacks.get(failure.test, ()):
+        if path := project.module.path_of_frame(file):
+            is_production = path in project.setup.production or not project.module.is_test_code(path)
+            return "production" if is_production else "elsewhere"
+    return "elsewhere"
