@@ -142,6 +142,7 @@ class Analysis:
     additions: tuple[Addition, ...]
     mutants: tuple[Mutant, ...]  # on one line, the most telling first
     revert: Callable[[Collection[Site]], Edits]  # these sites at once, with the imports and helpers that they need
+    pinned: tuple[Site, ...] = ()  # no experiment puts these back, as tests or additions need them to compile
     bodies: tuple[Lines, ...] = ()  # of every outermost function in the changed production files
     unanalysed: tuple[Unanalysed, ...] = ()  # any of these leaves the review without a verdict
     caveats: tuple[str, ...] = ()  # what else was left out, and why

@@ -55,8 +55,10 @@ def analyse(sources: Sources) -> Analysis:
             arid[difference] = RESPELT
         else:
             arid[difference] = why_arid(difference, needed[difference], deletions, sources.arid_calls)
+    arid |= dict.fromkeys(difference for difference in differences if difference in staying)
     sites = describe(arid, needed)
-    by_key = {site.key: difference for site, difference in zip(sites, revertible, strict=True)}
+    by_key = {site.key: difference for site, difference in zip(sites, arid, strict=True)}
+    sites.sort(key=lambda site: site.lines)
 
     def revert_sites(chosen: Collection[Site]) -> Edits:
         keys = {site.key for site in chosen}
@@ -64,7 +66,8 @@ def analyse(sources: Sources) -> Analysis:
 
     reverted_alone = [difference for difference in revertible if not needed[difference]]
     return Analysis(
-        sites=tuple(sorted(sites, key=lambda site: site.lines)),
+        sites=tuple(site for site in sites if by_key[site.key] not in staying),
+        pinned=tuple(site for site in sites if by_key[site.key] in staying),
         additions=tuple(sorted(additions(pairing, revertible, usage), key=lambda addition: addition.lines)),
         mutants=mutants(pairing, differences, respelt, reverted_alone, sources.arid_calls),
         revert=revert_sites,

@@ -1,5 +1,6 @@
 """A test is green at the merge base and red at head."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from mutators.model import Site
@@ -8,16 +9,22 @@ from reviewbot.findings.wording import places, test_name
 from reviewbot.model.evidence import Evidence, Regression
 from reviewbot.model.experiment import Failure
 from reviewbot.model.finding import Finding
-from reviewbot.model.ids import file_of, short_id, short_name, without_parameters
+from reviewbot.model.ids import file_of, is_whole_file, short_id, short_name, without_parameters
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for regression, wider in _by_cause(evidence.regressions):
         first, *others = regression.failures
-        sites = [site for site in evidence.sites if site.key in regression.sites]
+        sites = [site for site in (*evidence.pinned, *evidence.sites) if site.key in regression.sites]
+        explanation = cause(sites)
+        named = _named_by(first, evidence.pinned)
+        sites.sort(key=lambda site: site != named)  # a signature goes before the calls that changed with it
+        if named and not sites:
+            sites = [named]
+            explanation = f"The error names {code(named.function)}, whose new form other tests or new code need."
         reverts = [run.id for run in evidence.of_kind("revert") if set(run.experiment.decides) & set(regression.sites)]
         lines = {record.test.id: record.test.lines.first for record in evidence.tests}
-        message = f"It passes at the merge base and fails at head with {code(first.message, 160)}. {cause(sites)}"
+        message = f"It passes at the merge base and fails at head with {code(first.message, 160)}. {explanation}"
         if others:
             message += f" The same goes for {_names(others)}."
         if wider:
@@ -52,6 +59,12 @@ def _by_cause(regressions: Sequence[Regression]) -> list[tuple[Regression, list[
         else:
             causes.append((regression, []))
     return causes
+
+
+def _named_by(failure: Failure, pinned: Sequence[Site]) -> Site | None:
+    """Find the changed declaration that a compiler's error names."""
+    words = re.findall(r"\w+", failure.message) if is_whole_file(failure.test) else []
+    return next((site for site in pinned if site.function.rpartition(".")[2] in words), None)
 
 
 def _names(failures: Sequence[Failure]) -> str:

@@ -43,6 +43,7 @@ def planned_only(plan: Plan, reason: str | None = None) -> Evidence:
         project=plan.project.folder,
         language=plan.project.language.name,
         sites=plan.analysis.sites,
+        pinned=plan.analysis.pinned,
         additions=plan.analysis.additions,
         planned=tuple(experiment.id for experiment in plan.experiments),
         runs=tuple(_skipped(experiment, reason) for experiment in plan.share),

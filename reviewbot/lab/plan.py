@@ -72,13 +72,13 @@ def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
 
 def with_needed(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:
     """Return these sites and all that must be put back with them."""
-    by_key = {site.key: site for site in analysis.sites}
+    by_key = {site.key: site for site in (*analysis.sites, *analysis.pinned)}
     keys, pending = set(), [site.key for site in sites]
     while pending:
         if (key := pending.pop()) not in keys:
             keys.add(key)
             pending += by_key[key].needs
-    return [site for site in analysis.sites if site.key in keys]
+    return [site for key, site in by_key.items() if key in keys]
 
 
 def putting_back(analysis: Analysis, sites: Iterable[Site]) -> Edits:

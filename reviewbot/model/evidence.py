@@ -86,6 +86,7 @@ class Evidence:
     project: str
     language: str
     sites: tuple[Site, ...] = ()
+    pinned: tuple[Site, ...] = ()  # they get no experiment, and can still be the cause of a regression
     additions: tuple[Addition, ...] = ()
     unrun_additions: tuple[Lines, ...] = ()
     planned: tuple[str, ...] = ()  # the ids of all experiments; a shard has runs of only some

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from mutators.model import Addition, Lines
+from mutators.model import Addition, Lines, Site
 from reviewbot.model.change import Suppressor
 from reviewbot.model.evidence import Alias, Problem, Regression
 from reviewbot.model.experiment import Effect, Failure
@@ -74,6 +74,17 @@ def test_a_comment_silences_any_finding_but_a_regression():
 
     assert review.summary() == [("regression", "major", "test_old")]
     assert review.report["suppressions"][0]["suppressed"] == 1
+
+
+def test_a_build_that_no_revert_mends_is_blamed_on_the_signature_that_its_error_names():
+    lines = Lines("lib.py", 7, 7)
+    pinned = Site("signature", lines, lines, "Cart.Price", "Price(count int)", "Price()")
+    broken = Regression((Failure("test_lib.py", False, "not enough arguments in call to cart.Price"),), ())
+
+    (finding,) = concluded(project(pinned=(pinned,), regressions=(broken,))).findings()
+
+    assert (finding["path"], finding["line"]) == ("lib.py", 7)
+    assert "The error names `Cart.Price`" in finding["message"]
 
 
 def test_two_witnessed_sites_of_one_line_are_one_finding():

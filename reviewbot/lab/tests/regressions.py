@@ -7,7 +7,7 @@ from mutators.model import Analysis, Site
 from reviewbot.lab.baseline import Baseline, Trust
 from reviewbot.lab.bisection import smallest
 from reviewbot.lab.context import Lab
-from reviewbot.lab.plan import putting_back
+from reviewbot.lab.plan import putting_back, with_needed
 from reviewbot.lab.pool import Pool
 from reviewbot.lab.trust import repeat_alone
 from reviewbot.model.evidence import Regression
@@ -55,6 +55,10 @@ def culprit_sites(run: Callable[[PlainTests], Result], analysis: Analysis, test:
 
     if sites := _fewest_sites(analysis, turns_green):
         return sites
+    # The broken test may be one that still needs an old signature.
+    everything = [*analysis.sites, *analysis.pinned]
+    if analysis.pinned and turns_green(everything):
+        return with_needed(analysis, smallest(everything, turns_green))
     # An edited test may need most of the change, and still be broken by one site.
     singles = analysis.sites[:_MOST_SINGLE_TRIES] if len(analysis.sites) > 1 else ()
     return next(([site] for site in singles if turns_green([site])), [])

@@ -110,6 +110,25 @@ def test_a_change_that_stops_an_importers_tests_from_starting_is_a_regression(re
     assert [finding["path"] for finding in review.findings("regression")] == ["price.go"]
 
 
+def test_a_test_that_no_longer_compiles_is_blamed_on_the_changed_signature(repo):
+    test = 'package %s\nimport ("testing"; "example.com/shop")\nfunc TestPrice(t *testing.T) { shop.Price(%s) }\n'
+    code = "package shop\n\nfunc Price(%s) int {\n\treturn 1\n}\n"
+    repo.change(
+        {
+            "go.mod": MODULE,
+            "price.go": code % "",
+            "price_test.go": test % ("shop_test", ""),
+            "cart/cart_test.go": test % ("cart", ""),
+        },
+        {"price.go": code % "count int", "price_test.go": test % ("shop_test", "1")},
+    )
+
+    (finding,) = repo.review().findings("regression")
+
+    assert (finding["path"], finding["line"]) == ("price.go", 3)
+    assert "turns it green" in finding["message"]
+
+
 def test_a_module_that_go_is_too_old_for_is_no_pass(repo, monkeypatch):
     monkeypatch.setenv("GOTOOLCHAIN", "local")
     go = "package shop\n\nfunc Price() int {\n\treturn %d\n}\n"
