@@ -7,10 +7,6 @@ from pathlib import Path
 
 from reviewbot.errors import NoVerdictError
 
-# Where git is missing, importing GitPython would end in a traceback.
-os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-from git import Git, GitCommandNotFound
-
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
@@ -30,9 +26,10 @@ _KEPT_VARIABLES = (
     "GIT_ASKPASS",
     "GIT_PROXY",
     "GIT_EXEC_PATH",
-    "GIT_CONFIG_GLOBAL",
-    "GIT_CONFIG_NOSYSTEM",
+    "GIT_ALLOW_PROTOCOL",
+    "GIT_CONFIG_",
 )
+_TRANSFERS = ("fetch", "clone")
 
 
 class GitError(NoVerdictError):
@@ -42,11 +39,15 @@ class GitError(NoVerdictError):
 
 
 def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-    # GitPython can add to the environment but not take from it. The tests must not see these variables either.
-    for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith(_KEPT_VARIABLES)]:
-        os.environ.pop(name, None)
+    try:
+        from git import Git, GitCommandNotFound
+    except ImportError as error:  # GitPython runs git as it is imported
+        raise _no_git() from error
+
     variables = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
-    command = ["git"]
+    if args[0] not in _TRANSFERS:
+        variables["GIT_ALLOW_PROTOCOL"] = "none"  # or a partial clone would fetch what it lacks into the user's `.git`
+    command = [*_unsetting(variables), "git"]
     for setting in _SETTINGS:
         command += ["-c", setting]
     command += args
@@ -64,10 +65,23 @@ def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, st
                 env=variables,
             )
         except GitCommandNotFound as error:
-            raise NoVerdictError("no-git", "git is not installed.", "Install it and put it on the PATH.") from error
+            raise _no_git() from error
     if status:
         raise GitError(args[0], errors)
     return bytes(output)
+
+
+def _unsetting(own: Mapping[str, str]) -> list[str]:
+    """Return the words that start a command without the user's variables for git. GitPython can only add variables."""
+    words = []
+    for name in os.environ:
+        if name.startswith("GIT_") and not name.startswith(_KEPT_VARIABLES) and name not in own:
+            words += ["-u", name]
+    return ["env", *words] if words else []
+
+
+def _no_git() -> NoVerdictError:
+    return NoVerdictError("no-git", "git is not installed.", "Install it and put it on the PATH.")
 
 
 def git(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:

@@ -20,19 +20,42 @@ POLL_SECONDS = 0.05
 MEMORY_LIMIT = 4 << 30
 OUTPUT_LIMIT = 64 << 10
 # Tokens, and the files through which a step could steer the rest of its job.
-_WITHHELD = re.compile(
-    r"(GH|GITHUB)_(\w+_)?TOKEN|ACTIONS_\w+|INPUT_\w+|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|GIT_CONFIG_(COUNT|KEY|VALUE).*"
+_WITHHELD = re.compile(r"(GH|GITHUB)_(\w+_)?TOKEN|ACTIONS_\w+|INPUT_\w+|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)")
+# With these, which git sets for its hooks, a test's own git commands would work on the user's repository.
+_OF_THE_REPOSITORY = re.compile(
+    r"GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|(INDEX|GRAFT|SHALLOW)_FILE|OBJECT_DIRECTORY|QUARANTINE_PATH|CONFIG"
+    r"|ALTERNATE_OBJECT_DIRECTORIES|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|(INTERNAL_SUPER_)?PREFIX)"
 )
+_GIT_SETTING = re.compile(r"GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)")
+_GIT_LOGIN = re.compile(r"authorization:|https?://[^/\s]+@", re.IGNORECASE)  # in a header, or in a URL
+_SHORTEST_TOKEN = 8
 
 
 def child_environment(**extra: str) -> dict[str, str]:
+    """Return the user's variables, without credentials and without those that point git at the user's repository."""
     tokens = [value for name, value in os.environ.items() if _WITHHELD.fullmatch(name) and name.endswith("TOKEN")]
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if not _WITHHELD.fullmatch(name) and not any(len(token) >= 8 and token in value for token in tokens)
-    }
-    return {**kept, **extra}
+    kept = {}
+    for name, value in os.environ.items():
+        has_token = any(len(token) >= _SHORTEST_TOKEN and token in value for token in tokens)
+        has_login = name.startswith("GIT_CONFIG_") and _GIT_LOGIN.search(value)
+        if not (has_token or has_login or _WITHHELD.fullmatch(name) or _OF_THE_REPOSITORY.fullmatch(name)):
+            kept[name] = value
+    return {**_with_whole_git_settings(kept), **extra}
+
+
+def _with_whole_git_settings(variables: dict[str, str]) -> dict[str, str]:
+    """Renumber git's settings without those that have lost their key or value, since git refuses to run with a gap."""
+    count = variables.get("GIT_CONFIG_COUNT", "")
+    if not count.isdecimal():
+        return variables
+    renumbered = {name: value for name, value in variables.items() if not _GIT_SETTING.fullmatch(name)}
+    whole = 0
+    for number in range(min(int(count), len(os.environ))):
+        key, value = variables.get(f"GIT_CONFIG_KEY_{number}"), variables.get(f"GIT_CONFIG_VALUE_{number}")
+        if key is not None and value is not None:
+            renumbered |= {f"GIT_CONFIG_KEY_{whole}": key, f"GIT_CONFIG_VALUE_{whole}": value}
+            whole += 1
+    return {**renumbered, "GIT_CONFIG_COUNT": str(whole)}
 
 
 class Tail:
