@@ -9,7 +9,7 @@ from typing import get_args
 import click
 import pytest
 
-from reviewbot.cli import group
+from reviewbot.cli.commands import group
 from reviewbot.config import Config, load_config
 from reviewbot.model.finding import FindingKind
 

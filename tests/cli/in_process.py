@@ -16,13 +16,14 @@ from tests.support import Repo
 def reviewbot(*args, cwd=".", env=None):
     """Run a command, with the variables of `env` added, and return what `subprocess.run` would."""
     argv = ["reviewbot", *map(str, args)]
-    handler = signal.getsignal(signal.SIGTERM)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     with chdir(cwd), mock.patch.object(sys, "argv", argv), CliRunner().isolation(env=env) as (stdout, stderr, _):
         try:
             with pytest.raises(SystemExit) as stopped:
                 main()
         finally:
-            signal.signal(signal.SIGTERM, handler)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
         sys.stdout.flush()
         sys.stderr.flush()
         return CompletedProcess(argv, stopped.value.code, stdout.getvalue().decode(), stderr.getvalue().decode())

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from reviewbot.cli import COMMANDS
+from reviewbot.cli.commands import COMMANDS
 from tests.cli.in_process import InProcessRepo, reviewbot
 from tests.python_support import start_afresh
 
