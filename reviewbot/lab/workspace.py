@@ -13,6 +13,7 @@ from reviewbot.change.tree import GitTree
 from reviewbot.change.untracked import needed_from
 from reviewbot.lab.options import Listener
 from reviewbot.runners.clock import Clock, OutOfTimeError
+from reviewbot.runners.janitor import temporary_folder
 from reviewbot.runners.protocol import Runner, Setup
 from reviewbot.runners.registry import open_runner
 from reviewbot.runners.scenario import PlainScenario, Result
@@ -37,7 +38,7 @@ class Workspace:
         carried = self.carried_files(tree)
 
         def make_copy(_: int) -> Copy:
-            copy = Copy(tree.repository, tree.commit, self.folder())
+            copy = Copy(tree.repository, tree.commit, self.folder(), temporary_folder(self.scratch))
             copy.carry(carried)
             return copy
 

@@ -1,8 +1,11 @@
 """Whatever the tests or the user do, the checkout is untouched and no process or temporary file is left."""
 
+import ctypes
+import json
 import os
 import resource
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -11,7 +14,7 @@ import time
 import psutil
 import pytest
 
-from reviewbot.runners.janitor import scratch_folder, watched
+from reviewbot.runners.janitor import scratch_folder, temporary_folder, watched
 from tests.support import COMMAND
 
 GUARDED = "def work(safe):\n{guard}    {harm}\n"
@@ -86,11 +89,14 @@ def start(repo, *more, **options):
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
 def test_a_signal_in_mid_run_leaves_nothing_behind(repo, temporary, tmp_path, number, status):
     begun = tmp_path / "begun"
-    guard_against(
-        repo,
-        "return 0",
-        f"import time\n\n\ndef test_slow():\n    open({str(begun)!r}, 'w').close()\n    time.sleep(600)\n",
-    )
+    test = f"""
+        import os, time
+
+        def test_slow(tmp_path):
+            os.symlink(tmp_path, {str(begun)!r})
+            time.sleep(600)
+        """
+    guard_against(repo, "return 0", test)
     review = start(repo, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
     assert eventually(begun.exists)
     review.send_signal(number)
@@ -99,16 +105,72 @@ def test_a_signal_in_mid_run_leaves_nothing_behind(repo, temporary, tmp_path, nu
     assert review.returncode == status
     assert "Traceback" not in output
     assert eventually(lambda: not leftovers(repo, temporary)), leftovers(repo, temporary)
+    assert not begun.exists()  # it is a link into the worker's temporary folder
+
+
+def obey_permissions():
+    """Take from root, in the program that is started next, its power to ignore the modes of files."""
+    drop_from_bounding_set, dac_override, dac_read_search = 24, 1, 2
+    if os.geteuid() == 0:
+        for capability in (dac_override, dac_read_search):
+            assert ctypes.CDLL(None).prctl(drop_from_bounding_set, capability, 0, 0, 0) == 0
+
+
+def test_read_only_leftovers_change_no_outcome_and_are_removed(repo, temporary, tmp_path):
+    test = f"""
+        import os, pathlib, tempfile
+        import pytest
+        from lib import work
+
+        def test_work():
+            with open({str(tmp_path / "used")!r}, "a") as used:
+                print(tempfile.gettempdir(), file=used)
+            open("lib.py", "a").close()
+            for folder in (pathlib.Path("left"), pathlib.Path(tempfile.gettempdir(), "left")):
+                (folder / "inner").mkdir(parents=True)
+                (folder / "inner/file").touch()
+                (folder / "inner").chmod(0o000)
+                folder.chmod(0o500)
+                with pytest.raises(PermissionError):
+                    (folder / "more").touch()
+            os.chmod("lib.py", 0o444)
+            os.chmod(".", 0o555)
+            assert work(True) == 1
+        """
+    guard_against(repo, "return 0", test)
+    review = start(repo, "--json", tmp_path / "report.json", preexec_fn=obey_permissions)
+    output, _ = review.communicate()
+
+    assert review.returncode == 0, output
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert [run["outcome"] for run in report["experiments"] if run["kind"] == "revert"] == ["killed"]
+    assert leftovers(repo, temporary) == []
+    assert not any(map(os.path.exists, (tmp_path / "used").read_text().splitlines()))
+
+
+def test_a_socket_that_just_fits_the_systems_temporary_folder_fits_a_workers(monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp", prefix="as-long-as-that-of-macos".ljust(35, "-")) as system:
+        monkeypatch.setattr(tempfile, "tempdir", system)
+        with scratch_folder() as scratch:
+            folders = {temporary_folder(scratch), temporary_folder(scratch)}
+            assert len(folders) == 2
+            for folder in folders:
+                with socket.socket(socket.AF_UNIX) as server:
+                    server.bind(str(folder / ("s" * (102 - len(system)))))
+                assert folder.stat().st_mode & 0o077 == 0
+        assert not any(folder.exists() for folder in folders)
 
 
 def test_the_next_run_clears_what_a_dead_one_left(temporary, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(temporary))
     dead = subprocess.Popen(["true"])
     dead.wait()
-    (temporary / f"reviewbot-run-{dead.pid}-abc/tree").mkdir(parents=True)
+    (abandoned := temporary / f"reviewbot-run-{dead.pid}-abc").mkdir()
+    workers_folder = temporary_folder(abandoned)
 
     with scratch_folder() as scratch, watched(scratch):
         assert os.listdir(temporary) == [scratch.name]
+        assert not workers_folder.exists()
 
 
 def test_a_full_disk_gives_no_verdict_and_no_traceback(repo, temporary):

@@ -1,6 +1,6 @@
 """Undoes what tests write. On a large repository, cleaning the whole copy costs more than a quick run of tests."""
 
-import shutil
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,8 +42,7 @@ class Cleaner:
 
 def clean(copy: Copy) -> bool:
     """Restore a copy, and tell whether its tree had been written to."""
-    shutil.rmtree(copy.temporary, ignore_errors=True)  # a test that crashes leaves its temporary files
-    copy.temporary.mkdir(exist_ok=True)
+    copy.clear_temporary()  # a test that crashes leaves its temporary files
     return copy.restore()
 
 
@@ -52,5 +51,5 @@ def _time_stamps(copy: Copy, packages: Collection[GoPackage]) -> dict[Path, int]
     for package in packages:
         folder = copy.root / package.folder
         for path in (*folder.glob("*"), *folder.glob("testdata/**/*")):
-            stamps[path] = path.lstat().st_mtime_ns if path.is_file() else 0
+            stamps[path] = path.lstat().st_mtime_ns if os.path.isfile(path) else 0
     return stamps

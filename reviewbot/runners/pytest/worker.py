@@ -164,12 +164,7 @@ class Worker:
 
     def clean_up(self, restore: bool) -> bool:
         """Remove the tests' temporary files. With `restore`, undo their writes too, and tell whether there were any."""
-        for name in set(os.listdir(self.copy.temporary)) - self._lasting:
-            left = self.copy.temporary / name
-            if left.is_dir() and not left.is_symlink():
-                shutil.rmtree(left, ignore_errors=True)
-            else:
-                left.unlink(missing_ok=True)
+        self.copy.clear_temporary(kept=self._lasting)
         return restore and self.copy.restore()
 
     def close(self) -> None:

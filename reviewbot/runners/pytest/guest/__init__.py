@@ -4,3 +4,7 @@ It is copied to the scratch folder as `_reviewbot_guest`, so its imports are rel
 keeps what tests like to patch in attributes, where neither `mock.patch` nor a scan of module globals finds it.
 The host imports only `messages`.
 """
+
+import os
+
+TEMPORARY_FOLDER = os.environ.get("TMPDIR", os.devnull)  # the worker's own; read before a conftest can change it

@@ -7,6 +7,7 @@ import re
 import sys
 from typing import Any
 
+from . import TEMPORARY_FOLDER
 from .messages import BoundPort, EventWriter, StartedProgram, Untraced, WroteInCopy, WroteOutside
 
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.posix_spawn", "os.exec", "os.system")
@@ -18,7 +19,7 @@ class SideEffects:
     def __init__(self, events: EventWriter, root: str, site_folder: str | None = None) -> None:
         self.events = events
         self.root = root
-        self.own = os.path.dirname(root)  # the worker's folder, with its temporary files
+        self.own = (os.path.dirname(root), TEMPORARY_FOLDER)  # the worker's folders
         self.site_folder = site_folder  # while coverage is recorded, a child needs this on its PYTHONPATH
         self._sent: set[type] = set()
         self._folder, self._absolute = os.getcwd, os.path.isabs

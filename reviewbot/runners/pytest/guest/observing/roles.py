@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from .. import TEMPORARY_FOLDER
+
 PRODUCTION, TEST, MOCK, RANDOM, SIDE_EFFECT, PASS_THROUGH, OTHER = range(7)
 LIBRARY = os.path.dirname(os.__file__).replace("\\", "/") + "/"
 _LIBRARY_ROLES = (
@@ -22,7 +24,8 @@ class FileRoles(dict[str, int]):
         super().__init__()
         self._roots = [folder.replace("\\", "/") + "/" for folder in (root, os.path.realpath(root))]
         self._test_files = set(test_files)
-        self.private_folders = sorted({os.path.dirname(folder[:-1]) for folder in self._roots}, key=len, reverse=True)
+        parents = {os.path.dirname(folder[:-1]) for folder in self._roots}
+        self.private_folders = sorted({*parents, TEMPORARY_FOLDER}, key=len, reverse=True)
 
     def path(self, file: str) -> str:
         """Return a file's path from the repository's root, or "" for a file outside it."""
