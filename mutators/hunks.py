@@ -4,12 +4,12 @@ import hashlib
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import accumulate
 
 from mutators.align import shared_ends
-from mutators.model import Analysis, Edit, Edits, Lines, NewTest, Site, Sources
+from mutators.model import Analysis, Edit, Edits, Lines, NewTest, Site, Sources, Unanalysed
 from mutators.prose import listing
 
 MOST_LINES = 20_000  # between a file's first change and its last; matching them takes quadratic time at worst
@@ -73,19 +73,27 @@ def analyse(sources: Sources) -> Analysis:
     caveats = [
         (compared, "got only hunk-level reverts through `test-command`: no terms, no operators, no reading of tests."),
         (whole, "got no experiment: in this language a file that is added or deleted whole has no hunk to put back."),
-        (too_large, f"got no experiment: the changes there span more than {MOST_LINES:,} lines."),
     ]
     return Analysis(
         sites=tuple(found),
         additions=(),
         mutants=(),
         revert=revert,
+        unanalysed=tuple(Unanalysed(path, f"its changes span more than {MOST_LINES:,} lines") for path in too_large),
         caveats=tuple(f"{listing(paths)} {words}" for paths, words in caveats if paths),
     )
 
 
 def read_tests(sources: Sources) -> tuple[NewTest, ...]:
     return ()
+
+
+def switched_off(sources: Sources, tests: Collection[str]) -> frozenset[str]:
+    return frozenset()
+
+
+def may_reach(sources: Sources, tests: Collection[str], spans: Collection[Lines]) -> Mapping[str, frozenset[Lines]]:
+    return dict.fromkeys(tests, frozenset(spans))
 
 
 def _hunks(base: _Version, head: _Version) -> list[tuple[range, range]] | None:

@@ -48,6 +48,9 @@ class Tree(Protocol):
 
     def read(self, path: str) -> bytes | None: ...
 
+    def load(self, paths: Collection[str]) -> None:
+        """Prepare to read many files, which is far quicker than asking for them one by one."""
+
     def mentioning(self, words: Collection[str]) -> Sequence[str]:
         """The text files that hold any of these whole words."""
 

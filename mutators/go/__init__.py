@@ -2,5 +2,7 @@
 
 from mutators.go.analysis import analyse
 from mutators.go.tests.discovery import read_tests
+from mutators.go.tests.reach import may_reach
+from mutators.go.tests.skips import switched_off
 
-__all__ = ["analyse", "read_tests"]
+__all__ = ["analyse", "may_reach", "read_tests", "switched_off"]

@@ -1,6 +1,7 @@
 """From the two sides of a change to its sites, additions and mutants."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from mutators.go.diff import compare_declarations
@@ -19,27 +20,38 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.imports import is_standard, module_setting
 from mutators.go.syntax.nodes import body_lines
 from mutators.go.syntax.source import Source
-from mutators.model import Analysis, Edits, Lines, Site, Sources
+from mutators.go.syntax.unparsed import first_unparsed_change, is_template
+from mutators.model import Analysis, Edits, Lines, Site, Sources, Unanalysed
 from mutators.prose import code, listing
 
 MOST_BYTES = 2_000_000  # of one file
+MOST_SITES = 2_000  # in one file
 
 
 def analyse(sources: Sources) -> Analysis:
     files = [file for file in sources.production if file.path.endswith(".go")]
-    too_large = [file.path for file in files if max(len(file.base or b""), len(file.head or b"")) > MOST_BYTES]
-    caveats = [f"{code(path)} was not analysed: it is larger than {MOST_BYTES // 1_000_000} MB." for path in too_large]
-    files = [file for file in files if file.path not in too_large]
+    too_large = [file for file in files if max(len(file.base or b""), len(file.head or b"")) > MOST_BYTES]
+    unanalysed = [
+        Unanalysed(file.path, f"it is larger than {MOST_BYTES // 1_000_000} MB")
+        for file in too_large
+        if file.head not in (None, file.base)  # a deleted or merely moved file has no new code
+    ]
+    files = [file for file in files if file not in too_large]
     head = {file.path: Source(file.path, file.head) for file in files if file.head is not None}
     # A file that was renamed goes by its new path on both sides.
     base = [Source(file.path, file.base) for file in files if file.base is not None]
-    base, pairing = with_head_names(base, list(head.values()))
-    caveats += [caveat for source in head.values() for caveat in _parse_errors(source)]
+    templates = [old.path for old in base if old.path in head and is_template(old) and is_template(head[old.path])]
+    caveats = [f"{code(path)} was taken for data: it never parsed, and no build has it." for path in templates]
+    head = {path: source for path, source in head.items() if path not in templates}
+    base, pairing = with_head_names([old for old in base if old.path not in templates], list(head.values()))
+    unanalysed += _unparsed_changes(base, head)
 
     differences, too_deep = _differences(sources, base, head, pairing)
-    for declaration in too_deep:
-        place = f"{code(declaration.dotted)} in {code(declaration.source.path)}"
-        caveats.append(f"{place} was not analysed: it is nested too deeply.")
+    unanalysed += [Unanalysed(deep.source.path, f"{code(deep.dotted)} is nested too deeply") for deep in too_deep]
+    counts = Counter(difference.source.path for difference in differences)
+    crowded = [path for path, count in counts.items() if count > MOST_SITES]
+    unanalysed += [Unanalysed(path, f"it has more than {MOST_SITES:,} changed sites") for path in crowded]
+    differences = [difference for difference in differences if difference.source.path not in crowded]
     deletions = Deletions(pairing)
     needed = needs(differences, deletions)
     usage = Usage(sources, head, _new_names(pairing, differences))
@@ -72,6 +84,7 @@ def analyse(sources: Sources) -> Analysis:
         mutants=mutants(pairing, differences, respelt, reverted_alone, sources.arid_calls),
         revert=revert_sites,
         bodies=tuple(lines for source in head.values() for lines in _bodies(source)),
+        unanalysed=tuple({entry.path: entry for entry in reversed(unanalysed)}.values()),
         caveats=tuple(caveats),
     )
 
@@ -82,11 +95,11 @@ def _bodies(source: Source) -> Iterator[Lines]:
             yield lines
 
 
-def _parse_errors(source: Source) -> Iterator[str]:
-    for node in source.root.children:
-        if node.is_error:
-            lines = source.lines(node)
-            yield f"Lines {lines.first} to {lines.last} of {code(source.path)} were not analysed: they do not parse."
+def _unparsed_changes(base: Sequence[Source], head: dict[str, Source]) -> Iterator[Unanalysed]:
+    before = {source.path: source for source in base}
+    for path, source in head.items():
+        if line := first_unparsed_change(source, before.get(path)):
+            yield Unanalysed(path, f"it does not parse (near line {line})")
 
 
 def _differences(

@@ -2,8 +2,10 @@
 
 from mutators.python.analysis import analyse
 from mutators.python.tests.new_tests import read_tests
+from mutators.python.tests.reach.graph import may_reach
+from mutators.python.tests.skips import switched_off
 from mutators.python.tests.variations.calls import show_call
 from mutators.python.tests.variations.inputs import nearby_inputs
 from mutators.python.tests.variations.writing import write_test
 
-__all__ = ["analyse", "nearby_inputs", "read_tests", "show_call", "write_test"]
+__all__ = ["analyse", "may_reach", "nearby_inputs", "read_tests", "show_call", "switched_off", "write_test"]

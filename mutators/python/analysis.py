@@ -9,7 +9,7 @@ from itertools import islice
 import libcst as cst
 
 from mutators.keys import Keys
-from mutators.model import Analysis, ChangedFile, Edits, Lines, Mutant, Site, Sources
+from mutators.model import Analysis, Edits, Lines, Mutant, Site, Sources
 from mutators.prose import code, listing
 from mutators.python.arid import Arid
 from mutators.python.diff.additions import additions, body_span, was_in_use
@@ -21,8 +21,9 @@ from mutators.python.diff.reverts import revert
 from mutators.python.diff.signatures import add_signature_sites
 from mutators.python.diff.sites import make_sites
 from mutators.python.diff.statements import compare_blocks, compare_statements
+from mutators.python.loading import LoadedFiles, load
 from mutators.python.mutants.selection import MOST_ENTRIES, MutantSelector
-from mutators.python.syntax.files import FileVersion, flat_statements, module_name
+from mutators.python.syntax.files import FileVersion, flat_statements
 from mutators.python.syntax.nodes import Node, depth, dotted, fingerprint, statements
 from mutators.python.syntax.source import Source, UnreadableError, parse
 
@@ -43,9 +44,9 @@ def analyse(sources: Sources) -> Analysis:
     while True:
         # Files refer to one another, so one that is skipped means starting again. Their parses are cached.
         try:
-            pairs = _load(sources, skipped)
-            with _skipping_the_failing_file(pairs):
-                return _analyse(sources, in_head_names(pairs), skipped)
+            loaded = load(sources, skipped)
+            with _skipping_the_failing_file(loaded.pairs):
+                return _analyse(sources, loaded)
         except _SkipError as skip:
             skipped[skip.path] = skip.reason
 
@@ -68,7 +69,8 @@ def _skipping_the_failing_file(pairs: list[FilePair]) -> Iterator[None]:
         raise
 
 
-def _analyse(sources: Sources, pairs: list[FilePair], skipped: dict[str, str]) -> Analysis:
+def _analyse(sources: Sources, loaded: LoadedFiles) -> Analysis:
+    pairs = in_head_names(loaded.pairs)
     heads = [head for _, head in pairs if head.exists]
     diff = _diff(pairs, sources)
     signature_needs = add_signature_sites(diff, list(_parsed_tests(sources)) if diff.signatures else [])
@@ -76,39 +78,23 @@ def _analyse(sources: Sources, pairs: list[FilePair], skipped: dict[str, str]) -
     arid, keys = Arid(sources.arid_calls), Keys()
     sites = make_sites(diff.differences, signature_needs, arid, keys)
     by_key = {site.key: difference for site, difference in zip(sites, diff.differences, strict=True)}
-    caveats = [f"{code(path)} was not analysed: {reason}." for path, reason in skipped.items()]
+    caveats = list(loaded.caveats)
     if fields := [name for base, head in pairs for name in _retyped_fields(base, head)]:
         caveats.append(f"Type hints are not put back, although a library may enforce that of {listing(fields)}.")
-    mutants = [mutant for file in heads for mutant in _mutants(MutantSelector(file, diff, arid, keys), caveats)]
+    mutants = [mutant for file in heads for mutant in _mutants(MutantSelector(file, diff, arid, keys), loaded, caveats)]
 
     def put_back(chosen: Collection[Site]) -> Edits:
         return revert(diff, pairs, [by_key[site.key] for site in chosen])
 
     return Analysis(
         sites=tuple(sites),
-        additions=tuple(additions(sources, diff, heads)),
+        additions=tuple(added for added in additions(sources, diff, heads) if loaded.is_changed(added.lines)),
         mutants=tuple(mutants),
         revert=put_back,
         bodies=tuple(lines for file in heads for lines in _bodies(file, file.source.module)),
+        unanalysed=tuple(loaded.unanalysed),
         caveats=tuple(caveats),
     )
-
-
-def _load(sources: Sources, skipped: dict[str, str]) -> list[FilePair]:
-    paths = {*sources.head.paths(), *(file.base_path for file in sources.production)}
-
-    def version(changed: ChangedFile, path: str, data: bytes | None, name: str) -> FileVersion:
-        try:
-            return FileVersion(path, module_name(path, sources.project, paths), parse(data or b""), data is not None)
-        except UnreadableError as error:
-            raise _SkipError(changed.path, f"{name} {error}") from None
-
-    pairs = []
-    for changed in sources.production:
-        if changed.path not in skipped:
-            head = version(changed, changed.path, changed.head, "it")
-            pairs.append((version(changed, changed.base_path, changed.base, "at the merge base it"), head))
-    return pairs
 
 
 def _parsed_tests(sources: Sources) -> Iterator[Source]:
@@ -161,9 +147,10 @@ def _model_fields(file: FileVersion) -> dict[str, object]:
     }
 
 
-def _mutants(selector: MutantSelector, caveats: list[str]) -> list[Mutant]:
+def _mutants(selector: MutantSelector, loaded: LoadedFiles, caveats: list[str]) -> list[Mutant]:
     path = selector.file.path
-    mutants = list(islice(selector.mutants(), MOST_MUTANTS + 1))
+    in_new_code = (mutant for mutant in selector.mutants() if loaded.is_changed(mutant.lines))
+    mutants = list(islice(in_new_code, MOST_MUTANTS + 1))
     if len(mutants) > MOST_MUTANTS:
         caveats.append(f"Only the first {MOST_MUTANTS:,} mutants of {code(path)} were made.")
     if selector.long_literals:

@@ -56,7 +56,8 @@ def test_files_that_get_no_experiment_are_named():
     change = sources({"big.js": b"a\n" + huge + b"b\n"}, {"big.js": b"c\n" + huge + b"d\n", "new.js": "f()"}, suffix="")
     analysis = analyse(change)
     assert not analysis.sites
-    assert [caveat.split()[0] for caveat in analysis.caveats] == ["`new.js`", "`big.js`"]
+    assert [caveat.split()[0] for caveat in analysis.caveats] == ["`new.js`"]
+    assert [file.path for file in analysis.unanalysed] == ["big.js"]
 
 
 def test_putting_every_site_back_gives_the_lines_of_the_base():

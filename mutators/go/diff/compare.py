@@ -83,8 +83,7 @@ class Differ:
         """Return the differences between two nodes: those within them if possible, else one for the whole."""
         if self.base.raw(old) == self.head.raw(new) or self.same([old], [new]):
             return []
-        # A block's statements can be told apart even if one of them does not parse.
-        can_descend = new.type == "block" or not (old.has_error or new.has_error)
+        can_descend = not (old.has_error or new.has_error)
         inside = self._inside(old, new) if old.type == new.type and can_descend else None
         return [self.replaced([old], [new])] if inside is None else inside
 

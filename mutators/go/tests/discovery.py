@@ -11,6 +11,7 @@ from mutators.go.syntax.source import Source, find
 from mutators.go.tests.checks.reading import Reader, Reading
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.repairs.snapshots import repairs
+from mutators.go.tests.skips import skipped_suites
 from mutators.model import NewTest, Sources
 from mutators.prose import code
 
@@ -40,10 +41,12 @@ def _new_or_edited(pairing: Pairing) -> Iterator[tuple[Declaration | None, Decla
     changed = [(old, new) for old, new in pairing.kept if _differ(old, new)]
     # A row added to a table at the top level edits the tests that range over it.
     tables = {(new.folder, new.name) for _, new in changed if new.keyword == "var" and _in_test_file(new)}
+    # So does a skip in the set-up of their suite.
+    suites = skipped_suites([*pairing.added, *(new for _, new in changed)])
     for old, new in [*pairing.kept, *((None, added) for added in pairing.added)]:
         if new.is_function and _in_test_file(new) and not new.node.has_error:
             uses_table = any(folder == new.folder and name in new.identifiers for folder, name in tables)
-            if old is None or uses_table or (old, new) in changed:
+            if old is None or uses_table or (new.folder, new.receiver) in suites or (old, new) in changed:
                 yield old, new
 
 

@@ -147,7 +147,7 @@ def is_private(name: str) -> bool:
     return name.startswith("_") and not is_special(name)
 
 
-_PLAIN_DECORATORS = frozenset(
+PLAIN_DECORATORS = frozenset(
     [
         *("staticmethod", "classmethod", "property", "cached_property", "setter", "getter", "deleter", "wraps"),
         *("cache", "lru_cache", "contextmanager", "asynccontextmanager", "dataclass", "total_ordering", "final"),
@@ -158,7 +158,7 @@ _PLAIN_DECORATORS = frozenset(
 
 def is_registered(definition: Node) -> bool:
     """Whether a decorator may hand the definition to code that calls it without naming it."""
-    return any(name not in _PLAIN_DECORATORS for name in decorator_names(definition))
+    return any(name not in PLAIN_DECORATORS for name in decorator_names(definition))
 
 
 def inherits(scope: Node) -> bool:

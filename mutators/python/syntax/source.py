@@ -33,6 +33,10 @@ class UnreadableError(Exception):
     """A file cannot be analysed. The message completes "The file ...", as in "does not parse (line 3)"."""
 
 
+class BrokenError(UnreadableError):
+    """The file is at fault, and not a limit of the analysis."""
+
+
 class Span(NamedTuple):
     start: int
     end: int
@@ -229,7 +233,7 @@ def parse(data: bytes) -> Source:
         encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]
         text = data.decode(encoding)
     except (SyntaxError, UnicodeError, LookupError):
-        raise UnreadableError("is not in the encoding that it declares") from None
+        raise BrokenError("is not in the encoding that it declares") from None
     try:
         scanned = scan(text)
         if scanned.deepest > MOST_NESTING or scanned.longest_chain > MOST_LINKS:
@@ -238,6 +242,6 @@ def parse(data: bytes) -> Source:
     except RecursionError:
         raise UnreadableError("is nested too deeply") from None
     except cst.ParserSyntaxError as error:
-        raise UnreadableError(f"does not parse (near line {error.raw_line})") from None
+        raise BrokenError(f"does not parse (near line {error.raw_line})") from None
     except (cst.CSTValidationError, cst.CSTLogicError, SyntaxError, StopIteration):
-        raise UnreadableError("does not parse") from None
+        raise BrokenError("does not parse") from None

@@ -13,6 +13,7 @@ from mutators.python.syntax.queries import first_name, references, scope_stateme
 from mutators.python.syntax.source import UnreadableError
 from mutators.python.tests.assertions import is_assertion
 from mutators.python.tests.function import SELF, SuiteFunction
+from mutators.python.tests.outer_skips import outer_skips
 from mutators.python.tests.suite import SuiteIndex, SuiteModule, is_fixture
 
 _HOOK = re.compile(
@@ -100,7 +101,7 @@ def _name_and_text(function: SuiteFunction) -> object:
         _name_in_file(function),
         source.code(function.node),
         *around,
-        *_fingerprints(function, function.decorator_constants),
+        *_fingerprints(function, [*function.decorator_constants, *outer_skips(function.module, function.owners)]),
     )
 
 
@@ -115,7 +116,8 @@ def _name_and_meaning(function: SuiteFunction) -> object:
 def _meaning(function: SuiteFunction) -> object:
     """Return a key for what a function does. Its name counts only in whether it makes the function a test."""
     node = function.node
-    nodes = (*function.decorator_nodes, *function.decorator_constants, node.params, node.body)
+    skips = outer_skips(function.module, function.owners)
+    nodes = (*skips, *function.decorator_nodes, *function.decorator_constants, node.params, node.body)
     return is_named_as_test(function), bool(node.asynchronous), *_fingerprints(function, nodes)
 
 

@@ -153,7 +153,7 @@ def test_a_declaration_too_deep_to_compare_is_named_and_the_rest_is_analysed():
     deep = "var V = " + "g(" * 600 + "{}" + ")" * 600 + "\n"
     analysis = analyse(change(deep.format(1) + body("return 1"), deep.format(2) + body("return 2")))
     assert [site.function for site in analysis.sites] == ["F"]
-    assert "nested too deeply" in analysis.caveats[0]
+    assert "nested too deeply" in analysis.unanalysed[0].reason
 
 
 def test_keys_differ_for_equal_code_and_survive_moved_lines():

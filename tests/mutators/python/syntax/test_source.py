@@ -85,9 +85,9 @@ def test_what_cannot_be_read_is_refused_with_the_reason(data, reason):
     ],
     ids=["syntax", "depth", "sites"],
 )
-def test_a_skipped_file_is_a_caveat_and_costs_no_other_file(bad, reason):
+def test_a_skipped_file_is_named_and_costs_no_other_file(bad, reason):
     change = AnalysedChange({"bad.py": "x = 0\n", "m.py": "y = 1\n"}, {"bad.py": bad, "m.py": "y = 2\n"})
     assert change.texts() == [("y = 2", "y = 1")]
-    (caveat,) = change.analysis.caveats
-    assert caveat.startswith("`bad.py` was not analysed")
-    assert reason in caveat
+    (file,) = change.analysis.unanalysed
+    assert (file.path, change.analysis.caveats) == ("bad.py", ())
+    assert reason in file.reason
