@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import msgspec
 
 from reviewbot.change.copy import Copy
 from reviewbot.errors import NoVerdictError
-from reviewbot.runners.fingerprint import digest, relevant_variables
+from reviewbot.runners.fingerprint import digest, file_state
 from reviewbot.runners.process import child_environment
 from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment import Environment, find_environment
@@ -35,12 +34,10 @@ class Dependencies:
         return child_environment(TMPDIR=str(copy.temporary), PWD=str(copy.root / self._setup.project))
 
     def fingerprint(self) -> str:
-        programs = [Path(found) for word in self._words if "/" not in word and (found := shutil.which(word))]
+        named = [Path(word) for word in self._words if os.path.isabs(word) and os.path.isfile(word)]
         records = [folder / name for folder in self._node_modules for name in _INSTALL_RECORDS]
-        stamps = [
-            (str(file), file.stat().st_size, file.stat().st_mtime) for file in programs + records if file.exists()
-        ]
-        return digest([self.python.fingerprint if self.python else relevant_variables(), os.get_exec_path(), stamps])
+        states = [(str(file), file_state(file)) for file in named + records]
+        return digest([self.python and self.python.fingerprint, states])
 
     def _up_to_root(self, name: str) -> list[Path]:
         """List the paths with this name in the checkout, from the project's folder up to the root."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from reviewbot.runners.fingerprint import digest, relevant_variables
+from reviewbot.runners.fingerprint import digest, programs_in
 from reviewbot.runners.pytest.environment.imports import in_copy
 from reviewbot.runners.pytest.environment.interpreter import Interpreter
 
@@ -26,7 +26,8 @@ def fingerprint(interpreter: Interpreter, checkout: Path | None, root: Path) -> 
         if not in_copy(place, checkout, root)
     ]
     stamps = [stamp for place in editable for stamp in islice(_stamps(place), MOST_FILES)]
-    return digest([interpreter.build, str(interpreter.prefix), packages, stamps, relevant_variables()])
+    programs = programs_in([str(interpreter.executable.parent)])  # the tests have that folder on their PATH
+    return digest([interpreter.build, str(interpreter.prefix), packages, stamps, programs])
 
 
 def _stamps(place: Path) -> Iterator[tuple[str, int, int]]:

@@ -130,19 +130,17 @@ def test_tests_see_an_activated_environment_and_no_token(repo, tmp_path, monkeyp
     assert "GITHUB_TOKEN" not in variables
 
 
-def test_the_fingerprint_follows_what_can_change_an_outcome_and_nothing_else(repo, tmp_path, monkeypatch):
+def test_the_fingerprint_follows_what_can_change_an_outcome_and_nothing_else(repo, tmp_path):
     repo.commit({"src/shop.py": ""})
     (library := tmp_path / "library").mkdir()
     python = virtualenv(tmp_path / "env", library, repo.root / "src")
     seen = [find(repo, python=python).fingerprint]
 
-    monkeypatch.setenv("GITHUB_RUN_ID", "42")
-    monkeypatch.setenv("RUNNER_TEMP", "/somewhere")
     repo.commit({"src/shop.py": "changed = True\n"})
     assert find(repo, python=python).fingerprint == seen[0]
 
     for alter in (
-        lambda: monkeypatch.setenv("DATABASE_URL", "sqlite://"),
+        lambda: python.with_name("formatter").write_text("#!/bin/sh\n"),
         lambda: pretend_installed(python, "ledger"),
         lambda: (site_packages(python) / "ledger-1.0.dist-info").rename(site_packages(python) / "ledger-2.dist-info"),
         lambda: (library / "helper.py").write_text("edited = True\n"),
