@@ -30,6 +30,7 @@ _KEPT_VARIABLES = (
     "GIT_CONFIG_",
 )
 _TRANSFERS = ("fetch", "clone")
+_STALL_LIMIT = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"}  # or a dead connection hangs git
 
 
 class GitError(NoVerdictError):
@@ -45,7 +46,10 @@ def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, st
         raise _no_git() from error
 
     variables = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
-    if args[0] not in _TRANSFERS:
+    verb = next(word for word in args[::2] if word != "-c")
+    if verb in _TRANSFERS:
+        variables |= _STALL_LIMIT
+    else:
         variables["GIT_ALLOW_PROTOCOL"] = "none"  # or a partial clone would fetch what it lacks into the user's `.git`
     command = [*_unsetting(variables), "git"]
     for setting in _SETTINGS:
@@ -67,7 +71,7 @@ def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, st
         except GitCommandNotFound as error:
             raise _no_git() from error
     if status:
-        raise GitError(args[0], errors)
+        raise GitError(verb, errors)
     return bytes(output)
 
 

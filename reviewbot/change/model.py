@@ -28,6 +28,17 @@ class Target:
 
 
 @dataclass(frozen=True)
+class MissingSubmodule:
+    """The checkout lacks the commit that the head or the merge base records for this submodule."""
+
+    path: str
+    commit: str
+    at_head: bool
+    is_moved: bool  # the change adds it, removes it, or gives it another commit
+    is_checked_out: bool  # at some other commit, which the copies get instead
+
+
+@dataclass(frozen=True)
 class Change:
     target: Target
     base: GitTree  # the merge base
@@ -36,3 +47,4 @@ class Change:
     paths: dict[str, str]  # each changed file, with the path that it had at the merge base
     messages: dict[str, str]  # by commit, the oldest first; merges are left out
     behind: int  # commits of the base that the head lacks
+    missing_submodules: tuple[MissingSubmodule, ...] = ()

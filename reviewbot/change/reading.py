@@ -7,6 +7,8 @@ from mutators.prose import code
 from reviewbot.change.copy import init_with_alternates
 from reviewbot.change.git import fields, git, git_or_none, nul_terminated
 from reviewbot.change.model import Change, Target
+from reviewbot.change.partial import with_all_files
+from reviewbot.change.submodules import missing_submodules
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import NoVerdictError
 
@@ -25,11 +27,16 @@ def read_change(target: Target, scratch: Path) -> Change:
     log = _log(repository, f"{merge_base}..{head}", "--no-merges", "%B")
     messages = {commit: message.strip() for commit, message in log}
     behind = int(git(repository, "rev-list", "--count", f"{head}..{target.base}"))
+    # The base's tip is read only for the configuration of a gate.
+    needed = (merge_base, head, target.base) if target.gated else (merge_base, head)
+    repository = with_all_files(repository, needed, scratch)
     if target.uncommitted:
-        repository, head = _commit_working_tree(repository, head, scratch / "snapshot")
+        repository, head = _commit_working_tree(target.repository, repository, head, scratch / "snapshot")
     paths = _changed_paths(repository, merge_base, head)
-    base_tree, base_tip, head_tree = (GitTree(repository, commit) for commit in (merge_base, target.base, head))
-    return Change(target, base_tree, base_tip, head_tree, paths, messages, behind)
+    base_tree, base_tip = GitTree(repository, merge_base), GitTree(repository, target.base)
+    head_tree = GitTree(repository, head, is_working_tree=target.uncommitted)
+    missing = missing_submodules(target.checkout, base_tree, head_tree, scratch)
+    return Change(target, base_tree, base_tip, head_tree, paths, messages, behind, missing)
 
 
 def first_parents(change: Change) -> list[tuple[str, str]]:
@@ -57,12 +64,12 @@ def _changed_paths(repository: Path, base: str, head: str) -> dict[str, str]:
     return paths
 
 
-def _commit_working_tree(checkout: Path, parent: str, folder: Path) -> tuple[Path, str]:
-    """Commit the working tree into a private repository, and return that repository and the commit.
+def _commit_working_tree(checkout: Path, repository: Path, parent: str, folder: Path) -> tuple[Path, str]:
+    """Commit the working tree into a private repository that borrows from `repository`, and return it and the commit.
 
-    The checkout's own ignore rules apply. If nothing is uncommitted, the checkout and `parent` are returned.
+    The checkout's own ignore rules apply. If nothing is uncommitted, `repository` and `parent` are returned.
     """
-    init_with_alternates(checkout, folder)
+    init_with_alternates(repository, folder)
     index = folder / "working-index"
     if (own_index := checkout / git(checkout, "rev-parse", "--git-path", "index")).exists():
         shutil.copy2(own_index, index)
@@ -71,8 +78,8 @@ def _commit_working_tree(checkout: Path, parent: str, folder: Path) -> tuple[Pat
     git(checkout, "add", "--update", env=env)
     git(checkout, "update-index", "--add", "--replace", "-z", "--stdin", stdin=names, env=env)
     tree = git(checkout, "write-tree", env=env)
-    if tree == git(checkout, "rev-parse", f"{parent}^{{tree}}"):
-        return checkout, parent
+    if tree == git(repository, "rev-parse", f"{parent}^{{tree}}"):
+        return repository, parent
     return folder, git(folder, "commit-tree", tree, "-p", parent, "-m", "Uncommitted work")
 
 

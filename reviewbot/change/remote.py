@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from mutators.prose import code
 from reviewbot.change.git import GitError, git, git_or_none
+from reviewbot.change.partial import promisor_remotes
 from reviewbot.change.targets import find_commit
 from reviewbot.errors import NoVerdictError
 from reviewbot.folders import cache_folder
@@ -37,8 +38,7 @@ class Remote:
         return cls(bare, f"{unquote(parts.username or '')}:{unquote(parts.password or '')}")
 
     def environment(self) -> dict[str, str]:
-        # `Mirror.fetch` reads git's messages in English. Without a speed limit, git hangs on a stalled connection.
-        settings = {"LC_ALL": "C", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"}
+        settings = {"LC_ALL": "C"}  # `Mirror.fetch` reads git's messages in English
         if self.login:
             settings |= {
                 "GIT_CONFIG_COUNT": "1",
@@ -66,8 +66,7 @@ def remotes(checkout: Path) -> list[tuple[str, Remote]]:
 
 def is_complete(checkout: Path) -> bool:
     """Tell whether a checkout is neither a shallow nor a partial clone."""
-    partial = git_or_none(checkout, "config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$")
-    return not partial and git(checkout, "rev-parse", "--is-shallow-repository") == "false"
+    return not promisor_remotes(checkout) and git(checkout, "rev-parse", "--is-shallow-repository") == "false"
 
 
 def base_before_merge(repository: Path, tip: str, head: str) -> str | None:

@@ -10,9 +10,10 @@ LARGEST_FILE = 8 << 20
 
 
 class GitTree:
-    def __init__(self, repository: Path, commit: str) -> None:
+    def __init__(self, repository: Path, commit: str, is_working_tree: bool = False) -> None:
         self.repository = repository
         self.commit = commit
+        self.is_working_tree = is_working_tree  # its submodules are then as they are checked out, edits and all
         self._contents: dict[str, bytes | None] = {}
         self._entries: dict[str, str] | None = None
 
@@ -31,6 +32,10 @@ class GitTree:
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries()
+
+    def submodules(self) -> dict[str, str]:
+        """Map the path of each submodule to the commit that this tree records for it."""
+        return {path: details.split()[2] for path, details in self.entries().items() if details.startswith("160000")}
 
     def is_readable(self, path: str) -> bool:
         """Tell whether a path is a regular file of a size worth reading, rather than a link or a submodule."""

@@ -6,27 +6,24 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from reviewbot.change.git import fields, git
+from reviewbot.change.submodules import submodule_files
 from reviewbot.change.tree import GitTree
 
 _LARGEST_BYTES = 256 << 20
 _BUILT_SUFFIXES = (".py", ".pyi", ".so", ".pyd", ".dylib", ".dll", ".mo", ".qm", ".go", ".a", ".h")
-_SUBMODULE_MODE = "160000"
 _METADATA = (".egg-info", ".dist-info")
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "build", "dist", "target", "htmlcov", "site-packages"}
 
 
 @cache
-def needed_from(checkout: Path, tree: GitTree) -> dict[str, Path]:
-    """Find the checkout's files that a copy of `tree` must carry, by their path in the copy."""
+def needed_from(checkout: Path, tree: GitTree, scratch: Path) -> dict[str, Path]:
+    """Find the files that a copy of `tree` must carry, by their path in the copy."""
     ignored = fields(git(checkout, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
-    found = [file for path in ignored for file in _build_outputs(checkout, PurePosixPath(path), tree)]
-    for path, details in tree.entries().items():
-        if details.startswith(_SUBMODULE_MODE) and (checkout / path / ".git").exists():
-            listed = fields(git(checkout / path, "ls-files", "-z", "--recurse-submodules"))
-            found += [checkout / path / name for name in listed]
+    outputs = [file for path in ignored for file in _build_outputs(checkout, PurePosixPath(path), tree)]
+    found = {file.relative_to(checkout).as_posix(): file for file in outputs} | submodule_files(checkout, tree, scratch)
     return {
-        file.relative_to(checkout).as_posix(): file
-        for file in found
+        path: file
+        for path, file in found.items()
         if file.is_symlink() or (file.is_file() and file.stat().st_size <= _LARGEST_BYTES)
     }
 
