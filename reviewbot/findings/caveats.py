@@ -29,6 +29,9 @@ def of_change(change: Change, files: SortedFiles, required_trailers: Sequence[st
         wanted = re.compile(rf"^{re.escape(trailer.rstrip(': '))}: *\S", re.IGNORECASE | re.MULTILINE)
         if lacking := [commit[:7] for commit, message in change.messages.items() if not wanted.search(message)]:
             yield f"No {code(trailer)} trailer in {count(len(lacking), 'commit')}: {listing(lacking, most=5)}."
+    for submodule in change.missing_submodules:
+        whose = "the head's" if submodule.at_head else "the merge base's"
+        yield f"The checkout lacks {whose} commit of the submodule {code(submodule.path)}, so no test ran with it."
     if change.behind:
         yield f"The branch is {count(change.behind, 'commit')} behind {code(change.target.base_name)}."
 

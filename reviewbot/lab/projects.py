@@ -8,6 +8,7 @@ from functools import cache
 
 from reviewbot.change.model import Change
 from reviewbot.change.projects import Project
+from reviewbot.change.submodules import require_submodules
 from reviewbot.errors import NoVerdictError
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.cache import CachedReview
@@ -68,6 +69,7 @@ def _evidence_on(
             watched_lines, fingerprint = plan().watched_lines, runner.fingerprint()
             listener.stage("Running the tests at head")
             session = runner.start(watched_lines)
+            require_submodules(change, has_red_tests=any(test.colour == "red" for test in session.survey.tests))
             pool = Pool(
                 session, copies, workspace.clock, Journal(options.logs, plan()).record if options.logs else None
             )
@@ -79,7 +81,7 @@ def _evidence_on(
         problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
         return untested(plan(), "The tests could not be run.", problem)
     if cached:
-        cached.save(evidence, fingerprint)
+        cached.save(evidence, fingerprint, session.survey.outside_files)
     return evidence
 
 

@@ -32,7 +32,7 @@ class Workspace:
 
     def carried_files(self, tree: GitTree) -> dict[str, Path]:
         """Return the files of the user's checkout that a copy of `tree` gets although no commit holds them."""
-        return needed_from(self.checkout, tree) if self.checkout else {}
+        return needed_from(self.checkout, tree, self.scratch) if self.checkout else {}
 
     def copies(self, tree: GitTree, number: int) -> list[Copy]:
         carried = self.carried_files(tree)

@@ -11,6 +11,7 @@ from pathlib import Path
 from mutators.model import Site, Sources
 from mutators.prose import code
 from reviewbot.change.model import Target
+from reviewbot.change.partial import with_all_files
 from reviewbot.change.patches import patch
 from reviewbot.change.projects import Project, project_folder
 from reviewbot.change.reading import first_parents, read_change
@@ -83,7 +84,8 @@ class _Search:
         self.limit = self.project.config.budget  # for one run
 
     def run_at(self, commit: str) -> Result:
-        with self._running(self.project, GitTree(self.target.repository, commit)) as run:
+        repository = with_all_files(self.target.repository, [commit], self.workspace.scratch)
+        with self._running(self.project, GitTree(repository, commit)) as run:
             return run(PlainTests((), (self.test,)))
 
     def sites(self, commit: Target) -> tuple[list[Site], str]:

@@ -6,12 +6,14 @@ from pathlib import Path
 from mutators.edits import apply, by_path, overlap
 from mutators.model import Edit, Edits
 from mutators.prose import code
+from reviewbot.change.partial import with_all_files
 from reviewbot.change.patches import edits_of
 from reviewbot.change.targets import find_commit
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import UsageError
 from reviewbot.model.finding import Finding
 from reviewbot.model.report import Report
+from reviewbot.runners.janitor import scratch_folder
 
 _REVIEW_AGAIN = "Nothing was changed. Run `reviewbot run` again, and then `reviewbot fix`."
 
@@ -24,7 +26,12 @@ def apply_fixes(report: Report, wanted: Sequence[Finding], checkout: Path) -> li
     if not find_commit(checkout, report.head):
         cause = f"This checkout does not have the reviewed commit {code(report.head[:7])}."
         raise UsageError("moved-on", cause, "Check out the reviewed branch first.")
-    head = GitTree(checkout, report.head)
+    with scratch_folder() as scratch:
+        head = GitTree(with_all_files(checkout, [report.head], scratch), report.head)
+        return _apply(report, wanted, checkout, head)
+
+
+def _apply(report: Report, wanted: Sequence[Finding], checkout: Path, head: GitTree) -> list[Finding]:
     uncommitted = {file.path: file.source.encode() for file in report.files if report.uncommitted}
 
     def reviewed(path: str) -> bytes | None:
