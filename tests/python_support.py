@@ -87,13 +87,15 @@ def need_program(name):
         pytest.skip(f"{name} is not installed")
 
 
-def setup_for(repo, python=None, project="", changed=(), copies=1, said=None, verbose=False, **settings):
+def setup_for(repo, python=None, project="", changed=(), copies=1, said=None, verbose=False, tentative=(), **settings):
     folder = Path(tempfile.mkdtemp(dir=repo.root.parent))
     head = repo.git("rev-parse", "HEAD")
     made = [Copy(repo.root, head, folder / str(number)) for number in range(copies)]
     (scratch := folder / "scratch").mkdir()
     say = (said if said is not None else []).append
-    return Setup(project, changed, made, repo.root, scratch, Config(**settings), python, Clock(), say, changed, verbose)
+    production = tuple(path for path in changed if path not in tentative)
+    given = (project, changed, made, repo.root, scratch, Config(**settings), python, Clock(), say)
+    return Setup(*given, production=production, tentative=tentative, verbose=verbose)
 
 
 def start_afresh(monkeypatch):

@@ -43,10 +43,11 @@ def red_tests(result):
 
 
 @contextmanager
-def drive_pytest(repo, files, python=sys.executable, **options):
-    """Commit these files, and take each Python file among them that is not a test for changed."""
+def drive_pytest(repo, files, python=sys.executable, changed=None, **options):
+    """Commit these files. By default, each Python file among them that is not a test counts as changed."""
     repo.commit(files)
-    changed = tuple(path for path in files if path.endswith(".py") and not path.startswith(("test_", "conftest")))
+    if changed is None:
+        changed = tuple(path for path in files if path.endswith(".py") and not path.startswith(("test_", "conftest")))
     setup = setup_for(repo, Path(python), changed=changed, **options)
     with closing(python_runner.open_runner(setup)) as runner:
         yield Driver(runner, setup.copies)

@@ -1,20 +1,25 @@
 """Reads each test's result from JUnit XML, as written by pytest, unittest-xml-reporting, Node, Maven and others."""
 
 import math
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
+from reviewbot.model.evidence import Stop
 from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Colour
 
 # Runners copy what tests print into the file, colour codes and all, and XML forbids those bytes.
 _FORBIDDEN = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(x0*1[bB]|0*27|x?0+);")
 _CRASH = re.compile(r"(?!Assertion)(\w+\.)*[A-Z]\w*(Error|Exception)\b")
+_IN_FIXTURE = re.compile(r"failed on (setup|teardown) with|.*\bin (setUp|tearDown)(Class|Module)?$", re.MULTILINE)
+_FRAME = re.compile(r"""([^\s"'()]+)(?:", line |:)\d+""")
+_INNERMOST_FIRST = re.compile(r"^\s*at ", re.MULTILINE)  # as Node and the JVM print a stack
 
 
 @dataclass(frozen=True)
@@ -23,8 +28,10 @@ class JUnitCase:
     colour: Colour
     seconds: float = 0
     by_check: bool = False
-    message: str = ""  # one line
+    message: str = ""  # one line: the failure, or the reason for the skip
     details: str = ""
+    stop: Stop | None = None  # None also where the test failed after it had begun
+    origin: str = ""  # the innermost file of the repository in its trace
 
     @property
     def defined_as(self) -> TestId:
@@ -61,6 +68,11 @@ class JUnitIds:
             prefix.append(classname)
         return "::".join([*prefix, name])
 
+    def origin(self, trace: str, root: Path) -> str:
+        files = (self._tracked(file.removeprefix("file://"), root) for file in _FRAME.findall(trace))
+        paths = [path for path in files if path] or [""]
+        return paths[0] if _INNERMOST_FIRST.search(trace) else paths[-1]
+
     def _tracked(self, file: str, root: Path) -> str | None:
         path = file.replace("\\", "/").removeprefix(f"{root.as_posix()}/")
         return next((option for option in (str(self._project / path), path) if option in self._paths), None)
@@ -76,9 +88,9 @@ def read_cases(files: Iterable[Path], ids: JUnitIds, root: Path) -> list[JUnitCa
     repeats: Counter[str] = Counter()
     for document in documents:
         for element, file in _elements(document, ""):
-            test = ids.id_of(file, element.get("classname", ""), element.get("name", ""), root)
+            test = ids.id_of(file, element.get("classname", ""), _portable(element.get("name", ""), root), root)
             repeats[test] += 1
-            cases.append(_case(element, test if repeats[test] == 1 else f"{test} ({repeats[test]})"))
+            cases.append(_case(element, test if repeats[test] == 1 else f"{test} ({repeats[test]})", ids, root))
     return cases if documents else None
 
 
@@ -94,17 +106,34 @@ def _elements(element: ElementTree.Element, file: str) -> Iterator[tuple[Element
         yield from _elements(child, file)
 
 
-def _case(element: ElementTree.Element, name: str) -> JUnitCase:
+def _portable(text: str, root: Path) -> str:
+    """Make a text the same in every copy."""
+    for folder in (root.resolve(), root):
+        text = text.replace(f"{folder}{os.sep}", "").replace(str(folder), ".")
+    return text
+
+
+def _case(element: ElementTree.Element, name: str, ids: JUnitIds, root: Path) -> JUnitCase:
     marks = {_tag(child): child for child in element}
-    if "skipped" in marks:  # Node gives an unfinished test that fails both marks, and passes
-        return JUnitCase(name, "skipped")
+    if (skip := marks.get("skipped")) is not None:  # Node gives an unfinished test that fails both marks, and passes
+        stop: Stop = "expected failure" if skip.get("type") in ("pytest.xfail", "todo") else "skip"
+        return JUnitCase(name, "skipped", message=_message(skip, root), stop=stop)
     if (problem := marks.get("failure", marks.get("error"))) is None:
         return JUnitCase(name, "green", _seconds(element))
-    message = (problem.get("message") or problem.text or "").strip().partition("\n")[0]
-    crashed = _tag(problem) == "error" or _CRASH.match(message)
-    return JUnitCase(
-        name, "red", _seconds(element), not crashed, message, f"{message}\n{_error_lines(problem.text or '')}"
-    )
+    message, trace = _message(problem, root), problem.text or ""
+    by_check = _tag(problem) != "error" and not _CRASH.match(message)
+    errors = _error_lines(trace)
+    case = JUnitCase(name, "red", _seconds(element), by_check, message, f"{message}\n{errors}")
+    if message == "collection failure":  # pytest's words, which say nothing of the cause
+        cause = _portable(errors.rpartition("\n")[2].removeprefix("E ").strip(), root)
+        return replace(case, stop="collection", message=cause or message)
+    if _IN_FIXTURE.search(f"{message}\n{trace}"):
+        return replace(case, stop="set-up")
+    return replace(case, origin=ids.origin(trace, root))
+
+
+def _message(mark: ElementTree.Element, root: Path) -> str:
+    return _portable((mark.get("message") or mark.text or "").strip().partition("\n")[0], root)
 
 
 def _error_lines(trace: str) -> str:

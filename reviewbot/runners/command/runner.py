@@ -9,7 +9,7 @@ from mutators.prose import code, listing
 from reviewbot.change.copy import Copy
 from reviewbot.errors import NoVerdictError
 from reviewbot.model.experiment import Failure
-from reviewbot.model.ids import TestId
+from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners import process
 from reviewbot.runners.command.junit import JUnitCase
 from reviewbot.runners.command.shell import CommandRun, ShellCommand
@@ -22,6 +22,8 @@ from reviewbot.runners.command.signs import (
 )
 from reviewbot.runners.fingerprint import digest
 from reviewbot.runners.protocol import Setup, Survey, TestCase
+from reviewbot.runners.pytest.guest.naming import at_positions, matched, positional
+from reviewbot.runners.roles import call_stop
 from reviewbot.runners.scenario import (
     AllTests,
     Build,
@@ -76,6 +78,10 @@ class Reference:
         self.head = command.run((), copy, float("inf"))
         self.suite_id = f"{command.setup.project}/{ENGINE}".lstrip("/")  # the one test, where no XML names them
         _check_usable(command, self.head)
+        # A red test will be looked for at the merge base, where a parameter that is drawn has another value.
+        if any("[" in test for test in self.head.tests("red")):
+            again = command.run((), copy, float("inf"))
+            self.head = self.head.renamed(positional(self.head.ids, [again.ids]))
 
     def time_limit(self, patient: bool) -> float:
         # The run at head had every core to itself, and later runs share them with the other workers.
@@ -101,7 +107,9 @@ class Reference:
         if run.ended.status is None:
             return Result("timeout", engine=ENGINE, busy=run.ended.busy, output=run.output)
         if self.command.junit_xml:
-            return self._judge_by_xml(run, scenario.set_aside)
+            named = scenario.tests if isinstance(scenario, SomeTests | PlainTests | Control) else ()
+            names = matched(run.ids, self.head.ids) | at_positions(run.ids, [*named, *scenario.set_aside])
+            return self._judge_by_xml(run.renamed(names), scenario.set_aside)
         return self._judge_by_status(run, scenario.set_aside)
 
     def _did_not_build(self, run: CommandRun) -> bool:
@@ -184,27 +192,58 @@ def _survey(reference: Reference) -> Survey:
     cases = head.cases or [JUnitCase(reference.suite_id, "green", head.ended.seconds)]
     python = command.dependencies.python
     on_python = f" on Python {python.version}" if python else ""
+    test_files = {file_of(case.id) for case in cases}
     return Survey(
-        tests=tuple(TestCase(case.id, case.defined_as, case.colour, case.seconds, untraced=True) for case in cases),
+        tests=tuple(_test_case(command.setup, case, test_files) for case in cases),
         reached={},
         shared=frozenset(),
         sees_edits=not ignores_edits,
         seconds=head.ended.seconds,
         engine=f"{code(command.text)}{on_python}, a new process each time",
         caveats=tuple(caveats),
+        loaded=_loaded(reference, command.setup.tentative),
     )
+
+
+def _test_case(setup: Setup, case: JUnitCase, test_files: Collection[str]) -> TestCase:
+    stop = case.stop
+    if case.colour == "red" and not stop:
+        stop = call_stop(setup, case.origin, case.by_check, test_files)
+    return TestCase(case.id, case.defined_as, case.colour, case.seconds, untraced=True, stop=stop, error=case.message)
+
+
+def _loaded(reference: Reference, paths: Sequence[str]) -> frozenset[str]:
+    """Return those of these files that the command misses when they are ruined. For none, one run is enough."""
+    if not paths or not _notices(reference, _run_ruined(reference, paths)):
+        return frozenset()
+    if len(paths) == 1:
+        return frozenset(paths)
+    half = len(paths) // 2
+    return _loaded(reference, paths[:half]) | _loaded(reference, paths[half:])
+
+
+def _run_ruined(reference: Reference, paths: Sequence[str]) -> CommandRun:
+    copy = reference.command.setup.copies[0]
+    ruined = tuple(Edit(path, 0, (copy.root / path).stat().st_size, _GIBBERISH) for path in paths)
+    # A time-out counts as noticing, so a busy machine must not cause one.
+    return reference.command.run(ruined, copy, reference.time_limit(patient=True))
+
+
+def _notices(reference: Reference, run: CommandRun) -> bool:
+    head = reference.head
+    green = run.renamed(matched(run.ids, head.ids)).tests("green")
+    return (run.ended.status, green) != (head.ended.status, head.tests("green"))
 
 
 def _check_reads_the_copy(reference: Reference) -> str | None:
     """Ruin the changed files, and return a caveat if the command does not notice."""
-    command, head, setup = reference.command, reference.head, reference.command.setup
+    command, setup = reference.command, reference.command.setup
     copy = setup.copies[0]
     paths = [path for path in setup.production if (copy.root / path).is_file()]
     if not paths:
         return None
-    ruined = tuple(Edit(path, 0, (copy.root / path).stat().st_size, _GIBBERISH) for path in paths)
-    run = command.run(ruined, copy, reference.time_limit(patient=False))
-    if (run.ended.status, run.tests("green")) != (head.ended.status, head.tests("green")):
+    run = _run_ruined(reference, paths)
+    if _notices(reference, run):
         return None
     cause = f"{code(command.text)} passes even with {listing(paths)} replaced by gibberish."
     names_checkout = setup.checkout and str(setup.checkout) in command.text

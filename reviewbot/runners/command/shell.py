@@ -1,7 +1,8 @@
 """Runs the configured command once on a copy, and reads the JUnit XML that it wrote."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutators.model import Edits
@@ -22,6 +23,15 @@ class CommandRun:
     ended: process.Finished
     output: str
     cases: list[JUnitCase] | None  # None without XML
+
+    @property
+    def ids(self) -> list[TestId]:
+        return [case.id for case in self.cases or ()]
+
+    def renamed(self, names: Mapping[TestId, TestId]) -> "CommandRun":
+        if not self.cases:
+            return self
+        return replace(self, cases=[replace(case, id=names.get(case.id, case.id)) for case in self.cases])
 
     def tests(self, colour: Colour) -> frozenset[TestId]:
         return frozenset(case.id for case in self.cases or () if case.colour == colour)

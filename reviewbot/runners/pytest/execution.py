@@ -15,8 +15,9 @@ from mutators.edits import by_path
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Failure
-from reviewbot.model.ids import TestId
+from reviewbot.model.ids import TestId, is_whole_file, is_within
 from reviewbot.runners.pytest.guest.messages import EditedJob, Hunks, RunTests, Stage
+from reviewbot.runners.pytest.guest.naming import is_exit_hook
 from reviewbot.runners.pytest.limits import Limits
 from reviewbot.runners.pytest.log import EventLog
 from reviewbot.runners.pytest.worker import Worker
@@ -55,7 +56,11 @@ class Executor:
                 job, attempt = RunTests(tests, keep_going), partial(self.fresh, edits)
             case WholeSuite(edits, keep_going):
                 job, attempt = RunTests(None, keep_going), partial(self.fresh, edits)
-        result = self._run_to_end(job._replace(set_aside=tuple(scenario.set_aside), skip=self.profile.fatal), attempt)
+        job = job._replace(set_aside=tuple(scenario.set_aside), skip=self.profile.fatal)
+        if any(map(is_exit_hook, job.tests or ())):
+            result = self._run_with_exit_hook(job, () if isinstance(scenario, Control) else edits)
+        else:
+            result = self._run_to_end(job, attempt)
         if result.status != "timeout" and _does_not_compile(result.failures, edits):
             return replace(result, status="unbuilt", failures=(), output=result.failures[0].message)
         return result
@@ -97,6 +102,18 @@ class Executor:
         worker.clean_up(restore=True)  # nothing watched what it wrote
         return "fresh", log
 
+    def _run_with_exit_hook(self, job: RunTests, edits: Edits) -> Result:
+        """Run the whole suite plainly, since that is what the hook judges, and report only on the job's own tests."""
+        named = job.tests or ()
+
+        def is_named(test: TestId) -> bool:
+            return any(is_within(test, name) or is_within(name, test) for name in named)
+
+        whole = job._replace(tests=None, keep_going=True, exit_hook=next(filter(is_exit_hook, named)))
+        result = self._run_to_end(whole, partial(self.fresh, edits))
+        failures = tuple(failure for failure in result.failures if is_named(failure.test))
+        return replace(result, failures=failures, passed=frozenset(filter(is_named, result.passed)))
+
     def _run_to_end(self, job: RunTests, attempt: Callable[[RunTests], tuple[str, EventLog]]) -> Result:
         """Run a job, and start again without a test that took the process down if the rest are still wanted."""
         failures: list[Failure] = []
@@ -121,7 +138,8 @@ class Executor:
         """A process that ends before it has collected leaves every test unable to run, so the first is blamed."""
         if log.collected is not None or log.failures:
             return None
-        candidates = self.profile.limits.tests if job.tests is None else job.tests
+        listed = (test for test in self.profile.limits.tests if not is_whole_file(test))
+        candidates = listed if job.tests is None else job.tests
         return next((test for test in candidates if test not in job.set_aside), None)
 
 

@@ -2,14 +2,20 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+
+import psutil
 
 from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import Clock
-from reviewbot.runners.process import MEMORY_LIMIT, POLL_SECONDS, usage
+from reviewbot.runners.process import MEMORY_LIMIT, POLL_SECONDS
 from reviewbot.runners.pytest.log import EventLog, Overrun
 
-_IDLE_FACTOR = 3  # a test that is not computing may be waiting for a core, so it gets this many times as long
+_IDLE_FACTOR = 3  # a test that is not computing may be waiting for a busy server, so it gets this many times as long
+_LONGEST_GAP = (
+    5 * POLL_SECONDS
+)  # after a longer one, this process was starved itself, and knows nothing of the time between
 _EXIT_SECONDS = 5.0  # for a process that has run all its tests, and that a stray thread may keep alive
 
 
@@ -30,26 +36,63 @@ class Limits:
         return 0.5 + 4 * self.tests[test] + 2 * self.fixtures
 
 
+class Meter:
+    """A meter measures a process and its descendants, and leaves out the time that they wait for a core."""
+
+    def __init__(self, pid: int) -> None:
+        self.seconds = 0.0  # computing or asleep, and so about the same on a quiet and on a busy machine
+        self.computed = 0.0
+        self.resident = self.peak = 0  # bytes, of the largest
+        self._pid, self._read_at = pid, time.monotonic()
+
+    def read(self) -> None:
+        computed, wants_a_core, self.resident = 0.0, False, 0
+        for member in self._family():
+            with suppress(psutil.Error), member.oneshot():
+                computed += sum(member.cpu_times()[:4])
+                wants_a_core = wants_a_core or member.status() == psutil.STATUS_RUNNING
+                self.resident = max(self.resident, member.memory_info().rss)
+        now = time.monotonic()
+        elapsed = now - self._read_at
+        worked = min(elapsed, max(0, computed - self.computed))
+        self.seconds += worked if wants_a_core else max(worked, min(elapsed, _LONGEST_GAP))
+        self.computed, self.peak, self._read_at = computed, max(self.peak, self.resident), now
+
+    def _family(self) -> list[psutil.Process]:
+        try:
+            leader = psutil.Process(self._pid)
+            return [leader, *leader.children(recursive=True)]
+        except psutil.Error:
+            return []
+
+
 def supervise(
-    pid: int, has_ended: Callable[[float], bool], log: EventLog, limits: Limits, patient: bool, clock: Clock
-) -> tuple[Overrun | None, int]:
-    """Wait until a process ends or passes a limit. Return the overrun, if any, and its peak of memory."""
+    meter: Meter, has_ended: Callable[[float], bool], log: EventLog, limits: Limits, patient: bool, clock: Clock
+) -> Overrun | None:
+    """Wait until a process ends or passes a limit, and return the overrun, if any."""
     last_step: object = None
-    since, computed_before, peak = time.monotonic(), 0.0, 0
+    began, computed_before = 0.0, 0.0
     while not has_ended(2 * POLL_SECONDS):
         clock.check()
-        log.update()
-        computed, resident = usage(pid)
-        peak = max(peak, resident)
-        step = (log.running, len(log.ended), log.done)
+        step = _step(log)
+        meter.read()
         if step != last_step:
-            last_step, since, computed_before = step, time.monotonic(), computed
-        waited, allowed = time.monotonic() - since, limits.seconds(log.running, patient)
+            last_step, began, computed_before = step, meter.seconds, meter.computed
+        if not log.done and meter.resident > limits.memory:
+            return "busy"
+        if _step(log) != step:  # the reading may include the next step
+            continue
+        waited, allowed = meter.seconds - began, limits.seconds(log.running, patient)
         if log.done:
             if waited > _EXIT_SECONDS:
                 break
-        elif resident > limits.memory or min(waited, computed - computed_before) > allowed:
-            return "busy", peak
+        elif min(waited, meter.computed - computed_before) > allowed:
+            return "busy"
         elif waited > _IDLE_FACTOR * allowed:
-            return "idle", peak
-    return None, peak
+            return "idle"
+    return None
+
+
+def _step(log: EventLog) -> object:
+    log.update()
+    return log.running, len(log.ended), log.done

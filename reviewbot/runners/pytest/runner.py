@@ -8,10 +8,11 @@ from reviewbot.change.copy import Copy
 from reviewbot.runners.protocol import Setup, Survey
 from reviewbot.runners.pytest.environment import find_environment
 from reviewbot.runners.pytest.execution import Executor, SuiteProfile
+from reviewbot.runners.pytest.ids import settle_without_survey
 from reviewbot.runners.pytest.observer import PytestObserver
 from reviewbot.runners.pytest.survey import survey_suite
 from reviewbot.runners.pytest.worker import Worker, install_guest
-from reviewbot.runners.scenario import PlainScenario, Result, Scenario
+from reviewbot.runners.scenario import PlainScenario, Result, Scenario, WholeSuite
 
 
 class PytestRunner:
@@ -44,10 +45,12 @@ class PytestRunner:
     def start(self, watch: Collection[Lines]) -> "PytestSession":
         versions = f"pytest {self.environment.pytest_version} on Python {self.environment.version}"
         workers = list(self._workers.values())
-        survey, profile = survey_suite(workers, sorted(watch), self._setup.scratch, versions, self._may_fork)
+        survey, profile = survey_suite(self._setup, workers, sorted(watch), versions, self._may_fork)
         return PytestSession(survey, {copy: Executor(worker, profile) for copy, worker in self._workers.items()})
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
+        if isinstance(scenario, WholeSuite) and scenario.keep_going:  # the caller will look for tests by their ids
+            settle_without_survey(self._workers[copy])
         return Executor(self._workers[copy], SuiteProfile()).run(scenario)
 
     def close(self) -> None:

@@ -2,21 +2,25 @@
 
 import os
 import threading
-import time
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutators.model import Lines
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError
 from reviewbot.model.ids import TestId
-from reviewbot.runners.protocol import Survey, TestCase
+from reviewbot.runners.process import POLL_SECONDS
+from reviewbot.runners.protocol import Setup, Survey, TestCase
+from reviewbot.runners.pytest.cases import list_cases
 from reviewbot.runners.pytest.execution import SuiteProfile
-from reviewbot.runners.pytest.guest.messages import Stage, TraceSuite
+from reviewbot.runners.pytest.guest.messages import RunTests, Stage, TraceSuite
+from reviewbot.runners.pytest.guest.naming import matched, positional
+from reviewbot.runners.pytest.ids import collect, publish
 from reviewbot.runners.pytest.limits import Limits
 from reviewbot.runners.pytest.log import EventLog
+from reviewbot.runners.pytest.unseen import among, files_that_run
 from reviewbot.runners.pytest.worker import Worker
 
 ALONE_SECONDS = 1.0  # a suite that ends this soon is not shared out, and so runs in its own order
@@ -26,39 +30,52 @@ _UNLIMITED = Limits(memory=float("inf"))
 
 @dataclass(frozen=True)
 class _ForkedRun:
-    start_up: EventLog  # of the first worker's server
+    start_ups: list[EventLog]  # of each worker's server, the leader's first
     shares: list[EventLog]  # of each worker that took part
     wrote: bool  # the tests left files in a tree
+
+    @property
+    def logs(self) -> list[EventLog]:
+        return [self.start_ups[0], *self.shares]
 
     @property
     def green(self) -> bool:
         return bool(self.shares) and all(log.done and not log.failures for log in self.shares)
 
+    @property
+    def forkable(self) -> bool:
+        return _may_fork(self.start_ups[0]) and all(log.forkable for log in self.shares)
+
 
 def survey_suite(
-    workers: Sequence[Worker], watch: Sequence[Lines], scratch: Path, versions: str, may_fork: bool
+    setup: Setup, workers: Sequence[Worker], watch: Sequence[Lines], versions: str, may_fork: bool
 ) -> tuple[Survey, SuiteProfile]:
     """Run the suite in forks. A test may be red only because it was forked or parted, so a plain run then decides."""
-    job = TraceSuite(watch=[(span.path, span.first, span.last) for span in watch])
-    forked = _run_forked(workers, job, scratch / "claims") if may_fork else None
+    leader, job = workers[0], TraceSuite(watch=[(span.path, span.first, span.last) for span in watch])
+    leader.known_ids.unlink(missing_ok=True)
+    forked = _run_forked(workers, job, setup.scratch / "claims") if may_fork else None
+    if forked and not forked.forkable:
+        _end_servers(workers)
     fatal: list[TestId] = []
     if forked and forked.green:
-        logs, overturned = [forked.start_up, *forked.shares], []
+        logs, overturned = forked.logs, []
     else:
-        plain, fatal = _run_plainly(workers[0], job)
-        logs, overturned = [plain], [forked.start_up, *forked.shares] if forked else []
+        plain, fatal = _run_plainly(leader, job)
+        logs, overturned = [plain], forked.logs if forked else []
 
     stages: tuple[Stage, ...]
     if not forked:
         stages, how, writes = (), "a new process for each run", True
-    elif logs[0].forkable and (forked.green or not _forking_is_to_blame(forked, logs[0])):
-        stages, how, writes = ("collected", "before-import"), "forking", forked.wrote
+    elif forked.forkable and logs[0].forkable and (forked.green or not _forking_is_to_blame(forked, logs[0])):
+        stages, how, writes = ("collected", "before-import"), "forking", forked.wrote or not forked.shares
     else:
         stages, how, writes = ("before-import",), "forking before the import", True
         overturned = []
 
     _check_imports(logs)
-    survey = _summarise(logs, _test_cases(logs, overturned, fatal), watch, f"{versions}, {how}")
+    tests = list_cases(setup, logs, _lost_tests(overturned, logs[0]), fatal)
+    names = _stable_ids(leader, logs[0], forked.start_ups if forked else [], tests)
+    survey = _with_ids(_summarise(setup, logs, tests, watch, f"{versions}, {how}"), names)
     fixtures = {name: seconds for log in logs for name, seconds in log.fixture_seconds.items()}
     limits = Limits(
         tests={test.id: test.seconds for test in survey.tests},
@@ -66,15 +83,17 @@ def survey_suite(
         fixtures=sum(fixtures.values()),
         memory=max(SMALLEST_MEMORY_LIMIT, *(2 * worker.peak_memory for worker in workers)),
     )
-    return survey, SuiteProfile(limits, stages, tuple(fatal), writes, logs[0].named_plainly)
+    named_plainly = frozenset(names.get(test, test) for test in logs[0].named_plainly)
+    profile = SuiteProfile(limits, stages, tuple(names.get(test, test) for test in fatal), writes, named_plainly)
+    return _with_unseen_files(survey, setup, logs, names, leader, profile), profile
 
 
 def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _ForkedRun:
     """Start the suite on the first worker, and let the others join in if it takes long."""
     claims.mkdir()
     leader = workers[0]
+    leader.meter = None
     leader_began, leader_ended = threading.Event(), threading.Event()
-    others_join_at = 0.0
 
     def run_share(worker: Worker) -> tuple[EventLog, bool] | None:
         share = job._replace(claims=str(claims), backwards=worker is not leader)
@@ -82,10 +101,11 @@ def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _Fo
         return (log, worker.clean_up(restore=True)) if log else None
 
     def lead() -> tuple[EventLog, bool] | None:
-        nonlocal others_join_at
         try:
-            leader.ready_server("collected")
-            others_join_at = time.monotonic() + ALONE_SECONDS
+            start_up = leader.ready_server("collected").log
+            if start_up.exit_hook or not _may_fork(start_up):  # such a hook judges a whole run in one process
+                leader.clean_up(restore=True)
+                return None
             leader_began.set()
             return run_share(leader)
         finally:
@@ -93,11 +113,14 @@ def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _Fo
             leader_began.set()
 
     def join(worker: Worker) -> tuple[EventLog, bool] | None:
-        collected = worker.ready_server("collected").log.collected
+        collected = list(worker.ready_server("collected").log.collected or ())
         leader_began.wait()
-        if leader_ended.wait(max(0, others_join_at - time.monotonic())):
+        # By the wall clock, whether a small suite keeps its order would depend on the machine's load.
+        while not leader_ended.is_set() and (leader.meter.seconds if leader.meter else 0) < ALONE_SECONDS:
+            leader_ended.wait(POLL_SECONDS)
+        if leader_ended.is_set() or collected != list(leader.ready_server("collected").log.collected or ()):
             return None
-        return run_share(worker) if collected == leader.ready_server("collected").log.collected else None
+        return run_share(worker)
 
     with ThreadPoolExecutor(len(workers)) as pool:
         try:
@@ -106,10 +129,21 @@ def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _Fo
         except BaseException:
             leader.clock.stop()  # or leaving the pool would wait for the tests
             raise
-    start_up = leader.ready_server("collected").log
-    if start_up.collected is None:
-        raise _does_not_start(start_up)
-    return _ForkedRun(start_up, [log for log, _ in shares], any(wrote for _, wrote in shares))
+    start_ups = [worker.ready_server("collected").log for worker in workers]
+    if start_ups[0].collected is None and not _collision(start_ups[:1]):
+        raise _does_not_start(start_ups[0])
+    return _ForkedRun(start_ups, [log for log, _ in shares], any(wrote for _, wrote in shares))
+
+
+def _may_fork(start_up: EventLog) -> bool:
+    """A server that took a port as it started may have lost it to another worker's."""
+    return start_up.forkable and not _collision([start_up])
+
+
+def _end_servers(workers: Sequence[Worker]) -> None:
+    """End the servers that will not be forked, as they would keep a port or a database from later runs."""
+    for worker in workers:
+        worker.end_servers()
 
 
 def _run_plainly(worker: Worker, job: TraceSuite) -> tuple[EventLog, list[TestId]]:
@@ -123,16 +157,19 @@ def _run_plainly(worker: Worker, job: TraceSuite) -> tuple[EventLog, list[TestId
         if log.done or not log.running:
             return log, fatal
         fatal.append(log.running)
+        publish(worker, log.collected)  # or a test with a drawn id would never be left out
 
 
 def _forking_is_to_blame(forked: _ForkedRun, plain: EventLog) -> bool:
     """Tell whether one fork ran the whole suite in order, and still lost a test that a plain run passes."""
-    return len(forked.shares) == 1 and not plain.passed.isdisjoint(_lost_tests(forked.shares))
+    return len(forked.shares) == 1 and not plain.passed.isdisjoint(_lost_tests(forked.logs, plain))
 
 
-def _lost_tests(logs: Sequence[EventLog]) -> set[TestId]:
-    """Return the tests that failed, or that were running when their process ended."""
-    return {failure.test for log in logs for failure in log.failures} | {log.running for log in logs if log.running}
+def _lost_tests(forked: Sequence[EventLog], plain: EventLog) -> set[TestId]:
+    """Return the tests that failed in the forks, or were running when one ended, by their ids in the plain run."""
+    lost = {failure.test for log in forked for failure in log.failures} | {log.running for log in forked if log.running}
+    names = matched(forked[0].collected or (), plain.collected or ()) if lost else {}
+    return {names.get(test, test) for test in lost}
 
 
 def _check_imports(logs: Sequence[EventLog]) -> None:
@@ -145,32 +182,76 @@ def _check_imports(logs: Sequence[EventLog]) -> None:
             )
 
 
-def _test_cases(logs: Sequence[EventLog], overturned: Sequence[EventLog], fatal: Collection[TestId]) -> list[TestCase]:
-    collected = logs[0].collected or {}
-    ended = {test: end for log in logs for test, end in log.ended.items()}
-    untraced = {test for log in logs for test in log.untraced}
-    order_dependent = _lost_tests(overturned)
-    uncollected = [failure.test for failure in logs[0].failures if failure.test not in collected]
-    tests = [TestCase(file, file, "red", 0) for file in uncollected]
-    for test, definition in collected.items():
-        if end := ended.get(test):
-            colour, seconds = end.colour, end.seconds
-        else:
-            colour, seconds = "red" if test in fatal else "skipped", 0
-        tests.append(TestCase(test, definition, colour, seconds, test in order_dependent, test in untraced))
-    return tests
+def _stable_ids(
+    worker: Worker, log: EventLog, start_ups: Sequence[EventLog], tests: Sequence[TestCase]
+) -> dict[TestId, TestId]:
+    """Compare the ids with those of other processes, and return a stable one for each that differs."""
+    others = [list(other.collected) for other in start_ups if other is not log and other.collected]
+    # A red test will be looked for at the merge base, where only an id that tells its place can find it.
+    if not others and any(test.colour == "red" and "[" in test.id for test in tests):
+        others.append(collect(worker))
+    names = positional(log.collected or (), others)
+    publish(worker, (names.get(test, test) for test in log.collected or ()))
+    return names
 
 
-def _summarise(logs: Sequence[EventLog], tests: Sequence[TestCase], watch: Sequence[Lines], engine: str) -> Survey:
+def _with_ids(survey: Survey, names: Mapping[TestId, TestId]) -> Survey:
+    if not names:
+        return survey
+    tests = tuple(replace(test, id=names.get(test.id, test.id)) for test in survey.tests)
+    reached = {span: frozenset(names.get(test, test) for test in own) for span, own in survey.reached.items()}
+    return replace(survey, tests=tests, reached=reached)
+
+
+def _with_unseen_files(
+    survey: Survey,
+    setup: Setup,
+    logs: Sequence[EventLog],
+    names: Mapping[TestId, TestId],
+    worker: Worker,
+    profile: SuiteProfile,
+) -> Survey:
+    """Settle, by one more run, whether the tests ran a file of which the tracer saw nothing although they may have."""
+    loaded = {path for log in logs for path in log.loaded}
+    untraced: set[TestId | None] = {test.id for test in survey.tests if test.untraced}
+    suspects: dict[str, set[TestId | None]] = {}
+    for path in (*setup.production, *setup.tentative):
+        openers = {test and names.get(test, test) for log in logs for test in log.opened.get(path, ())}
+        if path not in loaded and (own := openers | untraced if path in setup.tentative else openers):
+            suspects[path] = own
+    if not suspects:
+        return survey
+    all_tests = [test.id for test in survey.tests]
+    job = RunTests(among(all_tests, set().union(*suspects.values())), keep_going=True, skip=profile.fatal)
+    ran = files_that_run(worker, list(suspects), job, profile.limits)
+    blind = set(among(all_tests, set().union(*(suspects[path] for path in ran))))
+    tests = tuple(replace(test, untraced=True) if test.id in blind else test for test in survey.tests)
+    return replace(survey, tests=tests, loaded=survey.loaded | ran.intersection(setup.tentative))
+
+
+def _summarise(
+    setup: Setup, logs: Sequence[EventLog], tests: Sequence[TestCase], watch: Sequence[Lines], engine: str
+) -> Survey:
+    listed = {test.id for test in tests}
     reached = {}
     for index, span in enumerate(watch):
-        reached[span] = frozenset(test for log in logs for test in log.reached.get(index, ()))
+        reached[span] = frozenset(test for log in logs for test in log.reached.get(index, ()) if test in listed)
     shared = {watch[index] for log in logs for index in log.shared}
     shared |= {span for span in watch if _ran_at_start_up(span, logs[0])}
     collision = _collision(logs)
-    caveats = (f"Experiments ran one at a time, because the tests {collision}.",) if collision else ()
-    seconds = logs[0].start_seconds + sum(test.seconds for test in tests)
-    return Survey(tuple(tests), reached, frozenset(shared), seconds, engine, parallel=not collision, caveats=caveats)
+    return Survey(
+        tests=tuple(tests),
+        reached=reached,
+        shared=frozenset(shared),
+        seconds=logs[0].start_seconds + sum(test.seconds for test in tests),
+        engine=engine,
+        parallel=not collision,
+        caveats=(f"Experiments ran one at a time, because the tests {collision}.",) if collision else (),
+        loaded=frozenset(path for log in logs for path in log.loaded if path in setup.tentative),
+        narrowed_by="pytest-args" if logs[0].narrowed else "",
+        has_exit_hook=logs[0].exit_hook is not None,
+        outside_files=frozenset(Path(file) for log in logs for file in log.read_outside),
+    )
 
 
 def _ran_at_start_up(span: Lines, log: EventLog) -> bool:

@@ -27,15 +27,16 @@ from reviewbot.runners.pytest.guest.messages import (
     decode,
     encode,
 )
-from reviewbot.runners.pytest.limits import Limits, supervise
+from reviewbot.runners.pytest.limits import Limits, Meter, supervise
 from reviewbot.runners.pytest.log import EventLog, Overrun
 
 _GUEST = "_reviewbot_guest"
+_HOME = "guest"  # in the scratch folder; what the guest reads there does not count as read by the tests
 
 
 def install_guest(scratch: Path) -> Path:
     """Copy the guest to a folder that holds nothing else of reviewbot's, and return the script that starts it."""
-    home = scratch / "guest"
+    home = scratch / _HOME
     shutil.copytree(Path(__file__).with_name("guest"), home / _GUEST, ignore=shutil.ignore_patterns("__pycache__"))
     script = home / f"{_GUEST}_main.py"
     script.write_text(f"from {_GUEST}.launch import main\n\nmain()\n")
@@ -99,13 +100,18 @@ class Worker:
     ) -> None:
         self.copy, self.clock = copy, setup.clock
         self.peak_memory = 0
+        self.meter: Meter | None = None  # of the latest job
+        self.known_ids = setup.scratch / _HOME / "ids.json"
         self._setup, self._command, self._variables = setup, command, variables
         self._settings = Settings(
             root=str(copy.root),
+            temporary=str(copy.temporary),
             checkout=str(setup.checkout) if setup.checkout else None,
+            known_ids=str(self.known_ids),
             arguments=setup.config.pytest_args,
             changed=setup.changed,
             production=setup.production,
+            tentative=setup.tentative,
             verbose=setup.verbose,
         )
         self._servers: dict[Stage, ForkServer] = {}
@@ -137,6 +143,13 @@ class Worker:
             self._lasting.update(os.listdir(self.copy.temporary))
         return server
 
+    def end_servers(self) -> None:
+        """End the servers, and remove the files that they made as they started."""
+        self.close()
+        self._servers.clear()
+        self._lasting.clear()
+        self.clean_up(restore=True)
+
     def run_forked(
         self, server: ForkServer, job: Job, hunks: Hunks, limits: Limits, patient: bool = False
     ) -> EventLog | None:
@@ -159,7 +172,7 @@ class Worker:
         log = self._new_log()
         with closing(self._launch(Launch(str(log.file)), job)) as child:
             overrun = self._supervise(child.pid, child.has_ended, log, limits, patient)
-        log.close(child.output.take(wait=0.5), overrun)
+        log.close(child.output.take(wait=0.5), overrun, child.status)
         return log
 
     def clean_up(self, restore: bool) -> bool:
@@ -183,6 +196,7 @@ class Worker:
     def _supervise(
         self, pid: int, has_ended: Callable[[float], bool], log: EventLog, limits: Limits, patient: bool
     ) -> Overrun | None:
-        overrun, memory = supervise(pid, has_ended, log, limits, patient, self.clock)
-        self.peak_memory = max(self.peak_memory, memory)
+        meter = self.meter = Meter(pid)
+        overrun = supervise(meter, has_ended, log, limits, patient, self.clock)
+        self.peak_memory = max(self.peak_memory, meter.peak)
         return overrun

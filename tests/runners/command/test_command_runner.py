@@ -157,3 +157,48 @@ def test_the_fingerprint_follows_the_command(repo):
         Suite(repo, {"a.sh": ""}, "a.sh", command).runner.fingerprint() for command in ("true", "true", sys.executable)
     ]
     assert prints[0] == prints[1] != prints[2]
+
+
+def test_the_xml_tells_what_stopped_each_test(repo):
+    tests = """
+        import pytest, shop
+        @pytest.fixture
+        def database(): raise KeyError("URL")
+        def test_green(): pass
+        def test_check(): assert 1 == 2
+        def test_production(): shop.total()
+        def test_own_error(): raise OSError(__file__)
+        def test_set_up(database): pass
+        def test_skip(): pytest.skip("no driver")
+        def test_xfail(): pytest.xfail("known")
+        """
+    files = {"shop.py": "def total(): raise KeyError(1)", "test_a.py": tests, "test_broken.py": "import gone"}
+    command = "python -m pytest --continue-on-collection-errors --junitxml=a.xml"
+    survey = Suite(repo, files, "shop.py", command, junit_xml="a.xml").survey()
+    assert [(test.stop, test.error) for test in survey.tests] == [
+        ("collection", "ModuleNotFoundError: No module named 'gone'"),
+        (None, ""),
+        ("check", "assert 1 == 2"),
+        ("production", "KeyError: 1"),
+        ("elsewhere", "OSError: test_a.py"),
+        ("set-up", "failed on setup with \"KeyError: 'URL'\""),
+        ("skip", "no driver"),
+        ("expected failure", "known"),
+    ]
+
+
+def test_a_script_is_loaded_if_the_command_misses_it(repo):
+    files = {"used.sh": "true", "unused.sh": "true", "unused.c": "int a;"}
+    repo.commit(files)
+    setup = setup_for(repo, changed=tuple(files), tentative=tuple(files), test_command="sh used.sh")
+    survey = open_runner(setup).start([]).survey
+    assert (survey.loaded, survey.sees_edits) == ({"used.sh"}, True)
+
+
+def test_a_red_test_with_a_drawn_id_is_known_by_its_place(repo):
+    drawn = "t[<parameters 1>]"
+    red, green = (REPORT.format(GREEN("a") + case("t['$$']")) for case in (RED, GREEN))
+    suite = Suite(repo, {"a.sh": red}, "a.sh", "sh a.sh", junit_xml="out.xml")
+    assert [test.id for test in suite.survey().tests] == ["a", drawn]
+    assert suite.with_source(red, set_aside={drawn}).green
+    assert suite.with_source(green).passed == {"a", drawn}

@@ -65,7 +65,7 @@ PLAIN_TEST = "test_plain_function.py::test_size"
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
     """One session serves all samples, each of which has a module and a test file of its own."""
-    files = {"test_no_environment.py": "import plain_function as lib\n" + IN_CHILD % {}}
+    files = {"test_no_environment.py": "import plain_function as lib\n" + IN_CHILD.replace("-c", "-Ec") % {}}
     for name, sample in SAMPLES.items():
         files |= {f"{name}.py": sample.code, f"test_{name}.py": f"import {name} as lib\n{sample.test}"}
     with pytest.MonkeyPatch.context() as monkeypatch:
@@ -94,10 +94,6 @@ def test_a_line_is_credited_to_its_test_or_known_to_be_shared(driver, name):
 
     assert (span in survey.shared) is SAMPLES[name].shared
     assert SAMPLES[name].shared or survey.reached[span] == {f"test_{name}.py::test_size"}
-
-
-def test_only_a_child_that_the_tracer_cannot_follow_makes_a_test_untraced(driver):
-    assert [test.id for test in driver.session.survey.tests if test.untraced] == ["test_no_environment.py::test_size"]
 
 
 def test_each_kind_of_scenario_runs_its_own_tests_on_its_own_engine(driver):

@@ -2,7 +2,7 @@
 
 It is copied to the scratch folder as `_reviewbot_guest`, so its imports are relative. It raises no warning, and
 keeps what tests like to patch in attributes, where neither `mock.patch` nor a scan of module globals finds it.
-The host imports only `messages`.
+The host imports only `messages` and `naming`.
 """
 
 import os

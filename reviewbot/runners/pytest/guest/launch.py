@@ -6,10 +6,15 @@ import os
 import runpy
 import sys
 import time
-from typing import ClassVar
+from typing import Callable, ClassVar
 
 from . import redirect
+from .children import Children
+from .descriptors import Descriptors
 from .messages import EventWriter, Job, Launch, Settings, TraceSuite, read_launch_file
+from .places import Places
+from .reads import Reads
+from .side_effects import SideEffects
 from .tracing import Tracer
 
 
@@ -22,20 +27,43 @@ class GuestState:
         self.settings, self.launch, self.job = settings, launch, job
         self.events = EventWriter(launch.events)
         self.tracer = Tracer(settings, job.watch if isinstance(job, TraceSuite) else None, self.events)
+        self.places = Places(settings)
+        self.reads = Reads(self.places, self.tracer, self.events)
+        self.children = Children(settings, self.places, self.events)
+        self.descriptors = Descriptors()
+        self.on_exit: Callable[[BaseException], None] | None = None  # it is given what ended pytest
         self.began = time.perf_counter()
+
+    def start_tracing(self, job: TraceSuite) -> None:
+        self.tracer.watch(job.watch)
+        self.children.start(job.watch)
+        self.reads.start()
+        self.tracer.start()
+
+    def stop_tracing(self) -> None:
+        self.tracer.stop()
+        self.reads.stop()
+        self.children.stop()
 
     def continue_in_fork(self, job: Job, events: str) -> None:
         self.job = job
         self.events.switch(events)
+        self.descriptors.rewind()
 
 
 def main() -> None:
     settings, launch, job = read_launch_file(sys.argv[1])
     sys.path[0] = os.getcwd()
-    GuestState.current = GuestState(settings, launch, job)
+    state = GuestState.current = GuestState(settings, launch, job)
     if settings.checkout:
         redirect.install(settings.checkout, settings.root)
     if isinstance(job, TraceSuite):
-        GuestState.current.tracer.start()
+        SideEffects(state.events, state.places).watch_start_up()
+        state.start_tracing(job)
     sys.argv[1:] = ["-p", f"{__package__}.plugin", *settings.arguments]
-    runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+    except BaseException as ending:  # pytest always ends by raising, if only SystemExit
+        if state.on_exit:
+            state.on_exit(ending)
+        raise

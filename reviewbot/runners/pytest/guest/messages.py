@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Union
 
 Stage = Literal["collected", "before-import"]  # where a fork server stops
+Phase = Literal["collection", "set-up", "call"]  # tear-down counts as set-up
 Span = tuple[str, int, int]  # a path, and the first and last line
 Hunks = Mapping[str, Sequence[tuple[int, int, int]]]  # by path: each edit's first and last line, and the lines it adds
 InventedCall = tuple[str, str, Sequence[tuple[str, str, str]]]  # module, function, each argument's name, passing, text
@@ -22,10 +23,13 @@ class Settings(NamedTuple):
     """These are the same for every process of a worker."""
 
     root: str  # of the worker's copy
+    temporary: str  # its folder for temporary files
     checkout: str | None  # the user's own
+    known_ids: str  # a JSON file that, once it exists, lists the ids that tests with parameters have at head
     arguments: Sequence[str]  # for pytest
     changed: Sequence[str]
     production: Sequence[str]  # those of `changed` that are not tests
+    tentative: Sequence[str]  # those that are production code if the tests load them
     verbose: bool
 
 
@@ -50,6 +54,7 @@ class TraceSuite(NamedTuple):
     skip: Sequence[str] = ()
     claims: str | None = None  # a folder through which several workers share out the suite
     backwards: bool = False  # claim from the end of the suite
+    only_collect: bool = False
 
 
 class RunTests(NamedTuple):
@@ -58,6 +63,7 @@ class RunTests(NamedTuple):
     set_aside: Sequence[str] = ()  # their failures stop nothing
     skip: Sequence[str] = ()
     exact: bool = False
+    exit_hook: str | None = None  # the id under which to judge the exit status, even if the project has no such hook
 
 
 class ObserveTests(NamedTuple):
@@ -100,8 +106,13 @@ class Forked(NamedTuple):
 class Collected(NamedTuple):
     definitions: dict[str, str]  # by each test's id; filled in only while tracing
     named_plainly: Sequence[str]  # the ids that end with their function's name and parameters
-    forkable: bool  # no thread was started at import
     seconds: float  # since the process started
+    narrowed: bool  # `Settings.arguments` leave out tests
+    exit_hook: str | None  # the id of the project's hook that may fail the run after its tests
+
+
+class Unforkable(NamedTuple):
+    """Start-up made something that a fork would lack, such as a thread, or would share, such as a database."""
 
 
 class Started(NamedTuple):
@@ -112,7 +123,15 @@ class Failed(NamedTuple):
     test: str
     by_check: bool
     message: str
-    signature_error: bool
+    signature_error: bool = False
+    phase: Phase = "call"
+    origin: str = ""  # the file of the innermost frame that is in the repository
+
+
+class Skipped(NamedTuple):
+    test: str  # or a file that skips itself
+    reason: str
+    expected_to_fail: bool = False
 
 
 class Ended(NamedTuple):
@@ -139,6 +158,29 @@ class LineRan(NamedTuple):
 
 class Untraced(NamedTuple):
     """The running test may have run code that the tracer did not see."""
+
+
+class ChildrenExpected(NamedTuple):
+    """The running test starts a program, from which this many `ChildBegan` are due if the tracer can follow it."""
+
+    number: int
+    certain: bool  # it is Python itself, started so that it will be traced
+
+
+class ChildBegan(NamedTuple):
+    """The tracer has started in a child process."""
+
+
+class Loaded(NamedTuple):
+    path: str  # a changed file whose code has begun to run
+
+
+class SourceOpened(NamedTuple):
+    path: str  # a changed file whose code has not run yet, and may be about to run from its text or from a copy
+
+
+class ReadOutside(NamedTuple):
+    file: str  # beyond the worker's folders and the toolchain
 
 
 class FixtureTimed(NamedTuple):
@@ -190,13 +232,21 @@ def read_launch_file(path: str) -> tuple[Settings, Launch, Job]:
 
 
 class EventWriter:
+    """Several processes append to one file, so an event is one write. Its first newline ends any half-written line."""
+
     def __init__(self, path: str) -> None:
-        self._write, self._encode = os.write, json.JSONEncoder().encode  # a test may patch these modules
+        self._open, self._write, self._encode = os.open, os.write, json.JSONEncoder().encode  # a test may patch these
         self.switch(path)
 
     def switch(self, path: str) -> None:
         self.path = path
-        self._file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self._file = self._open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 
     def send(self, event: tuple[object, ...]) -> None:
-        self._write(self._file, self._encode((type(event).__name__, *event)).encode() + b"\n")
+        line = f"\n{self._encode((type(event).__name__, *event))}\n".encode()
+        try:
+            if self._write(self._file, line) == len(line):
+                return
+        except OSError:  # a process that turns itself into a daemon closes every descriptor
+            self.switch(self.path)
+        self._write(self._file, line)

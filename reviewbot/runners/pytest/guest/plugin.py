@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import json
 import os
 import random
 import threading
@@ -15,8 +16,9 @@ from typing import Any, Literal
 
 import pytest
 
-from . import children, options, redirect, selection
-from .failures import describe_failure
+from . import naming, narrowing, options, redirect, selection
+from .exit_hook import SessionEnd, find_exit_hook
+from .failures import describe_failure, stable
 from .launch import GuestState
 from .messages import (
     Collected,
@@ -26,9 +28,12 @@ from .messages import (
     Hunks,
     ImportedElsewhere,
     ObserveTests,
+    Phase,
     RunTests,
+    Skipped,
     Started,
     TraceSuite,
+    Unforkable,
     Untraced,
 )
 from .server import serve
@@ -38,14 +43,24 @@ from .swap import Swap, Swapper, UnfaithfulError
 Items = dict[str, list[Any]]  # pytest's items by their id, which several may share
 
 
-def pytest_addoption(pluginmanager: Any) -> None:
-    pluginmanager.register(Plugin(GuestState.current), "reviewbot")
+def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
+    state = GuestState.current
+    # No plugin but pytest's own has added its options yet.
+    built_in = set(vars(parser.parse_known_args([]))) if state.settings.arguments else set()
+    pluginmanager.register(Plugin(state, built_in), "reviewbot")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests() -> None:
+    """By now pytest captures the output, and it has imported no conftest."""
+    GuestState.current.descriptors.allow_standard_streams()
 
 
 class Plugin:
     """A fork gets a new job, so the job is always read from `state`."""
 
-    def __init__(self, state: GuestState) -> None:
+    def __init__(self, state: GuestState, built_in_options: Collection[str]) -> None:
+        self.built_in_options = built_in_options
         self.state, self.events, self.tracer = state, state.events, state.tracer
         self.root = state.settings.root
         self.now, self.exit, self.random_state = time.perf_counter, os._exit, random.getstate  # tests patch these
@@ -53,7 +68,12 @@ class Plugin:
         self.current = ""
         self.colour: Literal["green", "red", "skipped"] = "skipped"
         self.error: BaseException | None = None
+        self.skipped: Skipped | None = None
         self.stopped = False
+        self.deselected = False
+        self.failed_reports = 0
+        self.items: Items = {}
+        self.ids_at_head: dict[str, str] | None = None  # by this process's id, where the two differ
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Any:
@@ -63,7 +83,9 @@ class Plugin:
         outcome = yield
         if outcome.excinfo:
             error = outcome.excinfo[1]
-            self._report_failure(selection.relative(getattr(error, "path", "conftest.py"), self.root), error, "")
+            self._report_failure(
+                selection.relative(getattr(error, "path", "conftest.py"), self.root), error, "collection"
+            )
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Any:
@@ -96,21 +118,42 @@ class Plugin:
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         if report.when == "collect":
-            self._report_failure(selection.relative(node.path, self.root), call.excinfo.value, "")
+            self._report_failure(selection.relative(node.path, self.root), call.excinfo.value, "collection")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        outcome = yield
+        if not outcome.excinfo and (report := outcome.get_result()).skipped:
+            self.events.send(self._why_skipped(selection.relative(collector.path, self.root), report))
+
+    def pytest_collectreport(self, report: Any) -> None:
+        self.failed_reports += report.failed
+
+    def pytest_deselected(self, items: Sequence[Any]) -> None:
+        self.deselected = self.deselected or bool(items)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        items: Items = {}
+        state = self.state
         for item in session.items:
-            items.setdefault(selection.id_of(item, self.root), []).append(item)
-        self._report_collection(items)
-        if self.state.launch.stage == "collected":
+            self.items.setdefault(state.places.portable(selection.id_of(item, self.root)), []).append(item)
+        state.reads.starting_up = False
+        if state.launch.stage == "collected":
+            self._report_collection(session.config, self.items)
             self._serve_collected(session.config)
+            items = self._items_by_stable_id()
+        else:
+            items = self._items_by_stable_id()
+            self._report_collection(session.config, items)
         self._watch(session.config)
         random_state = self.random_state()
         self._run_job(items)
-        self.events.send(Done("" if self.random_state() == random_state else str(hash(self.random_state()[1]))))
-        if self.state.launch.stage:  # only a fork of a server gets this far
+        done = Done("" if self.random_state() == random_state else str(hash(self.random_state()[1])))
+        if exit_hook := self._exit_hook_to_judge(session):
+            self._judge_exit_hook(exit_hook, session, done)
+        else:
+            self.events.send(done)
+        if state.launch.stage:  # only a fork of a server gets this far
             with contextlib.suppress(BaseException):
                 session._setupstate.teardown_exact(None)  # a fixture may hold a container or a database
             self.exit(0)
@@ -133,12 +176,69 @@ class Plugin:
         self.error = call.excinfo.value if call.excinfo else None  # unittest's outcome is only put there by now
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        is_marked_to_fail = hasattr(report, "wasxfail")
+        self.failed_reports += report.failed and not is_marked_to_fail
         if report.failed and self.colour != "red":
             self.colour = "red"
-            self._report_failure(self.current, self.error, str(report.longrepr))
-        elif report.passed and report.when == "call" and self.colour == "skipped" and not hasattr(report, "wasxfail"):
+            phase: Phase = "call" if report.when == "call" else "set-up"
+            self._report_failure(self.current, self.error, phase, str(report.longrepr))
+        elif report.skipped or is_marked_to_fail:
+            self.skipped = self._why_skipped(self.current, report)
+        elif report.passed and report.when == "call" and self.colour == "skipped":
             self.colour = "green"
         self.error = None  # its frames would keep the test's objects alive
+
+    def _why_skipped(self, test: str, report: Any) -> Skipped:
+        if hasattr(report, "wasxfail"):
+            return Skipped(test, stable(str(report.wasxfail).removeprefix("reason: "), self.state.places), True)
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr or ""
+        return Skipped(test, stable(str(reason).removeprefix("Skipped").removeprefix(": "), self.state.places))
+
+    def _read_ids_at_head(self) -> None:
+        if self.ids_at_head is None:
+            with contextlib.suppress(FileNotFoundError), open(self.state.settings.known_ids, "rb") as file:
+                self.ids_at_head = naming.matched(self.items, json.load(file))
+
+    def _items_by_stable_id(self) -> Items:
+        """Give the tests whose ids differ from one process to the next the ids by which the host knows them."""
+        job = self.state.job
+        if isinstance(job, TraceSuite) and job.only_collect:
+            return self.items
+        wanted = set() if isinstance(job, TraceSuite) else set(job.tests or ())
+        if isinstance(job, RunTests):
+            wanted.update(job.set_aside, job.skip)
+        self._read_ids_at_head()
+        names = {own: known for own, known in (self.ids_at_head or {}).items() if own not in wanted}
+        names.update(naming.at_positions(self.items, wanted))
+        return {names.get(test, test): own for test, own in self.items.items()} if names else self.items
+
+    def _exit_hook_to_judge(self, session: Any) -> str | None:
+        """Return the id of the project's exit hook, if this process has run the whole suite and will end as usual."""
+        job, test = self.state.job, None
+        if self.state.launch.stage or self.stopped or not session.items:
+            return None
+        if isinstance(job, RunTests) and job.tests is None:
+            test = job.exit_hook or find_exit_hook(session.config, self.state.places)
+        elif isinstance(job, TraceSuite) and not job.only_collect:
+            test = find_exit_hook(session.config, self.state.places)
+        return test if isinstance(job, (RunTests, TraceSuite)) and test not in job.skip else None
+
+    def _judge_exit_hook(self, test: str, session: Any, done: Done) -> None:
+        session.testsfailed = max(0, session.testsfailed - self.failed_reports)  # so red tests do not set the status
+        if isinstance(self.state.job, TraceSuite):
+            self.tracer.begin(shared=True)
+        session_end = SessionEnd(test, done, self.state.places, self.events)
+        session.config.pluginmanager.register(session_end)
+        self.state.on_exit = session_end.report
+
+    def _report_if_unforkable(self) -> None:
+        state = self.state
+        if (
+            threading.active_count() > 1
+            or state.children.may_have_run_the_project
+            or not state.descriptors.can_be_shared()
+        ):
+            self.events.send(Unforkable())
 
     def _serve_before_import(self) -> None:
         loaded = {self.tracer.path_of(file) for _, file in redirect.loaded_files()}
@@ -148,16 +248,23 @@ class Plugin:
                 raise UnfaithfulError
             return []
 
+        self._report_if_unforkable()
         serve(self.state, plan_no_swaps)
-        SideEffects(self.events, self.root).start()
+        SideEffects(self.events, self.state.places).start()
 
     def _serve_collected(self, config: Any) -> None:
-        self.tracer.stop()
+        self.state.stop_tracing()
+        self._report_if_unforkable()
         if reporter := config.pluginmanager.getplugin("terminalreporter"):  # its dots are a tenth of a quick test
             reporter.showfspath, reporter._tw._file = False, io.StringIO()
         # A fork copies every page in which it frees or so much as counts an object, so the syntax trees are kept.
-        self.swapper = Swapper(self.root, self.state.settings.changed, self.tracer)
-        serve(self.state, self.swapper.plan)
+        self.swapper = Swapper(self.root, self.state.settings.changed, self.tracer, self.state.reads.sources)
+
+        def plan_swaps(hunks: Hunks) -> list[Swap]:
+            self._read_ids_at_head()  # once, and not in each fork
+            return self.swapper.plan(hunks)
+
+        serve(self.state, plan_swaps)
         # All forks share pytest's capture files, and one that was killed leaves its output there.
         capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
         for stream in ("out", "err"):
@@ -165,17 +272,13 @@ class Plugin:
                 file.seek(0)
                 file.truncate()
         if isinstance(self.state.job, TraceSuite):
-            self.tracer.watch(self.state.job.watch)
-            self.tracer.start()
+            self.state.start_tracing(self.state.job)
 
     def _watch(self, config: Any) -> None:
         """Start noticing what the job's tests do."""
         state, job = self.state, self.state.job
-        if isinstance(job, TraceSuite):
-            site_folder = children.trace_children(state.settings, job, self.events.path)
-            SideEffects(self.events, self.root, site_folder).start()
-        elif state.launch.stage == "collected":
-            SideEffects(self.events, self.root).start()
+        if isinstance(job, TraceSuite) or state.launch.stage == "collected":
+            SideEffects(self.events, state.places).start()
         if isinstance(job, ObserveTests):
             from .observing import ObservingPlugin
 
@@ -185,7 +288,7 @@ class Plugin:
         job = self.state.job
         if isinstance(job, TraceSuite):
             shares = selection.shares(list(items), job.claims, job.backwards) if job.claims else [list(items)]
-            for share in shares:
+            for share in [] if job.only_collect else shares:
                 self._run_tests(share, items, job.skip)
             self._report_foreign_imports()
         elif isinstance(job, RunTests):
@@ -207,7 +310,7 @@ class Plugin:
             if not self.state.settings.verbose:  # a traceback, or finding the test's line, costs more than most tests
                 item.repr_failure = item._repr_failure_py = lambda excinfo, style=None: excinfo.typename
                 item.__dict__.setdefault("location", (selection.file_of(item.nodeid), 0, item.name))
-            self.current, self.colour = test, "skipped"
+            self.current, self.colour, self.skipped = test, "skipped", None
             self.events.send(Started(test))
             if tracing:
                 self.tracer.begin(shared=False)
@@ -215,29 +318,31 @@ class Plugin:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
             if tracing and self.tracer.recover():
                 self.events.send(Untraced())
+            if tracing and self.skipped and self.colour == "skipped":
+                self.events.send(self.skipped)
             self.events.send(Ended(test, self.colour, self.now() - began))
 
-    def _report_collection(self, items: Items) -> None:
-        definitions, named_plainly = {}, []
-        if isinstance(self.state.job, TraceSuite):
+    def _report_collection(self, config: Any, items: Items) -> None:
+        state = self.state
+        definitions, named_plainly, narrowed, exit_hook = {}, [], False, None
+        if isinstance(state.job, TraceSuite):
             for test, (item, *_) in items.items():
                 definitions[test] = selection.definition_of(item, self.root)
                 if selection.is_named_plainly(item, test):
                     named_plainly.append(test)
-        forkable = threading.active_count() == 1
-        self.events.send(Collected(definitions, named_plainly, forkable, self.now() - self.state.began))
+            narrowed = narrowing.leave_out_tests(
+                config, state.settings.arguments, self.built_in_options, self.deselected
+            )
+            exit_hook = find_exit_hook(config, state.places)
+        self.events.send(Collected(definitions, named_plainly, self.now() - state.began, narrowed, exit_hook))
 
-    def _report_failure(self, test: str, error: BaseException | None, report_text: str) -> None:
-        def is_production(file: str) -> bool:
-            return self.tracer.path_of(file) in self.state.settings.production
-
-        self.events.send(describe_failure(test, error, report_text, is_production, self.root))
+    def _report_failure(self, test: str, error: BaseException | None, phase: Phase, report_text: str = "") -> None:
+        self.events.send(describe_failure(test, error, report_text, phase, self.state.settings, self.state.places))
         job = self.state.job
         if isinstance(job, RunTests) and not job.keep_going and test not in job.set_aside:
             self.stopped = True
 
     def _report_foreign_imports(self) -> None:
-        ran = {path for path, _, _ in self.tracer.entered}
-        missing = [path for path in self.state.settings.production if path not in ran]
+        missing = [path for path in self.state.settings.production if path not in self.tracer.loaded]
         for path, file in redirect.imported_elsewhere(self.root, missing):
             self.events.send(ImportedElsewhere(path, file))

@@ -12,7 +12,7 @@ import os
 import sys
 import tokenize
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Callable, Union
@@ -33,12 +33,13 @@ class UnfaithfulError(Exception):
 class Swapper:
     """A swapper must be made in the fork server, after collection and before any edit."""
 
-    def __init__(self, root: str, paths: Sequence[str], tracer: Tracer) -> None:
+    def __init__(self, root: str, paths: Sequence[str], tracer: Tracer, opened: Collection[str]) -> None:
         self.root = root
+        self.only_read = set(opened) - tracer.loaded  # their text may have been run, or kept to be run
         self.originals = {path: self._read(path) for path in paths if path.endswith(".py")}
         # What such code computed before the fork, or a generator made from it, would stay as it was.
         self.used = set(tracer.entered)
-        self.imported = {path for path, _, _ in tracer.entered}
+        self.imported = set(tracer.loaded)
         self.live: dict[tuple[str, int, str], list[FunctionType]] = {}
         self._parsed: dict[str, tuple[list[tuple[Definition, str]], CodeType]] = {}
         for value in gc.get_objects():
@@ -57,7 +58,7 @@ class Swapper:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for path, own in hunks.items():
-                if path not in self.originals:
+                if path not in self.originals or path in self.only_read:
                     raise UnfaithfulError
                 if path in self.imported:
                     swaps += self._plan_file(path, own)

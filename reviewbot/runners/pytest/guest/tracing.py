@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import Any
 
-from .messages import EventWriter, LineRan, Settings, Span, SpansRan
+from .messages import EventWriter, LineRan, Loaded, Settings, Span, SpansRan
 
-TOOL = 4  # no kind of tool has this id set aside for it
+# No kind of tool has these ids set aside for it. An outer review has the first, where reviewbot reviews itself.
+TOOL = 3 if hasattr(sys, "monitoring") and sys.monitoring.get_tool(4) else 4
 
 
 class _TracedFunction:
@@ -26,6 +27,7 @@ class Tracer:
         self.events, self._root, self._files = events, settings.root, settings.changed
         self.shared = True  # what runs now can serve more than one test
         self.entered: set[tuple[str, int, str]] = set()  # file, first line and name of each code object that ran
+        self.loaded: set[str] = set()  # their files
         self._seen: set[Any] = set()
         self._finished: set[tuple[object, int]] = set()  # where functions start that have nothing more to show
         self._traced: list[CodeType] = []
@@ -33,6 +35,8 @@ class Tracer:
         self._monitoring: Any = getattr(sys, "monitoring", None)
         self._realpath = os.path.realpath
         self.watch(spans)
+        if hasattr(os, "register_at_fork"):  # a forked process may serve later tests, as those of a pool do
+            os.register_at_fork(after_in_child=lambda: setattr(self, "shared", True))
 
     def watch(self, spans: Sequence[Span] | None) -> None:
         """Name the spans to report. With None, as while the host still plans, every changed file's lines are."""
@@ -95,6 +99,9 @@ class Tracer:
         key = (path, code.co_firstlineno, code.co_name, code.co_code)
         if key not in self._functions:
             self.entered.add(key[:3])
+            if path not in self.loaded:
+                self.loaded.add(path)
+                self.events.send(Loaded(path))
             lines = {line for _, line in dis.findlinestarts(code) if line}
             self._functions[key] = _TracedFunction(self._spans_by_line(path, lines))
         return self._functions[key]

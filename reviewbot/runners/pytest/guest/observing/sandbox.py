@@ -8,7 +8,7 @@ import sys
 from types import FrameType, ModuleType
 from typing import Any
 
-_CPU_SECONDS, _SECONDS = 0.1, 2.0
+_CPU_SECONDS, _SECONDS = 0.1, 1.0
 _EVENTS = (
     *("open", "os.", "socket.", "subprocess.", "shutil.", "tempfile.", "glob.", "sqlite3.", "ctypes.", "mmap."),
     *("fcntl.", "pty.", "signal.", "syslog.", "webbrowser.", "winreg.", "builtins.input", "_thread.start"),
@@ -43,11 +43,12 @@ class Sandbox:
         self.stopped: str | None = None  # why; the code may have swallowed the exception
         self._is_impure: dict[object, bool] = {}
         sys.addaudithook(self._on_audit)
-        for alarm in (signal.SIGPROF, signal.SIGALRM):
-            signal.signal(alarm, lambda *details: self._stop("slow"))
+        self._is_late = False
+        signal.signal(signal.SIGPROF, lambda *details: self._stop("slow"))
+        signal.signal(signal.SIGALRM, self._on_alarm)
 
     def __enter__(self) -> None:
-        self.stopped = None
+        self.stopped, self._is_late = None, False
         signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS, _CPU_SECONDS)
         signal.setitimer(signal.ITIMER_REAL, _SECONDS, _SECONDS)
         self.active = True
@@ -63,6 +64,11 @@ class Sandbox:
         if self.active:
             self.stopped = why
             raise Stopped
+
+    def _on_alarm(self, *details: object) -> None:
+        if self._is_late:
+            self._stop("slow")
+        self._is_late = True  # the first time, the process may only have been waiting for a core
 
     def _on_audit(self, event: str, details: tuple[Any, ...]) -> None:
         if self.active and is_input_or_output(event):

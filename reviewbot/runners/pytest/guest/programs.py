@@ -1,0 +1,56 @@
+"""Judges from a command line whether the program that a test starts may run the project's code."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+_PYTHON = re.compile(r"(python|pypy)[\d.]*[dtw]?(\.exe)?")
+_SHELL = re.compile(r"(ba|da|z|k)?sh|cmd(\.exe)?")
+_SHELL_WORD = re.compile(r"""[^\s;&|()<>`'"]+""")
+
+
+def is_python(word: str) -> bool:
+    return word == sys.executable or bool(_PYTHON.fullmatch(os.path.basename(word)))
+
+
+def ignores_sitecustomize(arguments: Sequence[str]) -> bool:
+    """Tell whether Python is given -I, -E or -S."""
+    words = iter(arguments)
+    for word in words:
+        if not word.startswith("-") or word == "-":
+            break
+        flags, with_value, value = re.split("([cmWX]|$)", "" if word.startswith("--") else word, maxsplit=1)
+        if not set(flags).isdisjoint("IES"):
+            return True
+        if with_value in ("c", "m"):
+            break
+        if with_value and not value:
+            next(words, None)
+    return False
+
+
+def count_pythons(words: Sequence[str], folder: Any, env: Mapping[Any, Any] | None, homes: tuple[str, ...]) -> int:
+    """Count the interpreters that a command names, and the scripts in `homes`, each of which may start one."""
+    folder = os.fsdecode(folder or ".")
+    programs, arguments = words[:1], words[1:]
+    if _SHELL.fullmatch(os.path.basename(words[0])):
+        operands = [word for word in arguments if not word.startswith("-")]
+        if operands and os.path.isfile(os.path.join(folder, operands[0])):
+            return 1
+        programs, arguments = _SHELL_WORD.findall(" ".join(operands)), []
+    search_path = os.get_exec_path(env)
+    count = sum(is_python(word) or _is_script(word, folder, search_path, homes) for word in programs)
+    return count + sum(is_python(word) or _is_script(word, folder, (), homes) for word in arguments)
+
+
+def _is_script(word: str, folder: str, search_path: Sequence[str], homes: tuple[str, ...]) -> bool:
+    for start in [""] if os.path.dirname(word) else search_path:
+        file = os.path.abspath(os.path.join(folder, start, word))
+        if file.startswith(homes) and os.path.isfile(file) and os.access(file, os.X_OK):
+            with open(file, "rb") as stream:
+                return stream.read(2) == b"#!"
+    return False
