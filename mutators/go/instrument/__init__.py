@@ -28,3 +28,7 @@ def nested_blocks(node: Node) -> list[Node]:
 def opener(block: Node) -> Node:
     """Return the brace or colon after which the statements of a block or a case begin."""
     return next(child for child in block.children if child.type in ("{", ":"))
+
+
+def quoted(text: str) -> str:
+    return '"' + "".join(f"\\x{byte:02x}" for byte in text.encode("utf-8", "surrogateescape")) + '"'

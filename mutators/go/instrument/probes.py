@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from mutators.go.instrument import GUEST, nested_blocks, opener
+from mutators.go.instrument import GUEST, nested_blocks, opener, quoted
 from mutators.go.syntax.source import Function, Source, find, parts, statements
 from mutators.model import Edit, Lines
 
@@ -27,7 +27,7 @@ def announce(source: Source, function: Function, test: str) -> list[Edit]:
     """Make a test say when it starts and when it ends, which is after its parallel subtests."""
     if not function.body:
         return []
-    start, enter = function.body.start_byte + 1, f"{GUEST}.Enter({_quoted(test)})"
+    start, enter = function.body.start_byte + 1, f"{GUEST}.Enter({quoted(test)})"
     parameters = parts(function.node.child_by_field_name("parameters"))
     if not parameters:
         return [source.insert(start, f"defer {enter}();")]
@@ -43,7 +43,7 @@ def announce_methods(source: Source) -> list[Edit]:
     edits = []
     for method in source.functions:
         if method.receiver and method.body and method.name.startswith("Test"):
-            test = _quoted(f"{source.path}::{method.receiver}::{method.name}")
+            test = quoted(f"{source.path}::{method.receiver}::{method.name}")
             edits.append(source.insert(method.body.start_byte + 1, f"defer {GUEST}.EnterMethod({test})();"))
     return edits
 
@@ -137,7 +137,3 @@ def _last_line(node: Node) -> int:
     row, column = node.end_point
     # A case's node takes in the line end after its last statement.
     return row + 1 if column else row
-
-
-def _quoted(text: str) -> str:
-    return '"' + "".join(f"\\x{byte:02x}" for byte in text.encode("utf-8", "surrogateescape")) + '"'

@@ -11,7 +11,7 @@ from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.go.failures import explain, stack_files
 from reviewbot.runners.go.flags import Flags
-from reviewbot.runners.go.names import GoTestIds, top_level
+from reviewbot.runners.go.names import GoTestIds, SteadyIds, top_level
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.testlog import opened_files
 from reviewbot.runners.go.toolchain import OUTPUT_LIMIT
@@ -45,6 +45,7 @@ class Binary:
     flags: Flags
     clock: Clock
     testlog: Path | None = None
+    steady: SteadyIds = field(default_factory=SteadyIds)
 
     def run(
         self,
@@ -55,6 +56,22 @@ class Binary:
         fail_fast: bool = False,
     ) -> Verdicts:
         """Run the tests with these Go names. A failure that does not count is not reported and stops nothing."""
+        verdicts = self._run(tests, seconds, keep_going, counts, fail_fast)
+        # A subtest whose name differs from run to run can only be reached through the test around it.
+        absent = {name for name in tests or () if "/" in name and self.ids.id_of(name) not in verdicts.runs}
+        if tests and absent and (keep_going or not (verdicts.failures or verdicts.hung)):
+            wider = {top_level(name) if name in absent else name for name in tests}
+            return self._run(wider, seconds, keep_going, counts, fail_fast)
+        return verdicts
+
+    def _run(
+        self,
+        tests: Collection[str] | None,
+        seconds: float,
+        keep_going: bool,
+        counts: Callable[[TestId], bool],
+        fail_fast: bool,
+    ) -> Verdicts:
         verdicts = Verdicts()
         wanted = {top_level(name) for name in tests or ()}
         settled: set[str] = set()  # the top-level tests that a new attempt leaves out
@@ -76,11 +93,11 @@ class Binary:
         done = self._start(arguments, seconds)
         transcript = read_transcript(done.output)
         culprits = _culprits(transcript, done.status)
-        if done.status and len({top_level(run.name) for run in culprits}) > 1:
-            # Several were running when the process went down. One at a time, the culprit stands alone.
+        if done.status and culprits and transcript.had_parallel:
+            # Which parallel tests are running when one takes the process down is chance. Alone, the culprit shows.
             again = self._start([*arguments, "-test.parallel=1"], seconds)
             if not again.status:
-                return done, transcript, []
+                return done, transcript, culprits if len({top_level(run.name) for run in culprits}) == 1 else []
             done, transcript = again, read_transcript(again.output)
             culprits = _culprits(transcript, done.status)
         return done, transcript, culprits
@@ -113,17 +130,19 @@ class Binary:
     ) -> None:
         verdicts.seconds += done.seconds
         verdicts.output = (verdicts.output + plain(done.output[-process.OUTPUT_LIMIT :]))[-process.OUTPUT_LIMIT :]
-        verdicts.runs |= {self.ids.id_of(name): run for name, run in transcript.runs.items()}
+        steady = self.steady.of(map(self.ids.id_of, transcript.runs))
+        ids = {name: steady[self.ids.id_of(name)] for name in transcript.runs}
+        verdicts.runs |= {ids[name]: run for name, run in transcript.runs.items()}
         if self.testlog:
             verdicts.opened |= opened_files(self.testlog)
         # The exit status has the last word, as under `go test`: a TestMain may forgive a failure, or add its own.
         if done.status == 0:
             return
         failed = transcript.innermost("FAIL") + (culprits if done.status is not None else [])
-        failures = [explain(self.ids.id_of(run.name), run, self.folder, transcript.last_words) for run in failed]
-        verdicts.stacks |= {self.ids.id_of(run.name): stack_files(run, transcript.stacks) for run in failed}
+        failures = [explain(ids[run.name], run, self.folder, transcript.last_words) for run in failed]
+        verdicts.stacks |= {ids[run.name]: stack_files(run, transcript.stacks) for run in failed}
         if done.status is None:
-            suspects = [self.ids.id_of(run.name) for run in culprits] or [self.package.id]
+            suspects = [ids[run.name] for run in culprits] or [self.package.id]
             hung = [Failure(test, False, "it ran out of time or memory") for test in suspects if counts(test)]
             verdicts.hung += hung
             verdicts.sound &= bool(culprits)

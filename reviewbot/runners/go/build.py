@@ -35,17 +35,21 @@ class GoBuild:
     def add(self, copy: Copy, packages: Sequence[GoPackage]) -> None:
         pending = self.lacks(packages)
         while pending:
-            # One command cannot build two binaries of one name.
-            batch = list({_binary_name(package): package for package in reversed(pending)}.values())
+            # One command cannot build in two modules, or two binaries of one name.
+            together = [package for package in pending if package.module == pending[0].module]
+            batch = list({_binary_name(package): package for package in reversed(together)}.values())
             self._link(copy, batch)
             pending = self.lacks(pending)
 
     def compile_errors(self, copy: Copy, packages: Sequence[GoPackage]) -> str:
         """Compile packages and their tests without linking, and return the errors, or "" if there are none."""
-        if not (names := [package.import_path for package in packages if package not in self.binaries]):
-            return ""
-        done = self.toolchain.go(copy, "list", ["-export", "-test", "-f={{/**/}}", *self.flags, *names])
-        return "" if done.status == 0 else done.output or "The compiler was killed."
+        unbuilt = [package for package in packages if package not in self.binaries]
+        for module in dict.fromkeys(package.module for package in unbuilt):
+            names = [package.import_path for package in unbuilt if package.module == module]
+            done = self.toolchain.go(copy, module, "list", ["-export", "-test", "-f={{/**/}}", *self.flags, *names])
+            if done.status != 0:
+                return done.output or "The compiler failed."
+        return ""
 
     def delete(self) -> None:
         for folder in self._folders:
@@ -58,7 +62,7 @@ class GoBuild:
         linker = f"-ldflags={self.toolchain.flags.last('-ldflags')} -s -w".replace("= ", "=", 1)
         import_paths = [package.import_path for package in packages]
         arguments = ["-c", "-o", f"{folder}{os.sep}", linker, *self.flags, *import_paths]
-        done = self.toolchain.go(copy, "test", arguments)
+        done = self.toolchain.go(copy, packages[0].module, "test", arguments)
         for package in packages:
             binary = folder / _binary_name(package)
             if binary.exists():

@@ -1,6 +1,7 @@
 """Lists a package's tests for the survey, each with its colour at head and what keeps it from passing."""
 
 from collections.abc import Mapping
+from posixpath import dirname
 
 from reviewbot.model.evidence import Stop
 from reviewbot.model.experiment import Failure
@@ -8,8 +9,9 @@ from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.go.binary import Verdicts
 from reviewbot.runners.go.coverage import Coverage
 from reviewbot.runners.go.failures import skip_message
-from reviewbot.runners.go.names import with_parents
+from reviewbot.runners.go.names import SteadyIds, has_varying_name, with_parents
 from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.probing import ProbedRun
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.protocol import TestCase
 
@@ -20,10 +22,12 @@ def failed_as_a_whole(project: GoProject, package: GoPackage, stop: Stop, error:
     return [TestCase(path, path, "red", 0, stop=stop, error=error) for path in files]
 
 
-def list_cases(
-    project: GoProject, package: GoPackage, verdicts: Verdicts, with_probes: Verdicts | None, coverage: Coverage
-) -> list[TestCase]:
+def list_cases(project: GoProject, package: GoPackage, verdicts: Verdicts, probed: ProbedRun) -> list[TestCase]:
     """List the top-level tests, the methods of suites, and the green subtests of a red test, which can still kill."""
+    coverage, with_probes = probed.coverage, probed.verdicts.get(package, Verdicts()).runs
+    probed_states = {
+        steady: with_probes[test].state for test, steady in SteadyIds(verdicts.runs).of(with_probes).items()
+    }
     red = _red_tests(verdicts, coverage)
     skipped = [test for test, run in verdicts.runs.items() if run.state == "SKIP"]
     partly_skipped = {outer for test in skipped for outer in with_parents(test)}
@@ -36,8 +40,11 @@ def list_cases(
         parent = next((outer for outer in with_parents(test)[1:] if outer in definitions), None)
         method = coverage.method(test)
         definition = definitions[test] = method or (definitions[parent] if parent else test)
+        probes_missed_it = probed_states.get(test) != run.state
         if parent and not method and (test in red or parent not in red):
             continue
+        if has_varying_name(test) and probes_missed_it:
+            continue  # its place varies too, so it cannot be told from its neighbours
         if failure := red.get(test):
             stop = _stop(project, failure, verdicts.stacks)
             cases.append(TestCase(test, definition, "red", run.seconds, stop=stop, error=failure.message))
@@ -47,11 +54,9 @@ def list_cases(
             error = "the process ended before the test did"
             cases.append(TestCase(test, definition, "skipped", run.seconds, stop="elsewhere", error=error))
         else:
-            probed_run = with_probes.runs.get(test) if with_probes else None
-            probes_missed_it = probed_run is None or probed_run.state != run.state
             # The checks of a subtest that is skipped here may well run elsewhere.
             may_check_more = test in partly_skipped and file_of(definition) in project.setup.changed
-            untraced = package.runs_untraced or probes_missed_it or may_check_more
+            untraced = probed.is_untraced(package) or probes_missed_it or may_check_more
             cases.append(TestCase(test, definition, "green", run.seconds, untraced=untraced))
     return cases
 
@@ -62,7 +67,8 @@ def _red_tests(verdicts: Verdicts, coverage: Coverage) -> dict[TestId, Failure]:
     for failure in (*verdicts.failures, *verdicts.hung):
         for test in with_parents(failure.test):
             red.setdefault(test, failure)
-            if coverage.method(test):
+            # Under a name that varies, the merge base would not find the method, but it does find the test around it.
+            if coverage.method(test) and not has_varying_name(test):
                 break
     return red
 
@@ -72,7 +78,7 @@ def _stop(project: GoProject, failure: Failure, stacks: Mapping[TestId, list[str
     if failure.by_check:
         return "check"
     for file in stacks.get(failure.test, ()):
-        if path := project.module.path_of_frame(file):
-            is_production = path in project.setup.production or not project.module.is_test_code(path)
-            return "production" if is_production else "elsewhere"
+        if path := project.suite.path_of_frame(file):
+            is_test_code = path.endswith("_test.go") or project.suite.packages[dirname(path)].is_test_helper
+            return "elsewhere" if is_test_code and path not in project.setup.production else "production"
     return "elsewhere"

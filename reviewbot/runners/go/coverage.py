@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutators.go.instrument import import_guest
@@ -10,11 +10,23 @@ from mutators.go.instrument.probes import announce, announce_methods, entry_poin
 from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits, Lines
 from reviewbot.model.ids import TestId, name_of
-from reviewbot.runners.go.guest import guest_file
 from reviewbot.runners.go.names import GoTestIds, with_parents
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
+from reviewbot.runners.go.testlog import finished_lines
 from reviewbot.runners.protocol import TestCase
+
+_NO_TEST = ("",)
+
+
+@dataclass(frozen=True)
+class Child:
+    """A test binary started this process, itself or through others, and it has the project's code in it."""
+
+    binary: Path
+    was_built: bool  # from the copy's files, by a test; else it is the test binary again, or a copy of that
+    inherits: bool  # it got the test binary's environment
+    is_in_a_test: bool  # some test was running when it started
 
 
 def instrument(project: GoProject, watch: Sequence[Lines], packages: Sequence[GoPackage]) -> tuple[Edits, list[Lines]]:
@@ -42,7 +54,7 @@ def instrument(project: GoProject, watch: Sequence[Lines], packages: Sequence[Go
                 spans.append(span)
         if in_file:
             edits += _joined([import_guest(source, project.guest_import_path), *in_file])
-    return (*edits, guest_file(project.setup.project, "probes", len(spans))), spans
+    return tuple(edits), spans
 
 
 def _joined(edits: Sequence[Edit]) -> list[Edit]:
@@ -54,19 +66,37 @@ def _joined(edits: Sequence[Edit]) -> list[Edit]:
 
 
 class Coverage:
-    """In the guest's log, a line holds a probe's number or "enter", then any top-level test and suite's method."""
+    """Each package has a log. In it an owner is a top-level test, and then any method of a suite that it runs."""
 
-    def __init__(self, log: Path, spans: Sequence[Lines]) -> None:
+    def __init__(self, spans: Sequence[Lines]) -> None:
+        self._spans = spans
         self._hits: dict[Lines, set[tuple[str, ...]]] = {span: set() for span in spans}
         self._methods: dict[tuple[str, str], str] = {}
-        for line in log.read_text(encoding="utf-8", errors="surrogateescape").splitlines():
-            event, *owner = line.split("\t")
-            if event == "enter":
-                test, method = owner
-                suite_and_name = name_of(method)
-                self._methods[test, name_of(suite_and_name)] = method
-            else:
-                self._hits[spans[int(event)]].add(tuple(owner))
+
+    def read(self, log: Path) -> list[Child]:
+        """Add what a log recorded, and return the child processes that had probes in them."""
+        running: set[tuple[str, ...]] = set()
+        children = []
+        for line in finished_lines(log):
+            match line.split("\t"):
+                case ["start"]:
+                    running.clear()
+                case ["begin", test]:
+                    running.add((test,))
+                case ["begin", test, method]:
+                    running.add((test, method))
+                    suite_and_name = name_of(method)
+                    self._methods[test, name_of(suite_and_name)] = method
+                case ["end", *owner]:
+                    running.discard(tuple(owner))
+                case ["child", origin, inherits, binary]:
+                    children.append(Child(Path(binary), origin == "source", inherits == "true", bool(running)))
+                case ["hit in child", probe]:
+                    # A child reports a probe once, and may live on to serve later tests.
+                    self._hits[self._spans[int(probe)]] |= {*running, _NO_TEST}
+                case [probe, *owner] if probe.isdecimal():
+                    self._hits[self._spans[int(probe)]].add(tuple(owner))
+        return children
 
     def method(self, test: TestId) -> TestId | None:
         """Return the id of the suite's method that this subtest runs, if it runs one."""
@@ -87,4 +117,8 @@ class Coverage:
 
     @property
     def shared(self) -> frozenset[Lines]:
-        return frozenset(span for span, owners in self._hits.items() if ("",) in owners)
+        return frozenset(span for span, owners in self._hits.items() if _NO_TEST in owners)
+
+    @property
+    def files_run(self) -> set[str]:
+        return {span.path for span, owners in self._hits.items() if owners}

@@ -1,6 +1,7 @@
 """Turns the name that Go knows a test by into its id, which also holds the file that defines it."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from mutators.go.syntax.source import Source
 from reviewbot.model.ids import TestId, file_of, in_file, name_of
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.transcript import parent_names
+
+_VARYING = "(varying name "  # no real name has a space, as Go puts "_" for it
 
 
 class GoTestIds:
@@ -21,6 +24,35 @@ class GoTestIds:
 
     def id_of(self, name: str) -> TestId:
         return in_file(self._files.get(top_level(name), self._fallback), name)
+
+
+class SteadyIds:
+    """A subtest that one run had and another has not may be named after a drawn value. It goes by its place instead."""
+
+    def __init__(self, known: Collection[TestId] = (), folders: Sequence[Path] = ()) -> None:
+        """Take the tests of one run. A name that holds one of these folders would be another in another copy."""
+        paths = [str(folder).replace(" ", "_") for folder in folders]
+        self._steady = {test for test in known if not any(path in name_of(test) for path in paths)}
+        self._with_subtests = {outer for test in known for outer in with_parents(test)[1:]}
+
+    def of(self, tests: Iterable[TestId]) -> dict[TestId, TestId]:
+        """Map the tests of another run, in the order in which they started, to the ids that they go by."""
+        ids: dict[TestId, TestId] = {}
+        places = Counter[TestId]()
+        for test in tests:
+            parent = next((outer for outer in with_parents(test)[1:] if outer in ids), None)
+            if parent and ids[parent] != parent:
+                ids[test] = ids[parent] + test.removeprefix(parent)
+            elif parent and parent in self._with_subtests and test not in self._steady:
+                places[parent] += 1
+                ids[test] = f"{parent}/{_VARYING}{places[parent]})"
+            else:
+                ids[test] = test
+        return ids
+
+
+def has_varying_name(test: TestId) -> bool:
+    return _VARYING in name_of(test)
 
 
 def top_level(name: str) -> str:

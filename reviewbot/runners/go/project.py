@@ -11,7 +11,8 @@ from reviewbot.runners.go.binary import Binary
 from reviewbot.runners.go.cleanup import Cleaner
 from reviewbot.runners.go.guest import FOLDER
 from reviewbot.runners.go.names import GoTestIds
-from reviewbot.runners.go.packages import GoModule, GoPackage
+from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.suite import GoSuite
 from reviewbot.runners.go.toolchain import Toolchain
 from reviewbot.runners.protocol import Setup
 
@@ -21,34 +22,38 @@ class GoProject:
         self.setup = setup
         self.toolchain = Toolchain(setup)
         self.cleaner = Cleaner()
-        self._module: GoModule | None = None
+        self._suite: GoSuite | None = None
         self._listing = threading.Lock()
 
     @property
-    def module(self) -> GoModule:
+    def suite(self) -> GoSuite:
         """The packages are listed on first use, since a review that the cache answers needs only the toolchain."""
         with self._listing:
-            if self._module is None:
-                self._module = GoModule(self.toolchain, self.setup.copies[0])
-            return self._module
+            if self._suite is None:
+                self._suite = GoSuite(self.toolchain, self.setup.copies[0])
+            return self._suite
 
     @property
     def guest_import_path(self) -> str:
-        return self.module.import_path(self.setup.project, FOLDER)
+        return self.suite.import_path(FOLDER)
 
     def affected_by_change(self, also: Collection[str] = ()) -> list[GoPackage]:
         """List the packages whose tests can tell of the change, or of a change to these other files."""
-        setup, module = self.setup, self.module
+        setup, suite = self.setup, self.suite
         # A Go file that no package compiles, as under `testdata`, is data like any other.
-        has_data = not module.compiled.issuperset((*setup.changed_data, *setup.tentative))
+        has_data = not suite.compiled.issuperset((*setup.changed_data, *setup.tentative))
         if has_data or not (setup.changed or setup.changed_data):
-            return list(module.packages.values())
-        return module.affected_by({*setup.changed, *setup.changed_data, *also})
+            return list(suite.packages.values())
+        return suite.affected_by({*setup.changed, *setup.changed_data, *also})
+
+    def folders_of(self, copy: Copy) -> list[Path]:
+        """List the folders that are a copy's own, under each path by which a test may know them."""
+        return [copy.root.parent, self.toolchain.root(copy).parent, copy.temporary]
 
     def source(self, copy: Copy, path: str) -> Source | None:
         """Parse a file, or return None for one that a build of the module's own packages would not check."""
-        module = self.module
-        if path not in module.compiled or posixpath.dirname(path) not in module.packages:
+        suite = self.suite
+        if path not in suite.compiled or posixpath.dirname(path) not in suite.packages:
             return None
         return Source(path, (copy.root / path).read_bytes())
 
@@ -59,7 +64,7 @@ class GoProject:
         added = [file for file in edited if file.endswith("_test.go") and posixpath.dirname(file) == package.folder]
         ids = GoTestIds(copy.root, package, [*package.test_files, *added])
         folder = self.toolchain.root(copy) / package.folder
-        environment = self.toolchain.test_environment(copy, folder) | dict(variables)
+        environment = self.toolchain.test_environment(copy, package.module, folder) | dict(variables)
         return Binary(path, package, ids, folder, environment, self.toolchain.flags, self.setup.clock)
 
     def close(self) -> None:

@@ -42,7 +42,11 @@ class Rebuilder:
         build = self.build_for(edits, copy)
         edited_paths = {edit.path for edit in edits}
         packages = list(selection.packages)
-        at_risk = [package for package in self._may_not_build(edits, copy) if package.id not in selection.set_aside]
+        at_risk = [
+            package
+            for package in self._may_not_build(edits, copy)
+            if package.id not in selection.set_aside and package not in at_head.unbuilt
+        ]
         with copy.edited(edits):
             build.add(copy, packages)
             errors = {
@@ -50,8 +54,8 @@ class Rebuilder:
                 for package in packages
                 if package in build.errors and package.id not in selection.set_aside
             }
-            if errors and edits:
-                return Result("unbuilt", output=next(iter(errors.values())))
+            if edits and (new_errors := [errors[package] for package in errors if package not in at_head.unbuilt]):
+                return Result("unbuilt", output=new_errors[0])
             binaries = (
                 self._project.binary(path, package, copy, {}, edited_paths)
                 for package in packages
@@ -63,17 +67,22 @@ class Rebuilder:
                 return Result("unbuilt", output=error)
         # A package with no tests passes by being built.
         built = {path for package in packages if package in build.binaries for path in package.files}
+        # Likewise a whole module passes by being listed.
+        suite = self._project.suite
+        built.update(module.id for module in suite.listed_modules)
+        unlisted = [failure for failure in suite.unlisted.values() if failure.test in selection.requested]
+        unbuilt = [not_built(package.id, error) for package, error in errors.items()]
         return replace(
             result,
-            failures=(*(not_built(package.id, error) for package, error in errors.items()), *result.failures),
+            failures=(*unlisted, *unbuilt, *result.failures),
             passed=result.passed | built.intersection(selection.requested),
             output="".join([*errors.values(), result.output]),
         )
 
     def _may_not_build(self, edits: Edits, copy: Copy) -> list[GoPackage]:
-        module, paths = self._project.module, {edit.path for edit in edits}
+        suite, paths = self._project.suite, {edit.path for edit in edits}
         # An edit that stays inside function bodies cannot break an importer's build.
-        if as_variant(edits, partial(self._project.source, copy), module.names):
+        if as_variant(edits, partial(self._project.source, copy), suite.names):
             folders = {dirname(path) for path in paths}
-            return [package for package in module.packages.values() if package.folder in folders]
-        return module.affected_by(paths)
+            return [package for package in suite.packages.values() if package.folder in folders]
+        return suite.affected_by(paths)

@@ -52,17 +52,16 @@ class GoSession:
         self._rebuilder = rebuilder
         self._switcher = Switcher(project, first_run)
         self._at_head = first_run.verdicts
-        self._red_at_head = frozenset(test.id for test in self.survey.tests if test.colour == "red")
+        self._builders = first_run.builders
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         self._switcher.prepare(variants)
 
     def run(self, scenario: Scenario, copy: Copy) -> Result:
         if isinstance(scenario, Build):
-            # A package that does not compile at head says nothing about the edits.
-            selection = select_nothing(set_aside=self._red_at_head)
+            selection = select_nothing()
         else:
-            selection = select_tests(scenario, self._project)
+            selection = select_tests(scenario, self._project, self._builders)
         match scenario:
             case Build(edits) | SomeTests(edits) | AllTests(edits):
                 switched = self._switcher.run(edits, selection, copy)

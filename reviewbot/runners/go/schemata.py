@@ -29,7 +29,7 @@ class Schemata:
         self._edits = [frozenset(edits) for edits in variants]
         self._refused: set[frozenset[Edit]] = set()
         copy, flags = project.setup.copies[0], self._compiler_flags()
-        guest = guest_file(project.setup.project, "switches", len(variants))
+        guest = guest_file(project.setup.project, "switches", count=len(variants))
         while True:
             combined = combine(self._variants, head, project.guest_import_path)
             rewrites = (*combined.edits, guest)
@@ -62,7 +62,7 @@ class Schemata:
 
     def _packages(self) -> list[GoPackage]:
         folders = {folder for number in self._variants for folder in self._folders(number)}
-        return [package for folder, package in self._project.module.packages.items() if folder in folders]
+        return [package for folder, package in self._project.suite.packages.items() if folder in folders]
 
     def _compiler_flags(self) -> list[str]:
         """Ask for every error, at its true position. Only the last -gcflags that matches a package holds for it."""
@@ -72,7 +72,7 @@ class Schemata:
 
     def _to_blame(self, errors: str, combined: Combined) -> set[int]:
         """Pick variants to drop by the errors' lines, else their packages, else the imports they name, else all."""
-        folders = {package.import_path: package.folder for package in self._project.module.packages.values()}
+        folders = {package.import_path: package.folder for package in self._project.suite.packages.values()}
         blamed = set[int]()
         for name, messages in _SECTION.findall(errors):
             folder = folders.get(name, folders.get(name.removesuffix("_test")))

@@ -1,15 +1,16 @@
 """Chooses the tests to run in each package, runs them in binaries that are built, and adds up their verdicts."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from posixpath import dirname
 
 from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId, file_of, is_whole_file, name_of
 from reviewbot.runners.go.binary import Binary, Verdicts
-from reviewbot.runners.go.names import top_level, with_parents
-from reviewbot.runners.go.packages import GoModule, GoPackage
+from reviewbot.runners.go.names import SteadyIds, top_level, with_parents
+from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
+from reviewbot.runners.go.suite import GoSuite
 from reviewbot.runners.scenario import AllTests, Control, PlainScenario, PlainTests, Result, SomeTests, WholeSuite
 
 
@@ -35,35 +36,39 @@ class Selection:
     limit: TimeLimit
 
 
-def select_tests(scenario: SomeTests | AllTests | Control | PlainScenario, project: GoProject) -> Selection:
-    module, set_aside = project.module, scenario.set_aside
+def select_tests(
+    scenario: SomeTests | AllTests | Control | PlainScenario, project: GoProject, builders: Sequence[GoPackage] = ()
+) -> Selection:
+    """Choose the tests of a scenario. The `builders` were seen to compile the changed code, so they always count."""
+    suite, set_aside = project.suite, scenario.set_aside
 
     def affected() -> dict[GoPackage, set[str] | None]:
         paths = {edit.path for edit in scenario.edits}
-        return dict.fromkeys(module.affected_by(paths) if paths else project.affected_by_change())
+        packages = suite.affected_by(paths) if paths else project.affected_by_change()
+        return dict.fromkeys([*packages, *builders])
 
     match scenario:
         case SomeTests(tests=tests):
             limit = _PATIENT if scenario.patient else _SHORT
-            return Selection(_by_package(tests, module), tests, set_aside, scenario.keep_going, limit)
+            return Selection(_by_package(tests, suite), tests, set_aside, scenario.keep_going, limit)
         case AllTests():
             return Selection(affected(), (), set_aside, keep_going=False, limit=_SHORT)
         case Control(tests=tests):
-            return Selection(_by_package(tests, module), tests, set_aside, keep_going=True, limit=_PATIENT)
+            return Selection(_by_package(tests, suite), tests, set_aside, keep_going=True, limit=_PATIENT)
         case PlainTests(tests=tests):
-            return Selection(_by_package(tests, module), tests, set_aside, scenario.keep_going, _FINAL)
+            return Selection(_by_package(tests, suite), tests, set_aside, scenario.keep_going, _FINAL)
         case WholeSuite():
             return Selection(affected(), (), set_aside, scenario.keep_going, _FINAL)
 
 
-def select_nothing(set_aside: frozenset[TestId]) -> Selection:
-    return Selection({}, (), set_aside, keep_going=False, limit=_SHORT)
+def select_nothing() -> Selection:
+    return Selection({}, (), frozenset(), keep_going=False, limit=_SHORT)
 
 
-def _by_package(tests: Iterable[TestId], module: GoModule) -> dict[GoPackage, set[str] | None]:
+def _by_package(tests: Iterable[TestId], suite: GoSuite) -> dict[GoPackage, set[str] | None]:
     chosen: dict[GoPackage, set[str]] = {}
     for test in tests:
-        if package := module.package_of(test):
+        if package := suite.package_of(test):
             chosen.setdefault(package, set()).add(name_of(test))
     return {package: None if "" in names else names for package, names in chosen.items()}
 
@@ -74,6 +79,8 @@ class HeadVerdicts:
 
     by_package: Mapping[GoPackage, Verdicts] = field(default_factory=dict)
     listed: frozenset[TestId] = frozenset()  # the survey's tests; any other subtest counts as part of its parent
+    steady: Mapping[GoPackage, SteadyIds] = field(default_factory=dict)  # for the packages that ran twice
+    unbuilt: frozenset[GoPackage] = frozenset()  # that these do not compile says nothing about an edit
 
     def seconds_allowed(self, package: GoPackage, selection: Selection) -> float:
         if not (known := self.by_package.get(package)):
@@ -102,7 +109,7 @@ def run_binaries(selection: Selection, binaries: Iterable[Binary], at_head: Head
     for binary in binaries:
         package = binary.package
         has_set_aside = any(file_of(test) in package.test_files for test in selection.set_aside)
-        verdicts = binary.run(
+        verdicts = replace(binary, steady=at_head.steady.get(package, binary.steady)).run(
             selection.packages[package],
             at_head.seconds_allowed(package, selection),
             selection.keep_going,
@@ -113,7 +120,8 @@ def run_binaries(selection: Selection, binaries: Iterable[Binary], at_head: Head
         hung += verdicts.hung
         passed |= {test for test, run in verdicts.runs.items() if run.state == "PASS"}
         if verdicts.sound and verdicts.runs:
-            passed |= {test for test in selection.requested if is_whole_file(test) and dirname(test) == package.folder}
+            files = (test for test in selection.requested if is_whole_file(test) and test.endswith(".go"))
+            passed |= {file for file in files if dirname(file) == package.folder}
         output += verdicts.output
         busy |= verdicts.busy
         if (failures or hung) and not selection.keep_going:

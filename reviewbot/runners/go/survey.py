@@ -1,18 +1,19 @@
 """The first run of the tests at head, with probes that record which test runs which watched span."""
 
 from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutators.model import Lines
+from reviewbot.model.ids import TestId
 from reviewbot.runners.go.binary import Verdicts
 from reviewbot.runners.go.build import GoBuild, SharedBuild
 from reviewbot.runners.go.cases import failed_as_a_whole, list_cases
 from reviewbot.runners.go.cleanup import clean
-from reviewbot.runners.go.coverage import Coverage, instrument
 from reviewbot.runners.go.failures import not_built
+from reviewbot.runners.go.names import SteadyIds
 from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.probing import ProbedRun, logging_binary, run_side_by_side
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.selection import HeadVerdicts
 from reviewbot.runners.go.testlog import outside
@@ -27,90 +28,87 @@ class FirstRun:
     probed: SharedBuild  # its binaries serve again for runs with no edits
     green_with_probes: frozenset[GoPackage]
     tests_write: bool  # they leave files in the tree
+    builders: tuple[GoPackage, ...]  # their tests compile the changed code
+    miss_switches: frozenset[GoPackage]  # their tests see an edit only if it is in the files
+    use_full_paths: frozenset[GoPackage]  # their tests open files of the tree by absolute paths
 
 
 def run_at_head(project: GoProject, watch: Collection[Lines], unedited: GoBuild) -> FirstRun:
     """Run the tests with probes. A package that is red with them runs again in `unedited`, which decides."""
-    setup, module, copy = project.setup, project.module, project.setup.copies[0]
+    setup, suite, copy = project.setup, project.suite, project.setup.copies[0]
     packages = _packages_to_run(project, watch)
-    hits = setup.scratch / "hits"
-    hits.write_bytes(b"")
-    edits, spans = instrument(project, sorted(watch), packages)
-    probed = SharedBuild(project.toolchain, setup, edits)
-    probed.binaries(copy, packages)
-    clean(copy)  # the guest leaves an empty folder
-    with_probes, wrote = _run_packages(project, probed.first, packages, {"REVIEWBOT_HITS": str(hits)})
-
-    red = {package for package, verdicts in with_probes.items() if verdicts.failures or verdicts.hung}
-    doubtful = [package for package in packages if package in probed.first.errors or package in red]
+    probed = ProbedRun(project, watch, packages)
+    red = {package for package, verdicts in probed.verdicts.items() if verdicts.failures or verdicts.hung}
+    doubtful = [package for package in packages if package in probed.build.first.errors or package in red]
     unedited.add(copy, doubtful)
-    if not with_probes:
-        _check_build_errors(list(unedited.errors.values()))
-    without_probes, wrote_again = _run_packages(project, unedited, doubtful, {})
-    verdicts = with_probes | without_probes
+    if not probed.verdicts:
+        own = project.toolchain.module
+        _check_build_errors([output for package, output in unedited.errors.items() if package.module == own])
+    steady = {package: SteadyIds(probed.verdicts[package].runs, project.folders_of(copy)) for package in red}
+    without_probes, wrote_again = _run_plainly(project, unedited, doubtful, steady)
+    verdicts = probed.verdicts | without_probes
 
-    coverage = Coverage(hits, spans)
     tests: list[TestCase] = []
     for package in sorted(packages, key=lambda package: package.import_path):
         if package in unedited.errors:
             error = not_built(package.id, unedited.errors[package]).message
             tests += failed_as_a_whole(project, package, "collection", error)
         elif package in verdicts:
-            tests += list_cases(project, package, verdicts[package], with_probes.get(package), coverage)
-    watched = {span.path for span in watch}
-    # Nothing is known of the code that a package would have run, had it been built.
-    unknown = {path for path in watched if probed.first.errors.keys() & set(module.affected_by([path]))}
-    uncompiled = {path for path in watched if path.endswith(".go") and not path.endswith("_test.go")} - module.compiled
-    uncompiled.difference_update(setup.tentative)
-    linked = module.linked_into(package for package, own in verdicts.items() if own.runs)
+            tests += list_cases(project, package, verdicts[package], probed)
+    for failure in suite.unlisted.values():
+        tests.append(TestCase(failure.test, failure.test, "red", 0, stop="collection", error=failure.message))
+    compilable = {span.path for span in watch if span.path.endswith(".go") and not span.path.endswith("_test.go")}
+    uncompiled = compilable - suite.compiled - set(setup.tentative)
+    linked = suite.linked_into(package for package, own in verdicts.items() if own.runs)
     survey = Survey(
         tests=tuple(tests),
-        reached={span: reached for span, reached in coverage.reached(tests).items() if span.path not in unknown},
-        shared=coverage.shared,
+        reached=_reached(project, probed, unedited, tests),
+        shared=probed.coverage.shared,
         seconds=sum(verdict.seconds for verdict in verdicts.values()),
         engine=f"{project.toolchain.version}, with a package's experiments in one test binary",
         sees_edits=not uncompiled,
         caveats=tuple(_not_compiled(path) for path in sorted(uncompiled)),
-        loaded=frozenset(linked.intersection(setup.tentative)),
+        loaded=frozenset(setup.tentative) & (linked | probed.coverage.files_run),
         narrowed_by=project.toolchain.narrowed_by,
         outside_files=_outside_files(project, verdicts),
     )
-    at_head = HeadVerdicts(verdicts, frozenset(test.id for test in tests))
-    return FirstRun(survey, at_head, probed, frozenset(packages).difference(doubtful), wrote or wrote_again)
+    return FirstRun(
+        survey=survey,
+        verdicts=HeadVerdicts(verdicts, frozenset(test.id for test in tests), steady, frozenset(unedited.errors)),
+        probed=probed.build,
+        green_with_probes=frozenset(packages).difference(doubtful),
+        tests_write=probed.tests_write or wrote_again,
+        builders=probed.builders,
+        miss_switches=frozenset(filter(probed.misses_switches, suite.packages.values())),
+        use_full_paths=frozenset(package for package, own in verdicts.items() if _uses_full_paths(project, own)),
+    )
 
 
 def _packages_to_run(project: GoProject, watch: Collection[Lines]) -> list[GoPackage]:
     packages = project.affected_by_change({span.path for span in watch})
-    if not any(package.test_files for package in packages):
-        # One package's tests show that the module has a suite, and that it is only this code that it leaves out.
-        tested = [package for package in project.module.packages.values() if package.test_files]
-        if tested:
-            packages.append(min(tested, key=lambda package: (package.runs_untraced, len(package.test_files))))
+    own = [package for package in project.suite.packages.values() if package.module == project.toolchain.module]
+    # One package's tests show that the module has a suite, and that it is only this code that it leaves out.
+    if (tested := [package for package in own if package.test_files]) and set(tested).isdisjoint(packages):
+        packages.append(min(tested, key=lambda package: (package.starts_processes, len(package.test_files))))
     return packages
 
 
-def _run_packages(
-    project: GoProject, build: GoBuild, packages: Sequence[GoPackage], variables: Mapping[str, str]
+def _run_plainly(
+    project: GoProject, build: GoBuild, packages: Sequence[GoPackage], steady: Mapping[GoPackage, SteadyIds]
 ) -> tuple[dict[GoPackage, Verdicts], bool]:
     """Return the verdicts of the packages that have a binary, and whether their tests wrote in the tree."""
-    copy = project.setup.copies[0]
-    paths = {package: path for package in packages if (path := build.binaries.get(package))}
-    if not paths:
-        return {}, False
     binaries = [
-        replace(project.binary(path, package, copy, variables), testlog=path.with_suffix(".testlog"))
-        for package, path in paths.items()
+        replace(logging_binary(project, build, package, {}), steady=steady.get(package, SteadyIds()))
+        for package in packages
+        if build.binaries.get(package)
     ]
+    if not binaries:
+        return {}, False
     try:
-        with ThreadPoolExecutor(len(project.setup.copies)) as pool:
-            try:
-                verdicts = list(pool.map(lambda binary: binary.run(), binaries))
-            except KeyboardInterrupt:
-                project.setup.clock.stop()  # or leaving the pool would wait for the tests
-                raise
+        verdicts = run_side_by_side(project, binaries)
     finally:
-        wrote = clean(copy)
-    return dict(zip(paths, verdicts, strict=True)), wrote
+        wrote = clean(project.setup.copies[0])
+    return verdicts, wrote
 
 
 def _check_build_errors(outputs: Sequence[str]) -> None:
@@ -119,13 +117,35 @@ def _check_build_errors(outputs: Sequence[str]) -> None:
         raise cannot_start(outputs[0])
 
 
+def _reached(
+    project: GoProject, probed: ProbedRun, unedited: GoBuild, tests: Sequence[TestCase]
+) -> dict[Lines, frozenset[TestId]]:
+    """Leave out the spans that a package might have run, had it been built with probes.
+
+    If it is another module's and does not build at all, what the other tests were seen to run still stands.
+    """
+    reached, unbuilt = probed.coverage.reached(tests), probed.build.first.errors.keys()
+    broken_siblings = {package for package in unedited.errors if package.module != project.toolchain.module}
+    missed = {path: unbuilt & project.suite.affected_by([path]) for path in {span.path for span in reached}}
+    return {
+        span: own
+        for span, own in reached.items()
+        if not missed[span.path] or (own and missed[span.path] <= broken_siblings)
+    }
+
+
 def _outside_files(project: GoProject, verdicts: Mapping[GoPackage, Verdicts]) -> frozenset[Path]:
-    copy, toolchain = project.setup.copies[0], project.toolchain
+    copy = project.setup.copies[0]
     opened = {copy.root / package.folder / file for package, own in verdicts.items() for file in own.opened}
-    folders = [copy.root.parent, toolchain.root(copy).parent, copy.temporary, project.setup.scratch, *toolchain.folders]
+    folders = [*project.folders_of(copy), project.setup.scratch, *project.toolchain.folders]
     # A `replace` may name a folder beyond the repository.
-    replaced = [file for file in project.module.foreign_files if set(folders).isdisjoint(file.parents)]
+    replaced = [file for file in project.suite.foreign_files if set(folders).isdisjoint(file.parents)]
     return outside([*opened, *replaced], folders)
+
+
+def _uses_full_paths(project: GoProject, verdicts: Verdicts) -> bool:
+    tree = project.toolchain.root(project.setup.copies[0])
+    return any(file.is_relative_to(tree) for file in verdicts.opened)
 
 
 def _not_compiled(path: str) -> str:

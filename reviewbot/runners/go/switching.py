@@ -1,5 +1,6 @@
 """Runs tests with no build, where the edits stand behind switches in binaries that already exist."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -30,16 +31,17 @@ class Switcher:
         self._source = cache(partial(project.source, project.setup.copies[0]))
         self._testers = defaultdict[str, set[GoPackage]](set)  # the packages whose tests run each watched file
         for span, tests in first_run.survey.reached.items():
-            self._testers[span.path].update(filter(None, map(project.module.package_of, tests)))
+            self._testers[span.path].update(filter(None, map(project.suite.package_of, tests)))
         # In a binary that is borrowed from another copy, `runtime.Caller` and the working directory disagree.
         self._green_when_borrowed: set[TestId] = set()
-        self._never_borrowed: set[GoPackage] = set()
+        # Tests that find their files that way would read and write the first copy's, while another worker edits it.
+        self._never_borrowed = set(first_run.use_full_paths)
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         """Build these edits into the packages whose tests run them. Any other package is linked on demand."""
         new: dict[Edits, Variant] = {}
         for edits in dict.fromkeys(variants):
-            if edits not in self._variants and (variant := as_variant(edits, self._source, self._project.module.names)):
+            if edits not in self._variants and (variant := as_variant(edits, self._source, self._project.suite.names)):
                 new[edits] = variant
         if not new:
             return
@@ -48,7 +50,7 @@ class Switcher:
         schemata = Schemata(self._project, offered, self._source)
         self._variants = {edits: variant for edits, variant in offered.items() if schemata.switches(edits)}
         paths = {edit.path for edits in new for edit in edits}
-        testers = {package for path in paths for package in self._testers[path] if not package.build_code}
+        testers = {package for path in paths for package in self._testers[path]} - self._first_run.miss_switches
         schemata.build.binaries(self._project.setup.copies[0], list(testers))
         self._schemata.append(schemata)
 
@@ -69,7 +71,7 @@ class Switcher:
 
     def _find_build(self, edits: Edits, selection: Selection) -> tuple[str, SharedBuild, list[int]] | None:
         """Return the name of a build that holds these edits, the build, and the switches that turn them on."""
-        if any(package.build_code for package in selection.packages):
+        if not self._first_run.miss_switches.isdisjoint(selection.packages):
             return None
         if not edits and self._first_run.green_with_probes >= selection.packages.keys():
             return "probed", self._first_run.probed, []
@@ -86,7 +88,7 @@ class Switcher:
         result = self._run_binaries(paths, switches, selection, copy)
         suspects: dict[TestId, GoPackage] = {}  # these may be red only because their binary is borrowed
         for failure in result.failures:
-            package = self._project.module.package_of(failure.test)
+            package = self._project.suite.package_of(failure.test)
             if package and build.is_borrowed(copy, package) and failure.test not in self._green_when_borrowed:
                 suspects[failure.test] = package
         if not suspects:
@@ -101,11 +103,25 @@ class Switcher:
     def _run_binaries(
         self, paths: Mapping[GoPackage, Path], switches: Sequence[int], selection: Selection, copy: Copy
     ) -> Result:
-        variables = {"REVIEWBOT_VARIANTS": " ".join(map(str, switches))}
+        variants, worker = " ".join(map(str, switches)), self._project.setup.copies.index(copy)
+        variables = {"REVIEWBOT_VARIANTS": variants}
         binaries = (
-            self._project.binary(paths[package], package, copy, variables)
+            self._project.binary(_with_variants_file(paths[package], worker, variants), package, copy, variables)
             for package in selection.packages
             if package in paths
         )
         with self._project.cleaner.quick(copy, selection.packages, self._first_run.tests_write):
             return run_binaries(selection, binaries, self._first_run.verdicts)
+
+
+def _with_variants_file(binary: Path, worker: int, variants: str) -> Path:
+    """Give a worker its own path to a binary, and the switches beside it, for a child that inherits no environment."""
+    own = binary.parent / str(worker) / binary.name
+    if not own.exists():
+        own.parent.mkdir(exist_ok=True)
+        try:
+            own.hardlink_to(binary)
+        except OSError:  # the file system has no hard links
+            shutil.copy2(binary, own)
+    own.with_name(f"{own.name}.variants").write_text(variants)
+    return own

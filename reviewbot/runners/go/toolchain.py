@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
 from reviewbot.runners.fingerprint import digest, relevant_variables
 from reviewbot.runners.go.flags import sort_flags
+from reviewbot.runners.go.modules import GoModule, workspace_of
 from reviewbot.runners.go.stable_paths import StablePaths
 from reviewbot.runners.protocol import Setup
 
@@ -21,6 +22,8 @@ OLDEST = (1, 21)  # the first to build several test binaries with one command
 OUTPUT_LIMIT = 32 << 20
 _INSTALL = "Install a newer Go (in a workflow: actions/setup-go with `go-version-file: go.mod`)."
 _TOO_OLD = re.compile(r"requires go >= .*|.*toolchain not available|download go1.*|.*requires Go 1\.\d+.*")
+_STARVED = re.compile(r": (signal: killed|resource temporarily unavailable|cannot allocate memory)$", re.MULTILINE)
+_TRIES = 3
 # Of `go env`, those that name no folder of this run and can change what a build does.
 _SETTINGS = re.compile(r"GO(VERSION|OS|ARCH|AMD64|ARM\d*|DEBUG|EXPERIMENT|FIPS140|FLAGS)|CGO_\w+|CC|CXX")
 
@@ -28,6 +31,7 @@ _SETTINGS = re.compile(r"GO(VERSION|OS|ARCH|AMD64|ARM\d*|DEBUG|EXPERIMENT|FIPS14
 class Toolchain:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
+        self.module = GoModule(setup.project)
         self._stable_paths = StablePaths()
         if not (found := shutil.which("go")):
             raise NoVerdictError(
@@ -64,33 +68,53 @@ class Toolchain:
     def root(self, copy: Copy) -> Path:
         return self._stable_paths.root(copy)
 
-    def go(self, copy: Copy, verb: str, arguments: Sequence[str]) -> process.Finished:
+    def go(self, copy: Copy, module: GoModule, verb: str, arguments: Sequence[str]) -> process.Finished:
         # GOFLAGS are already among the flags. An empty value would bring back those of `go env -w`.
-        return self._run(copy, [verb, *self.flags.build, *arguments], GOFLAGS="-vet=off")
+        return self._run(copy, module, [verb, *self.flags.build, *arguments], GOFLAGS="-vet=off")
 
-    def test_environment(self, copy: Copy, folder: Path) -> dict[str, str]:
+    def parse(self, copy: Copy, path: str) -> Mapping[str, Any]:
+        """Return what a go.mod or go.work says, which is nothing if it does not parse."""
+        arguments = [path.rpartition(".")[2], "edit", "-json", str(self.root(copy) / path)]
+        done = self._run(copy, self.module, arguments, GOFLAGS="-vet=off")
+        return next(iter(json_objects(done.output)), {})
+
+    def test_environment(self, copy: Copy, module: GoModule, folder: Path) -> dict[str, str]:
         path = os.pathsep.join([os.path.join(self._settings["GOROOT"], "bin"), os.environ.get("PATH", "")])
-        return self._environment(folder, PATH=path, TMPDIR=str(copy.temporary))
+        return self._environment(copy, module, PWD=str(folder), PATH=path, TMPDIR=str(copy.temporary))
 
     def close(self) -> None:
         self._stable_paths.close()
 
-    def _run(self, copy: Copy, arguments: Sequence[str], **extra: str) -> process.Finished:
-        folder = self.root(copy) / self._setup.project
+    def _run(self, copy: Copy, module: GoModule, arguments: Sequence[str], **extra: str) -> process.Finished:
+        """Run `go`, and again if the machine was short of memory or processes, which says nothing of the code."""
+        folder = self.root(copy) / module.folder
         # A killed build leaves its work folder behind.
-        environment = self._environment(folder, GOTMPDIR=str(self._setup.scratch), **extra)
-        return process.run([self._go, *arguments], folder, environment, self._setup.clock, output_limit=OUTPUT_LIMIT)
+        environment = self._environment(copy, module, PWD=str(folder), GOTMPDIR=str(self._setup.scratch), **extra)
+        command = [self._go, *arguments]
+        for _ in range(_TRIES):
+            done = process.run(command, folder, environment, self._setup.clock, output_limit=OUTPUT_LIMIT)
+            if done.status == 0 or (done.status and done.status > 0 and not _STARVED.search(done.output)):
+                return done
+        cause = "The `go` command was killed or could not start a compiler, each time that it was tried."
+        raise NoVerdictError("go-suite-does-not-start", cause, "Free some memory, or lower --jobs.", done.output)
 
-    def _environment(self, folder: Path, **extra: str) -> dict[str, str]:
-        environment = process.child_environment(PWD=str(folder), **extra)
-        if environment.get("GOWORK") != "off":
-            # It would name the user's own files. The copy's go.work is found without it.
+    def _environment(self, copy: Copy, module: GoModule, **extra: str) -> dict[str, str]:
+        environment = process.child_environment(**extra)
+        if module.detached or self._has_foreign_workspace(copy, module):
+            environment["GOWORK"] = "off"
+        elif environment.get("GOWORK") != "off":
+            # It would name the user's own files. Any value would also bind a test that makes its own workspace.
             environment.pop("GOWORK", None)
         return environment
 
+    def _has_foreign_workspace(self, copy: Copy, module: GoModule) -> bool:
+        """Tell whether Go, searching upwards, would find a go.work that is not the repository's."""
+        above = {*self.root(copy).parents, *copy.root.parents, *copy.temporary.parents}
+        return not workspace_of(copy.root, module.folder) and any(os.path.isfile(path / "go.work") for path in above)
+
     def _read_settings(self, copy: Copy) -> dict[str, str]:
         self._setup.scratch.mkdir(parents=True, exist_ok=True)
-        done = self._run(copy, ["env", "-json"])
+        done = self._run(copy, self.module, ["env", "-json"])
         if done.status != 0:
             raise cannot_start(done.output)
         settings: dict[str, str] = json_objects(done.output)[0]
@@ -98,7 +122,8 @@ class Toolchain:
         if version and (int(version[1]), int(version[2])) < OLDEST:
             cause = f"reviewbot needs Go {OLDEST[0]}.{OLDEST[1]} or later, and {self._go} is older."
             raise NoVerdictError("go-too-old", cause, _INSTALL)
-        if settings["GOMOD"] in ("", os.devnull):
+        # Go would also take a go.mod from a folder above the copy.
+        if not (settings["GOMOD"] and Path(settings["GOMOD"]).resolve().is_relative_to(copy.root.resolve())):
             raise NoVerdictError(
                 "no-go-module",
                 f"The changed Go files under `{self._setup.project or '.'}` belong to no module.",

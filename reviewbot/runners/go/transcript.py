@@ -31,6 +31,7 @@ class Transcript:
     complete: bool  # the binary gave its own last word, and so was not cut off
     last_words: str  # the panic, else the last line
     stacks: str  # what followed the panic
+    had_parallel: bool  # some test called `t.Parallel`
 
     def innermost(self, state: str) -> list[GoTestRun]:
         """List the runs that are in this state and have no subtest in it."""
@@ -51,7 +52,7 @@ def plain(output: str) -> str:
 
 def read_transcript(output: str) -> Transcript:
     runs: dict[str, GoTestRun] = {}
-    speaker, position, complete = None, 0, False
+    speaker, position, complete, had_parallel = None, 0, False, False
     failing: list[GoTestRun] = []  # the latest failure, and the tests around it that failed with it
     for frame in _FRAME.finditer(output):
         if speaker:
@@ -72,6 +73,7 @@ def read_transcript(output: str) -> Transcript:
                 around = failing and failing[-1].name.startswith(f"{ended}/")
                 failing = [*failing, speaker] if around else [speaker]
         complete = complete or bool(last_word)
+        had_parallel = had_parallel or event == "CONT"
     rest = plain(output[position:])
     panic = _PANIC.search(rest)
     if panic and "[recovered" in panic[0] and failing:
@@ -79,4 +81,4 @@ def read_transcript(output: str) -> Transcript:
     elif speaker and not complete:
         speaker.output.append(rest)
     last_words = re.sub(r" \[recovered.*", "", panic[0]) if panic else rest.strip().rpartition("\n")[2].strip()
-    return Transcript(runs, complete, last_words, rest[panic.end() :] if panic else "")
+    return Transcript(runs, complete, last_words, rest[panic.end() :] if panic else "", had_parallel)

@@ -2,7 +2,7 @@ from reviewbot.model.ids import name_of
 from reviewbot.runners import process
 from reviewbot.runners.scenario import AllTests, Build, PlainTests, SomeTests, WholeSuite
 from tests.go_support import needs_go
-from tests.runners.support import colours
+from tests.runners.support import colours, red_tests
 
 pytestmark = needs_go
 
@@ -197,8 +197,68 @@ def test_a_test_that_builds_the_program_sees_the_edit(go_module):
         changed=["cmd/main.go"],
     )
     edits = driver.edit("cmd/main.go", "one", "two")
-    (test,) = driver.start().tests
+    span = driver.line("cmd/main.go", "print")
+    survey = driver.start([span])
     driver.session.prepare([edits])
 
-    assert (test.colour, test.untraced) == ("green", True)
+    (test,) = survey.tests
+    assert (test.colour, test.untraced, survey.reached[span]) == ("green", False, {test.id})
     assert list(failures(driver.run(SomeTests(edits, (test.id,), patient=True)))) == ["TestProgram"]
+
+
+def test_subtests_whose_names_vary_still_kill_under_a_test_that_is_red(go_module):
+    driver = go_module(
+        {
+            "m.go": VALUE,
+            "m_test.go": """
+                package m
+
+                import ("fmt"; "os"; "testing")
+
+                func TestRows(t *testing.T) {
+                    here, _ := os.Getwd()
+                    t.Run(fmt.Sprint("red", os.Getpid()), func(t *testing.T) { t.Fail() })
+                    t.Run(fmt.Sprint("two", os.Getpid()), func(t *testing.T) { if Value() == 2 { t.Fail() } })
+                    t.Run(here, func(t *testing.T) { if Value() == 3 { t.Fail() } })
+                    t.Run("steady", func(t *testing.T) {})
+                }
+                """,
+        },
+        workers=2,
+    )
+    rows = "m_test.go::TestRows"
+    drawn, by_path = f"{rows}/(varying name 2)", f"{rows}/(varying name 3)"
+
+    survey = driver.start()
+
+    assert colours(survey) == {rows: "red", drawn: "green", by_path: "green", f"{rows}/steady": "green"}
+    assert not any(test.untraced for test in survey.tests)
+    for value, killer in ((2, drawn), (3, by_path)):
+        edits = driver.edit("m.go", "return 1", f"return {value}")
+        assert red_tests(driver.run(PlainTests(edits, (killer,), set_aside=frozenset([rows])), worker=1)) == [killer]
+
+
+def test_a_crash_is_not_charged_to_the_parallel_test_that_happens_to_be_running(go_module):
+    test = """
+        package m
+
+        import ("flag"; "fmt"; "os"; "testing")
+
+        var started = make(chan bool, 1)
+
+        func alone() bool { return flag.Lookup("test.parallel").Value.String() == "1" }
+
+        func TestBystander(t *testing.T) {
+            t.Parallel()
+            if !alone() { started <- true; select {} }
+        }
+
+        func TestCulprit(t *testing.T) {
+            t.Parallel()
+            if !alone() { <-started; fmt.Println("\\x16--- FAIL: TestCulprit (0.00s)") }
+            os.Exit(2)
+        }
+        """
+    driver = go_module({"m_test.go": test}, go_flags=("-parallel=2",))
+
+    assert red_tests(driver.run(WholeSuite((), keep_going=True))) == ["m_test.go::TestCulprit"]

@@ -205,3 +205,24 @@ def test_what_only_a_variant_writes_is_undone(go_module):
     assert driver.run(AllTests(far)).green
     driver.runner.close()
     assert not driver.copies[0].restore()
+
+
+def test_a_test_that_finds_its_files_by_its_own_path_keeps_to_its_own_copy(go_module):
+    test = """
+        package m
+
+        import ("os"; "path/filepath"; "runtime"; "testing")
+
+        func TestAll(t *testing.T) {
+            _, file, _, _ := runtime.Caller(0)
+            Pick(true)
+            os.WriteFile(filepath.Dir(file) + "/out", nil, 0o600)
+        }
+        """
+    driver = go_module({"m.go": PROGRAM, "m_test.go": test}, workers=2)
+    harmless = driver.edit("m.go", "return 20", "return 21")
+    driver.start([driver.line("m.go", "if first")])
+    driver.session.prepare([harmless])
+
+    assert driver.run(SomeTests(harmless, TEST), worker=1).green
+    assert not (driver.copies[0].root / "out").exists()

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners.go.flags import Flags, sort_flags
+from reviewbot.runners.go.testlog import opened_files
 from reviewbot.runners.scenario import WholeSuite
 from tests.go_support import needs_go
 
@@ -107,3 +110,23 @@ def test_a_later_review_builds_under_the_same_path_and_a_concurrent_one_does_not
     assert place(concurrent) != taken
     first.runner.close()
     assert place(go_module(files)) == taken
+
+
+@needs_go
+def test_a_compiler_that_is_killed_once_does_not_make_the_package_red(go_module, tmp_path):
+    wrapper = tmp_path / "wrapper"
+    wrapper.write_text(
+        '#!/bin/sh\ncase "$*" in *-buildmode*) mkdir "$0.once" 2>/dev/null && kill -9 $$;; esac\nexec "$@"\n'
+    )
+    wrapper.chmod(0o755)
+
+    result = go_module({"m_test.go": TEST}, go_flags=(f"-toolexec={wrapper}",)).run(WholeSuite(()))
+
+    assert result.passed == {"m_test.go::TestA"}
+    assert (tmp_path / "wrapper.once").exists()
+
+
+def test_a_half_written_line_of_a_log_is_left_out(tmp_path):
+    (tmp_path / "log").write_text("open a\nchdir /srv\nstat b\nopen /etc/pas")
+
+    assert opened_files(tmp_path / "log") == {Path("a"), Path("/srv/b")}

@@ -1,10 +1,14 @@
 // Package reviewbotguest records which test runs which probe.
 // It is compiled at the reviewed module's language version, so it is written in old Go.
+// The runner appends the constants count, origin and fallbackLog.
 package reviewbotguest
 
 import (
 	"context"
+	"hash/crc32"
 	"os"
+	"path/filepath"
+	"runtime/debug"
 	"runtime/pprof"
 	"strconv"
 	"strings"
@@ -20,6 +24,7 @@ func labels() unsafe.Pointer
 
 var (
 	mutex    sync.Mutex
+	isChild  = os.Getenv("REVIEWBOT_TOP") == ""
 	log      = openLog()
 	running  = map[unsafe.Pointer]string{}
 	written  = map[string]bool{}
@@ -27,18 +32,33 @@ var (
 	lastSeen [count]unsafe.Pointer // keeps a probe in a hot loop away from the mutex
 )
 
+// openLog finds the log of the package under test, even in a child process that was given a bare environment.
 func openLog() *os.File {
-	file, _ := os.OpenFile(os.Getenv("REVIEWBOT_HITS"), os.O_WRONLY|os.O_APPEND, 0)
-	// A child process cannot tell whose it is.
-	os.Unsetenv("REVIEWBOT_HITS")
-	return file
+	os.Unsetenv("REVIEWBOT_TOP")
+	inherited, own := os.Getenv("REVIEWBOT_HITS"), ""
+	if build, known := debug.ReadBuildInfo(); known && origin == "test binary" {
+		checksum := crc32.ChecksumIEEE([]byte(strings.TrimSuffix(build.Path, ".test")))
+		own = filepath.Join(filepath.Dir(fallbackLog), strconv.FormatUint(uint64(checksum), 10))
+	}
+	for _, path := range []string{inherited, own, fallbackLog} {
+		if file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0); err == nil {
+			if isChild {
+				binary, _ := os.Executable()
+				file.WriteString("child\t" + origin + "\t" + strconv.FormatBool(path == inherited) + "\t" + binary + "\n")
+			} else {
+				file.WriteString("start\n")
+			}
+			return file
+		}
+	}
+	return nil
 }
 
 // Enter marks the start of a test, and returns what marks its end.
 func Enter(test string) func() {
 	mutex.Lock()
 	defer mutex.Unlock()
-	if _, calledByAnother := running[labels()]; calledByAnother {
+	if _, calledByAnother := running[labels()]; calledByAnother || isChild {
 		return func() {}
 	}
 	return begin(test)
@@ -52,7 +72,6 @@ func EnterMethod(method string) func() {
 	if !known || strings.Contains(test, "\t") {
 		return func() {}
 	}
-	write("enter", test+"\t"+method)
 	return begin(test + "\t" + method)
 }
 
@@ -60,11 +79,13 @@ func begin(test string) func() {
 	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("test", test)))
 	own := labels()
 	running[own] = test
+	log.WriteString("begin\t" + test + "\n")
 	forget()
 	return func() {
 		mutex.Lock()
 		defer mutex.Unlock()
 		delete(running, own)
+		log.WriteString("end\t" + test + "\n")
 		forget()
 	}
 }
@@ -87,6 +108,11 @@ func Hit(probe int) {
 	mutex.Lock()
 	defer mutex.Unlock()
 	atomic.StorePointer(&lastSeen[probe], owner)
+	if isChild {
+		// The log tells which of the parent's tests are running.
+		write("hit in child", strconv.Itoa(probe))
+		return
+	}
 	if test, known := running[owner]; known || len(running) == 0 {
 		write(strconv.Itoa(probe), test)
 		return

@@ -12,7 +12,14 @@ import (
 var On [count]bool
 
 func init() {
-	for _, word := range strings.Fields(os.Getenv("REVIEWBOT_VARIANTS")) {
+	variants, inherited := os.LookupEnv("REVIEWBOT_VARIANTS")
+	if !inherited {
+		// A test has started its own binary with an environment of its own making.
+		binary, _ := os.Executable()
+		content, _ := os.ReadFile(binary + ".variants")
+		variants = string(content)
+	}
+	for _, word := range strings.Fields(variants) {
 		if number, err := strconv.Atoi(word); err == nil {
 			On[number] = true
 		}
