@@ -6,14 +6,15 @@ from typing import Literal
 
 import msgspec
 
-from reviewbot.findings import caveats
+from reviewbot.findings import caveats, problems
 from reviewbot.findings.rules import apply_rules
-from reviewbot.model.evidence import ChangeEvidence, Evidence, Problem
+from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.experiment import SUPPRESSED, Run, without_repeats
 from reviewbot.model.finding import Finding
 from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression, Verdict
 
 _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
+_UNSURE = "No passing test is seen to run it, but one that was set aside or that starts a program may."
 
 
 def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True) -> Report:
@@ -22,8 +23,8 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
     every = apply_rules(whole) if with_findings else []
     silenced = [finding for finding in every if _is_silenced(finding, whole)]
     findings = [finding for finding in every if finding not in silenced]
-    problems = tuple(problem for evidence in whole.projects if (problem := _problem(evidence, with_findings)))
-    verdict: Verdict = "inconclusive" if problems else "pass"
+    found = [problem for evidence in whole.projects for problem in problems.of_project(evidence, with_findings)]
+    verdict: Verdict = "inconclusive" if found or whole.problems else "pass"
     if any(finding.severity in _BLOCKING[heading.fail_on] for finding in findings):
         verdict = "fail"  # what was proved stands, even if more was left undone
     return msgspec.structs.replace(
@@ -39,13 +40,14 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
             *(caveat for evidence in whole.projects for caveat in caveats.of_project(evidence)),
             *whole.caveats,
         ),
-        problems=problems,
+        unreviewed=whole.unreviewed,
+        problems=(*whole.problems, *found),
     )
 
 
 def _is_silenced(finding: Finding, whole: ChangeEvidence) -> bool:
-    # A comment can excuse code from being tested, but not from breaking a test.
-    if finding.kind == "regression":
+    # A comment can excuse code from being tested, but not from leaving a test red.
+    if finding.kind in ("regression", "failing-test"):
         return False
     return any(comment.silences(finding.path, finding.line) for comment in whole.suppressors)
 
@@ -59,16 +61,6 @@ def _regrouped(evidence: Evidence) -> Evidence:
         replace(alias, experiments=tuple(key for key in alias.experiments if key in kept)) for alias in evidence.aliases
     ]
     return replace(evidence, runs=tuple(kept.values()), aliases=tuple(aliases))
-
-
-def _problem(evidence: Evidence, has_all_runs: bool) -> Problem | None:
-    tried = [run for run in evidence.runs if run.outcome.name != "skipped"]
-    if has_all_runs and not evidence.problem and tried and all(run.outcome.name == "invalid" for run in tried):
-        cure = "`reviewbot rerun ID` shows how each one breaks."
-        return Problem(
-            name="nothing-valid", cause="No experiment could be made to work, so nothing was tested.", cure=cure
-        )
-    return evidence.problem
 
 
 def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
@@ -89,10 +81,10 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
         head_text=experiment.head_text,
         new_text=experiment.new_text,
         patch=experiment.patch,
-        outcome=outcome.name,
+        outcome="survived" if outcome.unsure else outcome.name,
         killed_by=tuple(killer.test for killer in outcome.killers),
         killed_how=killed_how,
-        reason=outcome.reason,
+        reason=_UNSURE if outcome.unsure else outcome.reason,
         confirmed=outcome.confirmed,
         gap=run.effect.gap,
         witness=run.effect.witness,

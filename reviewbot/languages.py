@@ -12,12 +12,18 @@ class Language:
     name: str
     suffixes: tuple[str, ...]
     markers: tuple[str, ...]  # files that make their folder a project
-    tests: tuple[str, ...]  # gitignore-style patterns, from the project's folder
-    tooling: tuple[str, ...]  # likewise: neither tests nor production code
+    test_folders: tuple[str, ...]  # gitignore-style patterns, from the project's folder
+    test_files: tuple[str, ...]  # likewise, by name alone
+    tooling: tuple[str, ...]  # likewise: production code only if the tests load it
     mutators_module: str
     runner_module: str | None  # None where only `test-command` can run the tests
     package_marker: str | None = None  # beside `src/`, a folder without this file holds scripts
     own_runner_only: bool = False  # `test-command` does not replace its runner
+    builds_by_folder: bool = False  # the test files of a folder build, or fail to, as one
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        return self.test_folders + self.test_files
 
     def mutators(self) -> Mutators:
         return cast(Mutators, import_module(self.mutators_module))
@@ -29,7 +35,8 @@ PYTHON = Language(
     name="python",
     suffixes=(".py",),
     markers=("pyproject.toml", "setup.cfg", "setup.py", "pytest.ini", "pytest.toml", "tox.ini", "reviewbot.toml"),
-    tests=(*_TEST_FOLDERS, "/testing/", "/*_tests/", "test_*.py", "*_test.py", "*_tests.py", "tests.py", "conftest.py"),
+    test_folders=(*_TEST_FOLDERS, "/testing/", "/*_tests/"),
+    test_files=("test_*.py", "*_test.py", "*_tests.py", "tests.py", "conftest.py"),
     tooling=(
         *("/doc/", "/scripts/", "/tools/", "/ci/", "/bench/", "/benchmark/", "/setup.py", "/noxfile.py"),
         *("/hatch_build.py", "/pdm_build.py", "/build.py", "/manage.py", "/versioneer.py", "/runtests.py"),
@@ -42,11 +49,13 @@ GO = Language(
     name="go",
     suffixes=(".go",),
     markers=("go.mod",),
-    tests=("*_test.go", "/test/", "/tests/", "e2e/", "testutil/", "testutils/"),
+    test_folders=("/test/", "/tests/", "e2e/", "testutil/", "testutils/"),
+    test_files=("*_test.go",),
     tooling=("testdata/", "_*", "/scripts/", "magefile.go"),
     mutators_module="mutators.go",
     runner_module="reviewbot.runners.go",
     own_runner_only=True,
+    builds_by_folder=True,
 )
 OTHER = Language(
     name="other",
@@ -56,7 +65,8 @@ OTHER = Language(
         *(".rs", ".s", ".scala", ".sh", ".svelte", ".swift", ".tcl", ".ts", ".tsx", ".vue", ".zig"),
     ),
     markers=("reviewbot.toml", "pyproject.toml"),
-    tests=(*_TEST_FOLDERS, "spec/", "/t/", "test.*", "test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*"),
+    test_folders=(*_TEST_FOLDERS, "spec/", "/t/"),
+    test_files=("test.*", "test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*"),
     tooling=("/doc/", "/scripts/", "/tools/", "/ci/"),
     mutators_module="mutators.hunks",
     runner_module=None,

@@ -13,9 +13,11 @@ from reviewbot.change.patches import diff
 from reviewbot.change.projects import SortedFiles, sort_files
 from reviewbot.change.reading import read_change
 from reviewbot.change.suppressions import suppressors
+from reviewbot.change.tree import LARGEST_FILE
 from reviewbot.conclusion import conclude
 from reviewbot.config import Config, load_config
 from reviewbot.findings import caveats
+from reviewbot.findings.problems import not_analysed
 from reviewbot.findings.survivors import worth_reporting
 from reviewbot.lab.options import Listener, Options, Stopwatch
 from reviewbot.model.evidence import ChangeEvidence, Evidence
@@ -32,7 +34,7 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
         change, files, config = read(target, options, scratch)
         evidence: tuple[Evidence, ...] = ()
         if files.projects:
-            # A change with no code in it need not load the lab.
+            # A change to prose alone need not load the lab.
             from reviewbot.lab.projects import gather_evidence
             from reviewbot.lab.workspace import Workspace
 
@@ -67,16 +69,19 @@ def _change_evidence(
 ) -> ChangeEvidence:
     description = change.target.description or Description()
     subjects = [message.partition("\n")[0] for message in change.messages.values()]
+    huge = [path for path in files.with_role("unreadable") if change.head.is_file(path)]
+    loaded = {path for project in evidence for path in project.loaded}
     generated = files.with_role("generated")
     return ChangeEvidence(
         intent=declared(description.title, subjects, description.labels),
         projects=evidence,
         claims=tuple(claims(change, touches_tests=bool(files.with_role("test", "test data", "foreign")))),
         only_generated=tuple(generated) if len(generated) == len(files.roles) else (),
-        more_than_code=bool(files.with_role("data", "foreign", "excluded", "unreadable")),
+        unreviewed=tuple(files.with_role("data", "foreign", "excluded", "unreadable")),
+        problems=tuple(not_analysed(path, f"it is larger than {LARGEST_FILE >> 20} MiB") for path in huge),
         suppressors=tuple(comment for project in files.projects for comment in suppressors(project.sources)),
         severities={"": config.severity, **{project.folder: project.config.severity for project in files.projects}},
-        caveats=tuple(caveats.of_change(change, files, config.required_trailers)),
+        caveats=tuple(caveats.of_change(change, files, loaded, config.required_trailers)),
     )
 
 

@@ -9,7 +9,7 @@ import msgspec
 from mutators.prose import code
 from reviewbot.conclusion import conclude
 from reviewbot.errors import NoVerdictError
-from reviewbot.model.evidence import Alias, ChangeEvidence, Evidence, TestRecord
+from reviewbot.model.evidence import Alias, ChangeEvidence, Evidence, SetAside, Suite, TestRecord
 from reviewbot.model.ids import short_id
 from reviewbot.model.report import Report, Shard
 from reviewbot.release import release
@@ -75,13 +75,26 @@ def _joined(parts: Sequence[Evidence]) -> Evidence:
         runs=tuple(runs[key] for key in first.planned),
         tests=tuple(_joined_test(records) for records in zip(*(part.tests for part in examined), strict=True)),
         aliases=tuple(_joined_alias(own, first.planned) for own in aliases.values()),
-        red=tuple(sorted({test for part in parts for test in part.red})),
-        flaky=tuple(sorted({test for part in parts for test in part.flaky})),
+        suite=_joined_suite([part.suite for part in parts if part.suite]),
+        is_reached=any(part.is_reached for part in parts),
         held_beyond_the_sites=tuple(test for part in parts for test in part.held_beyond_the_sites),
         blind_spot=any(part.blind_spot for part in parts),
         caveats=tuple(dict.fromkeys(caveat for part in parts for caveat in part.caveats)),
         problem=next((part.problem for part in parts if part.problem), None),
     )
+
+
+def _joined_suite(suites: Sequence[Suite]) -> Suite | None:
+    if not suites:
+        return None
+    tests: dict[str, SetAside] = {}
+    for test in (test for suite in suites for test in suite.set_aside_tests):
+        earlier = tests.get(test.test)
+        tests[test.test] = (
+            msgspec.structs.replace(earlier, may_hold=earlier.may_hold + test.may_hold) if earlier else test
+        )
+    set_aside = sorted({test for suite in suites for test in suite.set_aside})
+    return msgspec.structs.replace(suites[0], set_aside=tuple(set_aside), set_aside_tests=tuple(tests.values()))
 
 
 def _joined_test(records: Sequence[TestRecord]) -> TestRecord:

@@ -8,12 +8,18 @@ The project under review is Python source in memory. Its tests are plain functio
     hang()           ends the run in a time-out
     is_alone()       says whether the run keeps all other workers idle
     is_forked()      says whether the run took the quick engine
+    lacks(thing)     fails the test as a fixture would that does not find its database
+
+They may also skip themselves with `unittest.SkipTest`.
 """
 
 import ast
 import builtins
+import io
 import tempfile
 import threading
+import traceback
+import unittest
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 from functools import cache
@@ -36,7 +42,9 @@ from reviewbot.lab.pool import Pool
 from reviewbot.languages import PYTHON
 from reviewbot.model.evidence import ChangeEvidence
 from reviewbot.model.experiment import Failure
+from reviewbot.model.ids import is_whole_file
 from reviewbot.model.report import EXIT_CODES, Report
+from reviewbot.report.headline import headline, opening
 from reviewbot.runners import protocol
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.scenario import AllTests, Build, Control, PlainScenario, PlainTests, Result, WholeSuite
@@ -85,12 +93,21 @@ def _compiled(path, source):
     return compile(tree, path, "exec")
 
 
+def _stop(name, error):
+    if is_whole_file(name):
+        return "collection"
+    if isinstance(error, ConnectionError | AssertionError):
+        return "set-up" if isinstance(error, ConnectionError) else "check"
+    return "elsewhere" if traceback.extract_tb(error.__traceback__)[-1].filename.startswith("test_") else "production"
+
+
 class Process:
     """One run, with modules of its own."""
 
     def __init__(self, session, files, is_forked):
         self.files, self.modules, self.failures, self.passed = files, {}, [], set()
         self.running, self.drew = None, False
+        self.stops = {}
         self.lines, self.seconds = defaultdict(set), Counter()
 
         def sleep(seconds):
@@ -105,15 +122,23 @@ class Process:
         def hang():
             raise Hang
 
+        def open_file(path, *rest, **more):
+            return io.BytesIO(files[path]) if path in files else Path(path).open(*rest, **more)
+
+        def lacks(thing):
+            raise ConnectionError(f"no {thing}")
+
         self.builtins = vars(builtins) | {
             "__import__": lambda name, *rest: self.load(name) if f"{name}.py" in files else __import__(name, *rest),
             "_hit": lambda path, line: self.lines[path, line].add(self.running),
             "sleep": sleep,
             "count": count,
             "hang": hang,
+            "lacks": lacks,
             "draw": lambda: setattr(self, "drew", True),
             "is_alone": lambda: getattr(_worker, "is_alone", True),
             "is_forked": lambda: is_forked,
+            "open": open_file,
         }
 
     def load(self, name):
@@ -135,19 +160,13 @@ class Process:
     def call(self, name, function):
         try:
             function()
-        except (
-            AssertionError,
-            ArithmeticError,
-            LookupError,
-            NameError,
-            AttributeError,
-            TypeError,
-            ValueError,
-        ) as error:
-            is_misfit = isinstance(error, NameError | AttributeError)
-            self.failures.append(Failure(name, isinstance(error, AssertionError), repr(error), is_misfit))
-            return False
-        return True
+        except unittest.SkipTest as skip:
+            self.stops[name] = "skip", str(skip)
+        except Exception as error:
+            by_check, is_misfit = isinstance(error, AssertionError), isinstance(error, NameError | AttributeError)
+            self.failures.append(Failure(name, by_check, repr(error), is_misfit))
+            self.stops[name] = _stop(name, error), repr(error)
+        return name not in self.stops
 
     def run(self, tests, keep_going=True, set_aside=frozenset()):
         for name, test in tests.items():
@@ -169,16 +188,17 @@ class ScriptedSession:
         _worker.is_alone = True
         process = Process(self, self.files, is_forked=False)
         tests = process.collect()
-        uncollected = [failure.test for failure in process.failures]
+        uncollected = list(process.stops)
         process.run(tests)
         ran = {
             span: set().union(*(process.lines[span.path, line] for line in range(span.first, span.last + 1)))
             for span in watch
         }
-        cases = [
-            protocol.TestCase(test, test, "green" if test in process.passed else "red", process.seconds[test])
-            for test in (*uncollected, *tests)
-        ]
+        cases = []
+        for test in (*uncollected, *tests):
+            stop, error = process.stops.get(test, (None, ""))
+            colour = {None: "green", "skip": "skipped"}.get(stop, "red")
+            cases.append(protocol.TestCase(test, test, colour, process.seconds[test], stop=stop, error=error))
         reached = {span: frozenset(tests - {None}) for span, tests in ran.items()}
         shared = frozenset(span for span, tests in ran.items() if None in tests)
         return protocol.Survey(tuple(cases), reached, shared, process.seconds.total(), "scripted")
@@ -223,6 +243,9 @@ class ScriptedMergeBase:
     def passing(self, tests):
         return self.session.run(PlainTests((), tests, keep_going=True)).passed
 
+    def failing(self, tests):
+        return self.session.run(PlainTests((), tests, keep_going=True)).failures
+
     def passing_in_the_suite(self):
         return self.session.run(WholeSuite((), keep_going=True)).passed
 
@@ -230,13 +253,14 @@ class ScriptedMergeBase:
 def review(base, head, intent="other", budget=600, jobs=1):
     """Review a change. `head` holds the files that differ from `base`. The result also has `scenarios`, as run."""
     change, clock = sources(base, head), FakeClock(budget)
+    data = tuple(path for path in head if not path.endswith(".py"))
     plan = make_plan(Project("", PYTHON, Config(), change))
     session = ScriptedSession(change.head.files, plan.watched_lines, clock)
     with tempfile.TemporaryDirectory() as scratch:
         pool, merge_base = WatchedPool(session, range(jobs), clock), ScriptedMergeBase(change.base.files, clock)
         lab = Lab(plan, pool, merge_base, worth_reporting, SILENT, Path(scratch))
         evidence = examine(lab, Baseline.of(session.survey, plan.new_tests), 1)
-    result = concluded(evidence, intent=intent, suppressors=tuple(suppressors(change)))
+    result = concluded(evidence, intent=intent, unreviewed=data, suppressors=tuple(suppressors(change)))
     result.scenarios = session.scenarios
     return result
 
@@ -244,4 +268,6 @@ def review(base, head, intent="other", budget=600, jobs=1):
 def concluded(*projects, intent="other", **about_the_change):
     """Apply the rules to evidence."""
     report = conclude(HEADING, ChangeEvidence(intent, projects, **about_the_change))
-    return Review(EXIT_CODES[report.verdict], "", msgspec.json.decode(msgspec.json.encode(report)))
+    result = Review(EXIT_CODES[report.verdict], "", msgspec.json.decode(msgspec.json.encode(report)))
+    result.headline, result.opening = headline(report), opening(report)
+    return result

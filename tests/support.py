@@ -94,6 +94,9 @@ class MemoryTree:
     def paths(self):
         return sorted(self.files)
 
+    def load(self, paths):
+        pass
+
     def read(self, path):
         return self.files.get(path)
 

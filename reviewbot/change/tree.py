@@ -37,6 +37,10 @@ class GitTree:
         """Map the path of each submodule to the commit that this tree records for it."""
         return {path: details.split()[2] for path, details in self.entries().items() if details.startswith("160000")}
 
+    def is_file(self, path: str) -> bool:
+        """Tell whether a path is a regular file, rather than a link or a submodule."""
+        return self.entries().get(path, "").startswith("100")
+
     def is_readable(self, path: str) -> bool:
         """Tell whether a path is a regular file of a size worth reading, rather than a link or a submodule."""
         details = self.entries().get(path, "")

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from mutators.prose import code, count, listing
 from reviewbot.change.model import Change
-from reviewbot.change.projects import Role, SortedFiles
-from reviewbot.model.evidence import Evidence
+from reviewbot.change.projects import SortedFiles
+from reviewbot.change.roles import Role
+from reviewbot.model.evidence import AtHead, Evidence
 from reviewbot.model.experiment import OUT_OF_TIME
 
 _UNREVIEWED: dict[Role, str] = {
@@ -16,14 +17,23 @@ _UNREVIEWED: dict[Role, str] = {
     "generated": "Generated, and so not mutated",
     "vendored": "Vendored, and so not mutated",
     "excluded": "Left out by the configuration",
-    "unreadable": "Not reviewed, being a link or larger than 8 MiB",
-    "tooling": "Taken for examples, docs or scripts, and so not mutated",
+    "unreadable": "Not reviewed, being a link or too large",
+    "tooling": "Examples or scripts that no test loads, and so not mutated",
 }
+_SET_ASIDE: dict[AtHead, str] = {
+    "red": "Red at head",
+    "flaky": "Flaky at head",
+    "skipped": "Skipped here",
+    "not run": "Not collected here",
+}
+_MOST_ERRORS = 5
 
 
-def of_change(change: Change, files: SortedFiles, required_trailers: Sequence[str]) -> Iterator[str]:
+def of_change(
+    change: Change, files: SortedFiles, loaded: Collection[str], required_trailers: Sequence[str]
+) -> Iterator[str]:
     for role, why in _UNREVIEWED.items():
-        if paths := files.with_role(role):
+        if paths := [path for path in files.with_role(role) if path not in loaded]:
             yield f"{why}: {listing(paths, most=5)}."
     for trailer in required_trailers:
         wanted = re.compile(rf"^{re.escape(trailer.rstrip(': '))}: *\S", re.IGNORECASE | re.MULTILINE)
@@ -38,17 +48,7 @@ def of_change(change: Change, files: SortedFiles, required_trailers: Sequence[st
 
 def of_project(evidence: Evidence) -> Iterator[str]:
     yield from evidence.caveats
-    if evidence.red:
-        yield f"Red at head, and so set aside: {listing(evidence.red, most=5)}."
-    if evidence.flaky:
-        yield f"Flaky at head, and so set aside: {listing(evidence.flaky, most=5)}."
-    absent = [
-        record.test.id
-        for record in evidence.tests
-        if record.at_head in ("skipped", "not run") and not record.test.unrunnable
-    ]
-    if absent:
-        yield f"New, but skipped or not run here: {listing(absent, most=5)}."
+    yield from _set_aside(evidence)
     late = Counter(run.experiment.kind for run in evidence.runs if run.outcome.reason == OUT_OF_TIME)
     if late:
         yield f"The time budget left out {', '.join(count(number, kind) for kind, number in late.items())}."
@@ -60,3 +60,16 @@ def of_project(evidence: Evidence) -> Iterator[str]:
     arid = {site.key for site in evidence.sites if site.arid}
     if skipped := [place for run, place in reverts if run.experiment.skip and arid.issuperset(run.experiment.decides)]:
         yield f"Arid (logging, wording and the like), and so not tried: {listing(skipped)}."
+
+
+def _set_aside(evidence: Evidence) -> Iterator[str]:
+    """Give one line to the tests that share a colour and an error."""
+    alike: dict[tuple[AtHead, str], list[str]] = {}
+    for test in evidence.set_aside:
+        alike.setdefault((test.at_head, test.error), []).append(test.test)
+    groups = list(alike.items())
+    for (at_head, error), tests in groups[:_MOST_ERRORS]:
+        why = f" ({code(error, 160)})" if error else ""
+        yield f"{_SET_ASIDE[at_head]}, and so set aside: {listing(tests)}{why}."
+    if others := [test for _, tests in groups[_MOST_ERRORS:] for test in tests]:
+        yield f"Also set aside, with their errors in the JSON report: {listing(others)}."

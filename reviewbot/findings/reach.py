@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mutators.model import Lines
+from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Experiment, Run
 
 
@@ -10,6 +11,11 @@ def is_unreached(run: Run, runs: Sequence[Run]) -> bool:
     """Tell whether no test runs the edit, or it is a branch that no test enters."""
     outcomes = {inner.outcome.name for inner in mutants_in_branch(run, runs)}
     return run.outcome.name == "uncovered" or outcomes == {"uncovered"}
+
+
+def is_left_to_other_machines(run: Run, evidence: Evidence) -> bool:
+    """Tell whether only tests that do not work here may reach the edit, so that nothing is known of it."""
+    return bool(evidence.may_hold(run)) and is_unreached(run, evidence.runs)
 
 
 def mutants_in_branch(run: Run, runs: Sequence[Run]) -> list[Run]:

@@ -8,6 +8,7 @@ from reviewbot.findings import (
     aliasing_test,
     claim_mismatch,
     dead_check,
+    failing_test,
     flaky_test,
     generated_edit,
     regression,
@@ -44,6 +45,7 @@ def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
         loose |= dict.fromkeys(finding.experiments, finding.severity)
     about_tests = (
         *regression.find(evidence),
+        *failing_test.find(evidence),
         *aliasing_test.find(evidence),
         *vacuous_test.find(evidence, loose),
         *dead_check.find(evidence),

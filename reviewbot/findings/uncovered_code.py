@@ -34,6 +34,8 @@ def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
     addition, *others = group
     unused = "" if addition.used_by_production else " Nothing in the production code refers to it either."
     more = f" Nor does it enter {listing([other.name for other in others], most=8)}." if others else ""
+    unsure = any(run.outcome.unsure for run in _inside(addition, evidence))
+    seen = "is never seen to enter" if unsure else "never enters"
     return Finding(
         id=short_id("uncovered-code", addition.lines.path, addition.name),
         kind="uncovered-code",
@@ -42,7 +44,7 @@ def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
         line=addition.lines.first,
         test=None,
         title=f"No test runs {code(addition.name)}",
-        message=f"The suite never enters this new function, so it could do anything.{more or unused}",
+        message=f"The suite {seen} this new function, so it could do anything.{more or unused}",
         advice="Add a test that calls it and checks the result.",
         experiments=tuple(run.id for member in group for run in _inside(member, evidence) if run.missed),
         fix=None,

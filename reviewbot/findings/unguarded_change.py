@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from mutators.prose import count, listing
 from reviewbot.findings.guesses import only_saves_work
-from reviewbot.findings.reach import is_unreached
+from reviewbot.findings.reach import is_left_to_other_machines, is_unreached
 from reviewbot.findings.rewrites import SiteWords
 from reviewbot.findings.survivors import is_proved
-from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places_of, unreached
+from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, may_be_held, places_of, the_suite, unreached
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.experiment import Run
@@ -25,6 +25,7 @@ def find(evidence: Evidence, whole: ChangeEvidence, purpose: Intent) -> Iterator
     culprits = {site for regression in evidence.regressions for site in regression.sites}
     unheld_fix = whole.intent == "fix" and _can_all_be_undone(whole)
     loose = [run for run in evidence.of_kind("revert") if run.missed and culprits.isdisjoint(run.experiment.sites)]
+    loose = [run for run in loose if not is_left_to_other_machines(run, evidence)]
     aliased = {key for alias in evidence.aliases for key in alias.experiments}
     proved = [run for run in loose if run.id in aliased or is_proved(run)]
     likely = [run for run in loose if run not in proved and _is_likely_a_change(run, evidence, purpose)]
@@ -39,8 +40,11 @@ def find(evidence: Evidence, whole: ChangeEvidence, purpose: Intent) -> Iterator
         experiment = run.experiment
         assert experiment.lines
         severity, why = _weigh(run, evidence, whole, unheld_fix)
+        if severity == "major" and evidence.may_hold(run):
+            severity = "minor"
+        why += may_be_held(run, evidence)
         uncovered = is_unreached(run, evidence.runs)
-        seen = f"With {experiment.action}, the whole suite stays green{unreached(run) if uncovered else ''}."
+        seen = f"With {experiment.action}, {the_suite(evidence)} stays green{unreached(run) if uncovered else ''}."
         more = f" No test holds {count(len(others), 'more site')} either, at {places_of(others)}." if others else ""
         is_aliased = run.id in aliased
         yield Finding(
@@ -61,8 +65,6 @@ def find(evidence: Evidence, whole: ChangeEvidence, purpose: Intent) -> Iterator
 
 def _is_likely_a_change(run: Run, evidence: Evidence, intent: Intent) -> bool:
     """Guess whether an unproved site changes behaviour. The doubt allowed depends on the declared intent."""
-    if evidence.has_unrun_tests and is_unreached(run, evidence.runs):
-        return False
     site = SiteWords(run, evidence)
     means_a_difference = intent == "fix" or (
         intent != "refactor" and any(not record.test.edited for record in evidence.tests)
@@ -119,7 +121,7 @@ def _weigh(run: Run, evidence: Evidence, whole: ChangeEvidence, unheld_fix: bool
 
 
 def _can_all_be_undone(whole: ChangeEvidence) -> bool:
-    return not whole.more_than_code and all(map(_holds_nothing, whole.projects))
+    return not whole.unreviewed and all(map(_holds_nothing, whole.projects))
 
 
 def _holds_nothing(evidence: Evidence) -> bool:
@@ -131,7 +133,8 @@ def _holds_nothing(evidence: Evidence) -> bool:
         or not all(run.missed for run in reverts)
     ):
         return False
-    if evidence.has_unrun_tests:
+    has_red_new_tests = any(test.new and test.at_head == "red" for test in evidence.set_aside)
+    if evidence.unanalysed or has_red_new_tests or any(map(evidence.may_hold, reverts)):
         return False
     reached = [addition.lines for addition in evidence.additions if addition.used_without_sites]
     for run in evidence.of_kind("term", "operator"):

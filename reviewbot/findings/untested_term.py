@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from mutators.model import Lines
 from reviewbot.findings.guesses import is_last_resort, is_telling
-from reviewbot.findings.reach import is_unreached
+from reviewbot.findings.reach import is_left_to_other_machines, is_unreached
 from reviewbot.findings.survivors import is_proved, worth_reporting
-from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, places_of, unreached
+from reviewbot.findings.wording import gap, gap_advice, gap_values, inside, may_be_held, places_of, the_suite, unreached
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Place, Run
@@ -30,13 +30,13 @@ def find(evidence: Evidence, purpose: Intent, reported: Collection[str]) -> Iter
     for group in worth_reporting(evidence.runs, evidence.sites):
         run, first = group[0], group[0].experiment
         assert first.lines
-        if any(span.overlaps(first.lines) for span in taken):
+        if any(span.overlaps(first.lines) for span in taken) or is_left_to_other_machines(run, evidence):
             continue
         if is_proved(run):
             shown.append((group, []))
             continue
         if is_unreached(run, evidence.runs):
-            is_likely = not evidence.has_unrun_tests and first.place not in said_to_be_unrun
+            is_likely = first.place not in said_to_be_unrun
         else:
             is_likely = purpose != "refactor" and is_telling(run, evidence.runs)
         if is_likely and not is_last_resort(run):
@@ -59,10 +59,12 @@ def _finding(runs: Sequence[Run], others: Sequence[Run], evidence: Evidence) -> 
     assert lines
     if is_unreached(run, evidence.runs):
         title = f"No test reaches this code{inside(experiment)}"
-        seen = f"With {experiment.action}, the whole suite stays green{unreached(run)}."
+        seen = f"With {experiment.action}, {the_suite(evidence)} stays green{unreached(run)}."
     else:
         title = f"No test notices {experiment.action}"
-        seen = f"Tests run this line{inside(experiment)}, and the whole suite stays green with {experiment.action}."
+        seen = (
+            f"Tests run this line{inside(experiment)}, and {the_suite(evidence)} stays green with {experiment.action}."
+        )
     return Finding(
         id=short_id("untested-term", run.id),
         kind="untested-term",
@@ -71,7 +73,10 @@ def _finding(runs: Sequence[Run], others: Sequence[Run], evidence: Evidence) -> 
         line=lines.first,
         test=None,
         title=title,
-        message=seen + gap(run.effect) + (f" Edits also survive at {places_of(others)}." if others else ""),
+        message=seen
+        + gap(run.effect)
+        + may_be_held(run, evidence)
+        + (f" Edits also survive at {places_of(others)}." if others else ""),
         values=gap_values(run.effect, "with the edit"),
         advice=gap_advice(run.effect, "Add a test whose result depends on it, or remove it if nothing does."),
         experiments=tuple(member.id for member in (*runs, *others)),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from mutators.model import Lines
 from mutators.prose import code, listing
+from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Effect, Experiment, Run
 from reviewbot.model.finding import Values
 from reviewbot.model.ids import short_name
@@ -37,7 +38,20 @@ def inside(experiment: Experiment) -> str:
 
 
 def unreached(run: Run) -> str:
-    return ": no test runs it" if run.outcome.name == "uncovered" else ": no test enters that branch"
+    if run.outcome.name != "uncovered":
+        return ": no test enters that branch"
+    return ": no passing test is seen to run it" if run.outcome.unsure else ": no test runs it"
+
+
+def the_suite(evidence: Evidence) -> str:
+    setting = evidence.suite.narrowed_by if evidence.suite else ""
+    return f"the suite, as {code(setting)} narrows it," if setting else "the whole suite"
+
+
+def may_be_held(run: Run, evidence: Evidence) -> str:
+    """Name the tests that may kill a survivor elsewhere, in a sentence that starts with a space."""
+    names = list(dict.fromkeys(short_name(test.test) for test in evidence.may_hold(run)))
+    return f" It may be held by {listing(names)}, which did not pass here." if names else ""
 
 
 def gap(effect: Effect) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mutators.model import Lines, NewTest
 from reviewbot.model.experiment import Experiment, Failure
-from reviewbot.model.ids import TestId, file_of, lineage
+from reviewbot.model.ids import TestId, file_of, is_whole_file, lineage
 from reviewbot.runners.protocol import Survey, TestCase
 
 _QUICK_SECONDS = 0.75
@@ -69,6 +69,11 @@ class Baseline:
     @cached_property
     def green(self) -> frozenset[TestId]:
         return frozenset(test.id for test in self.survey.tests if test.colour == "green")
+
+    @cached_property
+    def whole_files(self) -> tuple[TestCase, ...]:
+        """Return the entries that stand for a file or package whose tests were not collected."""
+        return tuple(test for test in self.survey.tests if is_whole_file(test.id))
 
     @cached_property
     def untraced(self) -> frozenset[TestId]:

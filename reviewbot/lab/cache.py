@@ -90,7 +90,7 @@ def _is_repeatable(evidence: Evidence) -> bool:
     outcomes = [run.outcome for run in evidence.runs]
     if any(outcome.name == "timeout" or outcome.reason == OUT_OF_TIME or outcome.by_chance for outcome in outcomes):
         return False
-    return evidence.complete and not (evidence.problem or evidence.flaky or evidence.red)
+    return evidence.complete and not (evidence.problem or (evidence.suite and evidence.suite.set_aside))
 
 
 def _checksum(content: bytes) -> bytes:

@@ -11,9 +11,10 @@ from reviewbot.lab.outcomes.state import Outcomes
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.tests.can_fail import Probes
 from reviewbot.lab.tests.records import record_of
+from reviewbot.lab.tests.set_aside import SetAsideTests, look_at_set_aside
 from reviewbot.model.evidence import Alias, Evidence, Problem, Regression, Suite
-from reviewbot.model.experiment import OUT_OF_TIME, Experiment, Outcome, Run
-from reviewbot.model.ids import TestId, is_whole_file
+from reviewbot.model.experiment import OUT_OF_TIME, Experiment, Failure, Outcome, Run
+from reviewbot.model.ids import TestId
 
 BUDGET_ENDED = Problem(
     name="out-of-time",
@@ -31,6 +32,7 @@ SUITE_TOO_SLOW = Problem(
 class TestResults:
     """This is what the stages in `tests/` returned. A stage that the budget did not reach leaves its default."""
 
+    failing: tuple[Failure, ...] = ()
     regressions: tuple[Regression, ...] = ()
     held_beyond_the_sites: tuple[TestId, ...] = ()
     aliases: tuple[Alias, ...] = ()
@@ -47,28 +49,24 @@ def planned_only(plan: Plan, reason: str | None = None) -> Evidence:
         additions=plan.analysis.additions,
         planned=tuple(experiment.id for experiment in plan.experiments),
         runs=tuple(_skipped(experiment, reason) for experiment in plan.share),
+        unanalysed=plan.analysis.unanalysed,
+        loaded=tuple(sorted(plan.project.tentative)),
         caveats=plan.analysis.caveats,
     )
 
 
-def untested(plan: Plan, reason: str, problem: Problem) -> Evidence:
-    """Return the evidence on a project whose tests could not be run."""
-    if plan.needs_tests:
-        return replace(planned_only(plan, reason), problem=problem)
-    caveat = f"There was nothing to try, and no test ran. {problem.cause}"
-    return replace(planned_only(plan), caveats=(*plan.analysis.caveats, caveat))
-
-
 def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: TestResults) -> Evidence:
     plan, baseline = lab.plan, outcomes.baseline
-    survey, trust, complete = baseline.survey, baseline.trust, lab.pool.clock.left > 0
+    survey, complete = baseline.survey, lab.pool.clock.left > 0
     runs = tuple(_runs(plan, outcomes, effects))
     probes = None if outcomes.pending else tests.probes
     bodies = [addition.body for addition in plan.analysis.additions if addition.body and baseline.has_green_tests]
+    unrun = [body for body in bodies if baseline.is_exact([body]) and not baseline.covering([body])]
+    set_aside = look_at_set_aside(plan, baseline, runs, unrun, tests.failing)
     return replace(
         planned_only(plan),
-        unrun_additions=tuple(body for body in bodies if baseline.is_exact([body]) and not baseline.covering([body])),
-        runs=runs,
+        unrun_additions=tuple(body for body in unrun if body not in set_aside.may_run),
+        runs=tuple(_with_doubt(run, baseline, set_aside) for run in runs),
         tests=tuple(record_of(test, baseline, runs, probes) for test in plan.new_tests),
         aliases=tests.aliases,
         regressions=tests.regressions,
@@ -79,10 +77,12 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
             tests=len(survey.tests),
             seconds=round(survey.seconds, 2),
             set_aside=tuple(sorted(baseline.set_aside)),
+            set_aside_tests=set_aside.tests,
+            narrowed_by=survey.narrowed_by,
         ),
-        red=tuple(sorted(trust.red)),
-        flaky=tuple(sorted(trust.flaky)),
-        blind_spot=not complete or not survey.sees_edits or any(map(is_whole_file, trust.red)),
+        failing=tests.failing,
+        is_reached=not baseline.has_coverage or any(_is_reached(run, baseline) for run in outcomes.runs),
+        blind_spot=not complete or not survey.sees_edits,
         held_beyond_the_sites=tests.held_beyond_the_sites,
         complete=complete,
         caveats=(*plan.analysis.caveats, *survey.caveats, *_caveats(lab, baseline, tests, complete)),
@@ -96,6 +96,17 @@ def _runs(plan: Plan, outcomes: Outcomes, effects: Effects) -> Iterator[Run]:
     for experiment in plan.share:
         run = decided.get(experiment.id) or _skipped(experiment, reason)
         yield replace(run, effect=effects[run.experiment]) if run.missed and run.experiment in effects else run
+
+
+def _with_doubt(run: Run, baseline: Baseline, set_aside: SetAsideTests) -> Run:
+    if run.outcome.name != "uncovered":
+        return run
+    unsure = bool(baseline.untraced) or not set_aside.may_run.isdisjoint(run.experiment.reach)
+    return replace(run, outcome=replace(run.outcome, unsure=unsure))
+
+
+def _is_reached(run: Run, baseline: Baseline) -> bool:
+    return run.caught or bool(baseline.covering(run.experiment.reach) - baseline.set_aside)
 
 
 def _skipped(experiment: Experiment, reason: str | None) -> Run:

@@ -8,9 +8,10 @@ from reviewbot.change.projects import Project
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import NoVerdictError
 from reviewbot.lab.workspace import Workspace
+from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Runner
-from reviewbot.runners.scenario import PlainScenario, PlainTests, WholeSuite
+from reviewbot.runners.scenario import PlainScenario, PlainTests, Result, WholeSuite
 
 
 class MergeBase:
@@ -21,21 +22,24 @@ class MergeBase:
         self._lock = threading.Lock()
 
     def passing(self, tests: tuple[TestId, ...]) -> frozenset[TestId]:
-        return self._passed(PlainTests((), tests, keep_going=True)) if tests else frozenset()
+        return self._run(PlainTests((), tests, keep_going=True)).passed if tests else frozenset()
+
+    def failing(self, tests: tuple[TestId, ...]) -> tuple[Failure, ...]:
+        return self._run(PlainTests((), tests, keep_going=True)).failures if tests else ()
 
     def passing_in_the_suite(self) -> frozenset[TestId]:
-        return self._passed(WholeSuite((), keep_going=True))
+        return self._run(WholeSuite((), keep_going=True)).passed
 
     def close(self) -> None:
         self._closers.close()
 
-    def _passed(self, scenario: PlainScenario) -> frozenset[TestId]:
+    def _run(self, scenario: PlainScenario) -> Result:
         with self._lock:
             try:
                 if self._opened is None:
                     (copy,) = self._workspace.copies(self._tree, 1)
                     self._opened = self._closers.enter_context(self._workspace.runner(self._project, [copy])), copy
                 runner, copy = self._opened
-                return runner.run(scenario, copy).passed
+                return runner.run(scenario, copy)
             except (NoVerdictError, FileNotFoundError):  # the project is new, or its suite did not start then
-                return frozenset()
+                return Result("broken")

@@ -17,10 +17,12 @@ from reviewbot.lab.outcomes.schedule import next_experiments, run_experiments, t
 from reviewbot.lab.outcomes.state import Outcomes
 from reviewbot.lab.tests.aliasing import prove_aliases
 from reviewbot.lab.tests.can_fail import probe_new_tests
+from reviewbot.lab.tests.failing import find_failing_tests
 from reviewbot.lab.tests.old_files import held_beyond_the_sites
 from reviewbot.lab.tests.regressions import find_regressions
 from reviewbot.lab.trust import check_in_parallel
 from reviewbot.model.evidence import Evidence
+from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import OutOfTimeError
 
 
@@ -30,17 +32,14 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
     outcomes, effects, tests = Outcomes(plan.share, at_head), Effects(), TestResults()
     with suppress(OutOfTimeError):
         # Which tests can be trusted, and which of the red ones did the change break?
-        regressions, trust = find_regressions(lab, at_head, at_head.trust.red)
-        outcomes, tests = outcomes.learning(trust), replace(tests, regressions=regressions)
+        outcomes, tests = _look_into_red_tests(lab, outcomes, tests, at_head.trust.red)
         outcomes = outcomes.learning(check_in_parallel(pool, outcomes.baseline, at_head.new, repeat=True))
         if at_head.has_green_tests:
             # Which experiments do the tests catch?
             outcomes, effects = _decide_experiments(lab, outcomes, time_share)
             # A suite that was shared out among the workers may have hidden tests that are red in one process.
-            regressions, trust = find_regressions(
-                lab, outcomes.baseline, outcomes.baseline.trust.red - at_head.trust.red
-            )
-            outcomes, tests = outcomes.learning(trust), replace(tests, regressions=tests.regressions + regressions)
+            hidden = outcomes.baseline.trust.red - at_head.trust.red
+            outcomes, tests = _look_into_red_tests(lab, outcomes, tests, hidden)
 
             # What is each new test worth?
             baseline, runs = outcomes.baseline, outcomes.runs
@@ -54,6 +53,15 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
             stage("Looking for witnesses and missing tests")
             effects |= measure_effects(lab, baseline, runs, effects)
     return assemble_evidence(lab, outcomes, effects, tests)
+
+
+def _look_into_red_tests(
+    lab: Lab, outcomes: Outcomes, tests: TestResults, red: frozenset[TestId]
+) -> tuple[Outcomes, TestResults]:
+    failing, of_new = find_failing_tests(lab, outcomes.baseline, red)
+    regressions, of_old = find_regressions(lab, outcomes.baseline, red - of_new.flaky)
+    tests = replace(tests, failing=tests.failing + failing, regressions=tests.regressions + regressions)
+    return outcomes.learning(of_new | of_old), tests
 
 
 def _decide_experiments(lab: Lab, outcomes: Outcomes, time_share: float) -> tuple[Outcomes, Effects]:

@@ -33,11 +33,6 @@ class Plan:
         return self.share != self.experiments
 
     @property
-    def needs_tests(self) -> bool:
-        """Tell whether there is anything to try. If not, the suite is still run for regressions, but need not start."""
-        return bool(self.new_tests or any(experiment.skip is None for experiment in self.experiments))
-
-    @property
     def watched_lines(self) -> set[Lines]:
         """Return the spans for which the run at head has to record which tests run them."""
         spans = set(self.analysis.bodies)

@@ -13,7 +13,7 @@ from reviewbot.errors import NoVerdictError
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.cache import CachedReview
 from reviewbot.lab.context import Lab, Shortlist
-from reviewbot.lab.evidence import SUITE_TOO_SLOW, planned_only, untested
+from reviewbot.lab.evidence import SUITE_TOO_SLOW, planned_only
 from reviewbot.lab.journal import Journal
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.options import Options
@@ -25,6 +25,7 @@ from reviewbot.model.evidence import Evidence, Problem
 from reviewbot.model.experiment import OUT_OF_TIME
 from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.janitor import watched
+from reviewbot.runners.registry import runs_by_command
 
 _MOST_JOBS = 8  # unless more are asked for: each costs a copy of the repository and a warm process
 
@@ -45,19 +46,21 @@ def _evidence_on(
     project: Project, change: Change, workspace: Workspace, options: Options, shortlist: Shortlist, time_share: float
 ) -> Evidence:
     listener = workspace.listener
-    cached = CachedReview(change, project, workspace, options.shard) if options.cache and options.run_tests else None
+    # Nothing sees what a `test-command` reads, so nothing could say when its outcomes have gone stale.
+    uses_cache = options.cache and options.run_tests and not runs_by_command(project.language, project.config)
+    cached = CachedReview(change, project, workspace, options.shard) if uses_cache else None
     if cached and (evidence := cached.load()):
         listener.say("Nothing has changed since an earlier review, so its outcomes stand.")
         return evidence
 
     @cache
-    def plan() -> Plan:
+    def plan(loaded: frozenset[str]) -> Plan:
         """Plan on first use. That takes one core, so it is best done while the runner warms up on the others."""
         listener.stage("Planning experiments")
-        return make_plan(project, options.shard or (1, 1))
+        return make_plan(project.given(loaded), options.shard or (1, 1))
 
-    if not options.run_tests or not (project.sources.production or plan().needs_tests):
-        return planned_only(plan())
+    if not options.run_tests:
+        return planned_only(plan(frozenset()))
     try:
         listener.stage("Making private copies")
         copies = workspace.copies(change.head, options.jobs or min(_cores(), _MOST_JOBS))
@@ -66,20 +69,19 @@ def _evidence_on(
             closing(MergeBase(workspace, project, change.base)) as merge_base,
         ):
             runner.warm_up()
-            watched_lines, fingerprint = plan().watched_lines, runner.fingerprint()
+            watched_lines, fingerprint = plan(project.tentative).watched_lines, runner.fingerprint()
             listener.stage("Running the tests at head")
             session = runner.start(watched_lines)
             require_submodules(change, has_red_tests=any(test.colour == "red" for test in session.survey.tests))
-            pool = Pool(
-                session, copies, workspace.clock, Journal(options.logs, plan()).record if options.logs else None
-            )
-            lab = Lab(plan(), pool, merge_base, shortlist, listener, workspace.folder())
-            evidence = examine(lab, Baseline.of(session.survey, plan().new_tests), time_share)
+            final = plan(session.survey.loaded)
+            pool = Pool(session, copies, workspace.clock, Journal(options.logs, final).record if options.logs else None)
+            lab = Lab(final, pool, merge_base, shortlist, listener, workspace.folder())
+            evidence = examine(lab, Baseline.of(session.survey, final.new_tests), time_share)
     except OutOfTimeError:
-        return untested(plan(), OUT_OF_TIME, SUITE_TOO_SLOW)
+        return replace(planned_only(plan(frozenset()), OUT_OF_TIME), problem=SUITE_TOO_SLOW)
     except NoVerdictError as error:
         problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
-        return untested(plan(), "The tests could not be run.", problem)
+        return replace(planned_only(plan(frozenset()), "The tests could not be run."), problem=problem)
     if cached:
         cached.save(evidence, fingerprint, session.survey.outside_files)
     return evidence

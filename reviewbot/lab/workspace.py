@@ -48,10 +48,13 @@ class Workspace:
     @contextmanager
     def runner(self, project: Project, copies: list[Copy], verbose: bool = False) -> Iterator[Runner]:
         changed = tuple(path for path in project.changed if (copies[0].root / path).exists())
+        production = [file.path for file in project.sources.production if file.path in changed]
         setup = Setup(
             project=project.folder,
             changed=changed,
-            production=tuple(file.path for file in project.sources.production if file.path in changed),
+            production=tuple(path for path in production if path not in project.tentative),
+            tentative=tuple(path for path in production if path in project.tentative),
+            changed_data=project.data,
             copies=copies,
             checkout=self.checkout,
             scratch=self.folder(),

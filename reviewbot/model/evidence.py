@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from mutators.model import Addition, Check, Lines, NewTest, Site
+from mutators.model import Addition, Check, Lines, NewTest, Site, Unanalysed
 from reviewbot.model.change import Claim, Intent, Suppressor
 from reviewbot.model.experiment import ExperimentKind, Failure, Run
 from reviewbot.model.finding import Severities
@@ -32,6 +32,17 @@ class Problem(Struct, frozen=True, kw_only=True):
     output: str = ""
 
 
+class SetAside(Struct, frozen=True, kw_only=True):
+    """A test that does not pass at head here, and so kills nothing."""
+
+    test: TestId  # a bare path stands for all the tests of a file or package
+    at_head: AtHead
+    stop: Stop | None = None
+    error: str = ""  # its failure, or the reason given for its skip
+    new: bool = False
+    may_hold: tuple[str, ...] = ()  # the surviving experiments that it may kill where it works
+
+
 class Suite(Struct, frozen=True, kw_only=True):
     """A project's tests, as they ran at head."""
 
@@ -41,6 +52,10 @@ class Suite(Struct, frozen=True, kw_only=True):
     tests: int
     seconds: float
     set_aside: tuple[TestId, ...] = ()  # the tests that are red or flaky at head
+    set_aside_tests: tuple[
+        SetAside, ...
+    ] = ()  # those with their errors, and skipped ones that are new or may hold code
+    narrowed_by: str = ""  # the setting, if one leaves out some of the project's tests
 
 
 @dataclass(frozen=True)
@@ -95,8 +110,10 @@ class Evidence:
     aliases: tuple[Alias, ...] = ()
     regressions: tuple[Regression, ...] = ()
     suite: Suite | None = None
-    red: tuple[TestId, ...] = ()  # set aside, as are the flaky ones
-    flaky: tuple[TestId, ...] = ()
+    failing: tuple[Failure, ...] = ()  # of new tests that are red each time, and were not at the merge base
+    is_reached: bool = False  # a test that can be trusted runs the lines of some experiment, or kills one
+    unanalysed: tuple[Unanalysed, ...] = ()
+    loaded: tuple[str, ...] = ()  # the scripts and the like that the tests load, and that were mutated for that
     blind_spot: bool = False  # something that could hold the change was not looked at
     held_beyond_the_sites: tuple[TestId, ...] = ()  # new tests that the old files turn red, although no revert does
     complete: bool = False  # every stage ran to its end
@@ -107,9 +124,12 @@ class Evidence:
         return [run for run in self.runs if run.experiment.kind in kinds]
 
     @property
-    def has_unrun_tests(self) -> bool:
-        """Tell whether a new test was skipped or set aside here, and so may reach what no other test does."""
-        return any(record.at_head != "green" and not record.test.unrunnable for record in self.tests)
+    def set_aside(self) -> tuple[SetAside, ...]:
+        return self.suite.set_aside_tests if self.suite else ()
+
+    def may_hold(self, run: Run) -> list[SetAside]:
+        """Return the tests that do not work here, and that may kill this survivor where they do."""
+        return [test for test in self.set_aside if run.id in test.may_hold]
 
     def by_id(self) -> dict[str, Run]:
         return {run.id: run for run in self.runs}
@@ -123,7 +143,8 @@ class ChangeEvidence:
     projects: tuple[Evidence, ...]
     claims: tuple[Claim, ...] = ()
     only_generated: tuple[str, ...] = ()  # the changed files, if all of them are generated
-    more_than_code: bool = False  # a template, a data file or source that was not reviewed changed too
+    unreviewed: tuple[str, ...] = ()  # changed templates, data files and source that got no experiment
+    problems: tuple[Problem, ...] = ()
     suppressors: tuple[Suppressor, ...] = ()
     severities: dict[str, Severities] = field(default_factory=dict)  # from the configuration, by project
     caveats: tuple[str, ...] = ()

@@ -76,6 +76,7 @@ class Outcome:
     by_chance: bool = False  # another run may give another outcome
     used_random: bool = False  # its tests drew random numbers
     coverage_missed: bool = False  # coverage did not foresee its killer, and may be as wrong about its neighbours
+    unsure: bool = False  # it is `uncovered`, but a test that was set aside or not fully traced may run it
     untried: tuple[TestId, ...] = ()  # tests that run the edit, and that were left for the run of the whole suite
     passed: tuple[TestId, ...] = ()  # the new tests that were seen to stay green under a revert
 

@@ -15,6 +15,7 @@ FindingKind = Literal[
     "unguarded-change",
     "untested-term",
     "uncovered-code",
+    "failing-test",
     "regression",
     "flaky-test",
     "generated-edit",

@@ -32,7 +32,7 @@ class ReportedExperiment(Struct, frozen=True, kw_only=True):
     outcome: OutcomeName
     killed_by: tuple[str, ...]
     killed_how: Literal["check", "crash"] | None = None
-    reason: str | None = None  # prose, for an experiment that is skipped or invalid
+    reason: str | None = None  # prose, for an experiment that is skipped or invalid, or that no test is seen to run
     confirmed: bool = False  # seen in a new process, on real files, against the whole suite
     gap: Gap | None = None  # None where it could not be observed
     witness: Witness | None = None
@@ -108,6 +108,7 @@ class Report(Struct, frozen=True, kw_only=True):
     files: tuple[File, ...] = ()
     suites: tuple[Suite, ...] = ()
     suppressions: tuple[Suppression, ...] = ()
+    unreviewed: tuple[str, ...] = ()  # changed templates, data files and source that got no experiment
     caveats: tuple[str, ...] = ()  # prose: all that was not checked
     problems: tuple[Problem, ...] = ()
     timings: dict[str, float] = {}  # seconds by stage

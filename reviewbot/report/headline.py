@@ -2,14 +2,16 @@
 
 from collections import Counter
 
-from mutators.prose import code, count
+from mutators.prose import code, count, listing
 from reviewbot.model.finding import SEVERITIES, Finding, FindingKind
+from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report
 from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, tally
 
 # For one finding and for several, the gravest kind first.
 _FAULTS: dict[FindingKind, tuple[str, str]] = {
     "regression": ("a test that passed at the merge base now fails", "{} tests that passed at the merge base now fail"),
+    "failing-test": ("a new test fails", "{} new tests fail"),
     "unguarded-change": ("no test holds a changed site", "no test holds {} changed sites"),
     "aliasing-test": ("a new test compares an object with itself", "{} new tests compare an object with itself"),
     "vacuous-test": ("a new test proves nothing", "{} new tests prove nothing"),
@@ -36,38 +38,56 @@ def headline(report: Report) -> str:
         return f"Not LGTM: {_fault(report, majors or minors)}"
     if majors:
         return f"Not LGTM, but not blocking: {_fault(report, majors)}"
-    proved = _proved(report)
-    if report.findings:
-        return f"No blockers, {_finding_counts(report)}" + (f": {proved}" if proved else "")
+    proved, unknown = _proved(report), _unknown(report)
+    if proved and not (report.findings or unknown or any(counted.missed for counted in _tallies(report).values())):
+        return f"LGTM: {proved}"
+    verdict = f"No blockers, {_finding_counts(report)}" if report.findings else "No blockers"
     if not proved:
-        return f"No findings: there was no experiment {'worth running' if report.experiments else 'to run'}"
-    return f"{'No findings' if site_tally(report).missed else 'LGTM'}: {proved}"
+        proved = "nothing was proved" if unknown or report.experiments else "there was no experiment to run"
+    return f"{verdict}: {'; '.join([proved, *unknown])}"
 
 
 def verdict_tone(report: Report) -> Tone:
     """Choose the tone of the headline. Only a pass that proved something and found nothing is "good"."""
-    opening = headline(report)
-    if opening.startswith("LGTM"):
+    verdict = headline(report)
+    if verdict.startswith("LGTM"):
         return "good"
-    return "bad" if opening.startswith("Not LGTM") else "neutral"
+    return "bad" if verdict.startswith("Not LGTM") else "neutral"
 
 
-def reviewed(report: Report) -> str:
-    """Say in prose what was compared with what."""
+def opening(report: Report, round_note: str = "") -> str:
+    """Write the prose under the headline: what was compared, how much was tried, and what could not run here."""
     work = "uncommitted work on " if report.uncommitted else ""
-    return f"Reviewed {work}{code(report.head[:7])} against merge base {code(report.merge_base[:7])}."
+    reviewed = f"Reviewed {work}{code(report.head[:7])} against merge base {code(report.merge_base[:7])}."
+    return " ".join(filter(None, [reviewed, round_note, _effort(report), _out_of_sight(report)]))
 
 
-def effort(report: Report) -> str:
-    """Say in prose how much was tried, or return "" if nothing was."""
+def _effort(report: Report) -> str:
     experiments, operators = tally(report.experiments), tally(of_kind(report, "operator"))
-    if not experiments.decided:
-        return ""
     tests = sum(suite.tests for suite in report.suites)
-    sentence = count(experiments.decided, "experiment") + (f" against {count(tests, 'test')}" if tests else "")
+    if not (experiments.decided or tests):
+        return ""
+    sentence = f"Ran {count(tests, 'test')}"
+    if experiments.decided:
+        sentence = count(experiments.decided, "experiment") + (f" against {count(tests, 'test')}" if tests else "")
+    if settings := sorted({suite.narrowed_by for suite in report.suites if suite.narrowed_by}):
+        sentence += f", chosen by {listing(settings)}"
     if operators.decided:
         sentence += f"; {_share(operators.held, operators.decided, 'operator mutant')} killed"
     return f"{sentence}."
+
+
+def _out_of_sight(report: Report) -> str:
+    """Name the first test that cannot run here and may hold the change, unless a problem or a finding does."""
+    named = {finding.test for finding in report.findings}
+    tests = [
+        test for suite in report.suites for test in suite.set_aside_tests if test.may_hold and test.test not in named
+    ]
+    if report.problems or not tests:
+        return ""
+    more = f" and {count(len(tests) - 1, 'more test')}" if len(tests) > 1 else ""
+    error = f": {code(tests[0].error, 160)}" if tests[0].error else ""
+    return f"{code(short_name(tests[0].test))}{more} may hold some of the change, and did not pass here{error}."
 
 
 def _finding_counts(report: Report) -> str:
@@ -88,13 +108,33 @@ def _fault(report: Report, findings: list[Finding]) -> str:
     return plural.format(kinds[kind]) if kinds[kind] > 1 else singular
 
 
-def _proved(report: Report) -> str:
-    """Say what the tests hold, or return "" if no experiment had a result."""
+def _tallies(report: Report) -> dict[str, Tally]:
+    """Count by noun what the headline speaks of. Operators count only where there is nothing else."""
     tallies = {"changed site": site_tally(report), "term": tally(of_kind(report, "term"))}
     if not any(counted.decided for counted in tallies.values()):
-        tallies = {"operator": tally(of_kind(report, "operator"))}
-    shares = [_held(counted, noun) for noun, counted in tallies.items() if counted.decided]
+        tallies["operator"] = tally(of_kind(report, "operator"))
+    return tallies
+
+
+def _proved(report: Report) -> str:
+    """Say what the tests hold, or return "" if no experiment had a result."""
+    shares = [_held(counted, noun) for noun, counted in _tallies(report).items() if counted.decided]
     return f"the tests hold {' and '.join(shares)}" if shares else ""
+
+
+def _unknown(report: Report) -> list[str]:
+    """Say in a few words each what was not tested."""
+    untried = [count(counted.undecided, noun) for noun, counted in _tallies(report).items() if counted.undecided]
+    set_aside = {test for suite in report.suites for test in suite.set_aside}
+    set_aside.update(test.test for suite in report.suites for test in suite.set_aside_tests)
+    phrases = []
+    if untried:
+        phrases.append(f"{' and '.join(untried)} not tried")
+    if set_aside:
+        phrases.append(f"{count(len(set_aside), 'test')} set aside")
+    if report.unreviewed:
+        phrases.append(f"{count(len(report.unreviewed), 'changed file')} not reviewed")
+    return phrases
 
 
 def _held(counted: Tally, noun: str) -> str:

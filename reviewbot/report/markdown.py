@@ -9,7 +9,7 @@ from reviewbot.model.finding import SEVERITIES, Finding
 from reviewbot.model.report import Report
 from reviewbot.report import tables, wording
 from reviewbot.report.escaping import cut, visible
-from reviewbot.report.headline import effort, headline, reviewed
+from reviewbot.report.headline import headline, opening
 from reviewbot.report.templating import render
 
 _LESSER_FINDINGS_UNFOLDED = 3
@@ -93,7 +93,7 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
     return render(
         "summary.md.j2",
         headline=headline(report),
-        opening=" ".join(filter(None, [reviewed(report), round_note, effort(report)])),
+        opening=opening(report, round_note),
         problems=report.problems[: limits.caveats],
         unfolded=[finding for finding in in_full if finding.severity == "major" or not fold],
         folded=[finding for finding in in_full if finding.severity != "major" and fold],

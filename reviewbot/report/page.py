@@ -7,7 +7,7 @@ from reviewbot.model.experiment import MISSED
 from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest
 from reviewbot.report import tables
 from reviewbot.report.escaping import visible
-from reviewbot.report.headline import effort, headline, reviewed, verdict_tone
+from reviewbot.report.headline import headline, opening, verdict_tone
 from reviewbot.report.listing import listings, unplaced
 from reviewbot.report.tally import of_kind
 from reviewbot.report.templating import render
@@ -20,7 +20,7 @@ def encode(report: Report) -> bytes:
         report=report,
         headline=headline(report),
         tone=verdict_tone(report),
-        opening=f"{reviewed(report)} {effort(report)}",
+        opening=opening(report),
         totals=[table.title for table in tables.all_tables(report) if table.rows],
         listings=listings(report),
         unplaced=unplaced(report),

@@ -19,6 +19,10 @@ RULES: dict[FindingKind, tuple[str, str]] = {
         "A new test cannot fail, or does not notice the change.",
         "Make it check something that the old code got wrong.",
     ),
+    "failing-test": (
+        "A new test fails at head.",
+        "Mend the code, or the test if it expects the wrong thing.",
+    ),
     "dead-check": (
         "A check in a new test never runs or cannot be false.",
         "Rewrite the check so that a wrong result fails it.",

@@ -11,7 +11,7 @@ from reviewbot.model.finding import Finding, Values
 from reviewbot.model.report import Report
 from reviewbot.report import diffs, tables, wording
 from reviewbot.report.escaping import one_line, visible
-from reviewbot.report.headline import effort, headline, reviewed, verdict_tone
+from reviewbot.report.headline import headline, opening, verdict_tone
 from reviewbot.report.screen import Screen
 from reviewbot.report.tally import of_kind
 
@@ -28,7 +28,7 @@ def print_report(report: Report, verbose: bool = False) -> None:
     screen = Screen()
     verdict = Text(headline(report), _VERDICT_STYLES[verdict_tone(report)])
     screen.paragraph(verdict)
-    screen.paragraph(screen.prose(f"{reviewed(report)} {effort(report)}", "dim"))
+    screen.paragraph(screen.prose(opening(report), "dim"))
     for problem in report.problems:
         screen.line()
         _print_problem(screen, problem)

@@ -1,3 +1,5 @@
+import pytest
+
 from reviewbot.change.projects import sort_files
 from reviewbot.change.reading import read_change
 from reviewbot.change.targets import resolve
@@ -25,6 +27,12 @@ def test_each_changed_file_gets_its_role(repo, tmp_path):
         "tests/golden.txt": "test data",
         "conftest.py": "test",
         "setup.py": "tooling",
+        "pyproject.toml": "support",
+        "uv.lock": "support",
+        "LICENSE": "aside",
+        "docs/guide.md": "aside",
+        "pkg/README.md": "aside",
+        "pkg/prompts/greeting.md": "support",
         "docs/conf.py": "tooling",
         "README.md": "aside",
         ".github/ci.yml": "aside",
@@ -33,6 +41,53 @@ def test_each_changed_file_gets_its_role(repo, tmp_path):
         "doc/testdata/bad.go": "test data",
     }
     assert sort(repo, tmp_path, {"x": ""}, {path: f"# {path}\n" for path in roles}).roles == roles
+
+
+def test_a_file_or_inner_folder_that_holds_no_test_is_production_code_whatever_its_name(repo, tmp_path):
+    code, test = "def split(users):\n    return users\n", "def test_split():\n    pass\n"
+    files = {
+        "pkg/ab_test.py": (code, "production"),
+        "pkg/test_runs.py": (code, "production"),
+        "pkg/lab/tests/probe.py": (code, "production"),
+        "pkg/split_test.py": (test, "test"),
+        "pkg/test_fixtures.py": ("import pytest\n", "test"),
+        "pkg/test_broken.py": ("def (", "test"),
+        "app/tests/factories.py": (code, "test"),
+        "app/tests/test_app.py": (test, "test"),
+        "other/tests/check_it.py": (test, "test"),
+        "tests/base_test.py": (code, "test"),
+    }
+    roles = sort(repo, tmp_path, {"x": ""}, {path: text for path, (text, _) in files.items()}).roles
+
+    assert roles == {path: role for path, (_, role) in files.items()}
+
+
+PYTHON_SUITE = {"pyproject.toml": "", "tests/test_a.py": ""}
+GO_SUITE = {"go.mod": "module m\n", "a_test.go": "package a\n"}
+
+
+@pytest.mark.parametrize(
+    ("base", "changed", "suites"),
+    [
+        (PYTHON_SUITE, "pkg/rates.json", [("", "python")]),
+        (PYTHON_SUITE, "tests/golden.md", [("", "python")]),
+        (PYTHON_SUITE, "pkg/_vendor/six.py", [("", "python")]),
+        (PYTHON_SUITE, "scripts/release.py", [("", "python")]),
+        ({"test_a.py": ""}, "words.txt", [("", "python")]),
+        (GO_SUITE, "go.sum", [("", "go")]),
+        ({**GO_SUITE, "scripts/test_it.py": ""}, "page.tmpl", [("", "go")]),
+        ({**GO_SUITE, **PYTHON_SUITE}, "schema.json", [("", "python"), ("", "go")]),
+        ({f"a/{path}": text for path, text in PYTHON_SUITE.items()}, "a/data/x.csv", [("a", "python")]),
+        ({f"a/{path}": text for path, text in PYTHON_SUITE.items()}, "b/x.csv", []),
+        (GO_SUITE, "scripts/release.py", []),
+        (PYTHON_SUITE, "README.md", []),
+        (PYTHON_SUITE, "docs/picture.png", []),
+        (PYTHON_SUITE, ".github/workflows/ci.yml", []),
+    ],
+)
+def test_any_change_but_one_to_prose_runs_the_suites_around_it(repo, tmp_path, base, changed, suites):
+    projects = sort(repo, tmp_path, base, {changed: "x = 1\n"}).projects
+    assert [(project.folder, project.language.name) for project in projects] == suites
 
 
 def test_only_a_header_marks_a_file_as_generated(repo, tmp_path):
@@ -64,7 +119,7 @@ def test_a_project_is_the_nearest_marked_folder_that_has_tests(repo, tmp_path):
 
 
 def test_include_and_exclude_choose_the_production_code(repo, tmp_path):
-    head = {"scripts/a.py": "a", "scripts/old.py": "b", "lib.py": "c", "test_a.py": "d"}
+    head = {"scripts/a.py": "a", "scripts/old.py": "b", "lib.py": "c", "test_a.py": "def test(): pass"}
     config = Config(include=("scripts/",), exclude=("old.py",))
 
     assert sort(repo, tmp_path, {"x": ""}, head, config).roles == {

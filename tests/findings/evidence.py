@@ -41,3 +41,7 @@ def project(*runs, tests=(), **more):
     sites = tuple(Site(one.id, one.lines, one.lines, one.function, one.head_text, one.new_text) for one in reverts)
     planned = tuple(run.id for run in runs)
     return model.Evidence("", "python", sites, planned=planned, runs=runs, tests=tuple(tests), complete=True, **more)
+
+
+def suite(**more):
+    return model.Suite(project="", language="python", engine="scripted", tests=1, seconds=0, **more)

@@ -134,7 +134,7 @@ def test_an_if_turned_into_an_expression_is_not_reported_even_in_a_small_fix():
 
 def test_code_that_only_a_skipped_new_test_would_reach_is_left_to_the_caveat(repo):
     head = module("if o.flag:\n    return o.n + 1\nreturn o.n")
-    skipped = "import pytest\n\n\ndef test_flag():\n    pytest.importorskip('not_installed')\n    assert False\n"
+    skipped = "import pytest, lib\n\n\ndef test_flag():\n    assert lib.f(pytest.importorskip('not_installed'))\n"
     base = {"lib.py": module("return o.n"), "test_lib.py": suite({"lib": "lib.f(Box())"})}
     assert len(scripted.review(base, {"lib.py": head}).findings()) == 1
 

@@ -6,12 +6,13 @@ import pytest
 
 from mutators.model import Addition, Lines, Site
 from reviewbot.model.change import Suppressor
-from reviewbot.model.evidence import Alias, Problem, Regression
+from reviewbot.model.evidence import Alias, Problem, Regression, SetAside
 from reviewbot.model.experiment import Effect, Failure
-from tests.findings.evidence import SEEN, WITNESS, check, mutant, new_test, project, revert
+from tests.findings.evidence import SEEN, WITNESS, check, mutant, new_test, project, revert, suite
 from tests.scripted import concluded
 
 LOOSE = revert(2)
+SKIPPED = SetAside(test="test_lib.py::test_f", at_head="skipped", stop="skip", may_hold=(LOOSE.id,))
 UNFINISHED = Problem(name="out-of-time", cause="", cure="")
 
 
@@ -37,7 +38,7 @@ def test_a_site_is_as_grave_as_its_proof_and_the_declared_intent(run, intent, se
         project(LOOSE, blind_spot=True),
         project(LOOSE, problem=UNFINISHED),
         project(LOOSE, held_beyond_the_sites=("test_lib.py::test_f",)),
-        project(LOOSE, tests=[new_test("test_f", at_head="skipped", under_revert_all=None)]),
+        project(LOOSE, suite=suite(set_aside_tests=(SKIPPED,))),
         project(LOOSE, revert(5, "killed")),
     ],
     ids=["blind spot", "problem", "held by the old files", "skipped test", "another site is held"],
@@ -47,13 +48,27 @@ def test_a_fix_blocks_only_if_all_of_it_is_known_to_be_undoable(evidence):
 
 
 def test_a_fix_that_also_changes_data_does_not_block():
-    review = concluded(project(LOOSE), intent="fix", more_than_code=True)
+    review = concluded(project(LOOSE), intent="fix", unreviewed=("page.html",))
     assert review.summary() == [("unguarded-change", "minor", "lib.py:2")]
 
 
 def test_a_proved_major_fails_the_gate_even_where_something_else_has_no_verdict():
     assert concluded(project(revert(2, "killed"), problem=UNFINISHED)).status == 3
     assert concluded(project(revert(2, effect=SEEN), problem=UNFINISHED)).status == 1
+
+
+def test_not_even_a_witness_blocks_where_a_test_that_cannot_run_here_may_hold_the_site():
+    (finding,) = concluded(project(revert(2, effect=SEEN), suite=suite(set_aside_tests=(SKIPPED,)))).findings()
+
+    assert finding["severity"] == "minor"
+    assert "It may be held by `test_f`" in finding["message"]
+
+
+def test_a_narrowed_suite_is_not_called_whole():
+    findings = concluded(project(LOOSE, mutant(4), suite=suite(narrowed_by="pytest-args"))).findings()
+    assert ["the suite, as `pytest-args` narrows it, stays green" in found["message"] for found in findings] == [
+        True
+    ] * 2
 
 
 def test_only_invalid_experiments_give_no_verdict():

@@ -7,6 +7,7 @@ from tests.report.samples import ALIASING, CLEAN, FAILING, INCONCLUSIVE, finding
 
 R1, R2, *OTHERS = CLEAN.experiments
 SKIPPED = replace(R2, outcome="skipped", killed_by=())
+OPERATOR = replace(R2, kind="operator", outcome="survived", killed_by=())
 SHARD = Shard(index=1, count=2, review="a", evidence={})
 REGRESSION = finding(kind="regression", severity="major")
 
@@ -16,17 +17,26 @@ REGRESSION = finding(kind="regression", severity="major")
     [
         (CLEAN, "LGTM: the tests hold both changed sites and both terms"),
         (replace(CLEAN, sites=()), "LGTM: the tests hold both changed sites and both terms"),
-        (replace(CLEAN, experiments=(R1, SKIPPED)), "LGTM: the tests hold the one changed site tried"),
-        (replace(CLEAN, experiments=(SKIPPED,)), "No findings: there was no experiment worth running"),
-        (replace(CLEAN, experiments=()), "No findings: there was no experiment to run"),
+        (
+            replace(CLEAN, experiments=(R1, SKIPPED)),
+            "No blockers: the tests hold the one changed site tried; 1 changed site not tried",
+        ),
+        (replace(CLEAN, experiments=(SKIPPED,)), "No blockers: nothing was proved; 1 changed site not tried"),
+        (replace(CLEAN, experiments=()), "No blockers: there was no experiment to run"),
         (
             replace(FAILING, verdict="pass", findings=()),
-            "No findings: the tests hold 1 of 2 changed sites and 1 of 2 terms",
+            "No blockers: the tests hold 1 of 2 changed sites and 1 of 2 terms",
         ),
         (
             replace(FAILING, verdict="pass", findings=(finding(), finding(severity="note"))),
             "No blockers, 1 minor finding and 1 note: the tests hold 1 of 2 changed sites and 1 of 2 terms",
         ),
+        (
+            replace(CLEAN, unreviewed=("page.html",), suites=(replace(CLEAN.suites[0], set_aside=("a::b", "a::c")),)),
+            "No blockers: the tests hold both changed sites and both terms; 2 tests set aside; "
+            "1 changed file not reviewed",
+        ),
+        (replace(CLEAN, experiments=(OPERATOR,)), "No blockers: the tests hold 0 of 1 operator"),
         (FAILING, "Not LGTM: 1 of 2 changed sites can be put back and the tests stay green"),
         (replace(FAILING, findings=(ALIASING, finding())), "Not LGTM: a new test compares an object with itself"),
         (

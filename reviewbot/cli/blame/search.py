@@ -10,10 +10,11 @@ from pathlib import Path
 
 from mutators.model import Site, Sources
 from mutators.prose import code
+from reviewbot.change.layout import project_folder
 from reviewbot.change.model import Target
 from reviewbot.change.partial import with_all_files
 from reviewbot.change.patches import patch
-from reviewbot.change.projects import Project, project_folder
+from reviewbot.change.projects import Project
 from reviewbot.change.reading import first_parents, read_change
 from reviewbot.change.tree import GitTree
 from reviewbot.config import load_config

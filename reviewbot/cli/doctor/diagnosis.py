@@ -10,8 +10,9 @@ import msgspec
 from mutators.model import ChangedFile, Sources
 from mutators.prose import code, count, listing
 from reviewbot.change import targets
+from reviewbot.change.layout import is_marked, project_folder
 from reviewbot.change.model import Change, Target
-from reviewbot.change.projects import Project, SortedFiles, project_folder
+from reviewbot.change.projects import Project, SortedFiles
 from reviewbot.change.tree import GitTree
 from reviewbot.config import load_config, settings_in
 from reviewbot.errors import NoVerdictError, ReviewbotError
@@ -83,7 +84,7 @@ def _projects_at(folder: Path, change: Change, options: Options) -> Iterator[Pro
         if not own:
             continue
         project = _project_of(own[:: len(own) // _SAMPLE + 1], language, change, options)
-        marked = any(str(PurePosixPath(project.folder, marker)) in change.head for marker in language.markers)
+        marked = is_marked(change.head, project.folder, language)
         # A Go repository's stray script does not make it a Python project.
         natively = language.runner_module and (marked or 2 * len(own) >= _sources_in(below))
         if natively or (project.config.test_command and project.folder not in homes):

@@ -35,9 +35,9 @@ class Step:
 def steps_of(subject: Finding | ReportedExperiment, report: Report) -> list[Step]:
     if isinstance(subject, ReportedExperiment):
         green = True if subject.outcome in MISSED else False if subject.outcome in CAUGHT else None
-        return [Step(f"The whole suite, with {subject.action}", (subject.patch,), None, green)]
+        return [Step(f"The suite, with {subject.action}", (subject.patch,), None, green)]
     experiment = _first_experiment(subject, report)
-    if subject.kind == "regression":
+    if subject.kind in ("regression", "failing-test"):
         steps = [Step("The test at head", (), subject.test, False)]
         if experiment and len(subject.experiments) == 1:
             steps.append(Step(f"The test, with {experiment.action}", (experiment.patch,), subject.test, True))
@@ -48,7 +48,7 @@ def steps_of(subject: Finding | ReportedExperiment, report: Report) -> list[Step
                 "nothing-to-rerun", f"Finding {code(subject.id)} rests on no run.", "Its text says it all."
             )
         return [Step("The test at head", (), subject.test, None if subject.kind == "flaky-test" else True)]
-    whose = "The test" if subject.test else "The whole suite"
+    whose = "The test" if subject.test else "The suite"
     steps = [Step(f"{whose}, with {experiment.action}", (experiment.patch,), subject.test, True)]
     if subject.fix:
         steps.append(Step("The same, with the fix too", (subject.fix, experiment.patch), subject.test, False))

@@ -43,6 +43,7 @@ def unconfirmed(lab: Lab, outcomes: Outcomes) -> list[Run]:
     baseline, runs = outcomes.baseline, outcomes.runs
     shortlisted = {group[0].id for group in lab.shortlist(runs, lab.plan.analysis.sites)}
     coverage_missed = {run.experiment.place for run in runs if run.outcome.coverage_missed}
+    confirms_all = baseline.is_quick or bool(baseline.untraced) or baseline.survey.has_exit_hook
     sampled: set[Place] = set()
     required = []
     for run in runs:
@@ -50,7 +51,7 @@ def unconfirmed(lab: Lab, outcomes: Outcomes) -> list[Run]:
         if run.outcome.name == "uncovered":
             in_doubt = experiment.place not in sampled  # one of each function checks that coverage is right there
         else:
-            in_doubt = baseline.is_quick or bool(baseline.untraced) or not _has_known_tests(baseline, experiment)
+            in_doubt = confirms_all or not _has_known_tests(baseline, experiment)
         sampled.add(experiment.place)
         is_needed = not experiment.is_mutant or run.id in shortlisted or experiment.place in coverage_missed
         if run.missed and not run.outcome.confirmed and run.id in outcomes.decided and (is_needed or in_doubt):

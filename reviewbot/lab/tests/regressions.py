@@ -14,7 +14,7 @@ from reviewbot.model.evidence import Regression
 from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId, file_of, is_within
 from reviewbot.runners.clock import OutOfTimeError
-from reviewbot.runners.scenario import PlainTests, Result, SomeTests, WholeSuite
+from reviewbot.runners.scenario import PlainTests, Result, WholeSuite
 
 _MOST_SEARCHES = 5
 _MOST_SINGLE_TRIES = 20
@@ -31,16 +31,13 @@ def find_regressions(lab: Lab, baseline: Baseline, red: frozenset[TestId]) -> tu
     found: list[Regression] = []
     flaky: frozenset[TestId] = frozenset()
     with suppress(OutOfTimeError):
-        if new := tuple(sorted(red & baseline.new)):
-            _, flaky = repeat_alone(lab.pool, baseline, SomeTests((), new, keep_going=True, patient=True))
-        steady = tuple(sorted(red - flaky, key=lambda test: baseline.position.get(test, -1)))
-        were_green = lab.merge_base.passing(steady)
-        suspects = tuple(test for test in steady if test in were_green)
+        in_order = tuple(sorted(red, key=lambda test: baseline.position.get(test, -1)))
+        were_green = lab.merge_base.passing(in_order)
+        suspects = tuple(test for test in in_order if test in were_green)
         red_apart: frozenset[TestId] = frozenset()
         if suspects:
-            red_apart, also_flaky = repeat_alone(lab.pool, baseline, PlainTests((), suspects, keep_going=True))
-            flaky |= also_flaky
-        lost_with_their_file = tuple(sorted(test for test in were_green if file_of(test) in steady))
+            red_apart, flaky = repeat_alone(lab.pool, baseline, PlainTests((), suspects, keep_going=True))
+        lost_with_their_file = tuple(sorted(test for test in were_green if file_of(test) in in_order))
         found += _red_apart(lab, tuple(test for test in suspects if test in red_apart) + lost_with_their_file)
         found += _red_only_in_the_suite(lab, baseline, frozenset(suspects) - red_apart - flaky)
     return tuple(found), Trust(flaky=flaky)
