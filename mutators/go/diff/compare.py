@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mutators.align import align, resemblance
+from mutators.forks import MOST_FORKS, Fork, stretches
 from mutators.go.diff.differences import Difference, text_of
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.imports import line_removal
@@ -22,6 +23,7 @@ from mutators.go.syntax.nodes import (
     opening,
     operator,
     shape,
+    terminates,
     unwrap,
 )
 from mutators.go.syntax.source import Source, parts, statements
@@ -49,6 +51,7 @@ _TRANSPARENT = (
     "var_declaration",
     "var_spec",
 )
+_LOOP_JUMPS = ("break_statement", "continue_statement")
 
 
 class _Sibling(NamedTuple):
@@ -225,8 +228,20 @@ class Differ:
         Deleted ones that give way to added ones are one difference. Any other that is deleted or added stands alone.
         """
         before, after = _siblings(self.base, old), _siblings(self.head, new)
-        rows = align(before, after, lambda sibling: sibling.shape, self._similarity)
         previous = opening(holder) or holder.children[0]
+        forks = _forks(self.base, before, after), _forks(self.head, after, before)
+        for old_part, new_part, is_swapped in stretches(*forks):
+            olds, news = before[old_part], after[new_part]
+            if is_swapped:
+                yield self.replaced([sibling.node for sibling in olds], [sibling.node for sibling in news])
+            else:
+                yield from self._aligned(olds, news, previous, holder)
+            if news:
+                previous = news[-1].node
+
+    def _aligned(self, old: list[_Sibling], new: list[_Sibling], previous: Node, holder: Node) -> Iterator[Difference]:
+        """Compare siblings that follow the node `previous` at head."""
+        rows = align(old, new, lambda sibling: sibling.shape, self._similarity)
         for is_paired, group in groupby(rows, key=all):
             run = list(group)
             old_nodes = [sibling.node for sibling, _ in run if sibling]
@@ -272,8 +287,25 @@ def _siblings(source: Source, nodes: list[Node]) -> list[_Sibling]:
     return [_Sibling(node, shape(source, node)) for node in nodes if node.type != "empty_statement"]
 
 
-def _without_punctuation(tokens: Shape) -> list[str]:
-    return [token for token in tokens if token[:1].isalnum() or token[:1] in '"`_']
+def _forks(source: Source, block: list[_Sibling], other_version: list[_Sibling]) -> list[Fork]:
+    """Return a fork for each `if` and `else if` among those of a block's statements that the other version lacks."""
+    unchanged = {sibling.shape for sibling in other_version}
+    forks: list[Fork] = []
+    for place, sibling in enumerate(block):
+        clause = None if sibling.shape in unchanged else sibling.node
+        while clause and clause.type == "if_statement" and len(forks) < MOST_FORKS:
+            taken, following = child(clause, "consequence"), clause.child_by_field_name("alternative")
+            loop_jumps = [last for last in statements(taken)[-1:] if last.type in _LOOP_JUMPS]
+            takes_the_rest = following is None and (terminates(source, taken) or bool(loop_jumps))
+            otherwise = [later.node for later in block[place + 1 :]] if takes_the_rest else [following]
+            first, second = (_without_punctuation(shape(source, *arm)) for arm in ([taken], otherwise))
+            forks.append(Fork(place, shape(source, *_header_of(clause)), first, second, takes_the_rest))
+            clause = following
+    return forks
+
+
+def _without_punctuation(tokens: Shape) -> Shape:
+    return tuple(token for token in tokens if token[:1].isalnum() or token[:1] in '"`_')
 
 
 def _header_of(node: Node) -> list[Node]:

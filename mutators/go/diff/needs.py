@@ -136,7 +136,7 @@ def _is_value_of(binding: Binding, node: Node) -> bool:
 
 
 def _variables(siblings: list[Difference]) -> Iterator[Link]:
-    """A variable's declaration goes with its uses."""
+    """A variable's declaration goes with its uses. A use of a new one can go alone."""
     for declarer in siblings:
         old, new = _declared(declarer.before, declarer.old), _declared(declarer.after, declarer.new)
         unchanged = {name for name in old.keys() & new.keys() if not _retyped(declarer, old[name], new[name])}
@@ -144,10 +144,7 @@ def _variables(siblings: list[Difference]) -> Iterator[Link]:
             if name in unchanged:
                 continue
             uses = _until_redeclared(binding)
-            users = [sibling for sibling in siblings if any(any_contains(sibling.new, use) for use in uses)]
-            yield from ((declarer, user) for user in users)
-            if users and not binding.is_parameter and all(any_contains(users[0].new, use) for use in binding.uses):
-                yield users[0], declarer
+            yield from ((declarer, user) for user in siblings if any(any_contains(user.new, use) for use in uses))
         for name, binding in old.items():
             if name in unchanged:
                 continue
@@ -225,8 +222,22 @@ def _merges(siblings: list[Difference]) -> Iterator[Link]:
                 continue
             header = range(neighbour.start_byte, (opening(neighbour) or neighbour).start_byte)
             for other in siblings:
-                if other.old and other.new and other.edit.start in header:
+                if other.old and other.new and other.edit.start in header and _takes_over(deleted, other, neighbour):
                     yield from _both_ways(deleted, other)
+
+
+def _takes_over(deleted: Difference, condition: Difference, branch: Node) -> bool:
+    """Whether a branch does what a deleted one did, or its changed condition asks about the same things."""
+    gone, head, base = deleted.old[0], condition.source, deleted.base
+    if shape(base, *_body_of(gone)) == shape(head, *_body_of(branch)):
+        return True
+    end = (opening(gone) or gone).start_byte
+    asked = identifiers(base, *(part for part in parts(gone) if part.end_byte <= end))
+    return not asked.isdisjoint(identifiers(head, *condition.new, *parts(branch)[:1]))
+
+
+def _body_of(branch: Node) -> list[Node]:
+    return statements(branch.child_by_field_name("consequence") or branch)
 
 
 def _statement_shapes(source: Source, nodes: tuple[Node, ...]) -> _StatementShapes:

@@ -8,7 +8,7 @@ from mutators.edits import apply
 from mutators.go.diff.deletions import Deletion, Deletions
 from mutators.go.diff.differences import Difference
 from mutators.go.syntax import imports
-from mutators.go.syntax.nodes import COMPOUND, SWITCHES, cases, child, opening, statement_of
+from mutators.go.syntax.nodes import COMPOUND, SWITCHES, cases, child, declared_names, opening, statement_of
 from mutators.go.syntax.scopes import Binding, Scopes
 from mutators.go.syntax.source import Source, find, parts
 from mutators.model import Edit, Edits
@@ -18,13 +18,18 @@ def revert(differences: Sequence[Difference], deletions: Deletions, head: dict[s
     """Return the edits that revert these differences and restore the deleted code and imports that they need."""
     edits: dict[str, list[Edit]] = {}
     origins: dict[str, list[Source]] = {}  # the base files whose code a file gets, and so whose imports
-    restored: dict[Node, Deletion] = {}
+    restored: dict[Node | Deletion, Deletion] = {}
     for difference in differences:
         edits.setdefault(difference.source.path, []).append(difference.edit)
         origins.setdefault(difference.source.path, []).append(difference.base)
-        restored |= {deletion.node: deletion for deletion in deletions.needed_by(difference.base, difference.old)}
+        for deletion in deletions.needed_by(difference.base, difference.old):
+            # `var a, b int` comes back once, and the fields `a, b int` one by one.
+            restored[deletion if deletion.owner else deletion.node] = deletion
+    replaced = {node for difference in differences for node in difference.new}
     files = dict(head)
     for deletion in restored.values():
+        if deletion.owner and deletion.owner.node in replaced:
+            continue  # the whole type goes back, and has the member
         origin = deletion.declaration.source
         path = deletion.owner.source.path if deletion.owner else origin.path
         if path not in files:
@@ -50,7 +55,10 @@ def _restoration(deletion: Deletion, source: Source) -> Edit:
         return source.insert(len(source.data), f"\n{deletion.declaration.standalone()}\n")
     # A member goes at the end, so that no comment or member on the first line is in the way.
     brace = list(find(child(deletion.owner.node, "type"), "}"))[-1].start_byte
-    text = f"\t{deletion.declaration.source.text(deletion.node)}\n"
+    origin, member = deletion.declaration.source, deletion.node
+    text = f"\t{origin.text(member)}\n"
+    if len(declared_names(member)) > 1:
+        text = f"\t{deletion.name} {origin.field(member, 'type')} {origin.field(member, 'tag')}".rstrip() + "\n"
     starts_its_line = source.line_start(brace) + len(source.indent(brace)) == brace
     return source.insert(brace, text if starts_its_line else f"\n{text}")
 

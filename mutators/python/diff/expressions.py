@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import libcst as cst
 
 from mutators.align import align, resemblance
+from mutators.forks import swapped
 from mutators.python.diff.differences import AlignedRow, Difference, Versions, group_rows
+from mutators.python.diff.forks import fork_of
 from mutators.python.syntax import splices
 from mutators.python.syntax.nodes import (
     COMPREHENSIONS,
@@ -111,11 +113,14 @@ def _compare_fields(versions: Versions, old: Node, new: Node) -> list[Difference
             ):
                 return None
             found += [_replacement(versions, old_part, new_part)] if inner is None else inner
-    swapped = type(old) is cst.IfExp and len(found) > 1 and _has_moved_part(old, new)
-    return None if swapped else found
+    if type(old) is cst.IfExp and type(new) is cst.IfExp and len(found) > 1 and _has_moved_part(old, new):
+        return None
+    return found
 
 
-def _has_moved_part(old: Node, new: Node) -> bool:
+def _has_moved_part(old: cst.IfExp, new: cst.IfExp) -> bool:
+    if any(swapped([fork_of(old)], [fork_of(new)])):
+        return True
     before, after = [*map(fingerprint, children(old))], [*map(fingerprint, children(new))]
     return any(one != other and one in after for one, other in zip(before, after, strict=True))
 

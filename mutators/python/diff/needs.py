@@ -10,21 +10,26 @@ import libcst as cst
 
 from mutators.python.diff.differences import Difference
 from mutators.python.diff.signatures import Need
-from mutators.python.syntax.files import FileVersion, blocks_of
+from mutators.python.syntax.binding import binding_statement, is_bound_at
+from mutators.python.syntax.files import FileVersion, blocks_of, defined_name
+from mutators.python.syntax.hints import is_bare_annotation
 from mutators.python.syntax.nodes import JUMPS, Node, dotted, fingerprint, last_name, statements, walk
 from mutators.python.syntax.scopes import (
     assigned_targets,
     attributes_of,
-    block_around,
+    bound_by,
     enclosing,
     local_stores,
+    qualified_name,
     reads_of,
     scope_of,
     statement_of,
+    variables,
 )
-from mutators.python.syntax.source import Source
 
 _PIECES = (cst.Call, cst.Comparison, cst.Assign, cst.AugAssign, cst.Del)
+_INSPECTIONS = ("len", "type", "str", "repr", "id")  # two sites call these on one value by chance, and to no effect
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +61,8 @@ class _SiteSide:
         """The fingerprints by which code that moved from one site to another is recognised."""
         whole = [node for node in self.nodes if type(node) in JUMPS or blocks_of(node)]
         whole += [last for node in self.nodes if type(node) is cst.Else for last in statements(node.body)[-1:]]
-        return {fingerprint(node) for node in [*whole, *(node for node in self.inside if type(node) in _PIECES)]}
+        inner = [node for node in self.inside if type(node) in _PIECES and dotted(node) not in _INSPECTIONS]
+        return {fingerprint(node) for node in [*whole, *inner]}
 
 
 _Sides = tuple[_SiteSide, _SiteSide]
@@ -90,15 +96,15 @@ def _mutual(one: _SiteSide, other: _SiteSide) -> list[Need]:
 
 
 def _definer_and_users(definer: _SiteSide, users: list[_SiteSide], is_new: bool) -> Iterator[Need]:
-    """Tie a site that defines a name to the sites that use it. Of several new users, each can be put back alone."""
+    """Tie a site that defines a name to the sites that use it. A use of a new name can be put back alone."""
     for user in users:
         yield definer.difference, user.difference
-        if not is_new or len(users) == 1:
+        if not is_new:
             yield user.difference, definer.difference
 
 
 def _by_locals(group: list[_Sides]) -> Iterator[Need]:
-    """Tie the sites of one scope that bind a name to those that read it."""
+    """Tie the sites of one scope that give a name its first value to those that read it."""
     stores = [_stores_by_name(side.scope) for side in group[0]]
     sole_definers: list[dict[str, list[_SiteSide]]] = [{}, {}]  # of the names that no unchanged code binds
     for version, opposite in ((_OLD, _NEW), (_NEW, _OLD)):
@@ -109,13 +115,16 @@ def _by_locals(group: list[_Sides]) -> Iterator[Need]:
             for name in stored:
                 definers_of.setdefault(name, []).append(both[version])
         for name, definers in definers_of.items():
-            changed = {store: side for side in definers for store in stores[version][name] if store in side.inside}
-            stable = [store for store in stores[version][name] if store not in changed]
-            readers = [side for side in sides if name in side.reads]
-            for definer, users in _users_by_definer(readers, changed, stable).items():
+            every_store = stores[version][name]
+            changed = {store: side for side in definers for store in every_store if store in side.inside}
+            stable = [store for store in every_store if store not in changed]
+            # A site that reads the name before it binds it only updates a value that is there without it.
+            first_values = {store: side for store, side in changed.items() if not _takes_in(side, name, every_store)}
+            readers = [side for side in sides if name in side.reads and _takes_in(side, name, every_store)]
+            for definer, users in _users_by_definer(readers, first_values, stable).items():
                 yield from _definer_and_users(definer, users, is_new=version == _NEW)
-            if not stable:
-                sole_definers[version][name] = definers
+            if not stable and _is_read_outside(definers, name):
+                sole_definers[version][name] = list(dict.fromkeys(first_values.values()))
     for name in sole_definers[_OLD].keys() & sole_definers[_NEW].keys():
         for old, new in product(sole_definers[_OLD][name], sole_definers[_NEW][name]):
             yield from _mutual(old, new)
@@ -146,25 +155,38 @@ def _names_stored(side: _SiteSide, stores: dict[str, list[Node]]) -> set[str]:
     return {dotted(node) for node in side.inside if type(node) is cst.Name and node in stores.get(node.value, ())}
 
 
+def _takes_in(side: _SiteSide, name: str, stores: list[Node]) -> bool:
+    """Whether a site may read a value of the name that it has not itself bound."""
+    source = side.file.source
+    own = [store for store in stores if store in side.inside]
+    updated = {node.target for node in side.inside if type(node) is cst.AugAssign}
+    mentions = [found for node in side.nodes for found in variables(node) if dotted(found) == name]
+    return name in side.reads and any(
+        not any(is_bound_at(source, store, source.span(mention).start) for store in own)
+        for mention in mentions
+        if mention in updated or mention not in own
+    )
+
+
+def _is_read_outside(definers: list[_SiteSide], name: str) -> bool:
+    """Whether a name matters beyond the sites that bind it, unlike the variable of a loop that is added whole."""
+    mentions = (found for found in variables(definers[0].scope) if dotted(found) == name)
+    return any(all(mention not in side.inside for side in definers) for mention in mentions)
+
+
 def _required_stores(user: _SiteSide, changed: list[Node], stable: list[Node]) -> list[Node]:
     """Return the stores in other sites without which the user would find no value in the name."""
     source, position = user.file.source, user.file.source.span(user.nodes[0]).start
-    if any(_surely_runs_before(source, store, position) for store in stable):
+    if any(is_bound_at(source, store, position) for store in stable):
         return []
     others = [store for store in changed if store not in user.inside]
-    fresh = [store for store in others if dotted(store) not in reads_of([statement_of(source, store)])]
-    if first := [store for store in fresh if _surely_runs_before(source, store, position)]:
-        return [store for store in others if source.span(first[0]).start <= source.span(store).start < position]
+    if sure := [store for store in others if is_bound_at(source, store, position)]:
+        # One store is enough, or all those of one statement that binds the name in each of its arms.
+        first = min(sure, key=lambda store: source.span(store).start)
+        return [store for store in sure if binding_statement(source, store) is binding_statement(source, first)]
     if any(source.span(store).start < position for store in stable):
         return []
     return [store for store in others if source.span(store).start < position] or ([] if stable else others)
-
-
-def _surely_runs_before(source: Source, store: Node, position: int) -> bool:
-    statement = statement_of(source, store)
-    is_confined = type(statement) in (cst.ExceptHandler, cst.For, cst.MatchCase)
-    extent = statement if is_confined else block_around(source, store)
-    return source.span(store).start < position <= source.span(extent).end
 
 
 def _by_moved_code(group: list[_Sides]) -> Iterator[Need]:
@@ -186,9 +208,13 @@ def _by_placeholders(group: list[_Sides]) -> Iterator[Need]:
         for default in sides:
             if type(default.parent) is cst.Param and [dotted(node) for node in default.nodes] == ["None"]:
                 name = default.parent.name.value
-                for other in sides:
-                    if any(dotted(target) == name for node in other.inside for target in assigned_targets(node)):
-                        yield from _mutual(default, other)
+                assigners = [side for side in sides if name in bound_by(side.nodes)]
+                if assigners:  # any after the first only work on the value
+                    yield from _mutual(default, min(assigners, key=_position))
+
+
+def _position(side: _SiteSide) -> int:
+    return side.file.source.span(side.nodes[0]).start
 
 
 def _by_moved_statements(sides: list[_Sides]) -> Iterator[Need]:
@@ -215,10 +241,41 @@ def _by_attributes(sides: list[_Sides]) -> Iterator[Need]:
         for both in sides:
             for name in attributes_of(both[version].nodes) - _attributes_set(both[version]):
                 users.setdefault(name, []).append(both[version])
+        setters: dict[str, list[_SiteSide]] = {}
         for both in sides:
             for name in _attributes_set(both[version]):
                 if not re.search(rf"\.{name}\b", both[opposite].file.source.text):
-                    yield from _definer_and_users(both[version], users.get(name, []), is_new=version == _NEW)
+                    setters.setdefault(name, []).append(both[version])
+        for name, found in setters.items():
+            for definer in _first_setters(name, found) if version == _NEW else found:
+                later = [setter for setter in found if setter is not definer and _reads_attribute(setter, name)]
+                yield from _definer_and_users(definer, [*users.get(name, []), *later], is_new=version == _NEW)
+
+
+def _first_setters(name: str, setters: list[_SiteSide]) -> list[_SiteSide]:
+    """Return the sites without which an object lacks an attribute: those in a constructor, if there are any."""
+    first_in: dict[Node, _SiteSide] = {}
+    for setter in sorted(setters, key=_position):
+        owner = qualified_name(setter.file.source, setter.scope).rpartition(".")[0]
+        default = setter.file.definitions.get(f"{owner}.{name}")
+        if (default is None or is_bare_annotation(default)) and not _reads_attribute(setter, name):
+            is_sure = setter.parent is getattr(setter.scope, "body", None)
+            first_in.setdefault(setter.scope if is_sure else setter.nodes[0], setter)
+    found = list(first_in.values())
+    return [setter for setter in found if defined_name(setter.scope) in _CONSTRUCTORS] or found
+
+
+def _reads_attribute(side: _SiteSide, name: str) -> bool:
+    """Whether a site reads an attribute before it sets it, as `if self.a: self.a = 0` does."""
+    source = side.file.source
+    ends = {
+        target: source.span(statement_of(source, node)).end
+        for node in side.inside
+        for target in assigned_targets(node)
+        if type(node) is not cst.AugAssign and type(target) is cst.Attribute and target.attr.value == name
+    }
+    mentions = [node for node in side.inside if type(node) is cst.Attribute and node.attr.value == name]
+    return any(node not in ends and source.span(node).start < min(ends.values()) for node in mentions)
 
 
 def _attributes_set(side: _SiteSide) -> set[str]:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import libcst as cst
 
 from mutators.align import align, resemblance
+from mutators.forks import stretches
 from mutators.python.arid import is_logging
 from mutators.python.diff.clauses import compare_clauses, compare_decorators
-from mutators.python.diff.differences import ChangedSignature, Versions, group_rows
+from mutators.python.diff.differences import ChangedSignature, RowGroup, Versions, group_rows
 from mutators.python.diff.expressions import compare_expressions, wraps
+from mutators.python.diff.forks import forks_in
 from mutators.python.diff.namespaces import compare_imports, pair_definitions
 from mutators.python.diff.placing import replace_statements, restore
 from mutators.python.diff.signatures import calling_convention, compare_defaults
@@ -43,7 +45,7 @@ def compare_blocks(versions: Versions, old: Node, new: Node) -> None:
     pairs: list[tuple[Node, Node]] = []
     if not in_function:
         pairs, olds, news = pair_definitions(versions, old, new, olds, news)
-    groups = group_rows(align(olds, news, fingerprint, _similarity))
+    groups = _line_up(olds, news)
     pairs += [(before[0], after[0]) for before, after, is_pair in groups if is_pair]
     gaps = [(before, after) for before, after, is_pair in groups if not is_pair]
     if type(new) is cst.SimpleStatementSuite and gaps and type(versions.head.source.parent(new)) is not cst.ClassDef:
@@ -56,6 +58,16 @@ def compare_blocks(versions: Versions, old: Node, new: Node) -> None:
     for olds, news in gaps:
         _record_unpaired(versions, olds, news, (old, new), keeps_one=bool(pairs))
     compare_imports(versions, old, new)
+
+
+def _line_up(olds: list[Node], news: list[Node]) -> list[RowGroup]:
+    groups = []
+    for old, new, is_swapped in stretches(forks_in(olds, news), forks_in(news, olds)):
+        if is_swapped:
+            groups.append(RowGroup(olds[old], news[new], is_pair=False))
+        else:
+            groups += group_rows(align(olds[old], news[new], fingerprint, _similarity))
+    return groups
 
 
 def compare_statements(versions: Versions, old: Node, new: Node) -> None:

@@ -5,6 +5,7 @@ No types are known. A method is taken to run when a test reaches both its class 
 
 import ast
 import builtins
+import gc
 import posixpath
 import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
@@ -53,9 +54,15 @@ class _Searched(NamedTuple):
 
 
 def may_reach(sources: Sources, tests: Collection[str], spans: Collection[Lines]) -> Mapping[str, frozenset[Lines]]:
-    graph = _Graph(sources, {test.partition("::")[0] for test in tests})
-    starts = {test: graph.start(test) for test in tests}
-    return spans_reached(starts, {span: graph.holders(span) for span in spans}, graph.edges)
+    was_collecting = gc.isenabled()
+    gc.disable()  # it would scan the growing heap of syntax trees again and again, which doubles the time
+    try:
+        graph = _Graph(sources, {test.partition("::")[0] for test in tests})
+        starts = {test: graph.start(test) for test in tests}
+        return spans_reached(starts, {span: graph.holders(span) for span in spans}, graph.edges)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 class _Graph:
@@ -136,6 +143,9 @@ class _Graph:
     def _of_names(self, definition: Definition) -> Iterator[Edge]:
         index, module, uses = self._index, definition.module, definition.uses
         yield from (Edge(_Fact("attribute", name)) for name in uses.attributes)
+        # In a class's own statements and in the decorators of its methods, a bare name may be a method.
+        owner = definition.owner if definition.owner and definition.decorators else definition
+        yield from (Edge(member) for member in owner.members if member.name in uses.references)
         is_test_code = index.is_test(module.path)
         for name in uses.references:
             first, dot, rest = name.partition(".")
@@ -144,9 +154,6 @@ class _Graph:
             yield from _edges_to(
                 target for full_name in full_names for target in index.imported(full_name, module.path)
             )
-            # In a class's own statements and in decorators, a bare name may be a method.
-            for owner in filter(None, (definition, definition.owner if definition.decorators else None)):
-                yield from (Edge(member) for member in owner.members if member.name == first)
             for full_name in full_names | index.full_names(module, name) if is_test_code else ():
                 if full_name.startswith(_RUNS_ANY_CODE):
                     yield Edge(EVERYTHING)
@@ -192,7 +199,9 @@ class _Graph:
     def _of_members(self, owner: Definition) -> Iterator[Edge]:
         classes, foreign_bases = self._index.lineage(owner)
         for base in classes:
-            for member in base.members:
+            yield Edge(_Searched(owner), _Searched(base))
+            # A base is reached too, and its methods with it. Only a foreign base beside it may call more of them.
+            for member in base.members if base is owner or foreign_bases != self._index.lineage(base)[1] else ():
                 if self._is_test(member):
                     continue
                 if _fixture_decorator(member):
@@ -203,7 +212,6 @@ class _Graph:
                     # `getattr(visitor, f"visit_{kind}")` gives only the start of the name.
                     starts = [member.name[: found.end()] for found in re.finditer(r"(?<=[^_])_", member.name)]
                     yield from (Edge(member, _Fact("attribute", name)) for name in (member.name, *starts))
-            yield Edge(_Searched(owner), _Searched(base))
 
     def _is_called_implicitly(self, member: Definition, foreign_bases: Collection[str]) -> bool:
         name = member.name

@@ -26,6 +26,7 @@ class OutlineIndex:
         self.naming, self._locate = suite.naming, cache(suite.locate)
         self.paths = frozenset(path for path in self.tree.paths() if path.endswith(".py"))
         self._outlines: dict[str, Outline | None] = {}
+        self._derived_in = cache(self._read_derived)
         self._resolving: set[tuple[Outline, str]] = set()
         self._lineages: dict[Definition, tuple[list[Definition], set[str]]] = {}
 
@@ -46,10 +47,10 @@ class OutlineIndex:
         found: list[Target] = []
         for binding in module.bindings.get(first, ()):
             found.append(binding)
-            for full_name in _full_names(binding, first):
+            for full_name in binding.imports.get(first, ()):
                 found += self.imported(full_name + dot + rest, module.path)
         for star in module.bindings.get("*", ()):
-            for full_name in _full_names(star, "*"):
+            for full_name in star.imports.get("*", ()):
                 source = self.path_of(full_name, module.path)
                 if source and (passed_on := self._in_module(source, name)):
                     found += [star, *passed_on]
@@ -89,9 +90,9 @@ class OutlineIndex:
         """Expand a name through the module's imports: `np.array` becomes `numpy.array`."""
         first, dot, rest = name.partition(".")
         if first not in module.bindings:
-            stars = [full for star in module.bindings.get("*", ()) for full in _full_names(star, "*")]
+            stars = [full for star in module.bindings.get("*", ()) for full in star.imports.get("*", ())]
             return {name, *(f"{star}.{name}" for star in stars)}
-        return {full + dot + rest for binding in module.bindings[first] for full in _full_names(binding, first)}
+        return {full + dot + rest for binding in module.bindings[first] for full in binding.imports.get(first, ())}
 
     def lineage(self, definition: Definition) -> tuple[list[Definition], set[str]]:
         """Return a class with its bases in the repository, and the full names of its other bases."""
@@ -111,12 +112,18 @@ class OutlineIndex:
         found = [base]
         for current in found:
             for path in {current.module.path, *self.may_register_with(current.name)}:
-                module = self.outline(path)
-                for statement in module.statements if module else ():
-                    is_derived = isinstance(statement.node, ast.ClassDef) and statement.node.bases
-                    if is_derived and statement not in found and current in self.lineage(statement)[0]:
-                        found.append(statement)
+                found += [heir for heir in self._derived_in(path).get(current, ()) if heir not in found]
         return found[1:]
+
+    def _read_derived(self, path: str) -> dict[Definition, list[Definition]]:
+        """Return a module's classes by each of their direct bases."""
+        module = self.outline(path)
+        found: dict[Definition, list[Definition]] = {}
+        for statement in module.statements if module else ():
+            for name in map(root, getattr(statement.node, "bases", ())):
+                for base in self.definitions(statement.module, name):
+                    found.setdefault(base, []).append(statement)
+        return found
 
     def may_register_with(self, name: str) -> list[str]:
         """List the files that may use this name in a decorator, as a base class, or in a call at their top level."""
@@ -158,10 +165,3 @@ class OutlineIndex:
                     if any(path in self.imported(name, importer) for name in names):
                         return True
         return False
-
-
-def _full_names(binding: Definition, name: str) -> list[str]:
-    """Return what an import binds to this name, and nothing for any other statement."""
-    if binding.name:
-        return []
-    return [full_name for bound, full_name in binding.uses.imports if bound == name]

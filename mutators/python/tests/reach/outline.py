@@ -32,7 +32,7 @@ class Definition:
     guards: tuple[ast.stmt, ...] = ()  # the `if` and `try` statements around it
     owner: "Definition | None" = None
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Return the name of a function or class, and "" for any other statement."""
         return self.node.name if isinstance(self.node, DEFINITIONS) else ""
@@ -52,9 +52,17 @@ class Definition:
         return [parameter.arg for parameter in (*self.node.args.args, *self.node.args.kwonlyargs)]
 
     @cached_property
+    def imports(self) -> dict[str, list[str]]:
+        """The full names that this statement imports into its module, by the name that each gets."""
+        found: dict[str, list[str]] = {}
+        for name, full_name in () if self.name else self.uses.imports:
+            found.setdefault(name, []).append(full_name)
+        return found
+
+    @cached_property
     def bound_names(self) -> list[str]:
         if isinstance(self.node, IMPORTS):
-            return [name for name, _ in imported_names(self.node, self.module.path)]
+            return list(self.imports)
         return [self.name] if self.name else list(_stored_names(self.node))
 
     @cached_property

@@ -61,6 +61,14 @@ CHANGES = {
         "type T struct{ a int; b string }\nfunc F(t T) int { return len(t.b) }",
         "type T struct{ a int }\nfunc F(t T) int { return t.a }",
     ),
+    "a type that became generic and lost fields": (
+        "type X struct{ A int; B, C int }",
+        "type X[T any] struct{ A T }",
+    ),
+    "one of two fields that shared a line": (
+        "type T struct{ a, b int }\nfunc F(t T) int { return t.b }",
+        "type T struct{ a int }\nfunc F(t T) int { return t.a }",
+    ),
     "results": (
         "func f() int { return 1 }\nfunc G() int {\nn := f()\nreturn n\n}",
         "func f() (int, error) { return 1, nil }\n"

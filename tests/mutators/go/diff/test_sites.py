@@ -113,8 +113,8 @@ def groups(base, head):
     return {names[site.key]: sorted(names[key] for key in site.needs) for site in found}
 
 
-def test_a_new_variable_goes_with_its_only_use():
-    assert groups(body("return a"), body("x := g()\nreturn x")) == {"x := g()": ["x"], "x": ["x := g()"]}
+def test_a_new_variable_goes_with_its_use_which_can_also_go_alone():
+    assert groups(body("return a"), body("x := g()\nreturn x")) == {"x := g()": ["x"], "x": []}
 
 
 def test_the_uses_of_a_shared_variable_go_back_one_by_one():
@@ -223,6 +223,27 @@ def test_a_deleted_branch_goes_with_the_condition_beside_it_that_took_over():
     head = "{}if b == 1 || a == 1 { return 0 }\nreturn a"
     assert all(groups(body(base.replace("{}", "")), body(head.replace("{}", ""))).values())
     assert not any(groups(body(base.replace("{}", "g()\n")), body(head.replace("{}", "g()\n"))).values())
+
+
+def test_a_deleted_branch_and_an_unrelated_condition_beside_it_go_back_one_by_one():
+    base = "if a == 1 { return 0 }\nif b > 1 { return 2 }\nreturn a"
+    assert groups(body(base), body("if b >= 1 { return 2 }\nreturn a")) == {"-if a == 1 { return 0 }": [], "b >= 1": []}
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        ("if a > 0 { return 1 } else { return 2 }", "if full(a) { return 2 } else { return 1 }"),
+        ("if a > 0 { return g(a, b) }\nh(b)\nreturn 2", "if a < 0 {\nh(b)\nreturn 3\n}\nreturn g(a, b, 1)"),
+        (
+            "if b > 0 { h() } else if a > 0 { g(1) } else { g(2) }",
+            "if b > 0 { h() } else if a < 0 { g(2) } else { g(1) }",
+        ),
+        ("if a > 0 { g(a, b) }", "if a < 0 { return }\ng(a, b)"),
+    ],
+)
+def test_a_flipped_condition_and_its_swapped_arms_are_one_site(base, head):
+    assert sites(body("k(1)\n" + base), body("k(2)\n" + head)) == [("2", "1"), (head, base)]
 
 
 def test_the_return_that_a_new_result_needs_stays_with_its_signature():

@@ -91,9 +91,9 @@ def test_a_deleted_special_method_is_a_site():
     assert AnalysedChange(base, "class C:\n    x = 1\n").reverted(0) == base
 
 
-def test_a_new_local_goes_with_its_only_use():
+def test_a_new_local_goes_with_its_use_which_can_also_go_alone():
     change = in_function("g(a)\nh(b)", "c = a.strip()\ng(c)\nh(b + 1)")
-    assert [change.group(index) for index in range(3)] == [[0, 1], [0, 1], [2]]
+    assert [change.group(index) for index in range(3)] == [[0, 1], [1], [2]]
 
 
 def test_each_of_several_uses_of_a_new_local_can_go_alone():
@@ -122,7 +122,7 @@ NEW_SIGNATURE = "def g(a, b):\n    return a + b\ndef f():\n    return g(1, 2)\n"
 
 def test_a_signature_goes_with_its_uses_and_callers():
     change = AnalysedChange(SIGNATURE, NEW_SIGNATURE)
-    assert [change.group(index) for index in range(3)] == [[0, 1, 2]] * 3
+    assert [change.group(index) for index in range(3)] == [[0, 1, 2], [1], [0, 1, 2]]
     assert change.reverted() == SIGNATURE
 
 
