@@ -115,12 +115,12 @@ def _by_locals(group: list[_Sides]) -> Iterator[Need]:
             for name in stored:
                 definers_of.setdefault(name, []).append(both[version])
         for name, definers in definers_of.items():
-            every_store = stores[version][name]
-            changed = {store: side for side in definers for store in every_store if store in side.inside}
+            every_store = set(stores[version][name])
+            changed = {store: side for side in definers for store in every_store & side.inside}
             stable = [store for store in every_store if store not in changed]
-            # A site that reads the name before it binds it only updates a value that is there without it.
-            first_values = {store: side for store, side in changed.items() if not _takes_in(side, name, every_store)}
             readers = [side for side in sides if name in side.reads and _takes_in(side, name, every_store)]
+            # A site that reads the name before it binds it only updates a value that is there without it.
+            first_values = {store: side for store, side in changed.items() if side not in readers}
             for definer, users in _users_by_definer(readers, first_values, stable).items():
                 yield from _definer_and_users(definer, users, is_new=version == _NEW)
             if not stable and _is_read_outside(definers, name):
@@ -155,13 +155,13 @@ def _names_stored(side: _SiteSide, stores: dict[str, list[Node]]) -> set[str]:
     return {dotted(node) for node in side.inside if type(node) is cst.Name and node in stores.get(node.value, ())}
 
 
-def _takes_in(side: _SiteSide, name: str, stores: list[Node]) -> bool:
+def _takes_in(side: _SiteSide, name: str, stores: set[Node]) -> bool:
     """Whether a site may read a value of the name that it has not itself bound."""
     source = side.file.source
-    own = [store for store in stores if store in side.inside]
+    own = stores & side.inside
     updated = {node.target for node in side.inside if type(node) is cst.AugAssign}
     mentions = [found for node in side.nodes for found in variables(node) if dotted(found) == name]
-    return name in side.reads and any(
+    return any(
         not any(is_bound_at(source, store, source.span(mention).start) for store in own)
         for mention in mentions
         if mention in updated or mention not in own

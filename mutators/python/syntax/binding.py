@@ -1,26 +1,36 @@
 """Where a local name is sure to have a value."""
 
+from functools import lru_cache
+
 import libcst as cst
 
 from mutators.python.syntax.files import blocks_of
 from mutators.python.syntax.nodes import BLOCKS, DEFINITIONS, JUMPS, Node, dotted, members
 from mutators.python.syntax.scopes import block_around, bound_names, statement_of
-from mutators.python.syntax.source import Source
+from mutators.python.syntax.source import Source, Span
 
 _CONFINING = (cst.ExceptHandler, cst.For, cst.MatchCase)  # their targets may have no value after them
 
 
 def is_bound_at(source: Source, store: Node, position: int) -> bool:
     """Whether this store, or one in another arm of the same statement, has run whenever `position` is reached."""
-    own = statement_of(source, store)
-    has_run = source.span(own).end if isinstance(own, cst.BaseSmallStatement) else source.span(store).end
-    if type(source.parent(store)) is cst.NamedExpr:
-        has_run = source.span(source.parent(store) or store).end
-    if type(own) in _CONFINING or type(source.parent(store)) is cst.Param:
-        return has_run <= position <= source.span(own).end
+    return any(start <= position <= end for start, end in _bound_spans(source, store))
+
+
+@lru_cache(maxsize=1 << 12)
+def _bound_spans(source: Source, store: Node) -> list[Span]:
+    own, parent = statement_of(source, store), source.parent(store) or store
+    if type(parent) is cst.NamedExpr:
+        start = source.span(parent).end
+    else:
+        start = source.span(own if isinstance(own, cst.BaseSmallStatement) else store).end
+    if type(own) in _CONFINING or type(parent) is cst.Param:
+        return [Span(start, source.span(own).end)]
     outermost = binding_statement(source, store)
-    in_its_block = has_run <= position <= source.span(block_around(source, own)).end
-    return in_its_block or source.span(outermost).end <= position <= source.span(block_around(source, outermost)).end
+    return [
+        Span(start, source.span(block_around(source, own)).end),
+        Span(source.span(outermost).end, source.span(block_around(source, outermost)).end),
+    ]
 
 
 def binding_statement(source: Source, store: Node) -> Node:
