@@ -54,7 +54,8 @@ def _changes_the_function(difference: Difference, function: cst.FunctionDef) -> 
     old_names, new_names = bound_by(old), bound_by(new)
     if old_names == new_names:
         return False
-    hides = (old_names - locals_of(function)) & reads(function.body)
+    made_local = old_names - locals_of(function)
+    hides = made_local and made_local & reads(function.body)
     return bool(hides or (new_names - old_names) & difference.head.names)
 
 
