@@ -1,24 +1,14 @@
 """Asking which lines a test may reach, in files where a comment such as `@name` marks each line of interest."""
 
 import re
-from dataclasses import replace
 
 from mutators.model import Lines
-from tests.support import MemoryTree, sources
-
-
-class LoadableTree(MemoryTree):
-    def load(self, paths):
-        assert set(paths) <= self.files.keys()
-
-
-def repository(files):
-    return replace(sources(files, {}), head=LoadableTree(files))
+from tests.support import sources
 
 
 def reached(language, files, *tests):
     """For each test, the marks of the lines that it may reach."""
-    given = repository(files)
+    given = sources(files, {})
     marks = {
         Lines(path, number, number): found[1]
         for path, data in given.head.files.items()

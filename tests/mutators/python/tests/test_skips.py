@@ -2,7 +2,7 @@ import pytest
 
 from mutators.python import switched_off
 from tests.mutators.python.tests.inline import IMPORTS, PATH, new_tests
-from tests.mutators.reaching import repository
+from tests.support import sources
 
 TEST = "def test_a(): run()\n"
 METHOD = "  def test_a(self): run()\n"
@@ -61,7 +61,7 @@ CONDITIONAL = [
 def is_switched_off(text, test=None):
     test = test or (f"{PATH}::TestA::test_a" if "class TestA" in text else f"{PATH}::test_a")
     files = {PATH: IMPORTS + text, "tests/marks.py": MARKS, "app.py": "FAST = False\n"}
-    return switched_off(repository(files), [test]) == {test}
+    return switched_off(sources(files, {}), [test]) == {test}
 
 
 @pytest.mark.parametrize("text", OUTRIGHT)
@@ -83,7 +83,7 @@ def test_a_doctest_is_switched_off_if_all_its_examples_are():
     text = "def f():\n  '>>> f()  # doctest: +SKIP'\ndef g():\n  '>>> g()'\n"
     files = {"m.py": text, "a.rst": ">>> f()  # doctest: +SKIP\n"}
     tests = ["m.py::m.f", "m.py::m.g", "a.rst::a.rst", "gone.py::test_a"]
-    assert switched_off(repository(files), tests) == {"m.py::m.f", "a.rst::a.rst"}
+    assert switched_off(sources(files, {}), tests) == {"m.py::m.f", "a.rst::a.rst"}
 
 
 @pytest.mark.parametrize("text", [text for text in OUTRIGHT if "parametrize" not in text])
