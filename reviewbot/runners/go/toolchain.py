@@ -12,7 +12,7 @@ from typing import Any
 from reviewbot.change.copy import Copy
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
-from reviewbot.runners.fingerprint import digest, relevant_variables
+from reviewbot.runners.fingerprint import digest
 from reviewbot.runners.go.flags import sort_flags
 from reviewbot.runners.go.modules import GoModule, workspace_of
 from reviewbot.runners.go.stable_paths import StablePaths
@@ -50,7 +50,7 @@ class Toolchain:
 
     def fingerprint(self) -> str:
         settings = {name: value for name, value in self._settings.items() if _SETTINGS.fullmatch(name)}
-        return digest([sorted(settings.items()), self.flags, relevant_variables()])
+        return digest([sorted(settings.items()), self.flags])
 
     @property
     def narrowed_by(self) -> str:

@@ -36,15 +36,6 @@ def test_some_flags_leave_out_tests(flags, narrow):
     assert sort_flags((), flags.split()).leave_out_tests == narrow
 
 
-@needs_go
-def test_the_fingerprint_holds_the_variables_that_may_steer_a_test(go_module, monkeypatch):
-    runner = go_module({"m_test.go": TEST}).runner
-    before = runner.fingerprint()
-    monkeypatch.setenv("DATABASE_URL", "sqlite://")
-
-    assert runner.fingerprint() != before
-
-
 def test_without_go_there_is_no_verdict(go_module, monkeypatch):
     monkeypatch.setattr("shutil.which", lambda name: None)
 
