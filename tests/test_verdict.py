@@ -46,7 +46,7 @@ def test_a_new_test_that_was_red_only_once_is_flaky():
     [
         (suite("lacks('database')", HOLDS), "no database"),
         (suite("{}['DATABASE_URL']", HOLDS), "DATABASE_URL"),
-        ({"test_crates.py": "import not_installed\n\n\ndef test_crates():\n    pass\n"}, "not_installed"),
+        ({"test_crates.py": f"import not_installed, lib\n\n\ndef test_crates():\n    {HOLDS}\n"}, "not_installed"),
         ({"test_crates.py": "def test_crates(:\n"}, "SyntaxError"),
     ],
     ids=["set-up", "own code", "collection", "syntax"],
