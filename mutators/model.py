@@ -80,6 +80,7 @@ class Site:
     base_text: str  # "" for added code
     needs: tuple[str, ...] = ()  # keys of the sites that must be put back with this one
     arid: str | None = None  # why it is not worth a test, as a noun phrase: "a logging call"
+    raises: str | None = None  # for an added guard, the error that its branch gives: "ValueError", or "error" in Go
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,9 @@ MutantForm = Literal[
     "statement",  # any other statement, removed
     "argument",  # of a call, removed
     "entry",  # an element or field of a literal, or one value of a case, removed
+    "call",  # a call or a copy that passes its argument on, replaced by that argument
+    "body",  # of a whole function, emptied; only in a sample
+    "value",  # what is returned or stored, replaced by a wrong value of the right type; only in a sample
     "boundary",  # `<` for `<=` and the like
     "arithmetic",  # one of `+ - * /` swapped for another
     "null",  # a value replaced by the language's null
@@ -161,6 +165,7 @@ class Check:
     if_unreached: str | None = "never runs"  # the same for a check that did not run; None where that is by design
     advice: str = ""  # one sentence on what would bring it to life
     at_base: bool = False  # the test had this check at the merge base
+    conditional: bool = False  # it stands in a branch, loop or callback that a passing run of the test can leave out
 
 
 VALUES_FILE = b"@REVIEWBOT_VALUES_FILE@"
@@ -174,7 +179,8 @@ class Repair:
     subject: str  # the expression that is copied
     edits: Edits
     # The same repair, which also appends the lines "before<TAB>value" and "after<TAB>value" for the subject to the
-    # file whose path the lab writes in place of VALUES_FILE, each time the check has run.
+    # file whose path the lab writes in place of VALUES_FILE, each time the check has run. Where the two sides
+    # of the check as it was written are one object, or share the memory that is compared, a line "same" follows.
     showing_values: Edits
     # Both sides are the test's own names for one object or a shallow copy, bound without production code.
     own_alias: bool = False
@@ -194,11 +200,31 @@ class NewTest:
     unrunnable_at_base: bool = False
     mocked_subject: str | None = None  # the function that it both mocks and calls
     repairs: tuple[Repair, ...] = ()
+    expects_errors: tuple[str, ...] = ()  # the errors that its checks demand, named as in `Site.raises`
+    # It uses production code in a way that need not run a line of it: a constant, a class, a decorated name.
+    reads_production: bool = False
 
     @property
     def body(self) -> Lines:
         """Return its lines without the one that names it, which also runs when the file is loaded."""
         return Lines(self.lines.path, min(self.lines.first + 1, self.lines.last), self.lines.last)
+
+
+@dataclass(frozen=True)
+class OldTest:
+    """A test of the merge base that the change edits, deletes or marks, directly or through a table or a helper."""
+
+    id: str  # of its definition at the merge base
+    lines: Lines  # at the merge base
+    successor: str | None = None  # the id of the same test at head, also if it was renamed, moved or put in a table
+    removed: tuple[str, ...] = ()  # the checks, rows and values that it has lost, each as the smallest telling text
+    added: tuple[str, ...] = ()  # those that its successor has in their place
+
+
+@dataclass(frozen=True)
+class OldTests:
+    tests: tuple[OldTest, ...] = ()
+    edits: Edits = ()  # these give the head the merge base's tests and test support, under their old paths
 
 
 class Mutators(Protocol):
@@ -207,6 +233,15 @@ class Mutators(Protocol):
     def analyse(self, sources: Sources) -> Analysis: ...
 
     def read_tests(self, sources: Sources) -> tuple[NewTest, ...]: ...
+
+    def old_tests(self, sources: Sources) -> OldTests:
+        """Return the tests whose old version may ask for more than the head's. One that only moved is none of them."""
+
+    def sample(self, sources: Sources, ran: Mapping[str, Collection[int]]) -> tuple[Mutant, ...]:
+        """Return mutants of the production functions that hold these lines at head, whether changed or not.
+
+        Each function has its emptied body first, then wrong values, then the terms and operators of the lines that ran.
+        """
 
     def switched_off(self, sources: Sources, tests: Collection[str]) -> frozenset[str]:
         """Return those of these skipped tests that no machine would run, as their skip has no condition.

@@ -68,6 +68,16 @@ class Survey:
     outside_files: frozenset[Path] = frozenset()  # what the tests read beyond the copy and the fingerprinted toolchain
 
 
+@dataclass(frozen=True)
+class Trace:
+    """This is what one test ran, its own set-up included, in any file of the repository."""
+
+    lines: Mapping[str, frozenset[int]]  # by path; only lines inside functions, and those of the test files too
+    passed: bool
+    complete: bool = True  # False if it may have run more unseen, as in another program
+    reads_data: bool = False  # it opened a file of the repository that is not source
+
+
 class Session(Protocol):
     """A session runs scenarios with the short cuts and time limits that the first run of the suite made possible."""
 
@@ -78,6 +88,15 @@ class Session(Protocol):
         """Build at once, where that saves time, all these edits that are about to be run."""
 
     def run(self, scenario: Scenario, copy: Copy) -> Result: ...
+
+    def trace(self, edits: Edits, tests: Sequence[TestId], copy: Copy) -> Mapping[TestId, Trace]:
+        """Run these tests under the edits, each to its own verdict. A runner that cannot trace returns nothing.
+
+        The tests may be ones that only the edits bring, and the id of a definition stands for all its cases.
+        """
+
+    def collect(self, edits: Edits, copy: Copy) -> Mapping[TestId, TestId]:
+        """Map each test that the suite has under these edits to its definition, running none. Or return nothing."""
 
     def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer | None:
         """Return a way to watch the functions with these bare names, or None if this runner cannot see into tests."""
