@@ -35,9 +35,11 @@ class EventLog:
         self.shared: set[int] = set()
         self.lines: set[tuple[str, int]] = set()  # those that ran while no spans were named
         self.loaded: set[str] = set()
+        self.broken_by_tracing: set[TestId] = set()
         self.read_outside: set[str] = set()
         # In these, None stands for all that happens while no test runs.
         self.opened: defaultdict[str, set[TestId | None]] = defaultdict(set)  # by the path of the changed file
+        self.with_traced_children: set[TestId | None] = set()
         self._untraced: set[TestId | None] = set()
         self._children_due: Counter[TestId | None] = Counter()
         self._with_doubtful_children: set[TestId | None] = set()
@@ -58,7 +60,8 @@ class EventLog:
 
     @property
     def untraced(self) -> set[TestId | None]:
-        return self._untraced | {test for test in self._with_doubtful_children if self._children_due[test] > 0}
+        with_lost_children = {test for test in self._with_doubtful_children if self._children_due[test] > 0}
+        return self._untraced | self.broken_by_tracing | with_lost_children
 
     def update(self) -> None:
         """Take the whole lines that have come. The rest of the last one may still be on its way."""
@@ -80,6 +83,12 @@ class EventLog:
         self.output, self.overrun = output, overrun
         if self.running and naming.is_exit_hook(self.running) and status is not None and status >= 0:
             self._end_exit_hook(self.running, status)
+
+    def pass_untraced(self, test: TestId) -> None:
+        """Take back a failure that the tracer caused."""
+        self.ended[test] = self.ended[test]._replace(colour="green")
+        self.failures = [failure for failure in self.failures if failure.test != test]
+        self.broken_by_tracing.add(test)
 
     def _end_exit_hook(self, test: TestId, status: int) -> None:
         """Judge a hook that left by `os._exit`, so that the guest could not."""
@@ -132,6 +141,7 @@ class EventLog:
                     self._with_doubtful_children.add(self.running)
             case messages.ChildBegan():
                 self._children_due[self.running] -= 1
+                self.with_traced_children.add(self.running)
             case messages.WroteInCopy() | messages.StartedProgram():
                 self.may_have_written = True
             case messages.WroteOutside(path):

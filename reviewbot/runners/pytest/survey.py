@@ -61,6 +61,7 @@ def survey_suite(
         logs, overturned = forked.logs, []
     else:
         plain, fatal = _run_plainly(leader, job)
+        _pass_what_tracing_broke(leader, plain, fatal)
         logs, overturned = [plain], forked.logs if forked else []
 
     stages: tuple[Stage, ...]
@@ -160,6 +161,16 @@ def _run_plainly(worker: Worker, job: TraceSuite) -> tuple[EventLog, list[TestId
         publish(worker, log.collected)  # or a test with a drawn id would never be left out
 
 
+def _pass_what_tracing_broke(worker: Worker, plain: EventLog, fatal: Sequence[TestId]) -> None:
+    """A test may be red only because its child is traced, as when it checks which modules an import loads."""
+    if suspects := plain.with_traced_children.intersection(failure.test for failure in plain.failures):
+        publish(worker, plain.collected or ())
+        untraced = worker.run_fresh(RunTests(keep_going=True, skip=fatal), _UNLIMITED)
+        worker.clean_up(restore=True)
+        for test in untraced.passed & suspects:
+            plain.pass_untraced(test)
+
+
 def _forking_is_to_blame(forked: _ForkedRun, plain: EventLog) -> bool:
     """Tell whether one fork ran the whole suite in order, and still lost a test that a plain run passes."""
     return len(forked.shares) == 1 and not plain.passed.isdisjoint(_lost_tests(forked.logs, plain))
@@ -169,7 +180,7 @@ def _lost_tests(forked: Sequence[EventLog], plain: EventLog) -> set[TestId]:
     """Return the tests that failed in the forks, or were running when one ended, by their ids in the plain run."""
     lost = {failure.test for log in forked for failure in log.failures} | {log.running for log in forked if log.running}
     names = matched(forked[0].collected or (), plain.collected or ()) if lost else {}
-    return {names.get(test, test) for test in lost}
+    return {names.get(test, test) for test in lost} - plain.broken_by_tracing
 
 
 def _check_imports(logs: Sequence[EventLog]) -> None:

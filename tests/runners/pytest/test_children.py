@@ -34,6 +34,9 @@ TRACED = {
     "system": "monkeypatch.delenv('PYTHONPATH'); assert os.system(f'{PYTHON} {FILE}') == 0",
     "shell": "check_call(f'true && {PYTHON} {FILE}', shell=True, env={})",
     "executable": "os.chmod(FILE, 0o755); check_call([FILE], env={'PATH': os.path.dirname(PYTHON)})",
+    "isolated": "check_call([PYTHON, '-W', 'error', '-BI', FILE])",
+    "no_environment": "check_call([PYTHON, '-Em', NAME])",
+    "no_site": "check_call([PYTHON, '-S', '-c', 'import sys; __import__(sys.argv[1]).main()', NAME])",
     "spawn": "monkeypatch.setenv('PYTHONPATH', '.'); in_process('spawn')",
     "fork": "in_process('fork')",
     "run_path": "assert runpy.run_path(FILE)['size']() == 2",
@@ -41,7 +44,7 @@ TRACED = {
     "tool = importlib.util.module_from_spec(spec); spec.loader.exec_module(tool); assert tool.size() == 2",
 }
 UNTRACED = {
-    "isolated": "check_call([PYTHON, '-W', 'error', '-BI', FILE])",
+    "isolated_in_a_shell": "check_call(f'{PYTHON} -I {FILE}', shell=True)",
     "shell_sets_the_path": "check_call(f'PYTHONPATH=. {PYTHON} {FILE}', shell=True)",
     "from_text": "names = {}; exec(open(FILE).read(), names); assert names['size']() == 2",
     "copied": "check_call([PYTHON, shutil.copy(FILE, tmp_path / 'copy.py')])",
@@ -83,6 +86,19 @@ def test_an_edit_of_a_script_is_seen(driver, name):
     test = f"test_{name}.py::test_it"
 
     assert red_tests(driver.run(SomeTests(driver.edit(f"by_{name}.py", "return 2", "return 3"), (test,)))) == [test]
+
+
+def test_a_test_that_the_tracer_would_turn_red_is_green_and_untraced(python_project):
+    test = """
+        import subprocess, sys
+        def test_it():
+            subprocess.check_call([sys.executable, "-S", "-c", "import sys; assert 'json' not in sys.modules"])
+        """
+
+    survey = python_project({"test_a.py": test}).start()
+
+    assert [(case.colour, case.untraced, case.order_dependent) for case in survey.tests] == [("green", True, False)]
+    assert survey.engine.endswith("forking")
 
 
 @pytest.mark.parametrize(

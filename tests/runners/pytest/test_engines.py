@@ -25,6 +25,7 @@ def test_size():
     program = f"import {lib.__name__} as lib; print(lib.size())"
     assert subprocess.check_output([sys.executable, "-c", program], env=%s) == b"2\\n"
 """
+UNTRACED_CHILD = IN_CHILD.replace('sys.executable, "-c"', '"env", sys.executable, "-Ec"') % None
 SAMPLES = {
     "plain_function": Sample(SIZE, TEST, "collected"),
     "value_computed_at_import": Sample(
@@ -65,7 +66,7 @@ PLAIN_TEST = "test_plain_function.py::test_size"
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
     """One session serves all samples, each of which has a module and a test file of its own."""
-    files = {"test_no_environment.py": "import plain_function as lib\n" + IN_CHILD.replace("-c", "-Ec") % {}}
+    files = {"test_no_environment.py": "import plain_function as lib\n" + UNTRACED_CHILD}
     for name, sample in SAMPLES.items():
         files |= {f"{name}.py": sample.code, f"test_{name}.py": f"import {name} as lib\n{sample.test}"}
     with pytest.MonkeyPatch.context() as monkeypatch:

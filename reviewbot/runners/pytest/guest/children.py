@@ -1,4 +1,7 @@
-"""Carries the tracer into the Python processes that a test starts, by a `sitecustomize` on their PYTHONPATH."""
+"""Carries the tracer into the Python processes that a test starts, by a `sitecustomize` on their PYTHONPATH.
+
+Under -I, -E or -S, Python loads no such module. There the command is rewritten to start the tracer, and then its main.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import atexit
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -40,6 +44,11 @@ else:
 finally:
     sys.path.remove({home!r})
 """
+_RUN_MAIN = (  # it leaves no name in `__main__`
+    "__import__('sys').path.insert(0, {home!r}); "
+    "__import__('importlib').import_module('{package}.children').run_main({folder!r})"
+)
+_HOME = os.path.dirname(os.path.dirname(__file__))
 
 
 class Children:
@@ -49,19 +58,20 @@ class Children:
         self._homes = (*places.private, *spellings(os.path.dirname(sys.executable)))  # of the project's scripts
         self._folder = ""  # that of the `sitecustomize`, while children are traced
         self._is_patched = False
+        self._last_words: list[str] = []
         self._handlers: audit.Handlers = {
             "subprocess.Popen": lambda program, words, folder, env: self._on_start(words, folder, env),
-            "os.posix_spawn": lambda program, words, env: self._on_start(words, None, env),
+            "os.posix_spawn": self._on_spawn,
             "os.exec": lambda program, words, env: self._on_start(words, None, env),
             "os.system": lambda command: self._on_start(["sh", "-c", command], None, None),
         }
 
     def start(self, watch: Sequence[Span] | None) -> None:
-        events, home = self._events.path, os.path.dirname(os.path.dirname(__file__))
+        events = self._events.path
         folder, untraced = f"{events}.site", encode(Untraced()).decode()
         os.mkdir(folder)
         with open(os.path.join(folder, "sitecustomize.py"), "w", encoding="utf-8") as script:
-            names = {"home": home, "package": __package__, "folder": folder, "events": events}
+            names = {"home": _HOME, "package": __package__, "folder": folder, "events": events}
             script.write(_SITECUSTOMIZE.format(**names, untraced=f"\n{untraced}"))
         with open(os.path.join(folder, "launch.jsonl"), "wb") as file:
             file.write(encode(self._settings, Launch(events), TraceSuite(watch)))
@@ -99,6 +109,20 @@ class Children:
             pass
         return env
 
+    def _run_main(self) -> str:
+        return _RUN_MAIN.format(home=_HOME, package=__package__, folder=self._folder)
+
+    def _with_tracer(self, given: Any, folder: Any) -> Any:
+        """Rewrite a command of this very interpreter's that would load no `sitecustomize`."""
+        if not self._folder or not isinstance(given, (list, tuple)) or not given or str(given[0]) != sys.executable:
+            return given
+        with suppress(TypeError):  # the call itself will raise it
+            command = programs.parse_python(_decoded(given[1:]))
+            mode, main = command.main[0], command.main[1:]
+            if command.ignores_sitecustomize and main and (mode or os.path.isfile(os.path.join(folder or "", main[0]))):
+                return [sys.executable, *command.options, "-c", self._run_main(), *command.main]
+        return given
+
     def _patch_subprocess(self) -> None:
         popen = import_module("subprocess").Popen
         execute_child = popen._execute_child
@@ -106,6 +130,7 @@ class Children:
         def execute_traced_child(process: Any, words: Any, *options: Any) -> Any:
             program, prepare, close, keep, folder, env, start_up, flags, shell, *rest = options
             env = self._for_child(["sh", "-c", *_as_list(words)] if shell else words, folder, env)
+            words = words if shell or program else self._with_tracer(words, folder)
             return execute_child(
                 process, words, program, prepare, close, keep, folder, env, start_up, flags, shell, *rest
             )
@@ -130,11 +155,18 @@ class Children:
 
         vars(os).update(putenv=put, unsetenv=unset, execve=execute)
 
+    def _on_spawn(self, program: Any, given: Any, env: Any) -> None:
+        # `Popen` may call `posix_spawn`, and has then announced this child already.
+        if _decoded(given) != self._last_words or (env is not None and self._folder not in env.get(_VARIABLE, "")):
+            self._on_start(given, None, env)
+        self._last_words = []
+
     def _on_start(self, given: Any, folder: Any, env: Any) -> None:
-        words = _decoded(given)
+        words = self._last_words = _decoded(given)
         if programs.is_python(words[0]):
             has_folder = env is None or self._folder in os.fsdecode(env.get(_VARIABLE, ""))
-            is_traced = has_folder and not programs.ignores_sitecustomize(words[1:])
+            has_site = has_folder and not programs.parse_python(words[1:]).ignores_sitecustomize
+            is_traced = has_site or self._run_main() in words
             self._events.send(ChildrenExpected(1, certain=True) if is_traced else Untraced())
         elif count := programs.count_pythons(words, folder, env, self._homes):
             self._events.send(ChildrenExpected(count, certain=False))
@@ -144,6 +176,31 @@ class Children:
 
 
 def start_in_child(folder: str) -> None:
+    _trace_this_child(folder)
+    ours = sys.modules.pop("sitecustomize")
+    try:
+        import_module("sitecustomize")  # the one that ours hid
+    except ImportError:
+        sys.modules["sitecustomize"] = ours
+
+
+def run_main(folder: str) -> None:
+    """Start the tracer, and run what Python was asked to run before its command was rewritten."""
+    mode, main, *arguments = sys.argv[1:]
+    sys.argv[:] = [mode or main, *arguments]
+    sys.path.remove(_HOME)
+    if mode != "-c" and sys.path[0] == "":  # `-c` put that there
+        sys.path[0] = os.getcwd() if mode else os.path.dirname(os.path.realpath(main))
+    _trace_this_child(folder)
+    if mode == "-c":
+        exec(compile(main, "<string>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
+    elif mode == "-m":
+        import_module("runpy").run_module(main, run_name="__main__", alter_sys=True)
+    else:
+        import_module("runpy").run_path(main, run_name="__main__")
+
+
+def _trace_this_child(folder: str) -> None:
     settings, launch, job = read_launch_file(os.path.join(folder, "launch.jsonl"))
     assert isinstance(job, TraceSuite)
     events, places = EventWriter(launch.events), Places(settings)
@@ -157,19 +214,14 @@ def start_in_child(folder: str) -> None:
     _hide(folder)
     reads.start()
     tracer.start()
-    ours = sys.modules.pop("sitecustomize")
-    try:
-        import_module("sitecustomize")  # the one that ours hid
-    except ImportError:
-        sys.modules["sitecustomize"] = ours
 
 
 def _hide(folder: str) -> None:
     sys.path[:] = [entry for entry in sys.path if entry.rstrip(os.sep) != folder]
-    if rest := _without(folder + os.sep, os.environ[_VARIABLE]):
+    if rest := _without(folder + os.sep, os.environ.get(_VARIABLE, "")):
         os.environ[_VARIABLE] = rest
     else:
-        del os.environ[_VARIABLE]
+        os.environ.pop(_VARIABLE, None)
     # The child may be the guest of another review, as when reviewbot's own tests are reviewed.
     for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:
         del sys.modules[name]

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*[dtw]?(\.exe)?")
 _SHELL = re.compile(r"(ba|da|z|k)?sh|cmd(\.exe)?")
@@ -17,20 +17,26 @@ def is_python(word: str) -> bool:
     return word == sys.executable or bool(_PYTHON.fullmatch(os.path.basename(word)))
 
 
-def ignores_sitecustomize(arguments: Sequence[str]) -> bool:
-    """Tell whether Python is given -I, -E or -S."""
-    words = iter(arguments)
-    for word in words:
-        if not word.startswith("-") or word == "-":
-            break
-        flags, with_value, value = re.split("([cmWX]|$)", "" if word.startswith("--") else word, maxsplit=1)
-        if not set(flags).isdisjoint("IES"):
-            return True
+class PythonCommand(NamedTuple):
+    options: list[str]  # the interpreter's own
+    main: list[str]  # "-c", "-m" or "" for a script; then the code, module or script; then its arguments
+
+    @property
+    def ignores_sitecustomize(self) -> bool:
+        return any(re.match("-[^-WX]*[IES]", option) for option in self.options)
+
+
+def parse_python(arguments: Sequence[str]) -> PythonCommand:
+    options: list[str] = []
+    rest = list(arguments)
+    while rest and rest[0].startswith("-") and rest[0] != "-":
+        word = rest.pop(0)
+        flags, with_value, value = ("", "", "") if word.startswith("--") else re.split("([cmWX]|$)", word, maxsplit=1)
         if with_value in ("c", "m"):
-            break
-        if with_value and not value:
-            next(words, None)
-    return False
+            main = [f"-{with_value}", value, *rest] if value else [f"-{with_value}", *rest]
+            return PythonCommand(options if flags == "-" else [*options, flags], main)
+        options.append(word + rest.pop(0) if with_value and not value and rest else word)
+    return PythonCommand(options, ["", *rest])
 
 
 def count_pythons(words: Sequence[str], folder: Any, env: Mapping[Any, Any] | None, homes: tuple[str, ...]) -> int:
