@@ -1,7 +1,4 @@
-"""Runs the end of pytest's session as one more test, where the project's own hook can fail the run there.
-
-PYTEST_DONT_REWRITE
-"""
+"""Runs the end of pytest's session as one more test, where the project's own hook can fail the run there."""
 
 from __future__ import annotations
 
