@@ -14,7 +14,6 @@ from reviewbot.model.finding import Finding
 from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression, Verdict
 
 _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
-_UNSURE = "No passing test is seen to run it, but one that was set aside or that starts a program may."
 
 
 def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True) -> Report:
@@ -68,6 +67,11 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
     killed_how: Literal["check", "crash"] | None = None
     if outcome.name == "killed":
         killed_how = "check" if any(killer.by_check for killer in outcome.killers) else "crash"
+    name, reason = outcome.name, outcome.reason
+    if name == "uncovered" and evidence.may_hold(run):
+        name, reason = "skipped", "Only a test that does not pass here may run it."
+    elif outcome.unsure:
+        name, reason = "survived", "No passing test is seen to run it, but one that is red or starts a program may."
     return ReportedExperiment(
         id=experiment.id,
         kind=experiment.kind,
@@ -81,10 +85,10 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
         head_text=experiment.head_text,
         new_text=experiment.new_text,
         patch=experiment.patch,
-        outcome="survived" if outcome.unsure else outcome.name,
+        outcome=name,
         killed_by=tuple(killer.test for killer in outcome.killers),
         killed_how=killed_how,
-        reason=_UNSURE if outcome.unsure else outcome.reason,
+        reason=reason,
         confirmed=outcome.confirmed,
         gap=run.effect.gap,
         witness=run.effect.witness,

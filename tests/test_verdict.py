@@ -70,7 +70,7 @@ def test_there_is_no_verdict_if_every_test_of_the_change_stops_in_set_up():
     review = scripted.review({**BASE, **suite("lacks('database')", HOLDS)}, FIX, "fix")
 
     assert (review.status, problems(review), review.findings()) == (3, ["tests-cannot-run"], [])
-    assert review.outcomes() == {"lib.py:2": "survived"}
+    assert review.outcomes() == {"lib.py:2": "skipped"}
     assert review.report["suites"][0]["set_aside_tests"][0]["error"] == "ConnectionError('no database')"
 
 

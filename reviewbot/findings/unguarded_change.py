@@ -1,7 +1,7 @@
 """A site can be put back to the merge base and the suite stays green."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 
 from mutators.prose import count, listing
 from reviewbot.findings.guesses import only_saves_work
@@ -36,7 +36,7 @@ def find(evidence: Evidence, whole: ChangeEvidence, purpose: Intent) -> Iterator
         *_by_line(sorted((run for run in proved if run.id not in aliased), key=lambda run: not run.effect.witness)),
         *_grouped([run for run in likely if _line(run) not in map(_line, proved)], purpose),
     ]
-    for run, *others in sorted(groups, key=lambda group: loose.index(group[0])):
+    for run, *others in sorted(_with_their_parts(groups, aliased), key=lambda group: loose.index(group[0])):
         experiment = run.experiment
         assert experiment.lines
         severity, why = _weigh(run, evidence, whole, unheld_fix)
@@ -74,6 +74,21 @@ def _is_likely_a_change(run: Run, evidence: Evidence, intent: Intent) -> bool:
     if is_unreached(run, evidence.runs):
         return site.adjusts if intent == "refactor" else site.says_something_new
     return intent != "refactor" and site.adjusts and not only_saves_work(run, evidence.runs)
+
+
+def _with_their_parts(groups: list[list[Run]], aliased: Collection[str]) -> list[list[Run]]:
+    """Join a revert that puts back only some of another's sites to that one's finding, unless it has more proof."""
+    joined: list[list[Run]] = []
+    for group in sorted(groups, key=lambda group: -len(group[0].experiment.sites)):
+        part = group[0]
+        for whole in joined:
+            has_more_proof = part.id in aliased or (part.effect.witness and not whole[0].effect.witness)
+            if set(part.experiment.sites) < set(whole[0].experiment.sites) and not has_more_proof:
+                whole.extend(group)
+                break
+        else:
+            joined.append(list(group))
+    return joined
 
 
 def _line(run: Run) -> Hashable:

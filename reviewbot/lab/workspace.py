@@ -48,13 +48,14 @@ class Workspace:
     @contextmanager
     def runner(self, project: Project, copies: list[Copy], verbose: bool = False) -> Iterator[Runner]:
         changed = tuple(path for path in project.changed if (copies[0].root / path).exists())
+        files = (*project.sources.production, *project.sources.tests)
         production = [file.path for file in project.sources.production if file.path in changed]
         setup = Setup(
             project=project.folder,
             changed=changed,
             production=tuple(path for path in production if path not in project.tentative),
             tentative=tuple(path for path in production if path in project.tentative),
-            changed_data=project.data,
+            changed_data=(*project.data, *(file.path for file in files if file.path not in changed)),
             copies=copies,
             checkout=self.checkout,
             scratch=self.folder(),

@@ -45,7 +45,8 @@ def lineage(test: TestId) -> Iterator[TestId]:
     """Yield a test, then each test that it is a subtest or a parameter of, the nearest first."""
     yield test
     name = name_of(test)
-    while (cut := max(name.rfind("/"), name.rfind("["))) > 0:
+    marks = "/" if file_of(test).endswith(".go") else "/["  # Go has no parameters, and a subtest's name may hold `[`
+    while (cut := max(map(name.rfind, marks))) > 0:
         name = name[:cut]
         yield in_file(file_of(test), name)
 

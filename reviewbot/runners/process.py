@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import signal
 import subprocess
 import threading
@@ -17,7 +18,9 @@ import psutil
 from reviewbot.runners.clock import Clock
 
 POLL_SECONDS = 0.05
+_LONGEST_GAP = 5 * POLL_SECONDS  # after a longer one, this process was starved, and knows nothing of the time between
 MEMORY_LIMIT = 4 << 30
+_MOST_WAITS = 20  # a process that left its group can write for ever
 OUTPUT_LIMIT = 64 << 10
 # Tokens, and the files through which a step could steer the rest of its job.
 _WITHHELD = re.compile(r"(GH|GITHUB)_(\w+_)?TOKEN|ACTIONS_\w+|INPUT_\w+|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)")
@@ -62,7 +65,7 @@ class Tail:
     """A tail keeps the end of a stream. It reads on a thread, so a flood neither blocks nor fills the disk."""
 
     def __init__(self, stream: IO[bytes], limit: int = OUTPUT_LIMIT) -> None:
-        self._kept = bytearray()
+        self._stream, self._kept = stream, bytearray()
         self._reader = threading.Thread(target=self._read, args=(stream, limit), daemon=True)
         self._reader.start()
 
@@ -73,10 +76,21 @@ class Tail:
                 del self._kept[:-limit]
 
     def take(self, wait: float = 0) -> str:
+        """Return what has come since the last call. With `wait`, go on waiting for as long as more is to be read."""
         self._reader.join(wait)
+        for _ in range(_MOST_WAITS if wait else 0):
+            if not (self._reader.is_alive() and self._has_unread()):
+                break
+            self._reader.join(wait)
         text = bytes(self._kept)
         del self._kept[: len(text)]
         return text.decode(errors="replace")
+
+    def _has_unread(self) -> bool:
+        try:
+            return bool(select.select([self._stream], [], [], 0)[0])
+        except (OSError, ValueError):  # the reader has just closed it
+            return False
 
 
 class Child:
@@ -127,14 +141,27 @@ def _family(pid: int) -> list[psutil.Process]:
         return []
 
 
-def usage(pid: int) -> tuple[float, int]:
-    """Return the CPU seconds of a process and its descendants, and the resident bytes of the largest."""
-    seconds, memory = 0.0, 0
-    for member in _family(pid):
-        with suppress(psutil.Error):
-            seconds += sum(member.cpu_times()[:4])
-            memory = max(memory, member.memory_info().rss)
-    return seconds, memory
+class Meter:
+    """A meter measures a process and its descendants, and leaves out the time that they wait for a core."""
+
+    def __init__(self, pid: int) -> None:
+        self.seconds = 0.0  # computing or asleep, and so about the same on a quiet and on a busy machine
+        self.computed = 0.0
+        self.resident = self.peak = 0  # bytes, of the largest
+        self._pid, self._read_at = pid, time.monotonic()
+
+    def read(self) -> None:
+        computed, wants_a_core, self.resident = 0.0, False, 0
+        for member in _family(self._pid):
+            with suppress(psutil.Error), member.oneshot():
+                computed += sum(member.cpu_times()[:4])
+                wants_a_core = wants_a_core or member.status() == psutil.STATUS_RUNNING
+                self.resident = max(self.resident, member.memory_info().rss)
+        now = time.monotonic()
+        elapsed = now - self._read_at
+        worked = min(elapsed, max(0, computed - self.computed))
+        self.seconds += worked if wants_a_core else max(worked, min(elapsed, _LONGEST_GAP))
+        self.computed, self.peak, self._read_at = computed, max(self.peak, self.resident), now
 
 
 def end_group(pid: int) -> None:
@@ -167,10 +194,11 @@ def run(
 ) -> Finished:
     began, busy = time.monotonic(), False
     with closing(Child(command, folder, env, output_limit=output_limit)) as child:
+        meter = Meter(child.pid)
         while not (ended := child.has_ended(2 * POLL_SECONDS)):
             clock.check()
-            computed, resident = usage(child.pid)
-            if resident > memory or time.monotonic() - began > seconds:
-                busy = resident > memory or computed > 0.8 * seconds
+            meter.read()
+            if meter.resident > memory or meter.seconds > seconds:
+                busy = meter.resident > memory or meter.computed > 0.8 * seconds
                 break
     return Finished(child.status if ended else None, child.output.take(wait=0.5), time.monotonic() - began, busy)

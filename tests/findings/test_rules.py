@@ -102,6 +102,14 @@ def test_a_build_that_no_revert_mends_is_blamed_on_the_signature_that_its_error_
     assert "The error names `Cart.Price`" in finding["message"]
 
 
+def test_a_loose_site_that_another_takes_back_with_it_shares_that_ones_finding():
+    reader = revert(5, function="g")
+    definer = replace(LOOSE, experiment=replace(LOOSE.experiment, sites=(LOOSE.id, reader.id)))
+    (finding,) = concluded(project(definer, reader), intent="fix").findings()
+
+    assert finding["experiments"] == [definer.id, reader.id]
+
+
 def test_two_witnessed_sites_of_one_line_are_one_finding():
     first = revert(2, effect=SEEN)
     second = replace(first, experiment=replace(first.experiment, id="other", sites=("other",), decides=("other",)))

@@ -27,7 +27,7 @@ def test_a_kill_is_withdrawn_when_its_test_later_turns_out_flaky():
         {**BASE, "test_luck.py": flaky}, {"span.py": BASE["span.py"].replace("high - low", "high")}
     )
 
-    assert review.outcomes() == {"span.py:2": "survived"}
+    assert review.outcomes() == {"span.py:2": "skipped"}
     assert review.report["suites"][0]["set_aside"] == ["test_luck.py::test_old"]
 
 

@@ -38,7 +38,10 @@ def find_regressions(lab: Lab, baseline: Baseline, red: frozenset[TestId]) -> tu
         if suspects:
             red_apart, flaky = repeat_alone(lab.pool, baseline, PlainTests((), suspects, keep_going=True))
         lost_with_their_file = tuple(sorted(test for test in were_green if file_of(test) in in_order))
-        found += _red_apart(lab, tuple(test for test in suspects if test in red_apart) + lost_with_their_file)
+        subtests = _newly_red_subtests(lab.pool, baseline, red - were_green, were_green)
+        found += _red_apart(
+            lab, tuple(test for test in suspects if test in red_apart) + lost_with_their_file + subtests
+        )
         found += _red_only_in_the_suite(lab, baseline, frozenset(suspects) - red_apart - flaky)
     return tuple(found), Trust(flaky=flaky)
 
@@ -59,6 +62,18 @@ def culprit_sites(run: Callable[[PlainTests], Result], analysis: Analysis, test:
     # An edited test may need most of the change, and still be broken by one site.
     singles = analysis.sites[:_MOST_SINGLE_TRIES] if len(analysis.sites) > 1 else ()
     return next(([site] for site in singles if turns_green([site])), [])
+
+
+def _newly_red_subtests(
+    pool: Pool, baseline: Baseline, long_red: frozenset[TestId], were_green: frozenset[TestId]
+) -> Tests:
+    """Return the subtests that the change breaks inside tests which are red at the merge base too."""
+    subtests = {test: parent for test in were_green if (parent := baseline.owner(test)) and parent in long_red}
+    for _ in range(_REPEATS):
+        if subtests:
+            result = pool.run(PlainTests((), tuple(sorted(set(subtests.values()))), keep_going=True), alone=True)
+            subtests = {failure.test: subtests[failure.test] for failure in result.failures if failure.test in subtests}
+    return tuple(subtests)
 
 
 def _fewest_sites(analysis: Analysis, turns_green: Callable[[list[Site]], bool]) -> list[Site]:

@@ -1,21 +1,14 @@
 """Limits each test's time by how long it took at head, and watches a process for an overrun."""
 
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-import psutil
 
 from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import Clock
-from reviewbot.runners.process import MEMORY_LIMIT, POLL_SECONDS
+from reviewbot.runners.process import MEMORY_LIMIT, POLL_SECONDS, Meter
 from reviewbot.runners.pytest.log import EventLog, Overrun
 
 _IDLE_FACTOR = 3  # a test that is not computing may be waiting for a busy server, so it gets this many times as long
-_LONGEST_GAP = (
-    5 * POLL_SECONDS
-)  # after a longer one, this process was starved itself, and knows nothing of the time between
 _EXIT_SECONDS = 5.0  # for a process that has run all its tests, and that a stray thread may keep alive
 
 
@@ -34,36 +27,6 @@ class Limits:
         if patient:  # alone, it may also pay for an import that some slow test made at head
             return 3 + 10 * self.tests[test] + 2 * (self.fixtures + max(self.tests.values()))
         return 0.5 + 4 * self.tests[test] + 2 * self.fixtures
-
-
-class Meter:
-    """A meter measures a process and its descendants, and leaves out the time that they wait for a core."""
-
-    def __init__(self, pid: int) -> None:
-        self.seconds = 0.0  # computing or asleep, and so about the same on a quiet and on a busy machine
-        self.computed = 0.0
-        self.resident = self.peak = 0  # bytes, of the largest
-        self._pid, self._read_at = pid, time.monotonic()
-
-    def read(self) -> None:
-        computed, wants_a_core, self.resident = 0.0, False, 0
-        for member in self._family():
-            with suppress(psutil.Error), member.oneshot():
-                computed += sum(member.cpu_times()[:4])
-                wants_a_core = wants_a_core or member.status() == psutil.STATUS_RUNNING
-                self.resident = max(self.resident, member.memory_info().rss)
-        now = time.monotonic()
-        elapsed = now - self._read_at
-        worked = min(elapsed, max(0, computed - self.computed))
-        self.seconds += worked if wants_a_core else max(worked, min(elapsed, _LONGEST_GAP))
-        self.computed, self.peak, self._read_at = computed, max(self.peak, self.resident), now
-
-    def _family(self) -> list[psutil.Process]:
-        try:
-            leader = psutil.Process(self._pid)
-            return [leader, *leader.children(recursive=True)]
-        except psutil.Error:
-            return []
 
 
 def supervise(

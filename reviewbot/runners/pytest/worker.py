@@ -13,6 +13,7 @@ from pathlib import Path
 from reviewbot.change.copy import Copy
 from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
+from reviewbot.runners.process import Meter
 from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.guest.messages import (
     Fork,
@@ -27,7 +28,7 @@ from reviewbot.runners.pytest.guest.messages import (
     decode,
     encode,
 )
-from reviewbot.runners.pytest.limits import Limits, Meter, supervise
+from reviewbot.runners.pytest.limits import Limits, supervise
 from reviewbot.runners.pytest.log import EventLog, Overrun
 
 _GUEST = "_reviewbot_guest"
