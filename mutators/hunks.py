@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 
 from mutators.align import shared_ends
-from mutators.model import Analysis, Edit, Edits, Lines, NewTest, Site, Sources, Unanalysed
+from mutators.model import Analysis, Edit, Edits, Lines, Mutant, NewTest, OldTests, Site, Sources, Unanalysed
 from mutators.prose import listing
 
 MOST_LINES = 20_000  # between a file's first change and its last; matching them takes quadratic time at worst
@@ -85,6 +85,14 @@ def analyse(sources: Sources) -> Analysis:
 
 
 def read_tests(sources: Sources) -> tuple[NewTest, ...]:
+    return ()
+
+
+def old_tests(sources: Sources) -> OldTests:
+    return OldTests()
+
+
+def sample(sources: Sources, ran: Mapping[str, Collection[int]]) -> tuple[Mutant, ...]:
     return ()
 
 

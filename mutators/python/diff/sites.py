@@ -12,10 +12,12 @@ from mutators.python.diff.differences import Difference
 from mutators.python.diff.needs import find_needs
 from mutators.python.diff.reach import reach_of_site
 from mutators.python.diff.signatures import Need
-from mutators.python.syntax.nodes import Node, children
+from mutators.python.syntax.nodes import Node, children, holds, last_name, walk
+from mutators.python.syntax.queries import SCOPES
 from mutators.python.syntax.scopes import qualified_name
 
 _SHOWN_WITH_VALUE = (cst.BaseSmallStatement, cst.Arg, cst.Param, cst.DictElement, cst.Call)
+_BRANCHES = (cst.If, cst.Else, cst.ExceptHandler, cst.MatchCase)
 _WIDEST = 80
 
 
@@ -43,6 +45,7 @@ def make_sites(differences: Sequence[Difference], known: Iterable[Need], arid: A
             base_text=texts[site][1],
             needs=tuple(sorted(key_of[other] for other in needs[site])),
             arid=reasons[site],
+            raises=_error_of_guard(site),
         )
         for site in differences
     ]
@@ -53,6 +56,22 @@ def _is_local_assignment(difference: Difference) -> bool:
         type(node) is cst.Assign and type(node.targets[0].target) is cst.Name
         for node in (*difference.old, *difference.new)
     )
+
+
+def _error_of_guard(difference: Difference) -> str | None:
+    """Return the name of the one exception that the branches which a revert removes can raise."""
+    if any(holds(node, (cst.Raise,)) for node in difference.old):
+        return None
+    source, end = difference.head.source, difference.new_span.end  # the arms that follow a new `elif` lie beyond it
+    new_nodes = (node for root in difference.new if type(root) not in SCOPES for node in walk(root, SCOPES))
+    names = {
+        last_name(node.exc)
+        for branch in new_nodes
+        if isinstance(branch, _BRANCHES)
+        for node in walk(branch.body, SCOPES)
+        if type(node) is cst.Raise and node.exc and source.span(node).start < end
+    }
+    return names.pop() if len(names) == 1 else None
 
 
 def _lines(difference: Difference) -> Lines:

@@ -11,6 +11,7 @@ from mutators.model import Mutant
 from mutators.python.arid import Arid
 from mutators.python.diff.differences import Diff, Difference
 from mutators.python.diff.reach import reach_of
+from mutators.python.mutants.calls import call_terms
 from mutators.python.mutants.mutation import Mutation
 from mutators.python.mutants.operators import operators
 from mutators.python.mutants.terms import SCOPING, terms
@@ -18,6 +19,7 @@ from mutators.python.mutants.worth import is_barren, is_worthless_operator, is_w
 from mutators.python.syntax.files import FileVersion
 from mutators.python.syntax.nodes import JUMPS, Node, children, fingerprint, holds, statements, walk
 from mutators.python.syntax.scopes import block_around, qualified_name, scope_of
+from mutators.python.syntax.source import Source
 from mutators.python.syntax.splices import Splice
 
 MOST_ENTRIES = 20  # of one literal: the rest of a long table would only say the same again
@@ -38,16 +40,12 @@ class MutantSelector:
         """Yield all term mutants, and then all operator mutants."""
         nodes = list(self._new_nodes())
         for node in nodes:
-            picks_arid_code = type(node) is cst.IfExp and self.arid.itself(self.source, node.body)
-            if picks_arid_code:
-                continue
-            for term in terms(self.source, node):
-                if not is_worthless_term(self.file, term) and not self._repeats_its_branch(term):
+            for term in worthwhile_terms(self.file, self.arid, node):
+                if not self._repeats_its_branch(term):
                     yield from self._unless_duplicate("term", term)
         for node in nodes:
-            for mutation, new in operators(self.source, node):
-                if not is_worthless_operator(self.file, mutation.node, new) and self._may_change(mutation.node, new):
-                    yield from self._unless_duplicate("operator", mutation)
+            for mutation in worthwhile_operators(self.file, self.arid, node):
+                yield from self._unless_duplicate("operator", mutation)
 
     def _new_nodes(self) -> Iterator[Node]:
         """Yield the nodes to mutate: those of additions, and those of sites that the old code did not have."""
@@ -92,14 +90,6 @@ class MutantSelector:
             return parts[:MOST_ENTRIES]
         return parts
 
-    def _may_change(self, old: Node, new: Node | None) -> bool:
-        """Whether an operator may change this part of a call or assignment, which may be arid or hold a `yield`."""
-        drops_it = new is None or type(new) is cst.Name
-        if drops_it and holds(old, SCOPING):
-            return False
-        parent = self.source.parent(old) or old
-        return not self.arid.within(self.source, old) and not is_barren(self.source, parent)
-
     def _repeats_its_branch(self, term: Mutation) -> bool:
         """Whether the term is the only statement of a last branch whose removal is already tried.
 
@@ -120,7 +110,7 @@ class MutantSelector:
 
     def _unless_duplicate(self, kind: Literal["term", "operator"], mutation: Mutation) -> Iterator[Mutant]:
         """Yield the mutation as a mutant, unless it gives the code of the head, of a revert or of an earlier mutant."""
-        source, splice, span = self.source, mutation.splice, mutation.span
+        source, splice = self.source, mutation.splice
         result = self._result(splice)
         unedited = self._result(splice._replace(text=source.text[splice.start : splice.end]))
         if result == unedited or result in self.results or (mutation.removes_node and mutation.node in self.removed):
@@ -128,19 +118,43 @@ class MutantSelector:
         self.results.add(result)
         if mutation.removes_node:
             self.removed.add(mutation.node)
-            new_text = ""
-        else:
-            new_text = source.text[span.start : splice.start] + splice.text + source.text[splice.end : span.end]
-        function = qualified_name(source, mutation.node)
-        yield Mutant(
-            key=self.keys.make(kind, self.file.path, function, mutation.action),
-            kind=kind,
-            lines=self.file.lines(span),
-            reach=self.file.lines_of(mutation.reach) if mutation.reach else reach_of(self.file, mutation.node),
-            function=function,
-            action=mutation.action,
-            head_text=source.text[span.start : span.end],
-            new_text=new_text,
-            edits=(source.edit(self.file.path, splice.start, splice.end, splice.text),),
-            form=mutation.form,
-        )
+        key = self.keys.make(kind, self.file.path, qualified_name(source, mutation.node), mutation.action)
+        yield as_mutant(self.file, key, kind, mutation)
+
+
+def worthwhile_terms(file: FileVersion, arid: Arid, node: Node) -> Iterator[Mutation]:
+    picks_arid_code = type(node) is cst.IfExp and arid.itself(file.source, node.body)
+    if not picks_arid_code:
+        yield from (term for term in terms(file.source, node) if not is_worthless_term(file, term))
+        yield from call_terms(file, node)
+
+
+def worthwhile_operators(file: FileVersion, arid: Arid, node: Node) -> Iterator[Mutation]:
+    for mutation, new in operators(file.source, node):
+        if not is_worthless_operator(file, mutation.node, new) and _may_change(file.source, arid, mutation.node, new):
+            yield mutation
+
+
+def _may_change(source: Source, arid: Arid, old: Node, new: Node | None) -> bool:
+    """Whether an operator may change this part of a call or assignment, which may be arid or hold a `yield`."""
+    drops_it = new is None or type(new) is cst.Name
+    if drops_it and holds(old, SCOPING):
+        return False
+    return not arid.within(source, old) and not is_barren(source, source.parent(old) or old)
+
+
+def as_mutant(file: FileVersion, key: str, kind: Literal["term", "operator"], mutation: Mutation) -> Mutant:
+    source, splice, span = file.source, mutation.splice, mutation.span
+    edited = source.text[span.start : splice.start] + splice.text + source.text[splice.end : span.end]
+    return Mutant(
+        key=key,
+        kind=kind,
+        lines=file.lines(span),
+        reach=file.lines_of(mutation.reach) if mutation.reach else reach_of(file, mutation.node),
+        function=qualified_name(source, mutation.node),
+        action=mutation.action,
+        head_text=source.text[span.start : span.end],
+        new_text="" if mutation.removes_node else edited,
+        edits=(source.edit(file.path, splice.start, splice.end, splice.text),),
+        form=mutation.form,
+    )

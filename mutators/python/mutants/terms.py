@@ -91,11 +91,7 @@ def _without_entry(source: Source, display: Node, entry: Node) -> Splice:
 def _is_collection(source: Source, display: Node) -> bool:
     """Whether a literal can lose an element. A record tuple or a target would just fail to unpack."""
     user = source.parent(display)
-    if (
-        user is None
-        or type(user) is cst.Del
-        or any(display in walk(target) for target in _targets_around(source, display))
-    ):
+    if user is None or is_target(source, display):
         return False
     if type(display) is not cst.Tuple or type(user) in (cst.ExceptHandler, cst.For, cst.CompFor):
         return True
@@ -107,10 +103,10 @@ def _is_collection(source: Source, display: Node) -> bool:
     return is_named and not any(type(node) is cst.Tuple for node in walk(children(user)[0]))
 
 
-def _targets_around(source: Source, node: Node) -> Iterator[Node]:
-    for outer in source.ancestors(node):
-        if type(outer) in (cst.AssignTarget, cst.For, cst.CompFor, cst.AsName):
-            yield children(outer)[0]
+def is_target(source: Source, node: Node) -> bool:
+    """Whether the node is, or is part of, what a statement assigns to or deletes."""
+    binders = (cst.AssignTarget, cst.AugAssign, cst.For, cst.CompFor, cst.AsName, cst.Del)
+    return any(type(outer) in binders and node in walk(children(outer)[0]) for outer in source.ancestors(node))
 
 
 def _statement_terms(source: Source, node: Node) -> Iterator[Mutation]:

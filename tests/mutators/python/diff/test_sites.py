@@ -173,3 +173,18 @@ def test_a_models_retyped_field_is_no_site_but_a_caveat():
     change = AnalysedChange("class Item(BaseModel):\n    price: int\n", "class Item(BaseModel):\n    price: float\n")
     assert change.sites == ()
     assert "`Item.price`" in change.analysis.caveats[0]
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "errors"),
+    [
+        ("g(a)", "if b:\n    raise errors.Empty('no')\ng(a)", ["Empty"]),
+        ("if a: g()", "if a: g()\nelse: raise KeyError", ["KeyError"]),
+        ("if a: g()\nelse: raise Old", "if a: g()\nelif b: raise New\nelse: raise Old", ["New"]),
+        ("if a: g()\nelse: raise Old", "if a: g()\nelif b: h()\nelse: raise Old", [None]),
+        ("if a: raise Old", "if a: raise New", [None]),
+        ("g(a)", "if b:\n    return\ng(a)", [None]),
+    ],
+)
+def test_an_added_guard_names_its_error(base, head, errors):
+    assert [site.raises for site in in_function(base, head).sites] == errors

@@ -79,6 +79,44 @@ def test_a_mutant_knows_its_form(body, action, form):
     assert [mutant.form for mutant in new_function(body).mutants if mutant.action == action] == [form]
 
 
+def dropped_calls(body):
+    change = AnalysedChange({}, "import copy, os\n" + function(body))
+    return [mutant.new_text for mutant in change.mutants if mutant.form == "call"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *("dict(a)", "list(a)", "copy.deepcopy(a)", "deepcopy(a)", "a.copy()", "a[:]", "{**a}", "[*a]"),
+        *("sorted(a, key=b)", "a.lower()", "a.strip(b)", "a.replace(b, '')", "a.union(b)"),
+    ],
+)
+def test_a_call_or_copy_gives_way_to_what_it_passes_on(call):
+    assert dropped_calls(f"return {call}") == ["a"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *("return len(a)", "return a.split()", "return a.join(b)", "return a.pop()", "return a[1:]", "return [*a, b]"),
+        *("return list(g(a))", "return set(a) - set(b)", "return b in set(a)", "return dict(a, c=b)", "list(a)"),
+        *("return os.replace(a, b)", "return self.copy()", "return await a.copy()", "return sorted(g(a))[0]"),
+        *("a[:] = b", "a[:] += b", "del a[:]", "[*a] = b", "log.info(a.strip())", "return lambda: 'A'.lower()"),
+        "def g(*args):\n    return list(args)",
+    ],
+)
+def test_a_call_that_converts_or_acts_is_not_dropped(body):
+    assert dropped_calls(body) == []
+
+
+def test_what_a_dropped_call_leaves_keeps_its_grouping():
+    assert dropped_calls("return abs(a - b) * 2") == ["(a - b)"]
+
+
+def test_an_added_copy_is_only_reverted():
+    assert in_function("return g(a)", "return g(dict(a))").actions("term") == []
+
+
 def test_only_the_changed_part_of_a_statement_is_mutated():
     change = in_function("return g(a + 1, key=2)", "return g(max(a + 1, 0), key=2)")
     assert change.actions() == ["`max(a + 1, 0)` changed to `max(a + 1, 1)`"]
