@@ -192,7 +192,7 @@ class NewTest:
     """A test that the change adds or edits."""
 
     id: str  # "path::name" or "path::Class::name"; equals `defined_as` of the runner's tests
-    lines: Lines  # from the line that names it
+    lines: Lines  # from the line that names it; for an old Go test that only gained rows, the first of those
     checks: tuple[Check, ...]
     edited: bool = False  # it was there at the merge base
     hidden_checks: bool = False  # it calls code, other than production code, that may check and cannot be read
@@ -203,6 +203,10 @@ class NewTest:
     expects_errors: tuple[str, ...] = ()  # the errors that its checks demand, named as in `Site.raises`
     # It uses production code in a way that need not run a line of it: a constant, a class, a decorated name.
     reads_production: bool = False
+    # For a row of an old table that runs as a subtest, the id of the function that runs it. The row's `id` is then that
+    # id, a slash and the subtest's name as Go rewrites it, and its `lines` are the row's, which may be at the top level
+    # or in another file, and never run in the subtest. The function is a new test too only if more than rows changed.
+    row_of: str | None = None
 
     @property
     def body(self) -> Lines:

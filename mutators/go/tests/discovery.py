@@ -1,22 +1,26 @@
 """Finding the tests that a change adds or edits."""
 
-import re
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mutators.go.diff.pairing import Pairing
 from mutators.go.diff.renames import with_head_names
-from mutators.go.syntax.declarations import Declaration, types
-from mutators.go.syntax.source import Source, find
+from mutators.go.syntax.declarations import Declaration
+from mutators.go.syntax.source import Source
+from mutators.go.tests.checks.errors import demands_error, rows_demand_error
 from mutators.go.tests.checks.reading import Reader, Reading
+from mutators.go.tests.collection import expected_output, id_of, in_test_file, is_collected, why_unrunnable
+from mutators.go.tests.index import PackageIndex
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.repairs.snapshots import repairs
+from mutators.go.tests.rows import ChangedRow, changed_rows, without_rows
 from mutators.go.tests.skips import skipped_suites
-from mutators.model import NewTest, Sources
-from mutators.prose import code
+from mutators.go.tests.tables import Table, tables
+from mutators.go.tests.uses import Uses
+from mutators.model import Check, NewTest, Sources
 
-_COLLECTED = re.compile(r"(Test|Fuzz|Example)($|[^a-z])")
-_MEANT_AS_A_TEST = re.compile(r"[tT](est|EST|set)\w*|[A-Z]\w*Test")
+MOST_ROWS = 20  # of one function that are tests of their own; with more, the table was rewritten
 
 
 def read_tests(sources: Sources) -> tuple[NewTest, ...]:
@@ -25,86 +29,133 @@ def read_tests(sources: Sources) -> tuple[NewTest, ...]:
     if not any(file.path.endswith("_test.go") for file in files):
         return ()
     head = [Source(file.path, file.head) for file in files if file.head is not None]
-    _, pairing = with_head_names([Source(file.path, file.base) for file in files if file.base is not None], head)
-    packages: dict[str, PackageUnderTest] = {}
-    known: dict[Declaration, Reading | None] = {}
-    found = []
-    for before, test in _new_or_edited(pairing):
-        package = packages.setdefault(test.folder, PackageUnderTest(sources, test.folder))
-        if _is_collected(test) or _why_unrunnable(test, package):
-            found.append(_read(before, test, package, known))
+    base, pairing = with_head_names([Source(file.path, file.base) for file in files if file.base is not None], head)
+    uses = Uses(PackageIndex(sources.head), sources.is_test)
+    found: list[NewTest] = []
+    for folder in sorted({posixpath.dirname(source.path) for source in head if source.path.endswith("_test.go")}):
+        found += _Package(sources, folder, base, uses).new_tests(pairing)
     return tuple(sorted(found, key=lambda test: test.lines))
 
 
-def _new_or_edited(pairing: Pairing) -> Iterator[tuple[Declaration | None, Declaration]]:
-    """Yield the new and edited functions of test files, as they are at the base, if at all, and at head."""
-    changed = [(old, new) for old, new in pairing.kept if _differ(old, new)]
-    # A row added to a table at the top level edits the tests that range over it.
-    tables = {(new.folder, new.name) for _, new in changed if new.keyword == "var" and _in_test_file(new)}
-    # So does a skip in the set-up of their suite.
-    suites = skipped_suites([*pairing.added, *(new for _, new in changed)])
-    for old, new in [*pairing.kept, *((None, added) for added in pairing.added)]:
-        if new.is_function and _in_test_file(new) and not new.node.has_error:
-            uses_table = any(folder == new.folder and name in new.identifiers for folder, name in tables)
-            if old is None or uses_table or (new.folder, new.receiver) in suites or (old, new) in changed:
-                yield old, new
+class _Package:
+    """The two sides of a change to one folder."""
+
+    def __init__(self, sources: Sources, folder: str, base: Sequence[Source], uses: Uses) -> None:
+        """`base` has the changed files at the merge base, with the head's names."""
+        self._folder, self._uses = folder, uses
+        self._head = PackageUnderTest(sources, folder)
+        self._base = PackageUnderTest(sources, folder, base)
+        self._known: dict[Declaration, Reading | None] = {}
+
+    def new_tests(self, pairing: Pairing) -> Iterator[NewTest]:
+        kept = {new: old for old, new in pairing.kept if new.folder == self._folder and in_test_file(new)}
+        added = [new for new in pairing.added if new.folder == self._folder and in_test_file(new)]
+        changed = [new for new, old in kept.items() if _differ(old, new)]
+        # A skip in the set-up of a suite edits its tests, and so does a value at the top level those that use it.
+        suites = skipped_suites([*added, *changed])
+        values = {new.name for new in changed if new.keyword == "var"}
+        shared = {new.name for new in changed if not is_collected(new)} - {"_"}
+        in_changed_files = {new.source.path for new in (*kept, *added)}
+        users = [user for name in sorted(shared) for user in self._head.users(name)]
+        candidates: dict[Declaration, Declaration | None] = {**kept, **dict.fromkeys(added)}
+        candidates |= {user: user for user in users if user.source.path not in in_changed_files}
+        for test, before in candidates.items():
+            if not test.is_function or not in_test_file(test) or test.node.has_error:
+                continue
+            is_edited = before is None or test in changed or (test.folder, test.receiver) in suites
+            may_have_rows = is_edited or shared & test.identifiers
+            if not may_have_rows or not (is_collected(test) or why_unrunnable(test, self._head)):
+                continue
+            if before is None or (test.folder, test.receiver) in suites:
+                yield self._read(before, test)
+            else:
+                yield from self._edited(before, test, values)
+
+    def _edited(self, before: Declaration, test: Declaration, changed_values: set[str]) -> Iterator[NewTest]:
+        """Yield an old function as a new test, or its changed rows, or both."""
+        old_tables, new_tables = tables(before, self._base), tables(test, self._head)
+        rows = list(changed_rows(old_tables, new_tables))
+        other_values = changed_values - {table.literal.owner.name for table in new_tables}
+        more_than_rows = (
+            without_rows(before, old_tables) != without_rows(test, new_tables)
+            or expected_output(before) != expected_output(test)
+            or bool(other_values & test.identifiers)
+        )
+        lost_rows = any(changed_rows(new_tables, old_tables))
+        if not (rows or more_than_rows or lost_rows):
+            return
+        function = self._read(before, test)
+        has_new_checks = more_than_rows and not all(check.at_base for check in function.checks)
+        if not rows or function.unrunnable or has_new_checks:
+            yield function
+        elif len(rows) > MOST_ROWS or not all(row.name for row in rows):
+            yield _with_new_rows(function, [row for row in rows if not row.edited], more_than_rows)
+        else:
+            if more_than_rows:
+                yield function
+            for row in rows:
+                # What is wrong with the checks themselves is said once.
+                yield self._row(function, row, is_first=row is rows[0] and not more_than_rows)
+
+    def _read(self, before: Declaration | None, test: Declaration) -> NewTest:
+        reading = Reader(test, self._head, self._known).read()
+        old_reading = Reader(before, self._head, self._known).read() if before else Reading()
+        old_checks = {(check.text, check.dead) for check in old_reading.checks}
+        old_texts = {check.text for check in old_reading.checks}
+        unrunnable = why_unrunnable(test, self._head)
+        return NewTest(
+            id=id_of(test),
+            lines=test.source.lines(test.node),
+            checks=tuple(replace(check, at_base=(check.text, check.dead) in old_checks) for check in reading.checks),
+            edited=before is not None,
+            hidden_checks=reading.hidden or bool(test.receiver) or test.name.startswith("Example"),
+            unrunnable=unrunnable,
+            unrunnable_at_base=bool(unrunnable and before and why_unrunnable(before, self._base)),
+            repairs=tuple(dict.fromkeys(repairs(test, self._head, reading, old_texts))),
+            expects_errors=_errors(demands_error(test.source, reading, tables(test, self._head))),
+            reads_production=self._uses.reads_production(test),
+        )
+
+    def _row(self, function: NewTest, changed: ChangedRow, is_first: bool) -> NewTest:
+        table = changed.table
+        demands = rows_demand_error(table, [changed.row])
+        return replace(
+            function,
+            id=f"{function.id}/{changed.name}",
+            lines=table.source.lines(changed.row.node),
+            checks=tuple(check for check in self._checks_in_loop(table) if is_first or not check.dead),
+            edited=changed.edited,
+            repairs=function.repairs if is_first else (),
+            expects_errors=function.expects_errors if demands is None else _errors(demands),
+            row_of=function.id,
+        )
+
+    def _checks_in_loop(self, table: Table) -> Iterator[Check]:
+        """Yield the checks of a table's rows. No one row need run them all."""
+        owner, loop = table.loop
+        for check in Reader(owner, self._head, self._known).read().checks:
+            if check.dead or owner.source.lines(loop).contains(check.lines):
+                yield replace(check, if_unreached=None, at_base=True)
+
+
+def _with_new_rows(function: NewTest, rows: Sequence[ChangedRow], more_than_rows: bool) -> NewTest:
+    """Return an old function as the test of its new rows. To those, its checks are new."""
+    if not rows:
+        return function
+    demands = [rows_demand_error(changed.table, [changed.row]) for changed in rows]
+    return replace(
+        function,
+        lines=function.lines if more_than_rows else rows[0].table.source.lines(rows[0].row.node),
+        checks=tuple(replace(check, at_base=bool(check.dead)) for check in function.checks),
+        expects_errors=function.expects_errors if None in demands else _errors(any(demands)),
+    )
+
+
+def _errors(is_demanded: bool) -> tuple[str, ...]:
+    return ("error",) if is_demanded else ()
 
 
 def _differ(old: Declaration, new: Declaration) -> bool:
     if old.source.raw(old.node) == new.source.raw(new.node):
         return False
-    return old.shape != new.shape or _expected_output(old) != _expected_output(new)
-
-
-def _expected_output(function: Declaration) -> list[str]:
-    """Return the words of an example's `// Output:` comment, which is its check."""
-    comments = find(function.node, "comment") if function.name.startswith("Example") else ()
-    text = "\n".join(function.source.text(comment).removeprefix("//") for comment in comments)
-    found = re.search(r"output:.*", text, re.IGNORECASE | re.DOTALL)
-    return found[0].split() if found else []
-
-
-def _in_test_file(declaration: Declaration) -> bool:
-    return declaration.source.path.endswith("_test.go")
-
-
-def _is_collected(function: Declaration) -> bool:
-    """Whether `go test`, or a testify suite, runs this function as a test."""
-    parameters = types(function.source, function.node, "parameters")
-    if function.receiver:  # of a testify suite
-        return function.name.startswith("Test") and not parameters
-    if function.name.startswith("Example"):
-        return bool(_COLLECTED.match(function.name) and _expected_output(function))
-    return bool(_COLLECTED.match(function.name)) and len(parameters) == 1 and not parameters[0].endswith(" M")
-
-
-def _why_unrunnable(function: Declaration, package: PackageUnderTest) -> str | None:
-    """Return why a function that is plainly meant as a test never runs, or None for any other function."""
-    source, name = function.source, function.name
-    if function.receiver or _COLLECTED.match(name) or not _MEANT_AS_A_TEST.fullmatch(name):
-        return None
-    if types(source, function.node, "parameters") != ("* testing . T",) or source.field(function.node, "result"):
-        return None
-    if {"Helper", "Skip", "Skipf", "SkipNow"} & function.identifiers or package.mentions(name) > 1:
-        return None
-    return f"is never called, and `go test` does not run {code(name)}: a test is named `Test` and then a capital letter"
-
-
-def _read(
-    before: Declaration | None, test: Declaration, package: PackageUnderTest, known: dict[Declaration, Reading | None]
-) -> NewTest:
-    reading = Reader(test, package, known).read()
-    old_reading = Reader(before, package, known).read() if before else Reading()
-    old_checks = {(check.text, check.dead) for check in old_reading.checks}
-    old_texts = {check.text for check in old_reading.checks}
-    unrunnable = _why_unrunnable(test, package)
-    return NewTest(
-        id="::".join(part for part in (test.source.path, test.receiver, test.name) if part),
-        lines=test.source.lines(test.node),
-        checks=tuple(replace(check, at_base=(check.text, check.dead) in old_checks) for check in reading.checks),
-        edited=before is not None,
-        hidden_checks=reading.hidden or bool(test.receiver) or test.name.startswith("Example"),
-        unrunnable=unrunnable,
-        unrunnable_at_base=bool(unrunnable and before and package.mentions_at_base(test.name) <= 1),
-        repairs=tuple(dict.fromkeys(repairs(test, package, reading, old_texts))),
-    )
+    return old.shape != new.shape or expected_output(old) != expected_output(new)

@@ -2,29 +2,40 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from mutators.go.syntax.declarations import Declaration, declarations
 from mutators.go.syntax.imports import module_setting
 from mutators.go.syntax.source import Source
-from mutators.model import Sources, Tree
+from mutators.model import Sources
 
 
 class PackageUnderTest:
     """One folder's Go files at head. A file is parsed only when a name that it mentions is asked for."""
 
-    def __init__(self, sources: Sources, folder: str) -> None:
-        self._sources, self._folder = sources, folder
+    def __init__(self, sources: Sources, folder: str, base: Sequence[Source] | None = None) -> None:
+        """With `base`, the changed files as they were, it is the folder at the merge base."""
+        self._sources, self._folder, self._base = sources, folder, base
         self._parsed: dict[str, list[Declaration]] = {}
         self._found: dict[str, list[Declaration]] = {}
 
     @cached_property
     def _files(self) -> dict[str, bytes]:
-        return self._read(self._sources.head)
+        tree = self._sources.head
+        paths = [path for path in tree.paths() if path.endswith(".go") and posixpath.dirname(path) == self._folder]
+        tree.load(paths)
+        files = {path: tree.read(path) or b"" for path in paths}
+        if self._base is None:
+            return files
+        for file in (*self._sources.tests, *self._sources.production):
+            files.pop(file.path, None)
+        return files | {old.path: old.data for old in self._base if posixpath.dirname(old.path) == self._folder}
 
-    def _read(self, tree: Tree) -> dict[str, bytes]:
-        paths = (path for path in tree.paths() if path.endswith(".go") and posixpath.dirname(path) == self._folder)
-        return {path: tree.read(path) or b"" for path in paths}
+    def users(self, name: str) -> list[Declaration]:
+        """Return the declarations whose code has a name in it. A comment or a string is no use of it."""
+        paths = (path for path, data in self._files.items() if name.encode() in data)
+        return [declaration for path in paths for declaration in self._parse(path) if name in declaration.identifiers]
 
     def declared(self, name: str) -> list[Declaration]:
         """Return the declarations of a name, methods included, in tests and in production code."""
@@ -56,20 +67,12 @@ class PackageUnderTest:
             self._sources, posixpath.join(self._sources.project, path[len(module) + 1 :]).rstrip("/")
         )
 
-    def mentions(self, name: str) -> int:
-        return _count(name, self._files)
-
-    def mentions_at_base(self, name: str) -> int:
-        return _count(name, self._read(self._sources.base))
+    def has_go(self, minor: int) -> bool:
+        """Whether the module's language version is at least this release of Go 1."""
+        version = module_setting(self._sources.head, self._sources.project, "go")
+        return [int(number) for number in re.findall(r"\d+", version)[:2]] >= [1, minor]
 
     @cached_property
     def has_clone(self) -> bool:
         """Whether the module's Go version has the `maps` and `slices` packages."""
-        version = module_setting(self._sources.head, self._sources.project, "go")
-        return [int(number) for number in re.findall(r"\d+", version)[:2]] >= [1, 21]
-
-
-def _count(name: str, files: dict[str, bytes]) -> int:
-    """Count a name's occurrences outside comment lines, since a doc comment begins with it and is no use of it."""
-    word = re.compile(rb"\b" + re.escape(name.encode()) + rb"\b")
-    return sum(len(word.findall(re.sub(rb"(?m)^\s*//.*", b"", data))) for data in files.values())
+        return self.has_go(21)

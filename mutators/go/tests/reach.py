@@ -14,6 +14,7 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.imports import is_standard, named_imports, seems_used
 from mutators.go.syntax.nodes import STRINGS, arguments, callee
 from mutators.go.syntax.source import Source, find, walk
+from mutators.go.tests.collection import in_test_file
 from mutators.go.tests.index import PackageIndex
 from mutators.model import Lines, Sources
 from mutators.reaching import EVERYTHING, Edge, spans_reached
@@ -57,7 +58,7 @@ class _Graph:
         """Return the nodes that `go test` itself reaches. A bare path stands for all the tests of its package."""
         path, _, name = test.partition("::")
         folder = posixpath.dirname(path) if path.endswith(".go") else path
-        in_tests = [found for found in self._index.package(folder).declarations if _in_test_file(found)]
+        in_tests = [found for found in self._index.package(folder).declarations if in_test_file(found)]
         own = [found for found in in_tests if found.name.startswith(_TEST_PREFIXES)]
         if name:
             own = self._index.definitions(test)
@@ -108,7 +109,7 @@ class _Graph:
 
     def _edges_to(self, folder: str, name: str, user: Declaration) -> Iterator[Edge]:
         for found in self._index.package(folder).named.get(name, ()):
-            if _in_test_file(user) or not _in_test_file(found):
+            if in_test_file(user) or not in_test_file(found):
                 yield Edge(found)
 
     def _of_methods(self, owner: Declaration) -> Iterator[Edge]:
@@ -122,7 +123,7 @@ class _Graph:
         for method in package.methods.get(owner.name, ()):
             name, parameters = method.name, method.node.child_by_field_name("parameters") or method.node
             is_callback = is_plugged_in or self._has_foreign_type(method.source, parameters)
-            if _in_test_file(method) and name.startswith("Test"):
+            if in_test_file(method) and name.startswith("Test"):
                 yield Edge(method, _Fact("suites"))
             elif (
                 name in _INTERFACE_METHODS or name.startswith(_ENCODING_METHODS) or (is_callback and name[0].isupper())
@@ -135,12 +136,12 @@ class _Graph:
         package = self._index.package(folder)
         for name in ("init", "TestMain", "_"):
             for found in package.named.get(name, ()):
-                if _in_test_file(found) != in_tests or found.node.child_by_field_name("type"):
+                if in_test_file(found) != in_tests or found.node.child_by_field_name("type"):
                     continue
                 # Ginkgo's `var _ = Describe(...)` only lists specs, for the one test that runs them.
                 yield Edge(found, _Fact("selected", "RunSpecs") if in_tests and name == "_" else None)
         for found in package.declarations if in_tests else ():
-            if _in_test_file(found) and "RunSpecs" in found.identifiers:
+            if in_test_file(found) and "RunSpecs" in found.identifiers:
                 yield Edge(_Fact("selected", "RunSpecs"), found)
         for source in package.sources.values():
             if source.path.endswith("_test.go") == in_tests:
@@ -165,10 +166,6 @@ class _Graph:
             for name in names:
                 found.setdefault(name, []).append(folder)
         return found
-
-
-def _in_test_file(declaration: Declaration) -> bool:
-    return declaration.source.path.endswith("_test.go")
 
 
 def _is_qualified(name: Node) -> bool:

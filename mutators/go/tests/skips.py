@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Iterator
 from tree_sitter import Node
 
 from mutators.go.syntax.declarations import Declaration
-from mutators.go.syntax.nodes import callee, enclosing, unwrap
-from mutators.go.syntax.source import find, parts, statements
+from mutators.go.syntax.nodes import callee, contains, enclosing, unwrap
+from mutators.go.syntax.source import Source, find, parts, statements
 from mutators.go.tests.index import PackageIndex
 from mutators.model import Sources
 
-_SKIPS = ("Skip", "Skipf", "SkipNow")
-_SUITE_SET_UP = ("SetupSuite", "SetupTest")
+SKIPS = ("Skip", "Skipf", "SkipNow")
+SUITE_SET_UP = ("SetupSuite", "SetupTest")
 
 
 def switched_off(sources: Sources, tests: Collection[str]) -> frozenset[str]:
@@ -30,8 +30,18 @@ def skipped_suites(declarations: Iterable[Declaration]) -> set[tuple[str, str]]:
     return {
         (method.folder, method.receiver)
         for method in declarations
-        if method.receiver and method.name in _SUITE_SET_UP and _always_skips(method)
+        if method.receiver and method.name in SUITE_SET_UP and _always_skips(method)
     }
+
+
+def ways_out(source: Source, statement: Node) -> Iterator[Node]:
+    """Yield the jumps and skips in a statement that can keep the statements after it from running."""
+    for node in find(statement, "return_statement", "goto_statement", "continue_statement", "expression_statement"):
+        inner = enclosing(node, "func_literal", *(("for_statement",) if node.type == "continue_statement" else ()))
+        if inner and contains(statement, inner):
+            continue
+        if node.type != "expression_statement" or callee(source, parts(node)[0]).rpartition(".")[2] in SKIPS:
+            yield node
 
 
 def _always_skips(function: Declaration) -> bool:
@@ -59,7 +69,7 @@ def _is_skip(function: Declaration, call: Node) -> bool:
     """Whether a call is `t.Skip` on the test's own parameter, or `s.T().Skip` on its suite."""
     *owner, method = callee(function.source, call).split(".")
     own = {binding.name for binding in function.scopes.bindings if binding.is_parameter}
-    if call.type != "call_expression" or method not in _SKIPS or not owner:
+    if call.type != "call_expression" or method not in SKIPS or not owner:
         return False
     if function.receiver:
         return owner[-1] == "T" or owner == ["t"]

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import (
+    COMPOUND,
     FUNCTIONS,
     SWITCHES,
     arguments,
@@ -17,10 +18,12 @@ from mutators.go.syntax.nodes import (
     opening,
     reach,
 )
-from mutators.go.syntax.scopes import Binding
 from mutators.go.syntax.source import Source, ancestors, parts, statements, walk
 from mutators.go.tests.checks.dead import dead_check
 from mutators.go.tests.package import PackageUnderTest
+from mutators.go.tests.skips import ways_out
+from mutators.go.tests.tables import tables
+from mutators.go.tests.values import t_parameters
 from mutators.model import Check
 
 _FAILURES = ("Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow")
@@ -28,7 +31,6 @@ _EXITS = re.compile(r"panic|os\.Exit|k?log\.(Fatal|Panic)\w*|(\w+\.)?Fail")
 _GOMEGA_ASSERTIONS = ("To", "ToNot", "NotTo", "Should", "ShouldNot")
 _TESTIFY = re.compile(r"(^|\.)(assert|require|Assert|Require)\.(?!New$|ObjectsAre)[A-Z]\w*$")
 _SUITE = re.compile(r"(Not|No)?(Equal|Nil|Error|True|False|Len|Empty|Contains|Zero|Same|Panics|ElementsMatch|Fail)\w*")
-_TESTING_TYPE = re.compile(r"\*?(\w+\.)?(T|B|F|TB|[tT]estingTB?)")
 
 
 @dataclass
@@ -54,7 +56,9 @@ class Reader:
         self.reading = Reading()
         self._imported = {imported.name for imported in self.source.imports}
         self._understood: set[Node] = set()  # the calls whose use of `t` is accounted for
-        self._t_parameters = _t_parameters(function)
+        self._t_parameters = t_parameters(function)
+        self._table_loops = {table.loop.node for table in tables(function, package) if table.rows}
+        self._leaving: dict[Node, bool] = {}  # the statements that were asked whether they may end a passing run
 
     def read(self) -> Reading:
         for node in walk(self.function.node):
@@ -111,12 +115,13 @@ class Reader:
         self._understood.add(call)
         guards = self._guards(call)
         if not guards:
-            self._add(Check(reach(self.source, call), self.source.text(call), if_unreached=None))
+            self._add(Check(reach(self.source, call), self.source.text(call), if_unreached=None, conditional=True))
         elif not dead_check(self.source, guards[0]):
             guard = guards[0]
             optional = len(guards) > 1 or self._is_in_callback(guard) or self._follows_checking_branch(guard)
             lines, text = header_lines(self.source, guard), _header(self.source, guard)
-            check = Check(lines, text, if_unreached=None if optional else "never runs")
+            conditional = self._is_conditional(guard)
+            check = Check(lines, text, if_unreached=None if optional else "never runs", conditional=conditional)
             self._add(check, guard.child_by_field_name("condition"))
 
     def _guards(self, node: Node) -> list[Node]:
@@ -129,6 +134,29 @@ class Reader:
             if brace and brace.start_byte < node.start_byte:
                 found.append(outer)
         return found
+
+    def _is_conditional(self, node: Node) -> bool:
+        """Whether a passing run can leave out a node, by a branch, a loop, a callback or an earlier way out."""
+        if self._is_in_callback(node):
+            return True
+        for outer in (node, *ancestors(node)):
+            brace = opening(outer) if outer.type in COMPOUND else None
+            if brace and brace.start_byte < node.start_byte and outer not in self._table_loops:
+                return True
+            if outer.parent and outer.parent.type == "statement_list":
+                earlier = (sibling for sibling in parts(outer.parent) if sibling.end_byte <= outer.start_byte)
+                if any(self._may_leave_passing(sibling) for sibling in earlier):
+                    return True
+        return False
+
+    def _may_leave_passing(self, statement: Node) -> bool:
+        if statement not in self._leaving:
+            self._leaving[statement] = False
+            for jump in ways_out(self.source, statement):
+                before = (parts(sibling)[0] for sibling in parts(jump.parent) if sibling.type == "expression_statement")
+                if not any(callee(self.source, call).rpartition(".")[2] in _FAILURES for call in before):
+                    self._leaving[statement] = True
+        return self._leaving[statement]
 
     def _follows_checking_branch(self, node: Node) -> bool:
         """Whether a node follows a branch that checks and leaves, as `if tt.wantErr { …; return }` does."""
@@ -160,7 +188,8 @@ class Reader:
         optional = (
             optional or self._is_in_callback(call) or bool(self._guards(call)) or self._follows_checking_branch(call)
         )
-        check = Check(reach(self.source, call), self.source.text(call), if_unreached=None if optional else "never runs")
+        lines, text, conditional = reach(self.source, call), self.source.text(call), self._is_conditional(call)
+        check = Check(lines, text, if_unreached=None if optional else "never runs", conditional=conditional)
         self._add(check, call)
 
     def _subtest(self, call: Node, body: Node) -> None:
@@ -192,7 +221,7 @@ class Reader:
         inner = self.known[helper] or Reading(hidden=True)
         passes_t = any(use in arguments(call) for parameter in self._t_parameters for use in parameter.uses)
         # It may take `t` as an interface of its own.
-        self.reading.hidden |= passes_t and not _t_parameters(helper)
+        self.reading.hidden |= passes_t and not t_parameters(helper)
         self.reading.hidden |= inner.hidden or not helper.is_function or helper.node.has_error
         if live := [check for check in inner.checks if not check.dead]:
             self._assertion(call, optional=all(check.if_unreached is None for check in live))
@@ -201,14 +230,6 @@ class Reader:
         else:
             for check in inner.checks:
                 self._add(check)
-
-
-def _t_parameters(function: Declaration) -> list[Binding]:
-    """Return the parameters of a function, and of its closures, that are a `*testing.T` or the like."""
-    parameters = (binding for binding in function.scopes.bindings if binding.is_parameter)
-    return [
-        binding for binding in parameters if _TESTING_TYPE.fullmatch(function.source.field(binding.declaration, "type"))
-    ]
 
 
 def _header(source: Source, node: Node) -> str:

@@ -8,7 +8,8 @@ from tree_sitter import Node
 
 from mutators.go.syntax.nodes import arguments, callee, child, contains, operator, unwrap
 from mutators.go.syntax.source import Source, find, walk
-from mutators.go.tests.repairs.flow import MOST_STEPS, Flow, without_address
+from mutators.go.tests.repairs.flow import MOST_STEPS, Flow
+from mutators.go.tests.values import without_address
 from mutators.model import Check
 
 _COMPARES = re.compile(r"(?i)equal|diff|compare|match|exactly|equivalent")

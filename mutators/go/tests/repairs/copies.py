@@ -8,8 +8,9 @@ from tree_sitter import Node
 from mutators.go.syntax.nodes import child, contains
 from mutators.go.syntax.scopes import Binding
 from mutators.go.syntax.source import decode, find, parts
-from mutators.go.tests.repairs.flow import MOST_STEPS, Flow, without_address
+from mutators.go.tests.repairs.flow import MOST_STEPS, Flow
 from mutators.go.tests.repairs.value_types import ValueType
+from mutators.go.tests.values import without_address
 
 
 @dataclass(frozen=True)

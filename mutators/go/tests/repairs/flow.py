@@ -7,10 +7,12 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mutators.go.syntax.declarations import Declaration, declarations
-from mutators.go.syntax.nodes import callee, child, contains, declared_names, is_field_name, operator, unwrap
+from mutators.go.syntax.nodes import callee, child, contains, is_field_name, unwrap
 from mutators.go.syntax.scopes import Binding
 from mutators.go.syntax.source import Source, ancestors, find, parts
 from mutators.go.tests.package import PackageUnderTest
+from mutators.go.tests.tables import field_values
+from mutators.go.tests.values import initial_value, struct_fields, without_address
 
 # Calls that neither keep nor change what they are given.
 _INERT = re.compile(
@@ -70,11 +72,7 @@ class Flow:
         declaration = binding.declaration
         if declaration.type == "range_clause":
             return child(declaration, "right")
-        names = parts(declaration.child_by_field_name("left")) or declared_names(declaration)
-        values = parts(declaration.child_by_field_name("right") or declaration.child_by_field_name("value"))
-        if len(names) != len(values) or binding.node not in names:
-            return None
-        return unwrap(values[names.index(binding.node)])
+        return initial_value(declaration, binding.node)
 
     def initial_values(self, subject: Node, binding: Binding) -> Sequence[Node | None]:
         """Return what a subject starts as: a value for every row of a table, and None where it is unknown."""
@@ -227,22 +225,10 @@ class Flow:
         return any(declaration.keyword == "var" for declaration in self.package.declared(name))
 
     def _filled_rows(self, binding: Binding) -> Iterator[dict[str, Node]]:
-        """Yield every row of a table as its values by field, whether it gives them by name or by position."""
+        """Return every row of a table as its values by field, whether it gives them by name or by position."""
         source, _, rows = self.table_literal(binding)
-        order = list(self.row_fields(binding))
-        for row in map(without_address, rows):
-            body = row.child_by_field_name("body") or row
-            elements = parts(body) if body.type == "literal_value" else []
-            keyed = [parts(element) for element in elements if element.type == "keyed_element"]
-            if keyed:
-                yield {source.text(pair[0]): unwrap(pair[-1]) for pair in keyed}
-            else:
-                yield dict(zip(order, map(unwrap, elements), strict=False))
-
-
-def without_address(node: Node) -> Node:
-    """Return an expression without the `&` or `*` before it."""
-    return unwrap(child(node, "operand")) if node.type == "unary_expression" and operator(node) in ("&", "*") else node
+        columns = tuple(self.row_fields(binding))
+        return (field_values(source, row, columns) for row in rows)
 
 
 def _field_value(source: Source, literal: Node, name: str) -> Node | None:
@@ -252,9 +238,3 @@ def _field_value(source: Source, literal: Node, name: str) -> Node | None:
         if element.type == "keyed_element" and source.text(parts(element)[0]) == name:
             return unwrap(parts(element)[-1])
     return None
-
-
-def struct_fields(source: Source, struct: Node | None) -> dict[str, tuple[Source, Node]]:
-    """Return the types of a struct's fields by name, with their file. Any other type has none."""
-    fields = parts(parts(struct)[0]) if struct and struct.type == "struct_type" else []
-    return {source.text(name): (source, child(field, "type")) for field in fields for name in declared_names(field)}

@@ -9,7 +9,8 @@ from mutators.go.syntax.nodes import arguments, child, operator
 from mutators.go.syntax.scopes import Binding
 from mutators.go.syntax.source import Source, parts
 from mutators.go.tests.package import PackageUnderTest
-from mutators.go.tests.repairs.flow import MOST_STEPS, Flow, struct_fields
+from mutators.go.tests.repairs.flow import MOST_STEPS, Flow
+from mutators.go.tests.values import struct_fields
 
 _SCALARS = ("string", "bool", "int", "uint", "float", "byte", "rune", "error", "complex", "uintptr")
 

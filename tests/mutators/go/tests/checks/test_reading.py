@@ -191,3 +191,20 @@ def test_a_dead_check_is_old_only_if_it_was_dead_before():
     text = "func TestA(t *testing.T) {{\nif a != b {{ t.Log(a) }}\nif c != d {{ t.{}(c) }}\n}}"
     [test] = edited_tests(text.format("Error"), text.format("Log"))
     assert [check.at_base for check in test.checks] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("body", "conditional"),
+    [
+        ("CHECK", False),
+        ('for range []int{1} { t.Run("a", func(t *testing.T) { CHECK }) }', False),
+        ("if err != nil { t.Error(err); return }\nCHECK", False),
+        ("if ok { CHECK }", True),
+        ("for range F() { CHECK }", True),
+        ("F(func() { CHECK })", True),
+        ("if !ok { return }\nCHECK", True),
+    ],
+)
+@pytest.mark.parametrize("check", ["if got != want { t.Fail() }", "assert.Equal(t, want, got)"])
+def test_a_check_is_conditional_if_a_passing_run_can_leave_it_out(body, check, conditional):
+    assert read(body.replace("CHECK", check)).checks[-1].conditional == conditional

@@ -1,0 +1,1 @@
+"""The merge base's version of the tests that a change touches."""
