@@ -12,9 +12,10 @@ from mutators.python.syntax.nodes import Node, fingerprint, statements, walk
 from mutators.python.syntax.queries import first_name, references, scope_statements
 from mutators.python.syntax.source import UnreadableError
 from mutators.python.tests.assertions import is_assertion
-from mutators.python.tests.function import SELF, SuiteFunction
+from mutators.python.tests.function import BUILT_IN_FIXTURES, SELF, SuiteFunction
 from mutators.python.tests.outer_skips import outer_skips
-from mutators.python.tests.suite import SuiteIndex, SuiteModule, is_fixture
+from mutators.python.tests.suite import SuiteIndex, SuiteModule, is_fixture, names_in
+from mutators.python.tests.uses import is_used
 
 _HOOK = re.compile(
     r"_|(async)?(set_?up|tear_?down)|pytest_|assert|do\w*Cleanups|(main|run|load_tests|runtest)$", re.IGNORECASE
@@ -27,10 +28,10 @@ def changed_tests(
     files: Sequence[ChangedFile], head: SuiteIndex, base: SuiteIndex
 ) -> Iterator[tuple[SuiteFunction, SuiteFunction | None]]:
     """Yield each added or edited test, with its version at the merge base if it had one."""
-    before = {file.path: _functions(base.module(file.base_path) if file.base else None) for file in files}
-    after = {file.path: _functions(head.module(file.path) if file.head else None) for file in files}
+    before = {file.path: functions_of(base.module(file.base_path) if file.base else None) for file in files}
+    after = {file.path: functions_of(head.module(file.path) if file.head else None) for file in files}
     for path in after:  # text is far quicker to compare than syntax, and settles nearly every test of a large file
-        before[path], after[path] = _without_equals(before[path], after[path], _name_and_text)
+        before[path], after[path] = _without_equals(before[path], after[path], name_and_text)
         before[path], after[path] = _without_equals(before[path], after[path], _name_and_meaning)
     unmatched_old = [function for functions in before.values() for function in functions]
     unmatched_new = [function for functions in after.values() for function in functions]
@@ -44,6 +45,11 @@ def is_named_as_test(function: SuiteFunction) -> bool:
     return function.module.suite.naming.is_function(function.name) or (
         bool(function.owners) and function.name.startswith(("test", "runTest"))  # unittest ignores pytest's settings
     )
+
+
+def is_mark(decorator: str) -> bool:
+    """Whether a decorator of this full name leaves it to pytest to find and call the function."""
+    return bool({"mark", "patch", "skip", "skipIf", "skipUnless", "expectedFailure"}.intersection(decorator.split(".")))
 
 
 def is_stray_test(function: SuiteFunction, node: Node) -> bool:
@@ -62,7 +68,7 @@ def _uses(block: Node, but: Node) -> Iterator[str]:
     return (name for statement in statements(block) if statement is not but for name in references(statement))
 
 
-def _functions(module: SuiteModule | None) -> list[SuiteFunction]:
+def functions_of(module: SuiteModule | None) -> list[SuiteFunction]:
     return list(_functions_in(module, module.source.module, ())) if module else []
 
 
@@ -94,23 +100,24 @@ def _without_equals(
     return [function for equals in waiting.values() for function in equals], unmatched
 
 
-def _name_and_text(function: SuiteFunction) -> object:
+def name_and_text(function: SuiteFunction) -> object:
     source = function.module.source
     around = [source.text[source.span(owner).start : source.header(owner).start] for owner in function.owners]
     return (
-        _name_in_file(function),
+        name_in_file(function),
         source.code(function.node),
+        _is_replaced(function),
         *around,
         *_fingerprints(function, [*function.decorator_constants, *outer_skips(function.module, function.owners)]),
     )
 
 
-def _name_in_file(function: SuiteFunction) -> str:
+def name_in_file(function: SuiteFunction) -> str:
     return function.id.partition("::")[2]
 
 
 def _name_and_meaning(function: SuiteFunction) -> object:
-    return _name_in_file(function), _meaning(function)
+    return name_in_file(function), _meaning(function)
 
 
 def _meaning(function: SuiteFunction) -> object:
@@ -118,7 +125,16 @@ def _meaning(function: SuiteFunction) -> object:
     node = function.node
     skips = outer_skips(function.module, function.owners)
     nodes = (*skips, *function.decorator_nodes, *function.decorator_constants, node.params, node.body)
-    return is_named_as_test(function), bool(node.asynchronous), *_fingerprints(function, nodes)
+    return is_named_as_test(function), _is_replaced(function), bool(node.asynchronous), *_fingerprints(function, nodes)
+
+
+def _is_replaced(function: SuiteFunction) -> bool:
+    """Whether a later definition takes the name of the function, or of a class around it."""
+    blocks = [function.module.source.module, *(owner.body for owner in function.owners)]
+    definitions: list[cst.FunctionDef | cst.ClassDef] = [*function.owners, function.node]
+    return any(
+        names_in(block).get(node.name.value) is not node for block, node in zip(blocks, definitions, strict=True)
+    )
 
 
 def _fingerprints(function: SuiteFunction, nodes: Sequence[Node]) -> tuple[object, ...]:
@@ -132,7 +148,7 @@ def _base_version(
     test: SuiteFunction, same_file: list[SuiteFunction], unmatched_old: list[SuiteFunction], new_names: set[str]
 ) -> SuiteFunction | None:
     """Find the test of the same name, or else the one that this was moved or renamed from, by its statements."""
-    namesakes = [old for old in same_file if _name_in_file(old) == _name_in_file(test)]
+    namesakes = [old for old in same_file if name_in_file(old) == name_in_file(test)]
     if namesakes:
         return max(namesakes, key=lambda old: _similarity(old, test))
     free = [old for old in unmatched_old if old.name == test.name or old.name not in new_names]
@@ -166,18 +182,18 @@ def _is_misnamed(function: SuiteFunction) -> bool:
         and not any(type(node) is cst.Yield or (type(node) is cst.Return and node.value) for node in function.nodes)
         and _stands_among_tests(function)
         and not _may_be_looked_up(function)
-        and not module.is_used(name)
+        and not is_used(module, function.node, function.owners)
     )
 
 
 def _has_only_marks(function: SuiteFunction) -> bool:
     own = function.decorators[: len(function.node.decorators)]
-    return all(name.startswith("pytest.mark.") or "patch" in name.split(".") for name in own)
+    return all(map(is_mark, own))
 
 
 def _is_supplied(function: SuiteFunction, parameter: str) -> bool:
-    built_in = ("tmp_path", "monkeypatch", "capsys", "caplog", "mocker")
-    return parameter in (*SELF, *built_in, *function.table) or function.fixture(parameter) is not None
+    known = (*SELF, *BUILT_IN_FIXTURES, *function.table, *function.own_parameters)
+    return parameter in known or function.fixture(parameter) is not None
 
 
 def _stands_among_tests(function: SuiteFunction) -> bool:

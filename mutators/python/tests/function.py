@@ -7,7 +7,8 @@ from itertools import takewhile
 
 import libcst as cst
 
-from mutators.python.syntax.nodes import Node, dotted, last_name, walk
+from mutators.model import Lines
+from mutators.python.syntax.nodes import Node, last_name, walk
 from mutators.python.syntax.queries import (
     SCOPES,
     bindings,
@@ -20,10 +21,12 @@ from mutators.python.syntax.queries import (
     string_text,
 )
 from mutators.python.syntax.source import Source
-from mutators.python.tests.suite import SuiteModule, Symbol
+from mutators.python.tests.suite import SuiteModule, Symbol, names_in
 
 SELF = ("self", "cls")
-_SET_UP = ("setUp", "asyncSetUp", "setUpClass", "setup_method", "setup_class", "setup")
+SET_UP = ("setUp", "asyncSetUp", "setUpClass", "setup_method", "setup_class", "setup")
+TEAR_DOWN = ("tearDown", "asyncTearDown", "teardown_method", "teardown")
+BUILT_IN_FIXTURES = ("tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "mocker", "recwarn", "subtests")
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,10 @@ class SuiteFunction:
         return "::".join([self.module.path, *(owner.name.value for owner in self.owners), self.name])
 
     @property
-    def line(self) -> int:
+    def lines(self) -> Lines:
+        """The function's lines, from the one that names it."""
         source = self.module.source
-        return source.line_at(source.header(self.node).start)
+        return Lines(self.module.path, source.line_at(source.header(self.node).start), source.lines(self.node)[1])
 
     @cached_property
     def source(self) -> Source:
@@ -68,16 +72,17 @@ class SuiteFunction:
         return [node.name.value for node in walk(self.node.params) if type(node) is cst.Param]
 
     @cached_property
+    def own_parameters(self) -> list[str]:
+        """The parameters that need no fixture, as they have a default or a `patch` decorator fills them."""
+        patches = sum("patch" in name.split(".") for name in self.decorators)
+        optional = (node for node in walk(self.node.params) if type(node) is cst.Param and node.default)
+        patched = [name for name in self.parameters if name not in SELF][:patches]
+        return [*patched, *(parameter.name.value for parameter in optional)]
+
+    @cached_property
     def decorators(self) -> list[str]:
-        """The full names of its and its classes' decorators, with aliases such as `slow = mark.slow` resolved."""
-        names = []
-        for name in map(dotted, self.decorator_nodes):
-            found = self.module.find(name)
-            if found and isinstance(found.node, cst.Call | cst.Attribute):
-                names.append(found.module.qualified(dotted(found.node)))
-            else:
-                names.append(self.module.qualified(name))
-        return names
+        """The full names of its and its classes' decorators."""
+        return list(map(self.module.decorator_name, self.decorator_nodes))
 
     @cached_property
     def decorator_nodes(self) -> list[Node]:
@@ -100,10 +105,18 @@ class SuiteFunction:
     def table(self) -> dict[str, list[Node]]:
         """The cells of each parametrized name, or the whole table where its rows are not written out."""
         columns: dict[str, list[Node]] = {}
-        for decorator in self.decorator_nodes:
-            if isinstance(decorator, cst.Call) and last_name(decorator) == "parametrize" and decorator.args:
-                columns |= self._columns(decorator)
+        for decorator in self._parametrizations:
+            columns |= self._columns(decorator)
         return columns
+
+    @cached_property
+    def tables(self) -> list[Node]:
+        """The table of each `parametrize` decorator, also where a constant of the module or class holds it."""
+        return [self._table_of(decorator) for decorator in self._parametrizations]
+
+    @cached_property
+    def rows(self) -> list[Node]:
+        return [row for table in self.tables for row in elements_of(table) or [table]]
 
     @cached_property
     def decorator_constants(self) -> list[Node]:
@@ -114,7 +127,7 @@ class SuiteFunction:
 
     @cached_property
     def set_up(self) -> list["SuiteFunction"]:
-        found = (SuiteFunction.of(member) for name in _SET_UP for member in self.members(name))
+        found = (SuiteFunction.of(member) for name in SET_UP for member in self.members(name))
         return [function for function in found if function and function != self]
 
     def is_local(self, name: str) -> bool:
@@ -152,12 +165,21 @@ class SuiteFunction:
         """Whether the expression is a statement of its own, so that its value is dropped."""
         return type(self.source.parent(node)) is cst.Expr
 
+    @cached_property
+    def _parametrizations(self) -> list[cst.Call]:
+        calls = (node for node in self.decorator_nodes if isinstance(node, cst.Call))
+        return [call for call in calls if last_name(call) == "parametrize" and call.args]
+
+    def _table_of(self, call: cst.Call) -> Node:
+        table = keyword_argument(call, "argvalues") or (positional_arguments(call) or [call.args[0].value])[:2][-1]
+        names = self.module.names | (names_in(self.owners[-1].body) if self.owners else {})
+        return names.get(reference(table), table)
+
     def _columns(self, call: cst.Call) -> dict[str, list[Node]]:
         header = keyword_argument(call, "argnames") or call.args[0].value
         listed = [string_text(element) for element in elements_of(header)] or string_text(header).split(",")
         names = [name.strip() for name in listed if name.strip()]
-        table: Node = keyword_argument(call, "argvalues") or (positional_arguments(call) or [header])[-1]
-        table = self.module.names.get(reference(table), table)
+        table = self._table_of(call)
         columns: dict[str, list[Node]] = {name: [] for name in names}
         for row in elements_of(table) or [table]:
             cells: Sequence[Node]

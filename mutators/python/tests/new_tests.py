@@ -6,14 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from mutators.model import Check, Lines, NewTest, Repair, Sources
+from mutators.model import Check, NewTest, Repair, Sources
 from mutators.prose import spans
 from mutators.python.syntax.nodes import Node, fingerprint
 from mutators.python.syntax.source import UnreadableError
+from mutators.python.tests.checks.errors import expected_errors
 from mutators.python.tests.checks.reading import read_checks
 from mutators.python.tests.discovery import changed_tests
 from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.mocks import mocked_subject
+from mutators.python.tests.production import reads_production
 from mutators.python.tests.repairs.aliasing import repairs
 from mutators.python.tests.suite import SuiteIndex
 from mutators.python.tests.unrunnable import why_unrunnable
@@ -28,7 +30,8 @@ def read_tests(sources: Sources) -> tuple[NewTest, ...]:
         try:
             tests.append(_read_test(test, earlier))
         except (UnreadableError, RecursionError):
-            tests.append(NewTest(test.id, _lines(test), (), edited=earlier is not None, hidden_checks=True))
+            edited = earlier is not None
+            tests.append(NewTest(test.id, test.lines, (), edited, hidden_checks=True, reads_production=True))
     return tuple(tests)
 
 
@@ -39,10 +42,10 @@ def _read_test(test: SuiteFunction, earlier: SuiteFunction | None) -> NewTest:
         old = read_checks(earlier)
         checks = _marked_at_base(checks, old.checks, _kind_of_flaw)
         found = _marked_at_base(found, list(repairs(earlier, old)), lambda repair: repair.subject)
-    unrunnable = why_unrunnable(test)
+    unrunnable, errors = why_unrunnable(test), expected_errors(test, reading.helpers)
     return NewTest(
         id=test.id,
-        lines=_lines(test),
+        lines=test.lines,
         checks=tuple(check for _, check in checks),
         edited=earlier is not None,
         hidden_checks=reading.hidden,
@@ -50,6 +53,8 @@ def _read_test(test: SuiteFunction, earlier: SuiteFunction | None) -> NewTest:
         unrunnable_at_base=bool(unrunnable and earlier and why_unrunnable(earlier)),
         mocked_subject=mocked_subject(test),
         repairs=_most_telling_first([repair for _, repair in found]),
+        expects_errors=errors,
+        reads_production=reads_production(test, reading.helpers, errors),
     )
 
 
@@ -84,7 +89,3 @@ def _kind_of_flaw(check: Check) -> object:
     """Return what may be wrong with a check, without the code and line numbers that an edit changes."""
     reason = check.dead or check.if_unreached or ""
     return "".join(text for text, is_code in spans(reason) if not is_code).rstrip(string.digits)
-
-
-def _lines(test: SuiteFunction) -> Lines:
-    return Lines(test.module.path, test.line, test.module.source.lines(test.node)[1])

@@ -2,17 +2,16 @@
 
 import builtins
 import posixpath
-import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import libcst as cst
 
 from mutators.model import Tree
-from mutators.python.syntax.nodes import Node, dotted, last_name, members
+from mutators.python.syntax.nodes import Node, dotted, members
 from mutators.python.syntax.queries import (
     assignments,
     first_name,
@@ -109,6 +108,13 @@ class SuiteModule:
         first, dot, rest = name.partition(".")
         return self.imports.get(first, first) + dot + rest
 
+    def decorator_name(self, decorator: Node) -> str:
+        """Return the full name of a decorator, with an alias such as `slow = mark.slow` resolved."""
+        found = self.find(dotted(decorator))
+        if found and isinstance(found.node, cst.Call | cst.Attribute):
+            return found.module.qualified(dotted(found.node))
+        return self.qualified(dotted(decorator))
+
     def origin(self, name: str) -> Origin:
         """Tell whose code a global name stands for. "support" is test code, and "foreign" is a third party's."""
         first = first_name(name)
@@ -138,7 +144,7 @@ class SuiteModule:
                 return found
         return None
 
-    def lineage(self, node: cst.ClassDef) -> tuple[list[Symbol], set[str]]:
+    def lineage(self, node: Node) -> tuple[list[Symbol], set[str]]:
         """Return a class with its bases in test code, and the full names of its other bases."""
         classes, others = [Symbol(self, node)], set()
         for current in classes:
@@ -150,7 +156,7 @@ class SuiteModule:
                     classes.append(found)
         return classes, others - {"object"}
 
-    def members_named(self, node: cst.ClassDef, name: str) -> Iterator[Symbol]:
+    def members_named(self, node: Node, name: str) -> Iterator[Symbol]:
         """Yield a class's method or attribute of this name, and then those of its bases."""
         for owner in self.lineage(node)[0]:
             if isinstance(owner.node, cst.ClassDef) and (found := names_in(owner.node.body).get(name)):
@@ -163,12 +169,6 @@ class SuiteModule:
             if module and (symbol := module._renamed_fixtures.get(name) or module.find(name)):
                 candidates.append(symbol)
         return next((found for found in candidates if is_fixture(found.node)), None)
-
-    def is_used(self, name: str) -> bool:
-        """Whether any code in the repository holds this word, apart from one definition here."""
-        if len(re.findall(rf"\b{re.escape(name)}\b", self.source.text)) > 1:
-            return True
-        return any(path != self.path and path.endswith(".py") for path in self.suite.mentioning(name))
 
     @cached_property
     def conditional_names(self) -> frozenset[str]:
@@ -207,6 +207,7 @@ class SuiteModule:
             self.imports.setdefault(dotted(alias.asname.name) if alias.asname else name, f"{package}.{name}".strip("."))
 
 
+@lru_cache(maxsize=1024)
 def names_in(block: Node) -> dict[str, Node]:
     """Return the last definition or value of each name in a module or class."""
     names: dict[str, Node] = {}
@@ -218,4 +219,11 @@ def names_in(block: Node) -> dict[str, Node]:
 
 
 def is_fixture(node: Node) -> bool:
-    return any("fixture" in last_name(decorator.decorator) for decorator in getattr(node, "decorators", ()))
+    """Whether a decorator makes the function a fixture, unlike one that asks for fixtures, as `usefixtures` does."""
+    if type(node) is not cst.FunctionDef:
+        return False
+    names = [dotted(decorator.decorator).split(".") for decorator in node.decorators]
+    makers = [name[-1] for name in names if name[-1].endswith("fixture") and "mark" not in name]
+    if node.name.value.startswith("test"):
+        return "fixture" in makers or "yield_fixture" in makers
+    return bool(makers)

@@ -7,11 +7,12 @@ import libcst as cst
 
 from mutators.names import has_part
 from mutators.prose import code, listing
-from mutators.python.syntax.nodes import DEFINITIONS, Node, dotted, members
+from mutators.python.syntax.nodes import DEFINITIONS, Node, members
 from mutators.python.syntax.queries import first_name, is_generator, references
-from mutators.python.tests.discovery import is_named_as_test
+from mutators.python.tests.discovery import is_mark, is_named_as_test
 from mutators.python.tests.function import SuiteFunction
-from mutators.python.tests.suite import names_in
+from mutators.python.tests.suite import SuiteModule, Symbol, names_in
+from mutators.python.tests.uses import heirs, is_used
 
 # Python files in such folders are what tests read, or what a type checker does.
 _DATA_FOLDERS = {
@@ -31,16 +32,14 @@ _RUNS_METHODS = {"run", "__call__", "_callTestMethod", "__init__", "__init_subcl
 
 def why_unrunnable(test: SuiteFunction) -> str | None:
     """Tell why nothing can run the test, in words that complete "The test ...". None if something may."""
-    if _is_switched_off(test) or has_part(posixpath.dirname(test.module.path), _DATA_FOLDERS):
+    is_skipped_outright = any(name.rpartition(".")[2] == "skip" for name in test.decorators)
+    if is_skipped_outright or has_part(posixpath.dirname(test.module.path), _DATA_FOLDERS):
         return None
+    if "__test__" in test.module.source.text:  # the author decides what is collected
+        return _shadowed(test)
     if not test.module.suite.naming.is_file(test.module.path):
         return _in_misnamed_file(test)
     return _shadowed(test) or _nested(test) or _misnamed(test) or _in_uncollected_class(test) or _undriven(test)
-
-
-def _is_switched_off(test: SuiteFunction) -> bool:
-    """Whether the author has decided if the test runs, with a skip mark or with `__test__`."""
-    return any("skip" in name.lower() for name in test.decorators) or "__test__" in test.module.source.text
 
 
 def _in_misnamed_file(test: SuiteFunction) -> str | None:
@@ -60,7 +59,7 @@ def _shadowed(test: SuiteFunction) -> str | None:
     source = test.module.source
     definitions: list[cst.FunctionDef | cst.ClassDef] = [test.node, *reversed(test.owners)]
     for definition in definitions:
-        if later := _redefinition(source.parent(definition), definition):
+        if later := _redefinition(test.module, definition):
             line = source.line_at(source.header(later).start)
             if definition is test.node:
                 return f"is shadowed by another of the same name on line {line}"
@@ -68,10 +67,10 @@ def _shadowed(test: SuiteFunction) -> str | None:
     return None
 
 
-def _redefinition(block: Node | None, definition: cst.FunctionDef | cst.ClassDef) -> Node | None:
+def _redefinition(module: SuiteModule, definition: cst.FunctionDef | cst.ClassDef) -> Node | None:
     """Return a later definition of the same name, unless code uses the first one before that."""
-    name = definition.name.value
-    if block is None or not all(_is_mark(dotted(decorator.decorator)) for decorator in definition.decorators):
+    name, block = definition.name.value, module.source.parent(definition)
+    if block is None or not all(is_mark(module.decorator_name(node.decorator)) for node in definition.decorators):
         return None
     siblings = members(block)
     following = siblings[siblings.index(definition) + 1 :]
@@ -85,10 +84,6 @@ def _redefinition(block: Node | None, definition: cst.FunctionDef | cst.ClassDef
 def _evaluated_parts(node: Node) -> list[Node]:
     """Return the parts of a statement that run when its block does, which excludes the body of a definition."""
     return [*getattr(node, "decorators", ()), *getattr(node, "bases", ())] if type(node) in DEFINITIONS else [node]
-
-
-def _is_mark(decorator: str) -> bool:
-    return bool({"mark", "patch"}.intersection(decorator.split(".")))
 
 
 def _nested(test: SuiteFunction) -> str | None:
@@ -105,9 +100,9 @@ def _misnamed(test: SuiteFunction) -> str | None:
 
 def _in_uncollected_class(test: SuiteFunction) -> str | None:
     module = test.module
-    if not all(map(_is_mark, test.decorators)):
+    if not all(map(is_mark, test.decorators)):
         return None
-    for owner in test.owners:
+    for depth, owner in enumerate(test.owners):
         name = owner.name.value
         classes, other_bases = module.lineage(owner)
         if other_bases or any(getattr(found.node, "keywords", ()) for found in classes):
@@ -118,7 +113,9 @@ def _in_uncollected_class(test: SuiteFunction) -> str | None:
             cause = "has an `__init__`"
         else:
             continue
-        if not module.is_used(name) and not any(module.members_named(owner, "__init_subclass__")):
+        if not is_used(module, owner, test.owners[:depth]) and not any(
+            module.members_named(owner, "__init_subclass__")
+        ):
             return f"is in {code(name)}, which {cause}, so pytest does not collect it, and nothing inherits from it"
     return None
 
@@ -127,20 +124,18 @@ def _undriven(test: SuiteFunction) -> str | None:
     """Explain a coroutine or generator in a plain `TestCase`, which calls each method and drops the result."""
     if not test.owners or not (test.node.asynchronous or is_generator(test.node)):
         return None
-    owner = test.owners[-1]
-    classes, other_bases = test.module.lineage(owner)
-    plain = (
-        other_bases == {"unittest.TestCase"}
-        and all(map(_is_mark, test.decorators))
-        and not any(
-            isinstance(found.node, cst.ClassDef)
-            and (found.node.keywords or _RUNS_METHODS.intersection(names_in(found.node.body)))
-            for found in classes
-        )
-        and not test.module.is_used(owner.name.value)
-    )
-    if not plain:
+    family = [Symbol(test.module, test.owners[-1]), *heirs(test.module, test.owners[-1])]
+    if not all(map(is_mark, test.decorators)) or not all(map(_is_plain_test_case, family)):
         return None
     if test.node.asynchronous:
         return "is `async` in a plain `TestCase`, which never awaits it (`IsolatedAsyncioTestCase` would)"
     return "is a generator, which `TestCase` never drives"
+
+
+def _is_plain_test_case(owner: Symbol) -> bool:
+    classes, other_bases = owner.module.lineage(owner.node)
+    return other_bases == {"unittest.TestCase"} and not any(
+        isinstance(found.node, cst.ClassDef)
+        and (found.node.keywords or _RUNS_METHODS.intersection(names_in(found.node.body)))
+        for found in classes
+    )

@@ -29,6 +29,7 @@ from mutators.python.tests.checks.conditions import is_about_production
 from mutators.python.tests.checks.handlers import may_expect_error, only_reports
 from mutators.python.tests.function import SELF, SuiteFunction
 from mutators.python.tests.mocks import is_mock
+from mutators.python.tests.uses import is_used
 
 
 class CheckFlaw(NamedTuple):
@@ -252,7 +253,7 @@ def _is_returned_to_pytest(function: SuiteFunction, statement: cst.Return) -> bo
         and not function.is_nested(statement)
         and not may_expect_error(function, statement)
         and not _says_it_must_not_crash(function)
-        and not function.module.is_used(function.name)
+        and not is_used(function.module, function.node, function.owners)
     )
 
 

@@ -8,15 +8,13 @@ from mutators.names import has_part
 from mutators.python.syntax.nodes import Node, dotted, last_name, walk
 from mutators.python.syntax.queries import first_name, is_generator, references
 from mutators.python.tests.assertions import is_assertion, is_assertion_name
-from mutators.python.tests.function import SELF, SuiteFunction
+from mutators.python.tests.function import BUILT_IN_FIXTURES, SELF, TEAR_DOWN, SuiteFunction
 from mutators.python.tests.mocks import is_mock
 from mutators.python.tests.suite import Symbol
 
 _QUIET_LIBRARIES = {"pytest", "mock", "freezegun", "hypothesis", "parameterized", "typing_extensions"}
-_QUIET_FIXTURES = {"tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "mocker", "recwarn", "subtests"}
 _QUIET_METHODS = {"subTest", "addCleanup", "skipTest", "enterContext", "fail"}
 _CHECKING = {"check", "verify", "expect", "should", "ensure", "validate", "compare", "approve", "snapshot", "fnmatch"}
-_TEAR_DOWN = ("tearDown", "asyncTearDown", "teardown_method", "teardown")
 
 
 def has_hidden_checks(function: SuiteFunction, is_helper: bool = False) -> bool:
@@ -36,7 +34,7 @@ def _is_checked_from_outside(test: SuiteFunction) -> bool:
     return (
         any(first_name(name) not in (*_QUIET_LIBRARIES, "unittest") for name in test.decorators)
         or any(_fixture_checks(fixture) for fixture in map(test.fixture, test.parameters) if fixture)
-        or any(_may_check(member) for name in _TEAR_DOWN for member in test.members(name))
+        or any(_may_check(member) for name in TEAR_DOWN for member in test.members(name))
     )
 
 
@@ -96,7 +94,7 @@ def _is_unknown(function: SuiteFunction, node: Node, seen: set[str]) -> bool:
     if first in function.table:
         return any(_is_unknown(function, cell, seen | {first}) for cell in function.table[first])
     if first in function.parameters:
-        return first not in _QUIET_FIXTURES and not function.fixture(first) and not is_mock(function, node)
+        return first not in BUILT_IN_FIXTURES and not function.fixture(first) and not is_mock(function, node)
     origin = function.module.origin(name)
     if origin == "support":
         return function.find(name) is None

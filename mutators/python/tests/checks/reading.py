@@ -15,6 +15,7 @@ from mutators.python.tests.checks.hidden import has_hidden_checks
 from mutators.python.tests.checks.unreached import Obstacles, explain_unreached, lazy_call_flaw, obstacles_before
 from mutators.python.tests.discovery import is_stray_test
 from mutators.python.tests.function import SuiteFunction
+from mutators.python.tests.uses import heirs
 
 _MOST_DEPTH = 4  # of helpers that call helpers
 _ENDS_TRACING = re.compile(r"settrace|RecursionError|setrecursionlimit|KeyboardInterrupt|SIGINT")
@@ -38,6 +39,7 @@ class _Route:
     obstacles: tuple[CheckFlaw | None, ...] = ()
     flaw: CheckFlaw | None = None  # that makes every check beyond it dead
     may_expect_error: bool = False
+    conditional: bool = False
 
 
 def read_checks(test: SuiteFunction) -> Reading:
@@ -112,6 +114,7 @@ def _make_check(function: SuiteFunction, node: Node, flaw: CheckFlaw | None, rou
         dead=flaw and flaw.reason,
         if_unreached=unreached and unreached.reason,
         advice=advice.advice if advice else "",
+        conditional=route.conditional or bool(own),
     )
 
 
@@ -171,6 +174,7 @@ def _follow_call(function: SuiteFunction, call: Node, helper: SuiteFunction, rou
         (*on_the_way, *route.obstacles),
         route.flaw or _swallowed(function, call) or (dropped and explain_unreached([dropped])),
         route.may_expect_error or expected,
+        route.conditional or bool(obstacles_before(function, call)),
     )
     way = (helper, replace(inner, callers=()))
     if way not in reading.seen:
@@ -188,13 +192,26 @@ def _may_be_replaced(helper: SuiteFunction) -> bool:
     if not all(name.endswith(("staticmethod", "classmethod", "contextmanager")) for name in own):
         return True
     if test := helper.caller:
-        return len(test.members(helper.name)) > 1 or test.module.is_used(test.owners[-1].name.value)
+        return len(test.members(helper.name)) > 1 or _heir_may_override(test, helper.name)
     return helper.name in helper.module.conditional_names
+
+
+def _heir_may_override(test: SuiteFunction, name: str) -> bool:
+    known_bases = {*test.module.lineage(test.owners[-1])[1], "unittest.TestCase"}
+    return any(
+        list(heir.module.members_named(heir.node, name)) != test.members(name)
+        or not heir.module.lineage(heir.node)[1] <= known_bases
+        for heir in heirs(test.module, test.owners[-1])
+    )
 
 
 def _without_repeats(checks: list[tuple[Node, Check]]) -> list[tuple[Node, Check]]:
     """Keep one entry for a helper's check that is reached in several ways: the one with the fewest flaws."""
     best: dict[Node, Check] = {}
     for node, check in checks:
-        best[node] = min(best.get(node, check), check, key=lambda entry: (bool(entry.dead), bool(entry.if_unreached)))
+        best[node] = min(
+            best.get(node, check),
+            check,
+            key=lambda entry: (bool(entry.dead), bool(entry.if_unreached), entry.conditional),
+        )
     return list(best.items())

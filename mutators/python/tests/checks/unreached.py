@@ -71,7 +71,7 @@ def _obstacles_in(function: SuiteFunction, check: Node, child: Node, parent: Nod
             yield from _in_block(function, child, parent)
         case cst.If() if child is not parent.test:
             yield None if _may_go_either_way(function, check, child, parent) else _UNMET
-        case cst.For() if child is parent.body:
+        case cst.For() if child is parent.body and not _is_written_out(parent.iter):
             yield None if _may_be_empty(function, check, parent.iter) else _EMPTY
         case cst.While() if child is parent.body:
             yield None if depends_on_surroundings(function, parent.test) else _EMPTY
@@ -153,6 +153,10 @@ def _may_go_either_way(function: SuiteFunction, check: Node, child: Node, branch
         case cst.UnaryOperation(cst.Not(), operand):
             return fingerprint(operand) in compared
     return _is_negative_check(check) and fingerprint(branch.test) in compared
+
+
+def _is_written_out(items: Node) -> bool:
+    return any(type(element) is cst.Element for element in getattr(items, "elements", ()))
 
 
 def _may_be_empty(function: SuiteFunction, check: Node, items: Node) -> bool:

@@ -10,8 +10,8 @@ from mutators.python.syntax.queries import reference
 from mutators.python.tests.assertions import ComparedSide, compared_sides, is_assertion_name
 from mutators.python.tests.checks.reading import Reading
 from mutators.python.tests.function import SELF, SuiteFunction
-from mutators.python.tests.repairs.copies import ExistingCopy, existing_copy
-from mutators.python.tests.repairs.snapshots import SnapshotWriter
+from mutators.python.tests.repairs.copies import existing_copy
+from mutators.python.tests.repairs.snapshots import Compared, SnapshotWriter
 from mutators.python.tests.repairs.steps import FlowStep, first_call_that_reaches, steps_to
 from mutators.python.tests.repairs.values import (
     AccessPath,
@@ -46,17 +46,13 @@ def _repairs_of(snapshots: SnapshotWriter, check: Node, left: ComparedSide, righ
     sides = [(right, left), (left, right)]
     for expected, actual in sides:
         if copy := existing_copy(function, steps, expected, actual):
-            return [] if copy.is_sound else [_deepened(snapshots, copy, steps[-1])]
+            return [] if copy.is_sound else [snapshots.deepen(copy, Compared(steps[-1].statement, actual))]
     for expected, actual in sides:
         if _is_right_of_in(function, check, expected) or _is_fixed(function, steps, actual):
             continue
         if found := _new_snapshots(snapshots, steps, expected, actual):
             return found
     return []
-
-
-def _deepened(snapshots: SnapshotWriter, copy: ExistingCopy, check: FlowStep) -> Repair:
-    return snapshots.deepen(copy.binding, copy.value, copy.original, check.statement, copy.is_own_alias)
 
 
 def _is_right_of_in(function: SuiteFunction, check: Node, side: ComparedSide) -> bool:
@@ -91,9 +87,10 @@ def _new_snapshots(
                 subject = _subject(node, given)
                 uses.setdefault(path_of(subject), []).append(subject)
     check, found = steps[-1], []
+    compared = Compared(check.statement, actual, [node for value in expected for node in held_objects(value)])
     for path, nodes in uses.items():
         if _can_be_copied(function, check, nodes[0]) and (call := first_call_that_reaches(function, steps, path)):
-            found.append(snapshots.take(nodes, call.statement, check.statement))
+            found.append(snapshots.take(nodes, call.statement, compared))
     return found
 
 

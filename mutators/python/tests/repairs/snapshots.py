@@ -1,21 +1,34 @@
 """The edits that make a check compare against a deep copy."""
 
+import inspect
 import sys
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, count, takewhile
+from typing import NamedTuple
 
 import libcst as cst
 
 from mutators.model import VALUES_FILE, Edit, Edits, Repair
 from mutators.names import parts
-from mutators.python.syntax.nodes import Node, dotted, is_filler
+from mutators.python.syntax.nodes import Node, dotted, is_filler, last_name
 from mutators.python.syntax.queries import first_name, reference, references
+from mutators.python.tests.assertions import MOCK_ASSERTIONS, ComparedSide
 from mutators.python.tests.function import SuiteFunction
+from mutators.python.tests.repairs import watcher
+from mutators.python.tests.repairs.copies import ExistingCopy
 from mutators.python.tests.repairs.values import possible_values
 
-_BEFORE = "_reviewbot_before"
+_WATCHER = "_reviewbot_watcher"
 _DISPLAY_OF = {"dict": cst.Dict, "list": cst.List, "set": cst.Set, "tuple": cst.Tuple}
+
+
+class Compared(NamedTuple):
+    """What one check compares, as it was written."""
+
+    statement: Node
+    actual: ComparedSide
+    expected: Sequence[Node] = ()  # the named objects on that side
 
 
 class SnapshotWriter:
@@ -25,7 +38,7 @@ class SnapshotWriter:
         self.function, self.module, self.source = function, function.module, function.source
         self._names: dict[tuple[str, Node], str] = {}
 
-    def take(self, uses: Sequence[Node], before: Node, check: Node) -> Repair:
+    def take(self, uses: Sequence[Node], before: Node, compared: Compared) -> Repair:
         """Add a deep copy above the statement `before`, and make the check use it in place of `uses`."""
         subject = self.source.code(uses[0])
         if (subject, before) not in self._names:
@@ -33,14 +46,17 @@ class SnapshotWriter:
         name = self._names[subject, before]
         line = self._lines_before(before, f"{name} = {self._deepcopy}({subject})")
         edits = (*self._import, line, *(self._replace(use, name) for use in uses))
-        return self._repair(subject, edits, before, check, own_alias=False)
+        showing = self._showing_values(subject, edits, before, compared)
+        return Repair(self.source.lines(compared.statement)[0], subject, edits, showing)
 
-    def deepen(self, binding: Node, value: Node, original: Node, check: Node, own_alias: bool) -> Repair:
+    def deepen(self, copy: ExistingCopy, compared: Compared) -> Repair:
         """Turn an alias or a shallow copy that the test already makes into a deep copy."""
-        subject = self.source.code(original)
-        copied = subject if self._keeps_type(value, original) else self.source.code(value)
-        edits = (*self._import, self._replace(value, f"{self._deepcopy}({copied})"))
-        return self._repair(subject, edits, binding, check, own_alias)
+        subject, written = self.source.code(copy.original), self.source.code(copy.value)
+        copied = subject if self._keeps_type(copy.value, copy.original) else written
+        edits = (*self._import, self._replace(copy.value, f"{self._deepcopy}({copied})"))
+        watched = (*self._import, self._replace(copy.value, f"{self._deepcopy}({_WATCHER}.as_expected({written}))"))
+        showing = self._showing_values(subject, watched, copy.binding, compared)
+        return Repair(self.source.lines(compared.statement)[0], subject, edits, showing, copy.is_own_alias)
 
     def _keeps_type(self, value: Node, original: Node) -> bool:
         """Whether the copy has the type of its original, since `list(x)` may also be a conversion."""
@@ -50,23 +66,30 @@ class SnapshotWriter:
         found = possible_values(self.function, reference(original)) if reference(original) else []
         return bool(found) and all(type(origin) is kind for _, origin in found)
 
-    def _repair(self, subject: str, edits: Edits, before: Node, check: Node, own_alias: bool) -> Repair:
-        start, line = self.source.span(check).start, self.source.lines(check)[0]
-        # The values are written after the check, since the call may be part of it. Tests often replace `open`.
-        writing = [
-            "finally:",
-            f' with __import__("_io").FileIO(r"{VALUES_FILE.decode()}", "a") as _reviewbot_file:',
-            f'  _reviewbot_file.write(("before\\t%s\\nafter\\t%s\\n" % ({_BEFORE}, {_repr_on_one_line(subject)}))'
-            '.encode("utf-8", "backslashreplace"))',
-        ]
-        showing = (
+    def _showing_values(self, subject: str, edits: Edits, before: Node, compared: Compared) -> Edits:
+        start = self.source.span(compared.statement).start
+        watching = (
+            f'{_WATCHER} = {{"__name__": "reviewbot"}}; exec({inspect.getsource(watcher)!a}, {_WATCHER}); '
+            f'{_WATCHER} = {_WATCHER}["Watcher"]({subject})'
+        )
+        recording, received = [], []
+        for node in compared.actual:
+            if not (type(node) is cst.Call and last_name(node) in MOCK_ASSERTIONS):
+                first, last = self.source.span(node)
+                recording += [self._edit(first, first, f" {_WATCHER}.as_actual("), self._edit(last, last, ")")]
+            elif mock := reference(node.func).rpartition(".")[0]:
+                received.append(f"list({mock}.call_args_list)")
+        sides = f"[{', '.join(received)}], [{', '.join(map(self.source.code, compared.expected))}]"
+        # The values are written after the check, since the call may be part of it.
+        writing = f'finally: {_WATCHER}.write(r"{VALUES_FILE.decode()}", {subject}, lambda: ({sides}))'
+        return (
             *(edit for edit in edits if edit.start == edit.end),
-            self._lines_before(before, f"{_BEFORE} = {_repr_on_one_line(subject)}"),
+            self._lines_before(before, watching),
             self._edit(start, start, "try: "),
             *(edit for edit in edits if edit.start != edit.end),
-            self._lines_after(check, writing),
+            *recording,
+            self._lines_after(compared.statement, [writing]),
         )
-        return Repair(line, subject, edits, showing, own_alias)
 
     def _free_name(self, subject: str) -> str:
         taken = {*map(first_name, references(self.function.node)), *self._names.values()}
@@ -136,10 +159,6 @@ class SnapshotWriter:
 
     def _edit(self, start: int, end: int, text: str) -> Edit:
         return self.source.edit(self.module.path, start, end, text)
-
-
-def _repr_on_one_line(subject: str) -> str:
-    return f'" ".join(("%r" % ({subject},)).splitlines())'
 
 
 def _opens_file(line: Node) -> bool:

@@ -12,7 +12,7 @@ def test_functions_methods_and_coroutines_are_tests_and_fixtures_are_not():
     tests = new_tests("""
         @pytest.fixture
         def test_data(): ...
-        @pytest.mark.slow
+        @pytest.mark.usefixtures("data")
         async def test_a(): ...
         class TestOuter:
             class TestInner:

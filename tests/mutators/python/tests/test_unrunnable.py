@@ -17,6 +17,13 @@ def reasons(text, **files):
     [
         (TEST + TEST.replace("1", "2"), "shadowed by another of the same name on line 8"),
         (f"class TestA:\n{METHOD}class TestA:\n  pass\n", "another on line 9 shadows"),
+        ("@pytest.mark.skipif(app.OLD)\n" + TEST + TEST, "shadowed"),
+        ("__test__ = True\n@unittest.skipIf(app.OLD, '')\n" + TEST + TEST, "shadowed"),
+        ("def rent():\n  assert app.rent()  # the rent\n", "is not named like"),
+        ("class TestA:\n  def rent(self, days=2):\n    assert self.shop.rent(app.rent(days))\n", "is not named like"),
+        ("@mock.patch('app.x')\ndef rejects(fake):\n  assert run()\n", "is not named like"),
+        (f"class RunTests:  # RunTests\n{METHOD}", "nothing inherits from it"),
+        ("class A(unittest.TestCase):\n  async def test_a(self): ...\nclass B(A): ...\n", "never awaits it"),
         ("def tset_a():\n  assert run()\n", "is not named like `test*`"),
         ("@pytest.mark.parametrize('x', [1])\ndef rejects(x, tmp_path):\n  assert run(x)\n", "is not named like"),
         ("class A(unittest.TestCase):\n  def should_run(self):\n    self.assertTrue(run())\n", "is not named like"),
@@ -39,6 +46,10 @@ def test_nothing_can_run_it(text, reason):
         TEST + "test_first = test_a\n" + TEST,
         f"class TestA:\n{METHOD}class TestA(TestA):\n  pass\n",
         "def valid():\n  assert run()\ndef test_a():\n  valid()\n",
+        "class TestA:\n  def valid(self):\n    assert run()\nclass B(TestA):\n  def test_a(self): self.valid()\n",
+        "class TestA:\n  def valid(self):\n    assert run()\n  test_a = valid\n",
+        "class TestA:\n  def valid(self):\n    assert run()\n  def test_a(self): use(self)\ndef use(x): x.valid()",
+        "@pytest.mark.skip\n" + TEST + TEST,
         "def valid(thing):\n  assert thing\n",
         "def _test_later():\n  assert run()\n",
         "def setup_module():\n  assert run()\n",
@@ -63,6 +74,23 @@ def test_something_may_run_it(text):
 def test_a_class_may_be_inherited_in_another_file():
     heir = {"tests/test_heir.py": "from test_it import Shared\nclass TestHeir(Shared): ...\n"}
     assert reasons(f"class Shared:\n{METHOD}", **heir) == []
+
+
+@pytest.mark.parametrize(
+    ("other", "used"),
+    [
+        ("from test_it import valid as check", True),
+        ("import test_it\ntest_it.valid()", True),
+        ("from app import valid\nvalid()", False),
+    ],
+)
+def test_a_use_in_another_file_counts_if_it_is_of_this_function(other, used):
+    assert (reasons("def valid():\n  assert run()\n", **{"tests/test_other.py": other}) == []) == used
+
+
+def test_an_old_test_that_a_new_one_shadows_is_reported():
+    old, new = new_tests(TEST + TEST.replace("1", "2"), base=TEST)
+    assert ("shadowed" in old.unrunnable, old.unrunnable_at_base, new.unrunnable) == (True, False, None)
 
 
 @pytest.mark.parametrize(("others", "collected"), [({}, False), ({"Makefile": "pytest tests/tests_run.py"}, True)])

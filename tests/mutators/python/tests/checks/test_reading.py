@@ -94,6 +94,55 @@ def test_an_inherited_helper_calls_the_methods_of_the_tests_own_class():
     assert ([check.lines for check in test.checks], test.hidden_checks) == ([Lines(PATH, 9, 9)], False)
 
 
+@pytest.mark.parametrize(
+    ("body", "conditional"),
+    [
+        ("assert run()", False),
+        ("for x in [1, 2]:\n  with open('x'):\n    assert run(x)", False),
+        ("for x in run():\n  assert x", True),
+        ("if self.strict:\n  assert run()", True),
+        ("if run():\n  return\nassert run()", True),
+        ("def send(x):\n  assert x\nrun(send)", True),
+        ("try:\n  run()\nexcept E as error:\n  assert error.code", True),
+    ],
+)
+def test_a_check_that_a_passing_run_can_leave_out_is_conditional(body, conditional):
+    assert [check.conditional for check in with_body(body).checks] == [conditional]
+
+
+@pytest.mark.parametrize(("body", "conditional"), [("", True), ("  valid(1)\n", False)])
+def test_a_helpers_check_is_conditional_if_each_call_is(body, conditional):
+    test = only_test("def valid(x):\n  assert x\ndef test_it():\n  if run():\n    valid(2)\n" + body)
+    assert [check.conditional for check in test.checks] == [conditional]
+
+
+@pytest.mark.parametrize(
+    ("body", "errors"),
+    [
+        ("with pytest.raises((app.errors.Full, KeyError)):\n  run()", ("Full", "KeyError")),
+        ("error = ValueError\nself.assertRaisesRegex(error, 'x', run)", ("ValueError",)),
+        ("try:\n  run()\nexcept ValueError:\n  pass\nelse:\n  self.fail()", ("ValueError",)),
+        ("try:\n  run()\nexcept ValueError:\n  self.fail()", ()),
+    ],
+)
+def test_the_errors_that_a_test_demands_are_named(body, errors):
+    assert with_body(body).expects_errors == errors
+
+
+def test_an_heir_that_keeps_the_helper_is_no_excuse_for_it():
+    test = only_test("""
+        class TestIt:
+            def valid(self, x):
+                assert x
+                yield
+            def test_it(self):
+                self.valid(run())
+        class TestOther(TestIt):
+            size = 2
+    """)
+    assert (test.checks[0].dead, test.hidden_checks) == ("never runs: nothing drives the generator", False)
+
+
 def test_a_decorator_may_be_what_raises():
     test = with_body("with pytest.raises(E):\n  @run(1)\n  def decorated(): ...")
     assert test.checks[1].lines == Lines(PATH, 9, 10)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
-from textwrap import dedent
+from contextlib import suppress
+from textwrap import dedent, indent
 
 import pytest
 
@@ -184,7 +185,29 @@ def test_values_are_shown_though_the_test_replaces_open_and_leaves_the_folder(tm
     (repair,) = repairs_of(tests)
     showing = apply(tests, repair.showing_values).replace(VALUES_FILE, bytes(tmp_path / "values"))
     assert pytest_says(tmp_path, WIPES, showing) == "1 failed"
-    assert (tmp_path / "values").read_text("utf-8") == "before\té [1]\nafter\té []\n"
+    assert (tmp_path / "values").read_text("utf-8") == "before\té [1]\nafter\té []\nsame\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "same"),
+    [
+        ("assert wipe(want) == want", True),
+        ("assert[wipe(want)] == [want]", True),
+        ("before = dict(want)\nwipe(want)\nassert want == before", True),
+        ("to = mock.Mock()\nto(wipe(want))\nto.assert_called_with(want)", True),
+        ("assert copy.deepcopy(wipe(want)) == want", False),
+        ("assert wipe(want)['b'] == want['b']", False),
+    ],
+)
+def test_same_is_shown_where_both_sides_hold_what_was_written_to(tmp_path, body, same):
+    text = "import copy\nfrom unittest import mock\ndef test_it():\n  want = {'a': [1], 'b': [2]}\n"
+    tests = (text + indent(body, "  ")).encode()
+    (repair,) = repairs_of(tests)
+    names = {"wipe": lambda options: options["a"].clear() or options}
+    exec(apply(tests, repair.showing_values).replace(VALUES_FILE, bytes(tmp_path / "values")), names)
+    with suppress(AssertionError):
+        names["test_it"]()
+    assert (tmp_path / "values").read_text().splitlines()[2:] == (["same"] if same else [])
 
 
 def test_a_repair_keeps_the_encoding_the_line_ends_and_the_indentation():
