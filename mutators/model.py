@@ -66,6 +66,7 @@ class Sources:
     head: Tree
     is_test: Callable[[str], bool]  # for any path, changed or not
     arid_calls: tuple[str, ...] = ()  # from the configuration: patterns on a callee's dotted name
+    detects_races: bool = False  # the tests run under a race detector, so they can tell whether code takes a lock
 
 
 @dataclass(frozen=True)

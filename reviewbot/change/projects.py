@@ -119,6 +119,7 @@ def _project(change: Change, folder: str, language: Language, config: Config, ro
         head=change.head,
         is_test=is_test,
         arid_calls=config.arid_calls,
+        detects_races=not {"-race", "--race", "-race=true"}.isdisjoint(config.go_flags),
     )
     tentative = frozenset(path for path in code if roles[path] == "tooling")
     return Project(folder, language, config, sources, tentative, tuple(path for path in roles if path not in code))

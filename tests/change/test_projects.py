@@ -135,3 +135,9 @@ def test_beside_a_src_layout_only_packages_are_production_code(repo, tmp_path):
     roles = sort(repo, tmp_path, {"src/pkg/__init__.py": "", "plugin/__init__.py": ""}, head).roles
 
     assert [path for path, role in roles.items() if role != "production"] == ["performance/c.py"]
+
+
+@pytest.mark.parametrize(("flags", "detects_races"), [(("-short", "-race"), True), (("-race=false",), False)])
+def test_the_mutators_learn_of_the_race_detector(repo, tmp_path, flags, detects_races):
+    [project] = sort(repo, tmp_path, {"go.mod": "module m"}, {"m.go": "package m"}, Config(go_flags=flags)).projects
+    assert project.sources.detects_races is detects_races
