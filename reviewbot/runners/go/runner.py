@@ -1,15 +1,17 @@
 """Runs a scenario in one of two ways: by switching on its edits in a binary that holds many, or by a new build."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
+from reviewbot.model.ids import TestId
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.rebuilding import Rebuilder
 from reviewbot.runners.go.selection import HeadVerdicts, select_nothing, select_tests
 from reviewbot.runners.go.survey import FirstRun, run_at_head
 from reviewbot.runners.go.switching import Switcher
-from reviewbot.runners.protocol import Setup
+from reviewbot.runners.go.tracing import Tracer
+from reviewbot.runners.protocol import Setup, Trace
 from reviewbot.runners.scenario import (
     AllTests,
     Build,
@@ -51,6 +53,7 @@ class GoSession:
         self._project = project
         self._rebuilder = rebuilder
         self._switcher = Switcher(project, first_run)
+        self._tracer = Tracer(project, first_run)
         self._at_head = first_run.verdicts
         self._builders = first_run.builders
 
@@ -71,6 +74,16 @@ class GoSession:
                 return switched or self._rebuilder.run((), selection, copy, self._at_head)
             case PlainTests(edits) | WholeSuite(edits):
                 return self._rebuilder.run(edits, selection, copy, self._at_head)
+
+    def trace(self, edits: Edits, tests: Sequence[TestId], copy: Copy) -> Mapping[TestId, Trace]:
+        traces = self._tracer.trace(edits, tests, copy)
+        for test, trace in traces.items():
+            self._switcher.note_files_run(test, trace.lines)
+        return traces
+
+    def collect(self, edits: Edits, copy: Copy) -> Mapping[TestId, TestId]:
+        """Return nothing, as Go knows its subtests only by running them."""
+        return {}
 
     def observer(self, test_files: Collection[str], functions: Collection[str]) -> None:
         """Return None, as there is no way yet to see into Go tests."""

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -29,13 +29,18 @@ class Switcher:
         self._variants: dict[Edits, Variant] = {}
         self._schemata: list[Schemata] = []
         self._source = cache(partial(project.source, project.setup.copies[0]))
-        self._testers = defaultdict[str, set[GoPackage]](set)  # the packages whose tests run each watched file
+        self._testers = defaultdict[str, set[GoPackage]](set)  # the packages whose tests are known to run each file
         for span, tests in first_run.survey.reached.items():
             self._testers[span.path].update(filter(None, map(project.suite.package_of, tests)))
         # In a binary that is borrowed from another copy, `runtime.Caller` and the working directory disagree.
         self._green_when_borrowed: set[TestId] = set()
         # Tests that find their files that way would read and write the first copy's, while another worker edits it.
         self._never_borrowed = set(first_run.use_full_paths)
+
+    def note_files_run(self, test: TestId, paths: Iterable[str]) -> None:
+        if package := self._project.suite.package_of(test):
+            for path in paths:
+                self._testers[path].add(package)
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         """Build these edits into the packages whose tests run them. Any other package is linked on demand."""
