@@ -66,7 +66,7 @@ def analyse(sources: Sources) -> Analysis:
         if difference in respelt:
             arid[difference] = RESPELT
         else:
-            arid[difference] = why_arid(difference, needed[difference], deletions, sources.arid_calls)
+            arid[difference] = why_arid(difference, needed[difference], deletions, sources)
     arid |= dict.fromkeys(difference for difference in differences if difference in staying)
     sites = describe(arid, needed)
     by_key = {site.key: difference for site, difference in zip(sites, arid, strict=True)}
@@ -81,7 +81,7 @@ def analyse(sources: Sources) -> Analysis:
         sites=tuple(site for site in sites if by_key[site.key] not in staying),
         pinned=tuple(site for site in sites if by_key[site.key] in staying),
         additions=tuple(sorted(additions(pairing, revertible, usage), key=lambda addition: addition.lines)),
-        mutants=mutants(pairing, differences, respelt, reverted_alone, sources.arid_calls),
+        mutants=mutants(pairing, differences, respelt, reverted_alone, sources),
         revert=revert_sites,
         bodies=tuple(lines for source in head.values() for lines in _bodies(source)),
         unanalysed=tuple({entry.path: entry for entry in reversed(unanalysed)}.values()),

@@ -69,6 +69,14 @@ def is_new_locking(before: Declaration, after: Declaration, old: tuple[Node, ...
     )
 
 
+def locking(source: Source, statement: Node | None) -> tuple[str, str] | None:
+    """Return the mutex and the method, if all that a statement does is to lock or unlock one."""
+    if not statement or not _only_calls(source, statement, _LOCKS):
+        return None
+    mutex, _, method = min(_called(source, statement) - {""}).rpartition(".")
+    return mutex, method
+
+
 def _called(source: Source, node: Node) -> set[str]:
     return {callee(source, call) for call in find(node, "call_expression")}
 

@@ -15,6 +15,7 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import STRINGS, arguments, callee, enclosing, shape, unwrap
 from mutators.go.syntax.platforms import constraint, is_built_elsewhere
 from mutators.go.syntax.source import Source, ancestors, parts
+from mutators.model import Sources
 
 _VERSION = re.compile(r'"v?\d+\.\d+\.\d+[\w.+-]*"')
 _DURATION = re.compile(r"(\d+ ?\* ?)?time\.(Millisecond|Second|Minute)( ?\* ?\d+)?")
@@ -22,9 +23,7 @@ _NUMBER = re.compile(r"u?int\d*|float\d+|byte|rune")
 _WAITS = {"timeout", "interval", "delay", "backoff"}
 
 
-def why_arid(
-    difference: Difference, needs: Sequence[Difference], deletions: Deletions, arid_calls: Sequence[str]
-) -> str | None:
+def why_arid(difference: Difference, needs: Sequence[Difference], deletions: Deletions, sources: Sources) -> str | None:
     if is_built_elsewhere(difference.source) or constraint(difference.source) in difference.new:
         return "code for another platform"
     if _is_plumbing(difference) or any(_is_plumbing(needed) and _follows(difference, needed) for needed in needs):
@@ -33,7 +32,7 @@ def why_arid(
         return "a write to something that the change deletes"
     if _only_renumbers(difference):
         return "the numbers of private constants"
-    return _within_a_declaration(difference, arid_calls)
+    return _within_a_declaration(difference, sources)
 
 
 def _only_renumbers(difference: Difference) -> bool:
@@ -75,15 +74,15 @@ def _only_writes_to(deletions: Deletions, base: Source, node: Node) -> bool:
     return any(deletion.name == name for deletion in deletions.needed_by(base, (parts(node)[0],)))
 
 
-def _within_a_declaration(difference: Difference, arid_calls: Sequence[str]) -> str | None:
+def _within_a_declaration(difference: Difference, sources: Sources) -> str | None:
     before, after, old, new = difference.before, difference.after, difference.old, difference.new
     if not before or not after or difference.declares:
         return None
-    base, head = Arid(before, arid_calls), Arid(after, arid_calls)
+    base, head = Arid(before, sources.arid_calls), Arid(after, sources.arid_calls)
     reasons = [*map(base.why, old), *map(head.why, new)]
     if all(reasons):
         return reasons[-1]
-    if is_new_locking(before, after, old, new):
+    if not sources.detects_races and is_new_locking(before, after, old, new):
         return "locking, which a plain run does not observe"
     if not new and all(_is_loop_copy(before, statement) for statement in old):
         return "a copy of a loop variable, which Go makes since 1.22"

@@ -7,9 +7,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from mutators import names
+from mutators.go.arid import Arid
 from mutators.go.diff.differences import Difference, text_of
+from mutators.go.routine import ZERO, locking
+from mutators.go.syntax.declarations import Declaration, types
 from mutators.go.syntax.nodes import CASES, FUNCTIONS, enclosing, header_lines, reach, statement_of
-from mutators.go.syntax.source import Source, statements
+from mutators.go.syntax.source import Source, parts, statements
 from mutators.keys import Keys
 from mutators.model import Lines, Site
 
@@ -27,6 +31,7 @@ def describe(arid: Mapping[Difference, str | None], needed: Mapping[Difference, 
     for difference in arid:
         head_text, base_text = text_of(difference.source, difference.new), text_of(difference.base, difference.old)
         keys[difference] = numbering.make(difference.source.path, _function(difference), head_text, base_text)
+    locked_with = _critical_sections(arid)
     sites = []
     for difference, reason in arid.items():
         excerpt = _excerpt(difference)
@@ -37,11 +42,60 @@ def describe(arid: Mapping[Difference, str | None], needed: Mapping[Difference, 
             function=_function(difference),
             head_text=excerpt.head,
             base_text=excerpt.base,
-            needs=tuple(keys[other] for other in needed[difference]),
+            needs=tuple(
+                keys[other] for other in dict.fromkeys((*needed[difference], *locked_with.get(difference, ())))
+            ),
             arid=reason,
+            raises="error" if _is_added_guard(difference) else None,
         )
         sites.append(site)
     return sites
+
+
+def _critical_sections(differences: Iterable[Difference]) -> dict[Difference, list[Difference]]:
+    """Map each changed `Lock` to its function's changed `Unlock`s and back, as one alone would only hang or crash."""
+    by_mutex: dict[tuple[Declaration | None, str], dict[Difference, str]] = {}
+    for difference in differences:
+        source, nodes = (difference.source, difference.new) if difference.new else (difference.base, difference.old)
+        for node in nodes:
+            if found := locking(source, statement_of(node)):
+                by_mutex.setdefault((difference.after, found[0]), {}).setdefault(difference, found[1])
+    partners: dict[Difference, list[Difference]] = {}
+    for methods in by_mutex.values():
+        if {"Lock", "RLock"}.intersection(methods.values()):
+            for difference in methods:
+                partners.setdefault(difference, []).extend(other for other in methods if other != difference)
+    return partners
+
+
+def _is_added_guard(difference: Difference) -> bool:
+    """Whether it adds a branch that ends by returning an error."""
+    if difference.old or not difference.after:
+        return False
+    for node in difference.new:
+        branch = node if node.type in CASES else node.child_by_field_name("consequence")
+        if branch and any(_returns_error(difference.after, node, last) for last in statements(branch)[-1:]):
+            return True
+    return False
+
+
+def _returns_error(declaration: Declaration, guard: Node, statement: Node) -> bool:
+    source, function = declaration.source, enclosing(statement, *FUNCTIONS)
+    if statement.type != "return_statement" or not parts(statement):
+        return False
+    if not function or types(source, function, "result")[-1:] != ("error",):
+        return False
+    *others, error = parts(parts(statement)[0])
+    if len(others) + 1 < len(types(source, function, "result")):
+        return False
+    if error.type == "call_expression":
+        # `return retry(x)` may well succeed.
+        gives_up = bool(others) and all(ZERO.fullmatch(source.text(other)) for other in others)
+        is_named_so = names.has_part(source.field(error, "function"), {"err", "error", "errors"})
+        return gives_up or is_named_so or Arid(declaration, ()).is_message(error)
+    if declaration.scopes.binding(error):
+        return f"{source.text(error)} != nil" in source.field(guard, "condition")
+    return error.type != "nil"
 
 
 def _function(difference: Difference) -> str:

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from mutators.go.arid import Arid
-from mutators.go.diff.differences import Difference
+from mutators.go.diff.differences import Difference, text_of
 from mutators.go.diff.pairing import Pairing
+from mutators.go.mutants.calls import dropped_call
+from mutators.go.mutants.locks import removed_lock
 from mutators.go.mutants.mutation import Mutation
 from mutators.go.mutants.operators import operators
 from mutators.go.mutants.terms import Terms
+from mutators.go.mutants.written_types import Packages, Types
 from mutators.go.routine import is_routine
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import Shape, any_contains, reach, shape, statement_of
 from mutators.go.syntax.platforms import is_built_elsewhere
 from mutators.go.syntax.source import Source, ancestors, walk
 from mutators.keys import Keys
-from mutators.model import Mutant
+from mutators.model import Mutant, Sources
 
 _DISTINCTIVE = 12  # tokens: code of this length that left one function and is now in another has moved
 
@@ -36,31 +39,37 @@ def mutants(
     differences: Sequence[Difference],
     respelt: Collection[Difference],
     reverted_alone: Sequence[Difference],
-    arid_calls: Sequence[str],
+    sources: Sources,
 ) -> tuple[Mutant, ...]:
     """Return the mutants of a change in the order of their lines, terms before operators."""
     # To remove a piece of code that was only added is the same experiment as its revert.
     removed_by_a_revert = {difference.new[0] for difference in reverted_alone if not difference.old}
-    keys, found = Keys(), []
+    # So is to drop a call that was only put around its argument.
+    replaced = {difference.new: text_of(difference.base, difference.old) for difference in reverted_alone}
+    keys, packages, found = Keys(), Packages(sources), []
     for region in _regions(pairing, differences, respelt):
-        for mutation in _mutations(region, Arid(region.declaration, arid_calls)):
-            if mutation.kind == "operator" or mutation.node not in removed_by_a_revert:
-                found.append(_mutant(mutation, region.declaration, keys))
+        declaration = region.declaration
+        nodes = (node for root in region.nodes for node in walk(root))
+        for mutation in mutations(nodes, Types(declaration, packages), sources):
+            is_reverted = mutation.node in removed_by_a_revert or replaced.get((mutation.node,)) == mutation.new_text
+            if (mutation.kind == "operator" or not is_reverted) and not _is_carried_over(region, mutation.node):
+                text = declaration.source.text(mutation.node).rstrip()
+                key = keys.make(declaration.source.path, declaration.dotted, mutation.action, text)
+                found.append(as_mutant(mutation, declaration, key))
     return tuple(sorted(found, key=lambda mutant: (mutant.lines.path, mutant.lines.first, mutant.kind != "term")))
 
 
-def _mutant(mutation: Mutation, declaration: Declaration, keys: Keys) -> Mutant:
+def as_mutant(mutation: Mutation, declaration: Declaration, key: str) -> Mutant:
     source = declaration.source
-    text = source.text(mutation.node).rstrip()
     return Mutant(
-        key=keys.make(source.path, declaration.dotted, mutation.action, text),
+        key=key,
         kind=mutation.kind,
         form=mutation.form,
         lines=source.lines(mutation.node),
         reach=reach(source, mutation.node),
         function=declaration.dotted,
         action=mutation.action,
-        head_text=text,
+        head_text=source.text(mutation.node).rstrip(),
         new_text=mutation.new_text,
         edits=mutation.edits,
     )
@@ -84,15 +93,19 @@ def _shapes(source: Source, nodes: Iterable[Node]) -> frozenset[Shape]:
     return frozenset(shape(source, node) for node in every if node.type.endswith(("_statement", "_expression")))
 
 
-def _mutations(region: _Region, arid: Arid) -> Iterator[Mutation]:
-    terms = Terms(region.declaration, arid)
-    for root in region.nodes:
-        for node in walk(root):
-            if not node.is_named or node.type == "comment" or node.has_error:
-                continue
-            for mutation in (*terms.of(node), *operators(region.declaration.source, node)):
-                if _is_worth_mutating(arid, mutation.node) and not _is_carried_over(region, mutation.node):
-                    yield mutation
+def mutations(nodes: Iterable[Node], types: Types, sources: Sources) -> Iterator[Mutation]:
+    """Yield the terms and operators of these nodes of one declaration, as far as they are worth a test."""
+    declaration = types.declaration
+    arid = Arid(declaration, sources.arid_calls)
+    terms = Terms(declaration, arid)
+    for node in nodes:
+        if not node.is_named or node.type == "comment" or node.has_error:
+            continue
+        for mutation in (*terms.of(node), *dropped_call(types, node), *operators(declaration.source, node)):
+            if _is_worth_mutating(arid, mutation.node):
+                yield mutation
+        if sources.detects_races:
+            yield from removed_lock(declaration.source, node)
 
 
 def _is_worth_mutating(arid: Arid, node: Node) -> bool:

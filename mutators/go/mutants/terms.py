@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from mutators.go.arid import Arid
+from mutators.go.mutants.keeping import names_to_keep, uses_header_variable
 from mutators.go.mutants.mutation import Mutation
 from mutators.go.routine import (
     ZERO,
@@ -16,12 +17,10 @@ from mutators.go.routine import (
     only_keeps_zero,
 )
 from mutators.go.syntax.declarations import Declaration
-from mutators.go.syntax.imports import is_qualifier
 from mutators.go.syntax.nodes import (
     CASES,
     cases,
     child,
-    contains,
     enclosing,
     end_with_comma,
     is_field_name,
@@ -152,20 +151,9 @@ class Terms:
         line_breaks = "\n" * self.source.text(listed).count("\n")  # so that no line moves
         for value in values:
             rest = [other for other in values if other != value]
-            if self._names_to_keep(value) <= self._names_to_keep(*rest):
+            if names_to_keep(self.declaration, value) <= names_to_keep(self.declaration, *rest):
                 edit = self.source.replace(listed, line_breaks + ", ".join(map(self.source.text, rest)))
                 yield self._removal("entry", value, f"the case value {code(self.source.text(value))}", edit)
-
-    def _names_to_keep(self, *nodes: Node) -> set[str]:
-        """Return the variables and imports in some code, which the compiler wants to stay in use."""
-        found = set()
-        for node in nodes:
-            for name in find(node, "identifier", "package_identifier"):
-                binding = self.declaration.scopes.binding(name)
-                must_stay = binding.must_be_read if binding else is_qualifier(name)
-                if must_stay:
-                    found.add(self.source.text(name))
-        return found
 
     def _statement(self, node: Node, siblings: Node) -> Iterator[Mutation]:
         text, block = self.source.text(node), siblings.parent or siblings
@@ -192,10 +180,10 @@ class Terms:
         if not statement or not literal or (is_field and ZERO.fullmatch(self.source.text(value))):
             return
         text = self.source.text(node)
-        if self._names_to_keep(node):
+        if names_to_keep(self.declaration, node):
             # Dead code before the statement keeps its variables and imports in use.
             kept = value if is_field and value.type != "literal_value" else literal
-            if self._uses_header_variable(kept, statement):
+            if uses_header_variable(self.declaration, kept, statement):
                 return
             edits = [
                 self.source.insert(statement.start_byte, f"if false {{ _ = {self.source.text(kept)} }}; "),
@@ -204,14 +192,6 @@ class Terms:
         else:
             edits = [self.source.edit(node.start_byte, end_with_comma(node), "\n" * text.count("\n"))]
         yield self._removal("entry", node, f"the {'field' if is_field else 'entry'} {code(text)}", *edits)
-
-    def _uses_header_variable(self, expression: Node, statement: Node) -> bool:
-        """Whether an expression uses a variable that its own statement declares, and so cannot move before that."""
-        for name in find(expression, "identifier"):
-            binding = self.declaration.scopes.binding(name)
-            if binding and contains(statement, binding.node) and not contains(expression, binding.node):
-                return True
-        return False
 
     def _boundary(self, node: Node) -> Iterator[Mutation]:
         if is_tie_harmless(self.source, node) or is_boundary_incidental(self.declaration, node):

@@ -12,8 +12,8 @@ def actions(body):
     return [mutant.action for mutant in analyse(change("", function(body))).mutants]
 
 
-def tried(base, head):
-    sites = analyse(change(base, head)).sites
+def tried(base, head, **options):
+    sites = analyse(change(base, head, **options)).sites
     assert sites
     return [site.head_text or site.base_text for site in sites if not site.arid]
 
@@ -204,3 +204,42 @@ def test_a_new_fast_path_is_arid_but_a_mend_of_one_is_not():
     short_cut = "// fast path\nif a == {} {{ return 0, nil }}"
     assert tried(function(""), function(short_cut.format(0))) == []
     assert tried(function(short_cut.format(0)), function(short_cut.format(1))) == ["a == 1"]
+
+
+def test_under_a_race_detector_a_new_lock_is_tried_with_its_unlock():
+    head = function("mu.Lock()\ng()\nmu.Unlock()")
+    lock, unlock = analyse(change(function("g()"), head, detects_races=True)).sites
+    assert (lock.arid, lock.needs, unlock.arid, unlock.needs) == (None, (unlock.key,), None, (lock.key,))
+
+
+def test_under_a_race_detector_new_code_loses_its_locking_as_a_whole():
+    head = function("mu.Lock()\nif a > 1 { mu.Unlock(); return 0, nil }\ndefer func() { mu.Unlock() }()")
+    mutants = analyse(change("", head, detects_races=True)).mutants
+    [removal] = [mutant for mutant in mutants if "mu" in mutant.action]
+    assert (removal.action, len(removal.edits)) == ("the locking of `mu` removed", 3)
+
+
+@pytest.mark.parametrize(
+    "copy", ["slices.Clone(xs)", "append([]int(nil), xs...)", "append([]int{}, xs...)", "xs.DeepCopy()", "clone(xs)"]
+)
+def test_a_copy_that_comes_or_goes_is_tried(copy):
+    copying, sharing = function(f"ys := {copy}\ng(ys)"), function("ys := xs\ng(ys)")
+    assert (tried(sharing, copying), tried(copying, sharing)) == ([copy], ["xs"])
+
+
+@pytest.mark.parametrize(
+    ("guard", "raises"),
+    [
+        ('if a < 0 { return 0, errors.New("negative") }', "error"),
+        ("if a < 0 { log.Print(a); return 0, ErrRange }", "error"),
+        ("if a < 0 { return 0, &RangeError{a} }", "error"),
+        ("if a < 0 { return 0, outOfRange(a) }", "error"),
+        ("if err := validate(a); err != nil { return 0, err }", "error"),
+        ("if a < 0 { return 0, nil }", None),
+        ("if a < 0 { return F(-a, b, xs) }", None),
+        ("if a < 0 { return b, save(a) }", None),
+        ("if a < 0 { a = 0 }", None),
+    ],
+)
+def test_an_added_guard_tells_whether_it_gives_an_error(guard, raises):
+    assert [site.raises for site in analyse(change(function(""), function(guard))).sites] == [raises]
