@@ -111,7 +111,8 @@ def _entries_of_statement(statement: Node, span: Lines) -> list[Node]:
 
 def _opens_more(block: Node, statement: Node, line: int) -> bool:
     """Whether `line` closes the block and goes on with other code, as `} else {` does."""
-    return block.type == "block" and line == _last_line(block) and block.end_byte < statement.end_byte
+    rest = (statement.text or b"")[block.end_byte - statement.start_byte :]
+    return block.type == "block" and line == _last_line(block) and bool(rest.strip(b"), \t\r\n"))
 
 
 def _probe_at(source: Source, node: Node, hit: str) -> list[Edit]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
+from reviewbot.runners.go.guest import spec_hooks
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.toolchain import Toolchain
 from reviewbot.runners.protocol import Setup
@@ -62,7 +63,8 @@ class GoBuild:
         linker = f"-ldflags={self.toolchain.flags.last('-ldflags')} -s -w".replace("= ", "=", 1)
         import_paths = [package.import_path for package in packages]
         arguments = ["-c", "-o", f"{folder}{os.sep}", linker, *self.flags, *import_paths]
-        done = self.toolchain.go(copy, packages[0].module, "test", arguments)
+        with copy.edited(tuple(spec_hooks(package, "spec_events") for package in packages if package.has_specs)):
+            done = self.toolchain.go(copy, packages[0].module, "test", arguments)
         for package in packages:
             binary = folder / _binary_name(package)
             if binary.exists():

@@ -1,6 +1,6 @@
 """Lists a package's tests for the survey, each with its colour at head and what keeps it from passing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from posixpath import dirname
 
 from reviewbot.model.evidence import Stop
@@ -8,7 +8,7 @@ from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.go.binary import Verdicts
 from reviewbot.runners.go.coverage import Coverage
-from reviewbot.runners.go.failures import skip_message
+from reviewbot.runners.go.failures import skip_message, spec_skip_message
 from reviewbot.runners.go.names import SteadyIds, has_varying_name, with_parents
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.probing import ProbedRun
@@ -23,7 +23,7 @@ def failed_as_a_whole(project: GoProject, package: GoPackage, stop: Stop, error:
 
 
 def list_cases(project: GoProject, package: GoPackage, verdicts: Verdicts, probed: ProbedRun) -> list[TestCase]:
-    """List the top-level tests, the methods of suites, and the green subtests of a red test, which can still kill."""
+    """List the top-level tests, the methods and specs of suites, and a red test's green subtests, which can kill."""
     coverage, with_probes = probed.coverage, probed.verdicts.get(package, Verdicts()).runs
     probed_states = {
         steady: with_probes[test].state for test, steady in SteadyIds(verdicts.runs).of(with_probes).items()
@@ -57,8 +57,24 @@ def list_cases(project: GoProject, package: GoPackage, verdicts: Verdicts, probe
             # The checks of a subtest that is skipped here may well run elsewhere.
             may_check_more = test in partly_skipped and file_of(definition) in project.setup.changed
             untraced = probed.is_untraced(package) or probes_missed_it or may_check_more
-            cases.append(TestCase(test, definition, "green", run.seconds, untraced=untraced))
-    return cases
+            in_specs = sum(spec.seconds for spec in verdicts.specs.values() if spec.suite == test)
+            cases.append(TestCase(test, definition, "green", max(run.seconds - in_specs, 0), untraced=untraced))
+    return [*cases, *_spec_cases(project, package, verdicts, probed)]
+
+
+def _spec_cases(project: GoProject, package: GoPackage, verdicts: Verdicts, probed: ProbedRun) -> Iterator[TestCase]:
+    failures = {failure.test: failure for failure in (*verdicts.failures, *verdicts.hung)}
+    passed_with_probes = probed.verdicts.get(package, Verdicts()).passed
+    for test, spec in verdicts.specs.items():
+        if failure := failures.get(test):
+            is_set_up = failure.by_check and spec.last.during in ("BeforeEach", "BeforeAll")
+            stop = "set-up" if is_set_up else _stop(project, failure, verdicts.stacks)
+            yield TestCase(test, spec.defined_as, "red", spec.seconds, stop=stop, error=failure.message)
+        elif spec.passed:
+            untraced = probed.is_untraced(package) or test not in passed_with_probes
+            yield TestCase(test, spec.defined_as, "green", spec.seconds, untraced=untraced)
+        else:
+            yield TestCase(test, spec.defined_as, "skipped", spec.seconds, stop="skip", error=spec_skip_message(spec))
 
 
 def _red_tests(verdicts: Verdicts, coverage: Coverage) -> dict[TestId, Failure]:

@@ -1,7 +1,7 @@
 """Puts probes into the module, and reads what they recorded."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,9 +10,11 @@ from mutators.go.instrument.probes import announce, announce_methods, entry_poin
 from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits, Lines
 from reviewbot.model.ids import TestId, name_of
+from reviewbot.runners.go.guest import spec_hooks
 from reviewbot.runners.go.names import GoTestIds, with_parents
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
+from reviewbot.runners.go.specs import SpecRun
 from reviewbot.runners.go.testlog import finished_lines
 from reviewbot.runners.protocol import TestCase
 
@@ -39,7 +41,7 @@ def instrument(project: GoProject, watch: Sequence[Lines], packages: Sequence[Go
     for package in packages:
         test_files |= dict.fromkeys(package.test_files, GoTestIds(root, package, package.test_files))
     go_files = {path for path in watched if path.endswith(".go") and (root / path).is_file()}
-    edits: list[Edit] = []
+    edits = [spec_hooks(package, "spec_probes", project.guest_import_path) for package in packages if package.has_specs]
     spans: list[Lines] = []
     for path in sorted(test_files.keys() | go_files):
         source = Source(path, (root / path).read_bytes())
@@ -66,10 +68,11 @@ def _joined(edits: Sequence[Edit]) -> list[Edit]:
 
 
 class Coverage:
-    """Each package has a log. In it an owner is a top-level test, and then any method of a suite that it runs."""
+    """Each package has a log. In it an owner is a top-level test, then any method or spec of a suite that it runs."""
 
-    def __init__(self, spans: Sequence[Lines]) -> None:
-        self._spans = spans
+    def __init__(self, spans: Sequence[Lines], specs: Mapping[TestId, SpecRun]) -> None:
+        """Take the specs as the binaries with the probes ran them, since a log names a spec by its place."""
+        self._spans, self._specs = spans, specs
         self._hits: dict[Lines, set[tuple[str, ...]]] = {span: set() for span in spans}
         self._methods: dict[tuple[str, str], str] = {}
 
@@ -103,8 +106,17 @@ class Coverage:
         return self._methods.get((with_parents(test)[-1], name_of(test).rpartition("/")[2]))
 
     def reached(self, tests: Sequence[TestCase]) -> dict[Lines, frozenset[TestId]]:
-        """What a test runs outside its suite's methods, such as their set-up, counts for each of them."""
+        """What a test runs outside its suite's methods or specs, such as their set-up, counts for each of them."""
         owned = defaultdict[tuple[str, ...], list[str]](list)
+        listed = {test.id for test in tests}
+        for test, spec in self._specs.items():
+            if test in listed:
+                top = with_parents(spec.suite)[-1]
+                owned[(top,)].append(test)
+                # `BeforeAll` runs as part of the first spec of an ordered container.
+                earlier = filter(spec.may_depend_on, self._specs.values()) if spec.last.ordered else ()
+                for place in {place for own in (spec, *earlier) if own.suite == spec.suite for place in own.places}:
+                    owned[top, str(place)].append(test)
         for test in tests:
             top = with_parents(test.id)[-1]
             owned[(top,)].append(test.id)

@@ -10,6 +10,7 @@ _BUILD_OPTIONS = {
 }
 _TEST_SWITCHES = {"short"}
 _TEST_OPTIONS = {"cpu", "parallel", "run", "shuffle", "skip", "timeout"}
+_SPEC_FILTERS = ("ginkgo.focus", "ginkgo.skip", "ginkgo.label-filter", "ginkgo.sem-ver-filter")
 # These measure, repeat or report, and have no say in a test's colour.
 _DROPPED_SWITCHES = {"a", "benchmem", "cover", "failfast", "fullpath", "json", "v", "work", "x"}
 _DROPPED_OPTIONS = {"bench", "benchtime", "count", "covermode", "coverpkg", "coverprofile", "outputdir", "vet"}
@@ -29,7 +30,10 @@ class Flags:
     def leave_out_tests(self) -> bool:
         shorts = [flag.partition("=")[2] for flag in self.test if flag.partition("=")[0] == "-test.short"]
         is_short = bool(shorts) and shorts[-1].lower() not in ("0", "f", "false")
-        return is_short or bool(self.last("-test.skip")) or self.last("-test.run") not in ("", ".", ".*")
+        filters_specs = any(flag.lstrip("-").startswith(_SPEC_FILTERS) for flag in self.test)
+        return (
+            is_short or filters_specs or bool(self.last("-test.skip")) or self.last("-test.run") not in ("", ".", ".*")
+        )
 
 
 def sort_flags(inherited: Sequence[str], configured: Sequence[str]) -> Flags:

@@ -9,13 +9,15 @@ from mutators.go.instrument.probes import entry_points
 from mutators.go.syntax.source import Source
 from reviewbot.model.ids import TestId, file_of, in_file, name_of
 from reviewbot.runners.go.packages import GoPackage
+from reviewbot.runners.go.specs import SpecIds
 from reviewbot.runners.go.transcript import parent_names
 
 _VARYING = "(varying name "  # no real name has a space, as Go puts "_" for it
 
 
 class GoTestIds:
-    def __init__(self, root: Path, package: GoPackage, test_files: Iterable[str]) -> None:
+    def __init__(self, root: Path, package: GoPackage, test_files: Collection[str]) -> None:
+        self.specs = SpecIds(root, package, test_files)
         self._fallback = package.id
         self._files: dict[str, str] = {}
         for path in test_files:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from mutators.go.tests.ginkgo.specs import is_ginkgo
 from reviewbot.change.copy import Copy
 from reviewbot.model.ids import TestId
 from reviewbot.runners.go.modules import GoModule
@@ -27,12 +28,14 @@ _COMMENT = re.compile(rb"^\s*//.*|^/\*(?s:.*?)\*/", re.MULTILINE)
 @dataclass(frozen=True)
 class GoPackage:
     import_path: str
+    name: str
     module: GoModule
     folder: str  # from the repository's root
     files: tuple[str, ...]  # from the repository's root too
     test_files: tuple[str, ...]
     is_program: bool
     is_test_helper: bool  # it imports `testing`, and not only in its tests
+    has_specs: bool  # its tests import Ginkgo 2
     starts_processes: bool  # some code of the repository that is in its test binary may do so
     build_code: bytes = field(repr=False, compare=False)  # the source of its tests, if they seem to compile Go code
 
@@ -113,12 +116,14 @@ class Listing:
         text = _COMMENT.sub(b"", b"\n".join((self._root / path).read_bytes() for path in sorted(spawners)))
         return GoPackage(
             import_path=name,
+            name=node.get("Name", ""),
             module=self.module,
             folder=self._folders[name] or "",
             files=self._paths(node, "GoFiles", "CgoFiles"),
             test_files=test_files,
             is_program=node.get("Name") == "main",
             is_test_helper="testing" in node.get("Imports", ()),
+            has_specs=any(map(is_ginkgo, (*node.get("TestImports", ()), *node.get("XTestImports", ())))),
             starts_processes=bool(starters),
             build_code=text if _BUILDS_GO.search(text) else b"",
         )

@@ -40,7 +40,8 @@ class ProbedRun:
             if package.build_code:
                 self._run([package], self._log(package))
 
-        self.coverage = Coverage(self._spans)
+        specs = {test: spec for verdicts in self.verdicts.values() for test, spec in verdicts.specs.items()}
+        self.coverage = Coverage(self._spans, specs)
         self._children = {package: self.coverage.read(self._log(package)) for package in self._binaries}
         stray_children = self.coverage.read(strays)
         for package in starters or self._binaries:

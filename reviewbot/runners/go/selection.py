@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from posixpath import dirname
 
+from mutators.go.tests.ginkgo.specs import is_spec_name
 from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId, file_of, is_whole_file, name_of
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.names import SteadyIds, top_level, with_parents
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
+from reviewbot.runners.go.specs import with_needed_specs
 from reviewbot.runners.go.suite import GoSuite
 from reviewbot.runners.scenario import AllTests, Control, PlainScenario, PlainTests, Result, SomeTests, WholeSuite
 
@@ -87,6 +89,8 @@ class HeadVerdicts:
             return float("inf")
         expected = known.seconds
         if wanted := {top_level(name) for name in selection.packages[package] or ()}:
+            if any(map(is_spec_name, selection.packages[package] or ())):
+                wanted |= {top_level(name_of(spec.suite)) for spec in known.specs.values()}
             # The time of a test leaves out its parallel subtests, so the unwanted tests are taken off the whole.
             runs = known.runs.values()
             unwanted_seconds = sum(run.seconds for run in runs if "/" not in run.name and run.name not in wanted)
@@ -109,8 +113,9 @@ def run_binaries(selection: Selection, binaries: Iterable[Binary], at_head: Head
     for binary in binaries:
         package = binary.package
         has_set_aside = any(file_of(test) in package.test_files for test in selection.set_aside)
+        names, known = selection.packages[package], at_head.by_package.get(package, Verdicts())
         verdicts = replace(binary, steady=at_head.steady.get(package, binary.steady)).run(
-            selection.packages[package],
+            names and with_needed_specs(names, known.specs),
             at_head.seconds_allowed(package, selection),
             selection.keep_going,
             counts,
@@ -118,7 +123,7 @@ def run_binaries(selection: Selection, binaries: Iterable[Binary], at_head: Head
         )
         failures += verdicts.failures
         hung += verdicts.hung
-        passed |= {test for test, run in verdicts.runs.items() if run.state == "PASS"}
+        passed |= verdicts.passed
         if verdicts.sound and verdicts.runs:
             files = (test for test in selection.requested if is_whole_file(test) and test.endswith(".go"))
             passed |= {file for file in files if dirname(file) == package.folder}

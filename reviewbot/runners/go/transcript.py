@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 _FRAME = re.compile(
-    r"\x16 *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(([\d.]+)s\)|(PASS|FAIL)$)?.*\n?", re.M
+    r"\x16 *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(([\d.]+)s\)|(PASS|FAIL)$"
+    r"|=== SPEC (.*))?.*\n?",
+    re.MULTILINE,
 )
 _CONTROL = re.compile(r"[\x0e\x0f\x16]")
 _PANIC = re.compile(r"^(panic|fatal error): .*", re.MULTILINE)
@@ -19,6 +21,7 @@ class GoTestRun:
     seconds: float = 0
     output: list[str] = field(default_factory=list)
     panicked: bool = False
+    spec_frames: list[str] = field(default_factory=list)  # of the Ginkgo suite that it runs
 
     @property
     def ended(self) -> bool:
@@ -58,7 +61,9 @@ def read_transcript(output: str) -> Transcript:
         if speaker:
             speaker.output.append(output[position : frame.start()])
         position = frame.end()
-        event, name, verdict, ended, seconds, last_word = frame.groups()
+        event, name, verdict, ended, seconds, last_word, spec = frame.groups()
+        if speaker and spec:
+            speaker.spec_frames.append(spec)
         if event == "RUN":
             complete, failing = False, []
             # With -cpu a test runs several times, and one failure is enough.

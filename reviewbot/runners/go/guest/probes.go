@@ -28,6 +28,7 @@ var (
 	log      = openLog()
 	running  = map[unsafe.Pointer]string{}
 	written  = map[string]bool{}
+	specs    int // how many Ginkgo has come to
 	unowned  = unsafe.Pointer(new(int))
 	lastSeen [count]unsafe.Pointer // keeps a probe in a hot loop away from the mutex
 )
@@ -73,6 +74,27 @@ func EnterMethod(method string) func() {
 		return func() {}
 	}
 	return begin(test + "\t" + method)
+}
+
+// EnterSpec hands the test that runs a Ginkgo suite, with all its goroutines, over to the next spec.
+// Specs come in the same order in every run of a binary, so their place names them.
+func EnterSpec() {
+	specs++
+	handOver("\t" + strconv.Itoa(specs))
+}
+
+// LeaveSpec hands it back.
+func LeaveSpec() {
+	handOver("")
+}
+
+func handOver(spec string) {
+	mutex.Lock()
+	defer mutex.Unlock()
+	if test, known := running[labels()]; known {
+		running[labels()] = strings.Split(test, "\t")[0] + spec
+		forget()
+	}
 }
 
 func begin(test string) func() {
