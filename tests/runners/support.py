@@ -25,8 +25,8 @@ class Driver:
         (number,) = (number for number, line in enumerate(lines, 1) if text in line)
         return Lines(path, number, number)
 
-    def start(self, watch=()):
-        self.session = self.runner.start(watch)
+    def start(self, watch=(), rows=()):
+        self.session = self.runner.start(watch, rows)
         return self.session.survey
 
     def run(self, scenario, worker=0):

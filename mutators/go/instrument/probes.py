@@ -9,6 +9,7 @@ from mutators.go.syntax.source import Function, Source, find, parts, statements
 from mutators.model import Edit, Lines
 
 _TEST_NAME = re.compile(r"(Test|Fuzz|Example)(?![a-z]).*")
+_T_PARAMETER = re.compile(r"(?!_ )(\w+) \*testing\.T")
 _NEED_THEIR_LABEL = ("for_statement", "switch_statement", "select_statement", "label_name")
 
 
@@ -45,6 +46,18 @@ def announce_methods(source: Source) -> list[Edit]:
         if method.receiver and method.body and method.name.startswith("Test"):
             test = quoted(f"{source.path}::{method.receiver}::{method.name}")
             edits.append(source.insert(method.body.start_byte + 1, f"defer {GUEST}.EnterMethod({test})();"))
+    return edits
+
+
+def announce_subtests(source: Source) -> list[Edit]:
+    """Make each function literal that may be a subtest's say when that starts and ends."""
+    edits = []
+    for literal in find(source.root, "func_literal"):
+        parameters, body = parts(literal.child_by_field_name("parameters")), literal.child_by_field_name("body")
+        if body and len(parameters) == 1 and (found := _T_PARAMETER.fullmatch(source.text(parameters[0]))):
+            edits.append(
+                source.insert(body.start_byte + 1, f"{found[1]}.Cleanup({GUEST}.EnterSubtest({found[1]}.Name()));")
+            )
     return edits
 
 

@@ -1,6 +1,6 @@
 """Lists a package's tests for the survey, each with its colour at head and what keeps it from passing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from posixpath import dirname
 
 from reviewbot.model.evidence import Stop
@@ -22,13 +22,16 @@ def failed_as_a_whole(project: GoProject, package: GoPackage, stop: Stop, error:
     return [TestCase(path, path, "red", 0, stop=stop, error=error) for path in files]
 
 
-def list_cases(project: GoProject, package: GoPackage, verdicts: Verdicts, probed: ProbedRun) -> list[TestCase]:
-    """List the top-level tests, the methods and specs of suites, and a red test's green subtests, which can kill."""
+def list_cases(
+    project: GoProject, package: GoPackage, verdicts: Verdicts, probed: ProbedRun, rows: Collection[TestId]
+) -> list[TestCase]:
+    """List the top-level tests, the methods and specs of suites, these rows, and the green subtests of a red test."""
     coverage, with_probes = probed.coverage, probed.verdicts.get(package, Verdicts()).runs
     probed_states = {
         steady: with_probes[test].state for test, steady in SteadyIds(verdicts.runs).of(with_probes).items()
     }
-    red = _red_tests(verdicts, coverage)
+    own_definitions = {test: own for test in verdicts.runs if (own := _own_definition(test, coverage, rows))}
+    red = _red_tests(verdicts, own_definitions)
     skipped = [test for test, run in verdicts.runs.items() if run.state == "SKIP"]
     partly_skipped = {outer for test in skipped for outer in with_parents(test)}
     cases = []
@@ -38,10 +41,9 @@ def list_cases(project: GoProject, package: GoPackage, verdicts: Verdicts, probe
     definitions: dict[TestId, TestId] = {}
     for test, run in verdicts.runs.items():
         parent = next((outer for outer in with_parents(test)[1:] if outer in definitions), None)
-        method = coverage.method(test)
-        definition = definitions[test] = method or (definitions[parent] if parent else test)
+        definition = definitions[test] = own_definitions.get(test) or (definitions[parent] if parent else test)
         probes_missed_it = probed_states.get(test) != run.state
-        if parent and not method and (test in red or parent not in red):
+        if parent and test not in own_definitions and (test in red or parent not in red):
             continue
         if has_varying_name(test) and probes_missed_it:
             continue  # its place varies too, so it cannot be told from its neighbours
@@ -77,14 +79,24 @@ def _spec_cases(project: GoProject, package: GoPackage, verdicts: Verdicts, prob
             yield TestCase(test, spec.defined_as, "skipped", spec.seconds, stop="skip", error=spec_skip_message(spec))
 
 
-def _red_tests(verdicts: Verdicts, coverage: Coverage) -> dict[TestId, Failure]:
-    """A failure makes the tests around it red too, up to the method of a suite, which is a test of its own."""
+def _own_definition(subtest: TestId, coverage: Coverage, rows: Collection[TestId]) -> TestId | None:
+    """Return the id of the suite's method or the row that a subtest runs, which makes it a test of its own."""
+    if method := coverage.method(subtest):
+        return method
+    for outer in with_parents(subtest)[1:]:
+        if (row := (coverage.method(outer) or outer) + subtest.removeprefix(outer)) in rows:
+            return row
+    return None
+
+
+def _red_tests(verdicts: Verdicts, own_tests: Collection[TestId]) -> dict[TestId, Failure]:
+    """A failure makes the tests around it red too, up to a subtest that is a test of its own."""
     red: dict[TestId, Failure] = {}
     for failure in (*verdicts.failures, *verdicts.hung):
         for test in with_parents(failure.test):
             red.setdefault(test, failure)
             # Under a name that varies, the merge base would not find the method, but it does find the test around it.
-            if coverage.method(test) and not has_varying_name(test):
+            if test in own_tests and not has_varying_name(test):
                 break
     return red
 

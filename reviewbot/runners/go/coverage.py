@@ -1,15 +1,16 @@
 """Puts probes into the module, and reads what they recorded."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from mutators.go.instrument import import_guest
-from mutators.go.instrument.probes import announce, announce_methods, entry_points, probes
+from mutators.go.instrument.probes import announce, announce_methods, announce_subtests, entry_points, probes
 from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits, Lines
-from reviewbot.model.ids import TestId, name_of
+from reviewbot.model.ids import TestId, file_of, in_file, name_of
 from reviewbot.runners.go.guest import spec_hooks
 from reviewbot.runners.go.names import GoTestIds, with_parents
 from reviewbot.runners.go.packages import GoPackage
@@ -31,7 +32,9 @@ class Child:
     is_in_a_test: bool  # some test was running when it started
 
 
-def instrument(project: GoProject, watch: Sequence[Lines], packages: Sequence[GoPackage]) -> tuple[Edits, list[Lines]]:
+def instrument(
+    project: GoProject, watch: Sequence[Lines], packages: Sequence[GoPackage], rows: Collection[TestId]
+) -> tuple[Edits, list[Lines]]:
     """Return the edits that add the probes, and the span of each probe in the order of their numbers."""
     root = project.setup.copies[0].root
     watched = defaultdict[str, list[Lines]](list)
@@ -40,22 +43,25 @@ def instrument(project: GoProject, watch: Sequence[Lines], packages: Sequence[Go
     test_files: dict[str, GoTestIds] = {}
     for package in packages:
         test_files |= dict.fromkeys(package.test_files, GoTestIds(root, package, package.test_files))
+    with_rows = {path for row in rows if (own := project.suite.package_of(row)) for path in own.test_files}
     go_files = {path for path in watched if path.endswith(".go") and (root / path).is_file()}
     edits = [spec_hooks(package, "spec_probes", project.guest_import_path) for package in packages if package.has_specs]
     spans: list[Lines] = []
     for path in sorted(test_files.keys() | go_files):
         source = Source(path, (root / path).read_bytes())
-        in_file: list[Edit] = []
+        own_edits: list[Edit] = []
         if ids := test_files.get(path):
             for function in entry_points(source):
-                in_file += announce(source, function, ids.id_of(function.name))
-            in_file += announce_methods(source)
+                own_edits += announce(source, function, ids.id_of(function.name))
+            own_edits += announce_methods(source)
+            if path in with_rows:
+                own_edits += announce_subtests(source)
         for span in watched[path]:
             if found := probes(source, span, len(spans)):
-                in_file += found
+                own_edits += found
                 spans.append(span)
-        if in_file:
-            edits += _joined([import_guest(source, project.guest_import_path), *in_file])
+        if own_edits:
+            edits += _joined([import_guest(source, project.guest_import_path), *own_edits])
     return tuple(edits), spans
 
 
@@ -68,7 +74,7 @@ def _joined(edits: Sequence[Edit]) -> list[Edit]:
 
 
 class Coverage:
-    """Each package has a log. In it an owner is a top-level test, then any method or spec of a suite that it runs."""
+    """Each package has a log. An owner there is a top-level test, any method or spec of its suite, and any subtest."""
 
     def __init__(self, spans: Sequence[Lines], specs: Mapping[TestId, SpecRun]) -> None:
         """Take the specs as the binaries with the probes ran them, since a log names a spec by its place."""
@@ -84,12 +90,12 @@ class Coverage:
             match line.split("\t"):
                 case ["start"]:
                     running.clear()
-                case ["begin", test]:
-                    running.add((test,))
-                case ["begin", test, method]:
+                case ["begin", test, method] if not method.startswith("/"):
                     running.add((test, method))
                     suite_and_name = name_of(method)
                     self._methods[test, name_of(suite_and_name)] = method
+                case ["begin", *owner]:
+                    running.add(tuple(owner))
                 case ["end", *owner]:
                     running.discard(tuple(owner))
                 case ["child", origin, inherits, binary]:
@@ -117,14 +123,24 @@ class Coverage:
                 earlier = filter(spec.may_depend_on, self._specs.values()) if spec.last.ordered else ()
                 for place in {place for own in (spec, *earlier) if own.suite == spec.suite for place in own.places}:
                     owned[top, str(place)].append(test)
-        for test in tests:
-            top = with_parents(test.id)[-1]
-            owned[(top,)].append(test.id)
-            owned[top, test.defined_as].append(test.id)
-        # A method that is merely called is not listed, and what it runs goes to its caller.
+        for test in listed - self._specs.keys():
+            parents = with_parents(test)
+            owned[(parents[-1],)].append(test)
+            for method in filter(None, map(self.method, parents)):
+                owned[parents[-1], method].append(test)
+
+        @cache
+        def credited(owner: tuple[str, ...]) -> list[TestId]:
+            if len(owner) == 1 or not owner[-1].startswith("/"):
+                # A method that is merely called is not listed, and what it runs goes to its caller.
+                return owned[owner] or owned[owner[:1]]
+            # What a subtest runs counts for those in it, and for the nearest listed test of which it is a part.
+            subtest, around = in_file(file_of(owner[0]), owner[-1][1:]), credited(owner[:-1])
+            nearest = [outer for outer in with_parents(subtest) if outer in around][:1]
+            return [*nearest, *(test for test in around if test.startswith(f"{subtest}/"))] or around
+
         return {
-            span: frozenset(test for owner in owners for test in owned[owner] or owned[owner[:1]])
-            for span, owners in self._hits.items()
+            span: frozenset(test for owner in owners for test in credited(owner)) for span, owners in self._hits.items()
         }
 
     @property

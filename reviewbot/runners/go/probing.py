@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mutators.model import Edits, Lines
+from reviewbot.model.ids import TestId
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.build import GoBuild, SharedBuild
 from reviewbot.runners.go.cleanup import clean
@@ -18,11 +19,13 @@ from reviewbot.runners.go.project import GoProject
 
 
 class ProbedRun:
-    def __init__(self, project: GoProject, watch: Collection[Lines], packages: Sequence[GoPackage]) -> None:
+    def __init__(
+        self, project: GoProject, watch: Collection[Lines], packages: Sequence[GoPackage], rows: Collection[TestId]
+    ) -> None:
         self._project, self._copy = project, project.setup.copies[0]
         self._logs = project.setup.scratch / "hits"
         self._logs.mkdir(exist_ok=True)
-        self._probes, self._spans = instrument(project, sorted(watch), packages)
+        self._probes, self._spans = instrument(project, sorted(watch), packages, rows)
         strays = self._logs / "strays"  # for a child that cannot tell whose it is
         self.build = SharedBuild(project.toolchain, project.setup, self._edits("test binary", strays))
         self._binaries = self.build.binaries(self._copy, packages)

@@ -36,9 +36,9 @@ class GoRunner:
     def warm_up(self) -> None:
         """Nothing can be built yet, because the first build depends on the watched lines."""
 
-    def start(self, watch: Collection[Lines]) -> "GoSession":
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "GoSession":
         unedited = self._rebuilder.build_for((), self._project.setup.copies[0])
-        return GoSession(self._project, self._rebuilder, run_at_head(self._project, watch, unedited))
+        return GoSession(self._project, self._rebuilder, run_at_head(self._project, watch, rows, unedited))
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
         return self._rebuilder.run(scenario.edits, select_tests(scenario, self._project), copy, HeadVerdicts())

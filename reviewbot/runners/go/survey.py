@@ -33,11 +33,11 @@ class FirstRun:
     use_full_paths: frozenset[GoPackage]  # their tests open files of the tree by absolute paths
 
 
-def run_at_head(project: GoProject, watch: Collection[Lines], unedited: GoBuild) -> FirstRun:
+def run_at_head(project: GoProject, watch: Collection[Lines], rows: Collection[TestId], unedited: GoBuild) -> FirstRun:
     """Run the tests with probes. A package that is red with them runs again in `unedited`, which decides."""
     setup, suite, copy = project.setup, project.suite, project.setup.copies[0]
     packages = _packages_to_run(project, watch)
-    probed = ProbedRun(project, watch, packages)
+    probed = ProbedRun(project, watch, packages, rows)
     red = {package for package, verdicts in probed.verdicts.items() if verdicts.failures or verdicts.hung}
     doubtful = [package for package in packages if package in probed.build.first.errors or package in red]
     unedited.add(copy, doubtful)
@@ -54,7 +54,7 @@ def run_at_head(project: GoProject, watch: Collection[Lines], unedited: GoBuild)
             error = not_built(package.id, unedited.errors[package]).message
             tests += failed_as_a_whole(project, package, "collection", error)
         elif package in verdicts:
-            tests += list_cases(project, package, verdicts[package], probed)
+            tests += list_cases(project, package, verdicts[package], probed, rows)
     for failure in suite.unlisted.values():
         tests.append(TestCase(failure.test, failure.test, "red", 0, stop="collection", error=failure.message))
     compilable = {span.path for span in watch if span.path.endswith(".go") and not span.path.endswith("_test.go")}

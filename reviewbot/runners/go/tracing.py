@@ -94,8 +94,9 @@ class Tracer:
             binary, testlog=path.with_suffix(".testlog"), steady=at_head.steady.get(package, binary.steady)
         )
         verdicts = binary.run(selection.packages[package], at_head.seconds_allowed(package, selection))
-        states = {run.state for case, run in verdicts.runs.items() if case in selection.requested}
-        if not states:
+        cases = {case for case, spec in verdicts.specs.items() if test in (case, spec.defined_as)}
+        cases |= verdicts.runs.keys() & selection.requested
+        if not cases:
             return None
         lines = defaultdict[str, set[int]](set)
         for name in probes.keys() & finished_lines(log):
@@ -106,7 +107,7 @@ class Tracer:
         starts_programs = package.build_code or any("os/exec" in _imports(copy, file) for file in test_files)
         return Trace(
             lines={file: frozenset(own) for file, own in lines.items()},
-            passed="PASS" in states and not (verdicts.failures or verdicts.hung),
+            passed=bool(cases & verdicts.passed) and not (verdicts.failures or verdicts.hung),
             complete=not (starts_programs or verdicts.hung or package in self._first_run.builders),
             reads_data="embed" in _imports(copy, file_of(test))
             or any(self._is_data(file, package, copy) for file in verdicts.opened),

@@ -125,6 +125,10 @@ def test_a_spec_has_its_own_colour_coverage_and_failure(go_module, module):
     assert red_tests(driver.run(WholeSuite(edits, keep_going=True, set_aside=red))) == list(entries)
     assert driver.run(WholeSuite((), set_aside=red)).green
 
+    trace = driver.session.trace((), entries[:1], driver.copies[0])[entries[0]]
+    assert trace.passed
+    assert trace.lines["m.go"] & {negative.first, opening.first} == {negative.first}
+
     # With no survey to say what a definition stands for, or what an ordered spec builds on.
     plain = driver.runner.run(
         PlainTests((), ("m_test.go::Open has one", "m_test.go::Sign loops name")), driver.copies[0]

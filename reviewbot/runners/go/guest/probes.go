@@ -22,6 +22,8 @@ import (
 //go:linkname labels runtime/pprof.runtime_getProfLabel
 func labels() unsafe.Pointer
 
+const subtestMark = "\t/"
+
 var (
 	mutex    sync.Mutex
 	isChild  = os.Getenv("REVIEWBOT_TOP") == ""
@@ -69,11 +71,24 @@ func Enter(test string) func() {
 func EnterMethod(method string) func() {
 	mutex.Lock()
 	defer mutex.Unlock()
-	test, known := running[labels()]
+	owner, known := running[labels()]
+	test := strings.Split(owner, subtestMark)[0]
 	if !known || strings.Contains(test, "\t") {
 		return func() {}
 	}
 	return begin(test + "\t" + method)
+}
+
+// EnterSubtest does the same for a function that is given a `t`, if that is a subtest which has not yet entered.
+func EnterSubtest(name string) func() {
+	mutex.Lock()
+	defer mutex.Unlock()
+	owner, known := running[labels()]
+	own := strings.Split(owner, subtestMark)[0] + subtestMark + name
+	if !known || own == owner || !strings.Contains(name, "/") {
+		return func() {}
+	}
+	return begin(own)
 }
 
 // EnterSpec hands the test that runs a Ginkgo suite, with all its goroutines, over to the next spec.
