@@ -47,6 +47,12 @@ class Baseline:
             if case.defined_as in cases:
                 cases[case.defined_as].append(case.id)
         red = frozenset(case.id for case in survey.tests if case.colour == "red")
+        for row in new_tests:
+            if row.row_of and not cases[row.id]:
+                # No subtest had its name, so its function stands for it. If that is red, it may be for another row.
+                cases[row.id] = [
+                    case.id for case in survey.tests if case.defined_as == row.row_of and case.id not in red
+                ]
         order_dependent = frozenset(case.id for case in survey.tests if case.order_dependent) - red
         trust = Trust(red=red, order_dependent=order_dependent)
         return Baseline(survey, {test: tuple(own) for test, own in cases.items()}, trust)

@@ -71,7 +71,8 @@ def _evidence_on(
             runner.warm_up()
             watched_lines, fingerprint = plan(project.tentative).watched_lines, runner.fingerprint()
             listener.stage("Running the tests at head")
-            session = runner.start(watched_lines)
+            rows = [test.id for test in plan(project.tentative).new_tests if test.row_of]
+            session = runner.start(watched_lines, rows)
             require_submodules(change, has_red_tests=any(test.colour == "red" for test in session.survey.tests))
             final = plan(session.survey.loaded)
             pool = Pool(session, copies, workspace.clock, Journal(options.logs, final).record if options.logs else None)

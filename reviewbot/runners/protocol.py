@@ -109,8 +109,11 @@ class Runner(Protocol):
     def warm_up(self) -> None:
         """Begin whatever `start` will need, without waiting for it."""
 
-    def start(self, watch: Collection[Lines]) -> Session:
-        """Run the suite at head, on any of the copies, and record which tests run the watched spans."""
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> Session:
+        """Run the suite at head, on any of the copies, and record which tests run the watched spans.
+
+        Each of the `rows` is a subtest that is to be a test of its own, and goes by this id as its `defined_as`.
+        """
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
         """Run without a session, and so without the time limits that it takes from the survey."""

@@ -100,7 +100,7 @@ def test_an_error_in_one_project_leaves_the_next_its_time(repo, monkeypatch):
         def __init__(self, language, setup):
             self.is_broken = setup.project == "a"
 
-        def start(self, watch):
+        def start(self, watch, rows):
             return self
 
         def run(self, scenario, copy):

@@ -57,7 +57,7 @@ class CommandRunner:
     def warm_up(self) -> None:
         """There is nothing to start, as each run is a new process."""
 
-    def start(self, watch: Collection[Lines]) -> "CommandSession":
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "CommandSession":
         return CommandSession(Reference(self._command, self._command.setup.copies[0]))
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:

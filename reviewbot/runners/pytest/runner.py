@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
+from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Setup, Survey
 from reviewbot.runners.pytest.environment import find_environment
 from reviewbot.runners.pytest.execution import Executor, SuiteProfile
@@ -42,7 +43,7 @@ class PytestRunner:
         for worker in workers[:-1] or workers:
             worker.start_server("collected")
 
-    def start(self, watch: Collection[Lines]) -> "PytestSession":
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "PytestSession":
         versions = f"pytest {self.environment.pytest_version} on Python {self.environment.version}"
         workers = list(self._workers.values())
         survey, profile = survey_suite(self._setup, workers, sorted(watch), versions, self._may_fork)
