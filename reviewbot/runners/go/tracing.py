@@ -18,11 +18,13 @@ from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.ids import TestId, file_of
+from reviewbot.runners.go.binary import Verdicts
 from reviewbot.runners.go.build import GoBuild
 from reviewbot.runners.go.guest import FOLDER
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.selection import Selection, select_tests
+from reviewbot.runners.go.specs import with_needed_specs
 from reviewbot.runners.go.survey import FirstRun
 from reviewbot.runners.go.testlog import finished_lines
 from reviewbot.runners.protocol import Trace
@@ -93,9 +95,12 @@ class Tracer:
         binary = replace(
             binary, testlog=path.with_suffix(".testlog"), steady=at_head.steady.get(package, binary.steady)
         )
-        verdicts = binary.run(selection.packages[package], at_head.seconds_allowed(package, selection))
-        cases = {case for case, spec in verdicts.specs.items() if test in (case, spec.defined_as)}
-        cases |= verdicts.runs.keys() & selection.requested
+        names, known = selection.packages[package], at_head.by_package.get(package, Verdicts())
+        verdicts = binary.run(
+            names and with_needed_specs(names, known.specs), at_head.seconds_allowed(package, selection)
+        )
+        cases = verdicts.runs.keys() & selection.requested
+        cases |= {case for case, spec in verdicts.specs.items() if test in (case, spec.defined_as)}
         if not cases:
             return None
         lines = defaultdict[str, set[int]](set)

@@ -1,6 +1,6 @@
 from mutators.model import Edit
 from reviewbot.runners.scenario import PlainTests, SomeTests
-from tests.go_support import needs_go
+from tests.go_support import ginkgo_module, needs_go
 
 pytestmark = needs_go
 
@@ -105,3 +105,22 @@ def test_tests_that_only_the_edits_bring_run_and_are_traced(go_module):
     assert traces[tests[0]].lines["old_test.go"] == {4}
     assert all(driver.line("lib/lib.go", "return 0").first in traces[test].lines["lib/lib.go"] for test in tests)
     assert not driver.copies[0].restore()
+
+
+def test_a_spec_is_traced_apart_from_its_neighbours(go_module, tmp_path):
+    specs = """
+        package m
+
+        import ("testing"; . "github.com/onsi/ginkgo/v2")
+
+        func TestSuite(t *testing.T) { RunSpecs(t, "m") }
+
+        var _ = Describe("Sign", func() {
+            It("runs", func() { Sign(1) })
+            It("idles", func() {})
+        })
+        """
+    driver = go_module({**FILES, **ginkgo_module(tmp_path), "m_test.go": specs})
+    driver.start()
+    traces = driver.session.trace((), ["m_test.go::Sign runs", "m_test.go::Sign idles"], driver.copies[0])
+    assert [(trace.passed, "m.go" in trace.lines) for trace in traces.values()] == [(True, True), (True, False)]
