@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from mutators.model import Edit, Edits, Lines
 from mutators.prose import code, listing
@@ -21,7 +21,7 @@ from reviewbot.runners.command.signs import (
     signature_error_line,
 )
 from reviewbot.runners.fingerprint import digest
-from reviewbot.runners.protocol import Setup, Survey, TestCase
+from reviewbot.runners.protocol import Setup, Survey, TestCase, Trace
 from reviewbot.runners.pytest.guest.naming import at_positions, matched, positional
 from reviewbot.runners.roles import call_stop
 from reviewbot.runners.scenario import (
@@ -158,6 +158,12 @@ class CommandSession:
 
     def run(self, scenario: Scenario, copy: Copy) -> Result:
         return self._reference.run(scenario, copy)
+
+    def trace(self, edits: Edits, tests: Sequence[TestId], copy: Copy) -> Mapping[TestId, Trace]:
+        return {}
+
+    def collect(self, edits: Edits, copy: Copy) -> Mapping[TestId, TestId]:
+        return {}
 
     def observer(self, test_files: Collection[str], functions: Collection[str]) -> None:
         """Return None, as there is no way to see into an arbitrary command."""

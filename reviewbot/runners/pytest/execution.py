@@ -6,7 +6,7 @@ that imports the project anew ("before-import"), and a new process ("fresh"). Th
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,10 +16,12 @@ from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId, is_whole_file, is_within
+from reviewbot.runners.protocol import Trace
 from reviewbot.runners.pytest.guest.messages import EditedJob, Hunks, RunTests, Stage
 from reviewbot.runners.pytest.guest.naming import is_exit_hook
 from reviewbot.runners.pytest.limits import Limits
 from reviewbot.runners.pytest.log import EventLog
+from reviewbot.runners.pytest.traces import traces_in
 from reviewbot.runners.pytest.worker import Worker
 from reviewbot.runners.scenario import AllTests, Build, Control, PlainTests, Result, Scenario, SomeTests, WholeSuite
 
@@ -35,6 +37,7 @@ class SuiteProfile:
     fatal: tuple[TestId, ...] = ()  # the tests that take the process down at head
     writes: bool = False  # the tests leave files in the tree
     named_plainly: frozenset[TestId] = frozenset()  # the ids that end with their function's name and parameters
+    heirs: Mapping[TestId, Sequence[TestId]] = field(default_factory=dict)  # by a definition that is no test itself
 
 
 @dataclass(frozen=True)
@@ -53,10 +56,11 @@ class Executor:
             case Control(edits, tests, engine):
                 job, attempt = RunTests(tests, keep_going=True), partial(self._control, edits, engine)
             case PlainTests(edits, tests, keep_going):
-                job, attempt = RunTests(tests, keep_going), partial(self.fresh, edits)
+                job, attempt = RunTests(self._with_heirs(tests), keep_going), partial(self.fresh, edits)
             case WholeSuite(edits, keep_going):
                 job, attempt = RunTests(None, keep_going), partial(self.fresh, edits)
         job = job._replace(set_aside=tuple(scenario.set_aside), skip=self.profile.fatal)
+        job = job._replace(other_tests=_replaces_a_file(edits, self.worker.copy))
         if any(map(is_exit_hook, job.tests or ())):
             result = self._run_with_exit_hook(job, () if isinstance(scenario, Control) else edits)
         else:
@@ -64,6 +68,26 @@ class Executor:
         if result.status != "timeout" and _does_not_compile(result.failures, edits):
             return replace(result, status="unbuilt", failures=(), output=result.failures[0].message)
         return result
+
+    def trace(self, edits: Edits, tests: Sequence[TestId]) -> dict[TestId, Trace]:
+        copy, stages = self.worker.copy, self.profile.stages
+        hunks = _hunks(edits, copy)
+        if any(added for own in hunks.values() for _, _, added in own):  # a swap does not move the lines below it
+            stages = tuple(stage for stage in stages if stage != "collected")
+        job = RunTests(self._with_heirs(tests), True, purpose="trace", other_tests=_replaces_a_file(edits, copy))
+        traces: dict[TestId, Trace] = {}
+        while tests:
+            _, log = self._step_down(job._replace(skip=(*self.profile.fatal, *traces)), stages, edits, hunks, True)
+            traces |= traces_in(log)
+            if log.done or not log.running:
+                break
+        return traces
+
+    def collect(self, edits: Edits) -> dict[TestId, TestId]:
+        stages = [stage for stage in self.profile.stages if stage != "collected"]
+        job = RunTests(keep_going=True, purpose="collect", other_tests=_replaces_a_file(edits, self.worker.copy))
+        _, log = self._step_down(job, stages, edits, _hunks(edits, self.worker.copy), patient=True)
+        return log.collected or {}
 
     def quickest(self, edits: Edits, job: EditedJob, patient: bool = False) -> tuple[str, EventLog]:
         """Run a job on the first engine that accepts the edits, and return that engine's name and the log."""
@@ -77,6 +101,11 @@ class Executor:
         """Give an executor with processes of its own, in which sets come in another order."""
         with closing(self.worker.with_hash_seed(1 + variant)) as worker:
             yield Executor(worker, self.profile)
+
+    def _with_heirs(self, tests: Sequence[TestId]) -> tuple[TestId, ...]:
+        """Add the tests that inherit these definitions, since the guest collects only the files that are named."""
+        heirs = [heir for test in tests for heir in self.profile.heirs.get(test, ())]
+        return (*tests, *(heir for heir in heirs if not any(is_within(heir, test) for test in tests)))
 
     def _control(self, edits: Edits, engine: str, job: EditedJob) -> tuple[str, EventLog]:
         """Swap or import the same lines as `engine` did for the edits, but leave their text as it is."""
@@ -153,6 +182,11 @@ def _why_it_ended(log: EventLog) -> str:
 def _does_not_compile(failures: Sequence[Failure], edits: Edits) -> bool:
     found = _DOES_NOT_COMPILE.match(failures[0].message) if failures else None
     return found is not None and any(os.path.basename(edit.path) == found["file"] for edit in edits)
+
+
+def _replaces_a_file(edits: Edits, copy: Copy) -> bool:
+    files = ((copy.root / edit.path, edit.end) for edit in edits if edit.start == 0)
+    return any(not file.exists() or file.stat().st_size == end for file, end in files)
 
 
 def _hunks(edits: Edits, copy: Copy) -> Hunks:

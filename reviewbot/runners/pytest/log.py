@@ -16,6 +16,7 @@ class EventLog:
     def __init__(self, file: Path) -> None:
         self.file = file
         self._position = 0
+        self.events: list[object] = []
         self.collected: dict[TestId, TestId] | None = None  # each test's definition
         self.named_plainly: frozenset[TestId] = frozenset()
         self.narrowed = False
@@ -74,6 +75,7 @@ class EventLog:
                 event = messages.decode(line)
             except (ValueError, TypeError, KeyError):  # its writer was killed in the middle of it
                 continue
+            self.events.append(event)
             self._take(event)
 
     def close(self, output: str, overrun: Overrun | None = None, status: int | None = None) -> None:

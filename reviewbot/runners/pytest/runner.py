@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
 from reviewbot.model.ids import TestId
-from reviewbot.runners.protocol import Setup, Survey
+from reviewbot.runners.protocol import Setup, Survey, Trace
 from reviewbot.runners.pytest.environment import find_environment
 from reviewbot.runners.pytest.execution import Executor, SuiteProfile
 from reviewbot.runners.pytest.ids import settle_without_survey
@@ -69,6 +69,12 @@ class PytestSession:
 
     def run(self, scenario: Scenario, copy: Copy) -> Result:
         return self._executors[copy].run(scenario)
+
+    def trace(self, edits: Edits, tests: Sequence[TestId], copy: Copy) -> Mapping[TestId, Trace]:
+        return self._executors[copy].trace(edits, tests)
+
+    def collect(self, edits: Edits, copy: Copy) -> Mapping[TestId, TestId]:
+        return self._executors[copy].collect(edits)
 
     def observer(self, test_files: Collection[str], functions: Collection[str]) -> PytestObserver:
         return PytestObserver(self._executors, test_files, functions)

@@ -10,7 +10,7 @@ from pathlib import Path
 from mutators.model import Lines
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError
-from reviewbot.model.ids import TestId
+from reviewbot.model.ids import TestId, is_within
 from reviewbot.runners.process import POLL_SECONDS
 from reviewbot.runners.protocol import Setup, Survey, TestCase
 from reviewbot.runners.pytest.cases import list_cases
@@ -85,8 +85,18 @@ def survey_suite(
         memory=max(SMALLEST_MEMORY_LIMIT, *(2 * worker.peak_memory for worker in workers)),
     )
     named_plainly = frozenset(names.get(test, test) for test in logs[0].named_plainly)
-    profile = SuiteProfile(limits, stages, tuple(names.get(test, test) for test in fatal), writes, named_plainly)
+    fatal = [names.get(test, test) for test in fatal]
+    profile = SuiteProfile(limits, stages, tuple(fatal), writes, named_plainly, _heirs(survey.tests))
     return _with_unseen_files(survey, setup, logs, names, leader, profile), profile
+
+
+def _heirs(tests: Sequence[TestCase]) -> dict[TestId, list[TestId]]:
+    listed = {test.id for test in tests}
+    heirs: dict[TestId, list[TestId]] = {}
+    for test in tests:
+        if test.defined_as not in listed and not is_within(test.id, test.defined_as):
+            heirs.setdefault(test.defined_as, []).append(test.id)
+    return heirs
 
 
 def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _ForkedRun:

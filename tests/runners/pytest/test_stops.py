@@ -15,6 +15,17 @@ TESTS = """
     def test_check(): assert 1 == 2
     def test_not_raised():
         with pytest.raises(KeyError): pass
+    def test_other_error():
+        with pytest.raises(KeyError): lib.parse("x")
+    def test_after_the_block():
+        with pytest.raises(ValueError), pytest.raises(KeyError): lib.parse("x")
+        lib.parse("x")
+    def test_error_for_a_warning():
+        with pytest.warns(UserWarning): __import__("warnings").warn("w"), lib.parse("x")
+    class Raising(unittest.TestCase):
+        def test_call(self): self.assertRaises(KeyError, lib.parse, "x")
+        def test_block(self):
+            with self.assertRaises(KeyError): lib.parse("x")
     def test_library(): lib.parse("x")
     def test_named_like_a_test(): ab_test.split()
     def test_own_error(): json.loads("x")
@@ -35,6 +46,11 @@ NO_JSON = "JSONDecodeError: Expecting value: line 1 column 1 (char 0)"
 STOPS = {
     "test_a.py::test_green": (None, ""),
     "test_a.py::test_check": ("check", "AssertionError: assert 1 == 2"),
+    "test_a.py::test_other_error": ("check", NO_JSON),
+    "test_a.py::test_after_the_block": ("production", NO_JSON),
+    "test_a.py::test_error_for_a_warning": ("check", NO_JSON),
+    "test_a.py::Raising::test_call": ("check", NO_JSON),
+    "test_a.py::Raising::test_block": ("check", NO_JSON),
     "test_a.py::test_library": ("production", NO_JSON),
     "test_a.py::test_named_like_a_test": ("production", "AssertionError: odd"),
     "test_a.py::test_own_error": ("elsewhere", NO_JSON),

@@ -8,7 +8,6 @@ from __future__ import annotations
 import atexit
 import os
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -20,7 +19,6 @@ from .messages import (
     EventWriter,
     Launch,
     Settings,
-    Span,
     TraceSuite,
     Untraced,
     encode,
@@ -66,7 +64,7 @@ class Children:
             "os.system": lambda command: self._on_start(["sh", "-c", command], None, None),
         }
 
-    def start(self, watch: Sequence[Span] | None) -> None:
+    def start(self, job: TraceSuite) -> None:
         events = self._events.path
         folder, untraced = f"{events}.site", encode(Untraced()).decode()
         os.mkdir(folder)
@@ -74,7 +72,7 @@ class Children:
             names = {"home": _HOME, "package": __package__, "folder": folder, "events": events}
             script.write(_SITECUSTOMIZE.format(**names, untraced=f"\n{untraced}"))
         with open(os.path.join(folder, "launch.jsonl"), "wb") as file:
-            file.write(encode(self._settings, Launch(events), TraceSuite(watch)))
+            file.write(encode(self._settings, Launch(events), TraceSuite(job.watch, every_line=job.every_line)))
         os.environ[_VARIABLE] = _first(folder, os.environ.get(_VARIABLE, ""))
         if not self._is_patched:
             self._patch_subprocess()
@@ -205,7 +203,7 @@ def _trace_this_child(folder: str) -> None:
     assert isinstance(job, TraceSuite)
     events, places = EventWriter(launch.events), Places(settings)
     # The tracer stays `shared`: a child may be a server that outlives the test that started it.
-    tracer = Tracer(settings, job.watch, events)
+    tracer = Tracer(settings, job, events)
     reads = Reads(places, tracer, events)
     reads.starting_up = False
     Children(settings, places, events).follow(folder)

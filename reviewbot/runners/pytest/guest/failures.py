@@ -6,6 +6,7 @@ import re
 import traceback
 from types import CodeType
 
+from .escapes import has_escaped
 from .messages import Failed, Phase, Settings
 from .places import Places
 
@@ -38,6 +39,8 @@ def describe_failure(
     )
     if any(code.co_name in _UNITTEST_FIXTURES for code in stack):
         phase = "set-up"
+    if has_escaped(error):  # the check is at fault, wherever the error arose
+        return Failed(test, True, one_line(error, places), signature_error, phase)
     return Failed(test, by_check, one_line(error, places), signature_error, phase, _origin(error, places))
 
 

@@ -26,7 +26,7 @@ class GuestState:
     def __init__(self, settings: Settings, launch: Launch, job: Job) -> None:
         self.settings, self.launch, self.job = settings, launch, job
         self.events = EventWriter(launch.events)
-        self.tracer = Tracer(settings, job.watch if isinstance(job, TraceSuite) else None, self.events)
+        self.tracer = Tracer(settings, job if isinstance(job, TraceSuite) else TraceSuite(), self.events)
         self.places = Places(settings)
         self.reads = Reads(self.places, self.tracer, self.events)
         self.children = Children(settings, self.places, self.events)
@@ -35,8 +35,8 @@ class GuestState:
         self.began = time.perf_counter()
 
     def start_tracing(self, job: TraceSuite) -> None:
-        self.tracer.watch(job.watch)
-        self.children.start(job.watch)
+        self.tracer.watch(job)
+        self.children.start(job)
         self.reads.start()
         self.tracer.start()
 

@@ -55,6 +55,7 @@ class TraceSuite(NamedTuple):
     claims: str | None = None  # a folder through which several workers share out the suite
     backwards: bool = False  # claim from the end of the suite
     only_collect: bool = False
+    every_line: bool = False  # with no `watch`: those of every Python file of the repository
 
 
 class RunTests(NamedTuple):
@@ -64,6 +65,8 @@ class RunTests(NamedTuple):
     skip: Sequence[str] = ()
     exact: bool = False
     exit_hook: str | None = None  # the id under which to judge the exit status, even if the project has no such hook
+    purpose: Literal["run", "trace", "collect"] = "run"  # to trace is to report every line; to collect runs nothing
+    other_tests: bool = False  # the edits replace whole files, so a new id may be a new test and not a drawn id
 
 
 class ObserveTests(NamedTuple):
@@ -104,7 +107,7 @@ class Forked(NamedTuple):
 
 
 class Collected(NamedTuple):
-    definitions: dict[str, str]  # by each test's id; filled in only while tracing
+    definitions: dict[str, str]  # by each test's id; filled in only by a survey, or to collect
     named_plainly: Sequence[str]  # the ids that end with their function's name and parameters
     seconds: float  # since the process started
     narrowed: bool  # `Settings.arguments` leave out tests
@@ -172,15 +175,31 @@ class ChildBegan(NamedTuple):
 
 
 class Loaded(NamedTuple):
-    path: str  # a changed file whose code has begun to run
+    path: str  # a traced file whose code has begun to run
 
 
 class SourceOpened(NamedTuple):
-    path: str  # a changed file whose code has not run yet, and may be about to run from its text or from a copy
+    path: str  # a traced file whose code has not run yet, and may be about to run from its text or from a copy
 
 
 class ReadOutside(NamedTuple):
     file: str  # beyond the worker's folders and the toolchain
+
+
+class ReadData(NamedTuple):
+    """While every line is traced, a file of the repository that is not source has been opened."""
+
+
+class FixtureBegan(NamedTuple):
+    fixture: int  # one that serves many tests
+
+
+class FixtureEnded(NamedTuple):
+    """The fixture that began last has been set up."""
+
+
+class FixturesUsed(NamedTuple):
+    fixtures: Sequence[int]  # by the running test, whoever set them up
 
 
 class FixtureTimed(NamedTuple):

@@ -20,6 +20,10 @@ def is_exit_hook(test: str) -> bool:
     return test.partition("::")[2] in EXIT_HOOKS
 
 
+def is_positional(test: str) -> bool:
+    return bool(_POSITIONAL.fullmatch(test))
+
+
 def by_function(tests: Iterable[str]) -> dict[str, list[str]]:
     """Group the ids that have parameters, in their order."""
     groups: dict[str, list[str]] = {}

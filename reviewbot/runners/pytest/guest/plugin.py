@@ -16,7 +16,8 @@ from typing import Any, Literal
 
 import pytest
 
-from . import naming, narrowing, options, redirect, selection
+from . import escapes, naming, narrowing, options, redirect, selection
+from .attribution import AttributionPlugin
 from .exit_hook import SessionEnd, find_exit_hook
 from .failures import describe_failure, stable
 from .launch import GuestState
@@ -41,6 +42,7 @@ from .side_effects import SideEffects
 from .swap import Swap, Swapper, UnfaithfulError
 
 Items = dict[str, list[Any]]  # pytest's items by their id, which several may share
+_SETTINGS = (".ini", ".toml", ".cfg")
 
 
 def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
@@ -138,6 +140,7 @@ class Plugin:
         for item in session.items:
             self.items.setdefault(state.places.portable(selection.id_of(item, self.root)), []).append(item)
         state.reads.starting_up = False
+        escapes.watch_blocks()
         if state.launch.stage == "collected":
             self._report_collection(session.config, self.items)
             self._serve_collected(session.config)
@@ -209,6 +212,8 @@ class Plugin:
             wanted.update(job.set_aside, job.skip)
         self._read_ids_at_head()
         names = {own: known for own, known in (self.ids_at_head or {}).items() if own not in wanted}
+        if isinstance(job, RunTests) and job.other_tests:
+            names = {own: known for own, known in names.items() if known in wanted or naming.is_positional(known)}
         names.update(naming.at_positions(self.items, wanted))
         return {names.get(test, test): own for test, own in self.items.items()} if names else self.items
 
@@ -217,7 +222,7 @@ class Plugin:
         job, test = self.state.job, None
         if self.state.launch.stage or self.stopped or not session.items:
             return None
-        if isinstance(job, RunTests) and job.tests is None:
+        if isinstance(job, RunTests) and job.tests is None and job.purpose == "run":
             test = job.exit_hook or find_exit_hook(session.config, self.state.places)
         elif isinstance(job, TraceSuite) and not job.only_collect:
             test = find_exit_hook(session.config, self.state.places)
@@ -244,7 +249,8 @@ class Plugin:
         loaded = {self.tracer.path_of(file) for _, file in redirect.loaded_files()}
 
         def plan_no_swaps(hunks: Hunks) -> list[Swap]:
-            if not loaded.isdisjoint(hunks):  # pytest or a plugin has imported an edited file already
+            # pytest has read its settings by now, and it or a plugin may have imported an edited file.
+            if any(path in loaded or path.endswith(_SETTINGS) for path in hunks):
                 raise UnfaithfulError
             return []
 
@@ -279,6 +285,8 @@ class Plugin:
         state, job = self.state, self.state.job
         if isinstance(job, TraceSuite) or state.launch.stage == "collected":
             SideEffects(self.events, state.places).start()
+        if isinstance(job, RunTests) and job.purpose == "trace":
+            config.pluginmanager.register(AttributionPlugin(state))
         if isinstance(job, ObserveTests):
             from .observing import ObservingPlugin
 
@@ -292,9 +300,10 @@ class Plugin:
                 self._run_tests(share, items, job.skip)
             self._report_foreign_imports()
         elif isinstance(job, RunTests):
-            self._run_tests(list(items) if job.tests is None else selection.chosen(job.tests, items), items, job.skip)
+            tests = list(items) if job.tests is None else selection.chosen(job.tests, items, self.root)
+            self._run_tests([] if job.purpose == "collect" else tests, items, job.skip)
         elif isinstance(job, ObserveTests):
-            self._run_tests(selection.chosen(job.tests, items), items)
+            self._run_tests(selection.chosen(job.tests, items, self.root), items)
         else:
             from .observing import answer_inputs
 
@@ -325,7 +334,7 @@ class Plugin:
     def _report_collection(self, config: Any, items: Items) -> None:
         state = self.state
         definitions, named_plainly, narrowed, exit_hook = {}, [], False, None
-        if isinstance(state.job, TraceSuite):
+        if isinstance(state.job, TraceSuite) or (isinstance(state.job, RunTests) and state.job.purpose == "collect"):
             for test, (item, *_) in items.items():
                 definitions[test] = selection.definition_of(item, self.root)
                 if selection.is_named_plainly(item, test):

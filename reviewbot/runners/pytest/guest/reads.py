@@ -8,7 +8,7 @@ from importlib.util import source_from_cache
 from typing import Any
 
 from . import audit
-from .messages import EventWriter, ReadOutside, SourceOpened, Unforkable
+from .messages import EventWriter, ReadData, ReadOutside, SourceOpened, Unforkable
 from .places import Places, spellings
 from .tracing import Tracer
 
@@ -20,8 +20,8 @@ _STARTS_EMPTY = os.O_TRUNC | os.O_EXCL
 class Reads:
     def __init__(self, places: Places, tracer: Tracer, events: EventWriter) -> None:
         self.starting_up = True
-        self.sources: set[str] = set()  # the changed files that were opened before any of their code had run
-        self._tracer, self._events, self._private = tracer, events, places.private
+        self.sources: set[str] = set()  # the traced files that were opened before any of their code had run
+        self._tracer, self._events, self._places, self._private = tracer, events, places, places.private
         folders = [os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__))]
         folders += [folder for folder in sys.path if folder.endswith(("-packages", "lib-dynload"))]
         if sys.prefix != sys.base_prefix:
@@ -31,6 +31,7 @@ class Reads:
         self._seen: set[str] = set()
         self._written_at_start_up: set[str] = set()
         self._absolute, self._realpath, self._is_folder = os.path.abspath, os.path.realpath, os.path.isdir
+        self._is_file = os.path.isfile
         self._handlers: audit.Handlers = {"open": self._on_open, "sqlite3.connect": self._on_connect}
 
     def start(self) -> None:
@@ -67,7 +68,12 @@ class Reads:
         if (path := self._tracer.path_of(file)) and path not in self._tracer.loaded:
             self.sources.add(path)
             self._events.send(SourceOpened(path))
+        if self._tracer.every_line and not flags & _STARTS_EMPTY and self._is_data(file):
+            self._events.send(ReadData())
         self._note_read(file)
+
+    def _is_data(self, file: str) -> bool:
+        return bool(self._places.path_of(file)) and not file.endswith(".py") and self._is_file(file)
 
     def _note_read(self, file: str) -> None:
         if file not in self._seen:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -46,14 +46,19 @@ def is_named_plainly(item: Any, test: str) -> bool:
     return getattr(item, "originalname", None) == names_in(test)[-1]
 
 
-def chosen(names: Sequence[str], collected: Collection[str]) -> list[str]:
-    """List the tests that these names stand for. A name is the id of a test, or of its file, class or function."""
-    tests = []
+def chosen(names: Sequence[str], collected: Mapping[str, Sequence[Any]], root: str) -> list[str]:
+    """List the tests that these names stand for. A name is the id of a test, or of its file, class or definition."""
+    tests, inherited = [], set()
     for name in names:
         if name in collected:
             tests.append(name)
+        elif within := [test for test in collected if test.startswith((f"{name}[", f"{name}::"))]:
+            tests += within
         else:
-            tests += [test for test in collected if test.startswith((f"{name}[", f"{name}::"))]
+            inherited.add(name)
+    if inherited:
+        heirs = [test for test, items in collected.items() if definition_of(items[0], root) in inherited]
+        tests += [test for test in heirs if test not in tests]
     return tests
 
 

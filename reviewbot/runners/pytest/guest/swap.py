@@ -36,7 +36,7 @@ class Swapper:
     def __init__(self, root: str, paths: Sequence[str], tracer: Tracer, opened: Collection[str]) -> None:
         self.root = root
         self.only_read = set(opened) - tracer.loaded  # their text may have been run, or kept to be run
-        self.originals = {path: self._read(path) for path in paths if path.endswith(".py")}
+        self.originals = {path: self._read(path) for path in {*paths, *tracer.loaded} if path.endswith(".py")}
         # What such code computed before the fork, or a generator made from it, would stay as it was.
         self.used = set(tracer.entered)
         self.imported = set(tracer.loaded)
@@ -66,10 +66,10 @@ class Swapper:
 
     def _plan_file(self, path: str, hunks: Sequence[tuple[int, int, int]]) -> Iterator[Swap]:
         if path not in self._parsed:
-            tree = ast.parse("".join(self.originals[path]))
+            tree = ast.parse("".join(_lines(self.originals[path])))
             self._parsed[path] = list(_outermost(tree, "")), compile(tree, path, "exec", dont_inherit=True)
         definitions, module = self._parsed[path]
-        lines, shift, added_code = self._read(path), 0, []
+        lines, shift, added_code = _lines(self._read(path)), 0, []
         touched: dict[tuple[Definition, str], list[int]] = {}  # where each now starts and ends
         for first, last, added in hunks:
             inserted = "".join(lines[first - 1 + shift : first - 1 + shift + added]) if last < first else ""
@@ -95,14 +95,20 @@ class Swapper:
             yield from (partial(setattr, function, "__code__", code) for function in functions)
         yield from (_new_names(text, functions[0]) for text in added_code)
 
-    def _read(self, path: str) -> list[str]:
-        with open(os.path.join(self.root, path), "rb") as file:
-            content = file.read()
+    def _read(self, path: str) -> bytes:
         try:
-            encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
-            return io.StringIO(content.decode(encoding), newline=None).readlines()
-        except (SyntaxError, UnicodeError):
-            return []
+            with open(os.path.join(self.root, path), "rb") as file:
+                return file.read()
+        except OSError:  # generated code may name a file that is not there
+            return b""
+
+
+def _lines(content: bytes) -> list[str]:
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        return io.StringIO(content.decode(encoding), newline=None).readlines()
+    except (SyntaxError, UnicodeError):
+        return []
 
 
 def _compile(lines: list[str], first: int, original: Definition, owner: str, old: CodeType) -> CodeType:

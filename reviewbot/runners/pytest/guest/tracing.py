@@ -6,14 +6,15 @@ import dis
 import os
 import sys
 import threading
-from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import Any
 
-from .messages import EventWriter, LineRan, Loaded, Settings, Span, SpansRan
+from .messages import EventWriter, LineRan, Loaded, Settings, SpansRan, TraceSuite
+from .places import Places
 
 # No kind of tool has these ids set aside for it. An outer review has the first, where reviewbot reviews itself.
 TOOL = 3 if hasattr(sys, "monitoring") and sys.monitoring.get_tool(4) else 4
+_FUNCTION = 1  # `inspect.CO_OPTIMIZED`; a test may check that its child has not imported that module
 
 
 class _TracedFunction:
@@ -23,8 +24,9 @@ class _TracedFunction:
 
 
 class Tracer:
-    def __init__(self, settings: Settings, spans: Sequence[Span] | None, events: EventWriter) -> None:
-        self.events, self._root, self._files = events, settings.root, settings.changed
+    def __init__(self, settings: Settings, job: TraceSuite, events: EventWriter) -> None:
+        self.events, self._root, self._files = events, settings.root, frozenset(settings.changed)
+        self._places = Places(settings)
         self.shared = True  # what runs now can serve more than one test
         self.entered: set[tuple[str, int, str]] = set()  # file, first line and name of each code object that ran
         self.loaded: set[str] = set()  # their files
@@ -33,15 +35,15 @@ class Tracer:
         self._traced: list[CodeType] = []
         self._switched_off: dict[int, CodeType] = {}  # those with lines whose events are off
         self._monitoring: Any = getattr(sys, "monitoring", None)
-        self._realpath = os.path.realpath
-        self.watch(spans)
+        self._realpath, self._absolute = os.path.realpath, os.path.abspath
+        self.watch(job)
         if hasattr(os, "register_at_fork"):  # a forked process may serve later tests, as those of a pool do
             os.register_at_fork(after_in_child=lambda: setattr(self, "shared", True))
 
-    def watch(self, spans: Sequence[Span] | None) -> None:
-        """Name the spans to report. With None, as while the host still plans, every changed file's lines are."""
-        self._spans = spans
-        paths = {*self._files, *(path for path, _, _ in spans or ())}
+    def watch(self, job: TraceSuite) -> None:
+        """Name what to report. With no spans, as while the host still plans, every file's calls are noted too."""
+        self._spans, self.every_line = job.watch, job.every_line
+        paths = {*self._files, *(path for path, _, _ in job.watch or ())}
         self._paths = {self._realpath(os.path.join(self._root, path)): path for path in paths}
         self._names = {os.path.basename(file) for file in self._paths}
         self._resolved: dict[object, str | None] = {}
@@ -51,8 +53,14 @@ class Tracer:
         """Return the watched file that a `__file__` or `co_filename` stands for, if any."""
         if file not in self._resolved:
             likely = isinstance(file, str) and file.replace("\\", "/").rpartition("/")[2] in self._names
-            self._resolved[file] = self._paths.get(self._realpath(str(file))) if likely else None
+            path = self._paths.get(self._realpath(str(file))) if likely else None
+            self._resolved[file] = path or (self._source_in_tree(file) if self._spans is None else None)
         return self._resolved[file]
+
+    def _source_in_tree(self, file: object) -> str | None:
+        if isinstance(file, str) and file.endswith(".py") and self._places.path_of(self._absolute(file)):
+            return self._places.path_of(self._realpath(file)) or None
+        return None
 
     def start(self) -> None:
         if monitoring := self._monitoring:
@@ -102,9 +110,20 @@ class Tracer:
             if path not in self.loaded:
                 self.loaded.add(path)
                 self.events.send(Loaded(path))
-            lines = {line for _, line in dis.findlinestarts(code) if line}
-            self._functions[key] = _TracedFunction(self._spans_by_line(path, lines))
+            self._functions[key] = _TracedFunction(self._spans_by_line(path, self._lines_of(code, path)))
         return self._functions[key]
+
+    def _lines_of(self, code: CodeType, path: str) -> set[int]:
+        if self._spans is None and not self.every_line and path not in self._files:
+            return set()
+        lines = {line for _, line in dis.findlinestarts(code) if line}
+        if self.every_line and len(lines) > 1 and _is_named_function(code):
+            lines.discard(code.co_firstlineno)  # it never runs, so the function would be traced to the end
+        return lines
+
+    def _is_left_out(self, code: CodeType) -> bool:
+        """Which test happens to import a module says nothing. A script that a test runs or reloads does."""
+        return self.every_line and not _is_named_function(code) and _has_caller("_find_and_load")
 
     def _spans_by_line(self, path: str, lines: set[int]) -> dict[int, set[Any]]:
         """Give each line the indexes of the spans that hold it. While no spans are named, a line stands for itself."""
@@ -124,6 +143,8 @@ class Tracer:
     def _on_start(self, code: CodeType, offset: int) -> object:
         path = self.path_of(code.co_filename)
         if path and self._function(code, path).all:
+            if self._is_left_out(code):
+                return None
             self._traced.append(code)
             self._monitoring.set_local_events(TOOL, code, self._monitoring.events.LINE)
         return self._monitoring.DISABLE
@@ -152,6 +173,8 @@ class Tracer:
                 if not code.co_name.startswith("<"):  # a lambda may share its line with another function
                     finished.add((file, frame.f_lineno))
                 return None
+            if self._is_left_out(code):
+                return None
 
             def on_line(frame: FrameType, event: str, argument: object) -> Any:
                 if event == "line" and not function.spans.get(frame.f_lineno, self._seen) <= self._seen:
@@ -161,6 +184,17 @@ class Tracer:
             return on_line
 
         return on_call
+
+
+def _is_named_function(code: CodeType) -> bool:
+    return bool(code.co_flags & _FUNCTION) and not code.co_name.startswith("<")
+
+
+def _has_caller(name: str) -> bool:
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name != name:
+        frame = frame.f_back
+    return frame is not None
 
 
 def _is_importing() -> bool:
