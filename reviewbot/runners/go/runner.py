@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
 from reviewbot.model.ids import TestId
+from reviewbot.runners.go.methods import run_with_methods
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.rebuilding import Rebuilder
 from reviewbot.runners.go.selection import HeadVerdicts, select_nothing, select_tests
@@ -41,7 +42,10 @@ class GoRunner:
         return GoSession(self._project, self._rebuilder, run_at_head(self._project, watch, rows, unedited))
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
-        return self._rebuilder.run(scenario.edits, select_tests(scenario, self._project), copy, HeadVerdicts())
+        def run(plain: PlainScenario) -> Result:
+            return self._rebuilder.run(plain.edits, select_tests(plain, self._project), copy, HeadVerdicts())
+
+        return run_with_methods(run, scenario, self._project, copy)
 
     def close(self) -> None:
         self._project.close()
@@ -61,6 +65,11 @@ class GoSession:
         self._switcher.prepare(variants)
 
     def run(self, scenario: Scenario, copy: Copy) -> Result:
+        if isinstance(scenario, PlainTests):
+            return run_with_methods(lambda plain: self._run(plain, copy), scenario, self._project, copy)
+        return self._run(scenario, copy)
+
+    def _run(self, scenario: Scenario, copy: Copy) -> Result:
         if isinstance(scenario, Build):
             selection = select_nothing()
         else:

@@ -21,6 +21,7 @@ from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.go.binary import Verdicts
 from reviewbot.runners.go.build import GoBuild
 from reviewbot.runners.go.guest import FOLDER
+from reviewbot.runners.go.methods import subtests_for
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.selection import Selection, select_tests
@@ -43,7 +44,8 @@ class Tracer:
     def trace(self, edits: Edits, tests: Sequence[TestId], copy: Copy) -> dict[TestId, Trace]:
         """Leave out a test that is not there under these edits, or whose package does not build."""
         project = self._project
-        selections = {test: self._select(test) for test in tests}
+        subtests = subtests_for(tuple(tests), edits, project, copy)
+        selections = {test: self._select(test, subtests.get(test)) for test in tests}
         packages = list(dict.fromkeys(package for own in selections.values() for package in own.packages))
         if not packages:
             return {}
@@ -61,8 +63,8 @@ class Tracer:
             build.delete()
         return traces
 
-    def _select(self, test: TestId) -> Selection:
-        cases = self._cases.get(test, [test])
+    def _select(self, test: TestId, subtests: list[TestId] | None) -> Selection:
+        cases = subtests or self._cases.get(test, [test])
         return select_tests(PlainTests((), (test,) if test in cases else tuple(cases)), self._project)
 
     def _instrument(self, packages: Sequence[GoPackage], edited: Collection[str], copy: Copy) -> tuple[Edits, _Probes]:

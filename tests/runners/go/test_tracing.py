@@ -1,6 +1,7 @@
 from mutators.model import Edit
 from reviewbot.runners.scenario import PlainTests, SomeTests
 from tests.go_support import ginkgo_module, needs_go
+from tests.runners.support import red_tests
 
 pytestmark = needs_go
 
@@ -105,6 +106,26 @@ def test_tests_that_only_the_edits_bring_run_and_are_traced(go_module):
     assert traces[tests[0]].lines["old_test.go"] == {4}
     assert all(driver.line("lib/lib.go", "return 0").first in traces[test].lines["lib/lib.go"] for test in tests)
     assert not driver.copies[0].restore()
+
+
+def test_an_old_method_of_a_suite_goes_by_the_id_of_its_definition(go_module):
+    driver = go_module(FILES, changed=["m_test.go"])
+    driver.start()
+    old = b"""package m
+        import "testing"
+        type Signs struct{}
+        func (Signs) TestZero(t *testing.T) { if Sign(0) != 1 { t.Fail() } }
+        func (Signs) TestOne(t *testing.T) { Sign(1) }
+        func suite() Signs { return Signs{} }
+        func TestSigns(t *testing.T) { t.Run("TestZero", suite().TestZero); t.Run("TestOne", suite().TestOne) }
+        """
+    edits, zero, one = (Edit("old_test.go", 0, 0, old),), "old_test.go::Signs::TestZero", "old_test.go::Signs::TestOne"
+
+    result = driver.run(PlainTests(edits, (zero, one), keep_going=True))
+    traces = driver.session.trace(edits, [zero, one], driver.copies[0])
+
+    assert (red_tests(result), one in result.passed) == ([zero], True)
+    assert {test: trace.passed for test, trace in traces.items()} == {zero: False, one: True}
 
 
 def test_a_spec_is_traced_apart_from_its_neighbours(go_module, tmp_path):
