@@ -1,17 +1,16 @@
 """Code that is plainly meant as a check, and cannot be false as written."""
 
+import builtins
 import re
 from difflib import get_close_matches
-from typing import NamedTuple
 
 import libcst as cst
 
-from mutators.names import has_part, parts
+from mutators.names import parts
 from mutators.prose import code
-from mutators.python.syntax.nodes import STRINGS, Node, dotted, fingerprint, last_name, statements, walk
+from mutators.python.syntax.nodes import STRINGS, Node, dotted, last_name, statements
 from mutators.python.syntax.queries import (
     CONSTANTS,
-    is_literal,
     positional_arguments,
     reference,
     references,
@@ -24,26 +23,31 @@ from mutators.python.tests.assertions import (
     is_assertion_name,
     is_expectation,
     is_failure,
+    is_raises,
 )
+from mutators.python.tests.checks.commas import comma_for_equals
 from mutators.python.tests.checks.conditions import is_about_production
+from mutators.python.tests.checks.flaw import CheckFlaw
 from mutators.python.tests.checks.handlers import may_expect_error, only_reports
+from mutators.python.tests.checks.objects import PATH_QUESTIONS, is_path, unused_object
+from mutators.python.tests.checks.tautologies import tautology
 from mutators.python.tests.function import SELF, SuiteFunction
-from mutators.python.tests.mocks import is_mock
+from mutators.python.tests.mocks import is_mock, makes_mock
 from mutators.python.tests.uses import is_used
 
-
-class CheckFlaw(NamedTuple):
-    """Why a check cannot fail or did not run, and how to mend it."""
-
-    reason: str  # completes "The check ..."
-    advice: str
-
-
-_PREDICATES = {"isinstance", "issubclass", "isclose", "allclose", "array_equal"}
-_QUESTION_WORDS = {
-    *("is", "has", "can", "all", "any", "exists", "contains", "startswith", "endswith", "match", "matches", "ok"),
-    *("equal", "equals", "called", "search", "valid"),
+_PREDICATES = {
+    "isinstance",
+    "issubclass",
+    "isclose",
+    "allclose",
+    "array_equal",
+    "approx",
+    "callable",
+    "isfile",
+    "isdir",
+    "exists",
 }
+_SEARCHES = {"re.match", "re.search", "re.fullmatch"}
 _FLUENT = {"expect", "should", "assert", "check", "verify", "ensure", "must", "that"}
 _NO_CRASH = re.compile(
     r"\b(not|no|t|never|without|doesnt|dont)\b.{0,30}\b(rais|error|exception|throw|fail|warn|recurs|hang|blow|break)"
@@ -61,7 +65,18 @@ def find_flaw(function: SuiteFunction, node: Node) -> CheckFlaw | None:
     if asserted := asserted_condition(node):
         if reference(asserted[0]) == "True":
             return _placeholder(function, node)
-        return _always_true(function, asserted[0]) or _comma_for_equals(function, node, *asserted)
+        flaw = _always_true(function, asserted[0]) or unused_object(function, asserted[0])
+        return flaw or comma_for_equals(function, node, *asserted) or tautology(function, node)
+    if (
+        type(node) is cst.Call
+        and is_assertion(node)
+        and (flaw := tautology(function, node) or _idle_call(function, node))
+    ):
+        return flaw
+    if type(node) is cst.Comparison or type(node) in STRINGS:
+        return _unchecked_part(function, node)
+    if type(node) is cst.Assign:
+        return _assigned_assertion(node)
     if type(node) is cst.Call and function.is_discarded(node) and _lacks_block(function, node):
         return CheckFlaw("is never entered and is given nothing to call", "Use it in a `with` around the call.")
     if type(node) is cst.Expr:
@@ -69,6 +84,55 @@ def find_flaw(function: SuiteFunction, node: Node) -> CheckFlaw | None:
     if type(node) is cst.Return and node.value and _is_returned_to_pytest(function, node):
         return CheckFlaw("is returned, and pytest ignores what a test returns", "Write `assert` for `return`.")
     return _only_printed(function, node) if type(node) is cst.If else None
+
+
+def _idle_call(function: SuiteFunction, call: cst.Call) -> CheckFlaw | None:
+    """Report an assertion call whose demand is empty, or is met by the test itself."""
+    arguments = positional_arguments(call)
+    if last_name(call) in ("assert_has_calls", "assert_has_awaits") and arguments:
+        is_empty = type(arguments[0]) is cst.List and not arguments[0].elements
+        return (
+            CheckFlaw("asks for no call at all, which any mock has", "Use `assert_not_called`.") if is_empty else None
+        )
+    if is_raises(call) and len(arguments) == 1 and _raises_by_itself(function, call, last_name(arguments[0])):
+        return CheckFlaw("is met by the failure that ends its own block", "Remove the last line of the block.")
+    return None
+
+
+def _raises_by_itself(function: SuiteFunction, call: cst.Call, error: str) -> bool:
+    """Whether a `raises` block ends in a failure of its own that it catches, such as `assert False`."""
+    item = function.source.parent(call)
+    block = function.source.parent(item) if type(item) is cst.WithItem and not item.asname else None
+    if type(block) is not cst.With or len(block.items) > 1 or len(call.args) > 1 or len(statements(block.body)) < 2:
+        return False
+    last = statements(block.body)[-1]
+    last = last.value if type(last) is cst.Expr else last
+    if type(last) is cst.Raise:
+        return error in (last_name(last.exc), "Exception")
+    is_caught = type(last) is cst.Assert or dotted(last).startswith("self.")  # `pytest.fail` throws no `Exception`
+    return is_failure(last) and is_caught and error in ("Exception", "AssertionError")
+
+
+def _unchecked_part(function: SuiteFunction, node: Node) -> CheckFlaw | None:
+    """Report a part of a live assertion that checks nothing, as the first string in `"a" and "b" in text`."""
+    parent = function.source.parent(node)
+    if type(parent) is cst.Assert and node is parent.msg and type(node) is cst.Comparison:
+        return CheckFlaw("is the message of an `assert`, and is never checked", "Give it an `assert` of its own.")
+    if type(parent) is not cst.BooleanOperation or type(parent.operator) is not cst.And or not _is_true_constant(node):
+        return None
+    if any(type(around) is cst.Assert for around in function.ancestors(node)) and node is parent.left:
+        return CheckFlaw("is a string before `and`, which is always true", "Repeat the comparison for it.")
+    return None
+
+
+def _assigned_assertion(statement: cst.Assign) -> CheckFlaw | None:
+    target, value = statement.targets[0].target, statement.value
+    if type(target) is not cst.Attribute or isinstance(value, cst.Lambda) or makes_mock(value):
+        return None
+    is_method = reference(target.value) in SELF and re.match("assert[A-Z]", target.attr.value)
+    if target.attr.value in MOCK_ASSERTIONS or (is_method and type(value) is cst.Tuple):
+        return CheckFlaw(f"assigns to {code(target.attr.value)} and does not call it", "Call it with the values.")
+    return None
 
 
 def _placeholder(function: SuiteFunction, check: Node) -> CheckFlaw | None:
@@ -90,6 +154,10 @@ def _always_true(function: SuiteFunction, test: Node) -> CheckFlaw | None:
             return CheckFlaw("is a generator, which is always true", "Wrap it in `all(...)`.")
         case cst.ListComp(item, cst.CompFor(ifs=[], inner_for_in=None)) if not isinstance(item, cst.Name | cst.Tuple):
             return CheckFlaw("is a list, which is true whatever it holds", "Wrap it in `all(...)`.")
+        case cst.Set([cst.Element(), *_]) | cst.Dict([cst.DictElement(), *_]):
+            return CheckFlaw("is in braces, and so true whatever it holds", "Remove the braces, or compare it.")
+        case cst.Call(cst.Name("all"), [cst.Arg(cst.GeneratorExp(item) | cst.ListComp(item))]):
+            return _always_true(function, item)
         case cst.Lambda():
             return CheckFlaw("is a function, which is always true", "Assert what the function returns.")
         case cst.BooleanOperation(left, cst.Or(), right):
@@ -119,36 +187,6 @@ def _is_true_constant(node: Node) -> bool:
     if isinstance(node, cst.Integer):
         return node.value != "0"
     return bool(string_text(node)) or isinstance(node, cst.ConcatenatedString) or reference(node) == "True"
-
-
-def _comma_for_equals(function: SuiteFunction, check: Node, test: Node, message: Node | None) -> CheckFlaw | None:
-    """Report `assert result, 3`, in which the expected value has become the message."""
-    if message is None or (_is_yes_or_no(function, test) and reference(message) != "False"):
-        return None
-    if not isinstance(test, cst.Call | cst.Name | cst.Attribute | cst.Subscript) or not _is_expected_value(message):
-        return None
-    if fingerprint(message) in {fingerprint(node) for node in walk(test)}:  # it says which case failed
-        return None
-    advice = "Write `==` for the comma." if type(check) is cst.Assert else "Use `assertEqual`."
-    return CheckFlaw(f"takes {code(function.source.code(message))} as its message and compares nothing with it", advice)
-
-
-def _is_expected_value(node: Node) -> bool:
-    if isinstance(node, cst.Name):
-        is_expected = has_part(node.value, ("expected", "want")) and not has_part(node.value, ("msg", "message"))
-        return is_expected or node.value == "False"
-    values = (cst.BaseNumber, cst.UnaryOperation, cst.List, cst.Dict, cst.Set, cst.Tuple)
-    return isinstance(node, values) and is_literal(node)
-
-
-def _is_yes_or_no(function: SuiteFunction, node: Node) -> bool:
-    origins = [node, *function.bound.get(reference(node), ())]
-    return any(
-        isinstance(origin, cst.Comparison | cst.BooleanOperation | cst.UnaryOperation)
-        or has_part(last_name(origin), _QUESTION_WORDS)
-        or last_name(origin).startswith(("is", "has"))
-        for origin in origins
-    )
 
 
 def _lacks_block(function: SuiteFunction, call: cst.Call) -> bool:
@@ -186,17 +224,24 @@ def _lost_assertion(function: SuiteFunction, value: Node) -> CheckFlaw | None:
     """Report an assertion that is written down but never made, such as one that lacks its parentheses."""
     match value:
         case cst.Attribute(owner, cst.Name(name)) if not may_expect_error(function, value):
-            if name in MOCK_ASSERTIONS or (reference(owner) in SELF and re.match("assert[A-Z]", name)):
+            is_method = reference(owner) in SELF and re.match("assert[A-Z]", name)
+            if name in MOCK_ASSERTIONS or is_method or reference(value) in ("self.fail", "pytest.fail"):
                 return CheckFlaw(f"names {code(name)} and does not call it", "Add the parentheses.")
             if is_mock(function, owner):
                 return _misspelt(function, value)
-        case cst.Call(cst.Name("AssertionError")):
-            return CheckFlaw("makes an `AssertionError` and does not raise it", "Put `raise` before it.")
+        case cst.Call(cst.Name(name)) if _is_built_in_error(name) and function.module.origin(name) == "standard":
+            if not may_expect_error(function, value):
+                return CheckFlaw(f"makes {code(name)} and does not raise it", "Put `raise` before it.")
         case cst.Call(cst.Name("map"), [first, *_]) if is_assertion_name(last_name(first.value)):
             return CheckFlaw("is in a `map` that nothing drives", "Use a `for` loop.")
         case cst.Call(cst.Attribute() as method) if not may_expect_error(function, value):
             return _misspelt(function, method)
     return None
+
+
+def _is_built_in_error(name: str) -> bool:
+    value = getattr(builtins, name, None)
+    return isinstance(value, type) and issubclass(value, Exception)
 
 
 def _lost_comparison(function: SuiteFunction, statement: cst.Expr) -> CheckFlaw | None:
@@ -218,14 +263,25 @@ def _is_comparison(function: SuiteFunction, node: Node) -> bool:
             return _is_comparison(function, left) and _is_comparison(function, right)
         case cst.UnaryOperation(cst.Not(), operand):
             return _is_comparison(function, operand)
-        case cst.Call(cst.Name("all"), [cst.Arg(cst.GeneratorExp(item) | cst.ListComp(item))]):
+        case cst.Call(cst.Name("all" | "any"), [cst.Arg(cst.GeneratorExp(item) | cst.ListComp(item))]):
             return _is_comparison(function, item)
+        case cst.Call(cst.Attribute(cst.Comparison(), cst.Name("all" | "any"))):
+            return True
+        case cst.Call(cst.Attribute(_, cst.Name("all" | "any")) as func, [cst.Arg(cst.Comparison())]):
+            return function.module.qualified(reference(func)).startswith("numpy.")
+        case cst.Call(cst.Attribute(_, cst.Name("startswith" | "endswith"))):
+            return True
+        case cst.Call(cst.Attribute(owner, cst.Name(name))) if name in PATH_QUESTIONS and is_path(function, owner):
+            return True
         case cst.Call(func):
             name = reference(func)
             if helper := SuiteFunction.of(function.find(name)):
                 body = statements(helper.node.body)
                 return len(body) == 1 and type(body[0]) is cst.Return and type(body[0].value) is cst.Comparison
-            return last_name(func) in _PREDICATES and function.module.origin(name) in ("standard", "foreign")
+            is_tool = (
+                bool(name) and not function.is_local(name) and function.module.origin(name) in ("standard", "foreign")
+            )
+            return is_tool and (last_name(func) in _PREDICATES or function.module.qualified(name) in _SEARCHES)
     return False
 
 

@@ -9,8 +9,15 @@ from mutators.model import Check, Lines
 from mutators.python.syntax.nodes import Node, dotted, last_name, statements, walk
 from mutators.python.syntax.queries import reference
 from mutators.python.tests.assertions import asserted_condition, is_assertion, is_assertion_name, is_expectation
-from mutators.python.tests.checks.dead import CheckFlaw, find_flaw
-from mutators.python.tests.checks.handlers import expects_error, may_expect_error, swallowing_handler
+from mutators.python.tests.checks.dead import find_flaw
+from mutators.python.tests.checks.flaw import CheckFlaw
+from mutators.python.tests.checks.handlers import (
+    expects_error,
+    is_lost_in_a_thread,
+    may_expect_error,
+    only_skips,
+    swallowing_handler,
+)
 from mutators.python.tests.checks.hidden import has_hidden_checks
 from mutators.python.tests.checks.unreached import Obstacles, explain_unreached, lazy_call_flaw, obstacles_before
 from mutators.python.tests.discovery import is_stray_test
@@ -82,7 +89,7 @@ def _is_handed_on(function: SuiteFunction, node: Node) -> bool:
     if type(parent) is cst.Arg:  # a `map` that is dropped is a dead check of its own
         call = function.source.parent(parent)
         return not (call and dotted(call) == "map" and function.is_discarded(call))
-    return type(parent) not in (cst.Call, cst.Expr, cst.Assert)
+    return type(parent) not in (cst.Call, cst.Expr, cst.Assert, cst.AssignTarget)
 
 
 def _is_expected_to_raise(function: SuiteFunction, node: Node) -> bool:
@@ -137,8 +144,16 @@ def _relevant_obstacles(function: SuiteFunction, own: Obstacles, route: _Route) 
 def _swallowed(function: SuiteFunction, node: Node) -> CheckFlaw | None:
     handler = swallowing_handler(function, node)
     if handler is None:
+        if is_lost_in_a_thread(function, node):
+            return CheckFlaw("runs in a thread, where its failure is only a warning", "Check the result after `join`.")
         return None
     line = function.source.lines(handler)[0]
+    if isinstance(handler, cst.Finally):
+        return CheckFlaw(f"has its failure dropped by the `finally` on line {line}", "Take the `return` out of it.")
+    if isinstance(handler, cst.ExceptHandler) and only_skips(handler.body):
+        return CheckFlaw(
+            f"has its failure turned into a skip by the `except` on line {line}", "Move it out of the `try`."
+        )
     if isinstance(handler, cst.Call):
         return CheckFlaw(f"has its failure swallowed by the `suppress` on line {line}", "Move it out of the block.")
     return CheckFlaw(f"has its failure swallowed by the `except` on line {line}", "Move it out of the `try`.")
@@ -163,7 +178,7 @@ def _follow_call(function: SuiteFunction, call: Node, helper: SuiteFunction, rou
         return False
     expected = may_expect_error(function, call)
     on_the_way = _relevant_obstacles(function, obstacles_before(function, call), route)
-    dropped = lazy_call_flaw(helper.node) if function.is_discarded(call) and not helper.node.decorators else None
+    dropped = lazy_call_flaw(helper.node) if function.is_discarded(call) and _has_plain_decorators(helper) else None
     if _may_be_replaced(helper):
         reading.hidden = True
         on_the_way.append(None)
@@ -186,10 +201,15 @@ def _follow_call(function: SuiteFunction, call: Node, helper: SuiteFunction, rou
     return reading.seen[way]
 
 
+def _has_plain_decorators(helper: SuiteFunction) -> bool:
+    """Whether no decorator may cache the helper, replace it, or drive it if it is a generator."""
+    own = helper.decorators[: len(helper.node.decorators)]
+    return all(name.endswith(("staticmethod", "classmethod", "contextmanager")) for name in own)
+
+
 def _may_be_replaced(helper: SuiteFunction) -> bool:
     """Whether other code may run in the helper's stead: an override, another definition, or a decorator's cache."""
-    own = helper.decorators[: len(helper.node.decorators)]
-    if not all(name.endswith(("staticmethod", "classmethod", "contextmanager")) for name in own):
+    if not _has_plain_decorators(helper):
         return True
     if test := helper.caller:
         return len(test.members(helper.name)) > 1 or _heir_may_override(test, helper.name)

@@ -17,10 +17,11 @@ from mutators.python.syntax.queries import (
     references,
     suites_of,
 )
-from mutators.python.tests.assertions import asserted_condition, holds_assertion, is_failure, is_raises
+from mutators.python.tests.assertions import asserted_condition, holds_assertion, is_assertion, is_failure, is_raises
 from mutators.python.tests.checks.conditions import depends_on_machine, depends_on_surroundings
-from mutators.python.tests.checks.dead import CheckFlaw
+from mutators.python.tests.checks.flaw import CheckFlaw
 from mutators.python.tests.checks.handlers import caught_names, expects_error
+from mutators.python.tests.discovery import is_named_as_test
 from mutators.python.tests.function import SuiteFunction
 
 # The constructs around a check, each as the flaw that it would be if it kept the check from running.
@@ -33,6 +34,7 @@ _RAISED = CheckFlaw("the line before it raises", "Move it out of the block, or g
 _EMPTY = CheckFlaw("the loop is empty", "Give the loop something to go over, and assert that it is not empty.")
 _UNMET = CheckFlaw("its condition is never met", "Assert the condition, or add a case that meets it.")
 _LEFT = CheckFlaw("the test leaves before it", "Remove the early exit, or add a case that gets past it.")
+_NOT_RAISED = CheckFlaw("nothing is raised", "Use `raises`, which fails when no error comes.")
 _MISSING_FEATURE = {
     *("ImportError", "ModuleNotFoundError", "OSError", "PermissionError", "NotImplementedError", "AttributeError"),
     *("ConnectionError", "TimeoutError", "MemoryError", "OverflowError", "NameError", "error", "Error"),
@@ -75,6 +77,8 @@ def _obstacles_in(function: SuiteFunction, check: Node, child: Node, parent: Nod
             yield None if _may_be_empty(function, check, parent.iter) else _EMPTY
         case cst.While() if child is parent.body:
             yield None if depends_on_surroundings(function, parent.test) else _EMPTY
+        case cst.ExceptHandler() if _awaits_an_error(function, check, parent):
+            yield _NOT_RAISED
         case cst.ExceptHandler() | cst.ExceptStarHandler() | cst.MatchCase() | cst.ClassDef() | cst.Lambda():
             yield None
         case cst.Else() if type(function.source.parent(parent)) is not cst.If:
@@ -85,6 +89,19 @@ def _obstacles_in(function: SuiteFunction, check: Node, child: Node, parent: Nod
             yield _UNDRIVEN if type(parent) is cst.GeneratorExp and function.is_discarded(parent) else _EMPTY
         case cst.FunctionDef():
             yield _in_callback(function, parent)
+
+
+def _awaits_an_error(function: SuiteFunction, check: Node, handler: cst.ExceptHandler) -> bool:
+    """Whether the test's only checks are of an error that it catches, so that it passes if none comes."""
+    error = reference(handler.name.name) if handler.name else ""
+    asserted = asserted_condition(check)
+    if error not in map(first_name, references(asserted[0] if asserted else check)) or _is_negative_check(check):
+        return False
+    if _MISSING_FEATURE.intersection(caught_names(handler)) or not is_named_as_test(function):
+        return False
+    in_handlers = {inner for node in function.nodes if type(node) is cst.ExceptHandler for inner in walk(node)}
+    raises = any(type(node) is cst.Raise for node in function.nodes)
+    return not raises and all(node in in_handlers for node in function.nodes if is_assertion(node))
 
 
 def _in_block(function: SuiteFunction, child: Node, block: Node) -> Iterator[CheckFlaw | None]:

@@ -21,7 +21,7 @@ from mutators.python.tests.uses import heirs
 def is_kept(old: SuiteFunction, new: SuiteFunction) -> bool:
     """Whether the new test differs at most in its name, its place, its layout, and further checks or rows."""
     return (
-        _function_is_kept(old.node, new.node)
+        _function_is_kept(old.node, new.node, may_grow=True)
         and _marks_are_kept(old.decorator_nodes, new.decorator_nodes)
         and (old.id == new.id or _is_still_collected(old, new))
         and _support_is_kept(old, new)
@@ -34,9 +34,9 @@ def _is_still_collected(old: SuiteFunction, new: SuiteFunction) -> bool:
     return in_test_file and is_named_as_test(new) and not why_unrunnable(new)
 
 
-def _function_is_kept(old: cst.FunctionDef, new: cst.FunctionDef) -> bool:
+def _function_is_kept(old: cst.FunctionDef, new: cst.FunctionDef, may_grow: bool = False) -> bool:
     signatures = [(bool(node.asynchronous), _parameters(node)) for node in (old, new)]
-    return signatures[0] == signatures[1] and _block_is_kept(old.body, new.body, may_grow=True)
+    return signatures[0] == signatures[1] and _block_is_kept(old.body, new.body, may_grow)
 
 
 def _parameters(function: cst.FunctionDef) -> set[int]:

@@ -46,7 +46,7 @@ def test_nothing_can_run_it(text, reason):
         TEST + "test_first = test_a\n" + TEST,
         f"class TestA:\n{METHOD}class TestA(TestA):\n  pass\n",
         "def valid():\n  assert run()\ndef test_a():\n  valid()\n",
-        "class TestA:\n  def valid(self):\n    assert run()\nclass B(TestA):\n  def test_a(self): self.valid()\n",
+        "class TestA:\n  def valid(self):\n    assert run()\nclass TestB(TestA):\n  def test(self): self.valid()",
         "class TestA:\n  def valid(self):\n    assert run()\n  test_a = valid\n",
         "class TestA:\n  def valid(self):\n    assert run()\n  def test_a(self): use(self)\ndef use(x): x.valid()",
         "@pytest.mark.skip\n" + TEST + TEST,

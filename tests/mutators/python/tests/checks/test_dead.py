@@ -49,6 +49,39 @@ from tests.mutators.python.tests.inline import only_test, with_body
         ("if run() == 1:\n  print('ok')\nelse:\n  logging.error('no')", "only prints"),
         ("if not run():\n  print('FAILED')", "only prints"),
         ("return run() == 1", "is returned"),
+        ("one, other = app.Chord(1), app.Chord(2)\nself.assertTrue(one, other)", "as its message"),
+        ("assert len(run(1)), len(run(2))", "as its message"),
+        ("assert run(1).size, run(2).size", "as its message"),
+        ("count = 3\nassert run(), count", "as its message"),
+        ("assert run(self.case.given), self.case.expected", "as its message"),
+        ("try:\n  assert run()\nexcept Exception as error:\n  pytest.skip(str(error))", "turned into a skip"),
+        ("try:\n  assert self.x\nexcept AssertionError:\n  raise unittest.SkipTest", "turned into a skip"),
+        ("got = run()\nif got != 1:\n  pytest.xfail()\nself.assertEqual(got, 1)", "after a skip"),
+        ("got = run()\nif 'a' in got:\n  assert 'a' in got", "with the same condition"),
+        ("try:\n  assert run()\nfinally:\n  return", "dropped by the `finally`"),
+        ("import threading\ndef work():\n  assert run()\nthreading.Thread(target=work).start()", "in a thread"),
+        ("assert len(run()) >= 0", "any length"),
+        ("self.assertGreater(len(run()), -1)", "any length"),
+        ("assert '' in str(run())", "empty string"),
+        ("assert run().startswith('')", "empty string"),
+        ("assert run() is not []", "new object"),
+        ("self.assertIsNotNone('a' in run())", "is `None`"),
+        ("self.assertEqual(run().sort(), [1, 2].sort())", "in place"),
+        ("want = [1]\nrun(want)\nassert want == want", "with itself"),
+        ("got = run()\nassert got is None or got is not None", "always true"),
+        ("got = run()\nassert got != 1 or got != 2", "always true"),
+        ("assert {run() == 1}", "in braces"),
+        ("assert all((x, 1) for x in run())", "tuple"),
+        ("assert filter(None, run())", "iterator"),
+        ("assert (run() / 'out').glob('*')", "iterator"),
+        ("assert (run() / 'out').exists", "does not call it"),
+        ("assert (run() == 1).all", "does not call it"),
+        ("app.x.assert_has_calls([])", "no call at all"),
+        ("app.x.assert_called_once_with = 1", "assigns to"),
+        ("if run():\n  ValueError('no')", "does not raise it"),
+        ("run().startswith('a')", "thrown away"),
+        ("(run() == 1).all()", "thrown away"),
+        ("pytest.approx(run(), 1)", "thrown away"),
     ],
 )
 def test_a_check_that_cannot_be_false_is_dead(body, reason):
@@ -95,12 +128,58 @@ def test_a_check_that_cannot_be_false_is_dead(body, reason):
         "def holds():\n  try:\n    assert run()\n  except AssertionError:\n    return False\nassert holds() is None",
         "try:\n  with pytest.raises(AssertionError):\n    assert run()\nexcept Exception:\n  pass",
         "got = run()\nif got != 1:\n  print(got)\nassert got == 1",
+        "for i in [1, 2]:\n  assert run(), i",
+        "size = 3\ngot = run(size)\nassert got, size",
+        "done, problems = run()\nassert done, problems",
+        "reply = run()\nassert reply.get('done'), reply.get('error')",
+        "try:\n  assert sys.flags.utf8_mode\nexcept AssertionError:\n  pytest.skip()\nassert run()",
+        "try:\n  assert run()\nexcept OSError:\n  pytest.skip()",
+        "try:\n  assert run()\nexcept Exception:\n  if app.OLD:\n    pytest.skip()\n  raise",
+        "import threading\ndef work():\n  assert run()\n  self.done = 1\nthreading.Thread(target=work).start()",
+        "assert len(run()) > 0",
+        "assert '' in run()",
+        "got = run()\nassert got == got",
+        "assert run().sort() == run(1).sort()",
+        "assert run() or not run()",
+        "got = run()\nassert got != 1 or got != 1.0",
+        "assert run().exists",
+        "assert app.run",
+        "with pytest.raises(E), run():\n  run()\n  raise E",
         "if sys.platform != 'linux':\n  print('slow here')",
         "for i in range(9):\n  if i % 3 != 0:\n    print(i)\n  assert run()",
     ],
 )
 def test_a_look_alike_is_not_dead(body):
     assert [check.text for check in with_body(body).checks if check.dead] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "dead"),
+    [
+        ("assert 'a' and 'b' in run()", "'a'"),
+        ("assert run(1) == 1, run(2) == 2", "run(2) == 2"),
+        ("with pytest.raises(Exception):\n  run()\n  assert False", "pytest.raises(Exception)"),
+    ],
+)
+def test_one_part_may_be_dead_beside_another_that_is_not(body, dead):
+    assert [check.text for check in with_body(body).checks if check.dead] == [dead]
+
+
+@pytest.mark.parametrize(
+    ("condition", "dead"),
+    [
+        ("door.is_open", "names `is_open` and does not call it"),
+        ("door.opens()", "is a coroutine, which is always true"),
+        ("app.keys()", "is an iterator, which is true even when empty"),
+        ("door.is_open()", None),
+        ("door.is_shut", None),
+        ("app.Door.is_open", None),
+    ],
+)
+def test_production_code_tells_what_is_only_a_method_or_a_promise(condition, dead):
+    methods = "  def is_open(self): ...\n  async def opens(self): ...\n  @property\n  def is_shut(self): ...\n"
+    app = {"app.py": f"def keys(): yield\nclass Door:\n{methods}"}
+    assert only_test(f"def test_it():\n  door = app.Door()\n  assert {condition}\n", **app).checks[0].dead == dead
 
 
 def test_a_bare_comparison_is_fine_where_the_name_says_it_must_not_crash():

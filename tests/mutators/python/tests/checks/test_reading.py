@@ -69,6 +69,7 @@ def test_a_helper_that_only_loops_checks_nothing_on_an_empty_list():
     [
         ("def valid(x):\n  assert x\n  yield", "never runs: nothing drives the generator"),
         ("async def valid(x):\n  assert x", "never runs: nothing awaits the coroutine"),
+        ("@contextlib.contextmanager\ndef valid(x):\n  yield\n  assert x", "never runs: nothing drives the generator"),
         ("def valid(x):\n  return x == 1", "is a comparison whose result is thrown away"),
     ],
 )

@@ -63,6 +63,7 @@ def test_a_test_that_still_asks_for_as_much_is_not_touched(before, after):
         (METHOD, METHOD + "  __test__ = False\n"),
         (METHOD, METHOD + "  def setup_method(self):\n    pytest.skip()\n"),
         (METHOD + "class TestB(TestRent): ...\n", METHOD + "class TestB(TestRent):\n  test_week = None\n"),
+        (METHOD + "  def setup_method(self): ...\n", METHOD + "  def setup_method(self):\n    patch_rent()\n"),
         (OUTSIDE, OUTSIDE + "ROWS.pop()\n"),
         (FIXTURE + "def test_a(week): ...\n", FIXTURE.replace("7", "6") + "def test_a(week): ...\n"),
     ],
