@@ -19,6 +19,7 @@ class PackageUnderTest:
         self._sources, self._folder, self._base = sources, folder, base
         self._parsed: dict[str, list[Declaration]] = {}
         self._found: dict[str, list[Declaration]] = {}
+        self._imported: dict[str, PackageUnderTest] = {}
 
     @cached_property
     def _files(self) -> dict[str, bytes]:
@@ -63,9 +64,18 @@ class PackageUnderTest:
         module = module_setting(self._sources.head, self._sources.project, "module")
         if not f"{path}/".startswith(f"{module}/"):
             return None
-        return PackageUnderTest(
-            self._sources, posixpath.join(self._sources.project, path[len(module) + 1 :]).rstrip("/")
-        )
+        folder = posixpath.join(self._sources.project, path[len(module) + 1 :]).rstrip("/")
+        return self._imported.setdefault(folder, PackageUnderTest(self._sources, folder))
+
+    def is_production_function(self, source: Source, name: str) -> bool:
+        """Whether a call's dotted name, in this file, is that of a function in the module's production code."""
+        owner, _, function = name.rpartition(".")
+        paths = [imported.path for imported in source.imports if imported.name == owner]
+        if owner and not paths:
+            return False
+        package = self.imported(paths[0]) if paths else self
+        found = package.declared(function) if package else []
+        return any(own.is_function and not own.receiver and not self._sources.is_test(own.source.path) for own in found)
 
     def has_go(self, minor: int) -> bool:
         """Whether the module's language version is at least this release of Go 1."""

@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import FUNCTIONS, STRINGS, callee, child, enclosing, identifiers, operator, unwrap
 from mutators.go.syntax.source import Source, find, parts, statements
+from mutators.go.tests.checks.operands import production_calls
+from mutators.go.tests.package import PackageUnderTest
+from mutators.go.tests.skips import SKIPS
 
 _PREDICATES = re.compile(
     r"reflect\.DeepEqual|cmp\.(Diff|Equal)|errors\.Is|(bytes|slices|maps|proto)\.Equal|(\w+\.)+Semantic\.DeepEqual"
@@ -19,6 +23,9 @@ _ONLY_SAYS = re.compile(
 _COMPLAINT = re.compile(r"(?i)\b(want|wanted|expected|should|mismatch)\b")
 _TOLERANCE = re.compile(
     r"(?i)\b(warn\w*|note|skip\w*|ignor\w+|known|flaky|retry\w*|acceptable|may|might|ok|fine|as expected)\b"
+)
+_SURROUNDINGS = re.compile(
+    r"(?i)support|availab|permi|privileg|root|install|requir|need|platform|system|kernel|network"
 )
 _FAIL_INSTEAD = "Call `t.Errorf` there."
 
@@ -50,6 +57,8 @@ def _may_be_meant_to_panic(source: Source, node: Node) -> bool:
 
 def _discarded(source: Source, value: Node) -> DeadCheck | None:
     name = callee(source, value) if value.type == "call_expression" else ""
+    if b"Reporter(" in source.raw(value):  # the option of `cmp.Equal` that collects the differences
+        return None
     if _PREDICATES.fullmatch(name) or operator(value) in ("==", "!="):
         return DeadCheck("throws away the result of its comparison", "Put it in an `if` that calls `t.Errorf`.")
     if _UNMATCHED.fullmatch(name) and _is_gomega(source, name):
@@ -72,10 +81,6 @@ def _dead_if(source: Source, node: Node) -> DeadCheck | None:
     condition, body = unwrap(child(node, "condition")), statements(child(node, "consequence"))
     if node.child_by_field_name("alternative") or (node.parent and node.parent.type == "if_statement"):
         return None
-    if re.fullmatch(r"len\([\w.]+\) < 0", source.text(condition)):
-        return DeadCheck(
-            "tests for a negative length, which never occurs", "Compare the length with the one you expect."
-        )
     calls = [unwrap(parts(statement)[0]) for statement in body if statement.type == "expression_statement"]
     if len(calls) < len(body) or not all(_ONLY_SAYS.fullmatch(callee(source, call)) for call in calls):
         return None
@@ -87,6 +92,30 @@ def _dead_if(source: Source, node: Node) -> DeadCheck | None:
     compares = operator(condition) in ("<", "<=", ">", ">=") or source.text(condition) == "err == nil"
     if _is_mismatch(source, condition) or (compares and _COMPLAINT.search(said)):
         return DeadCheck("only logs a mismatch, and the test goes on to pass", _FAIL_INSTEAD)
+    return None
+
+
+def turned_into_a_skip(function: Declaration, node: Node, package: PackageUnderTest) -> DeadCheck | None:
+    """Find an `if` that skips the test when the code under test is wrong."""
+    source = function.source
+    if node.type != "if_statement" or node.child_by_field_name("alternative") or not function.name.startswith("Test"):
+        return None
+    body, condition = statements(child(node, "consequence")), unwrap(child(node, "condition"))
+    calls = [parts(statement)[0] for statement in body if statement.type == "expression_statement"]
+    skips = [call for call in calls if callee(source, call).rpartition(".")[2] in SKIPS]
+    if not skips or not all(call in skips or _ONLY_SAYS.fullmatch(callee(source, call)) for call in calls):
+        return None
+    called = production_calls(function, condition, package)
+    said = source.text(child(node, "consequence"))
+    names = " ".join(identifiers(source, condition))
+    is_expectation = _COMPLAINT.search(said) or re.search(r"\b(got|want|expected|actual)\b", names)
+    if source.text(condition) == "err != nil":
+        # An error is often the machine's fault, so it counts only where the test has nothing else to fail on.
+        is_wrong = not re.search(r"\.(Error|Fatal|Fail)f?\(.|assert\.|require\.|\(t[,)]", source.text(function.node))
+    else:
+        is_wrong = _is_mismatch(source, condition) and bool(is_expectation)
+    if called and is_wrong and not _SURROUNDINGS.search(said):
+        return DeadCheck("turns a failure into a skip", "Call `t.Fatalf` there.")
     return None
 
 

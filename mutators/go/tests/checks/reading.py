@@ -19,7 +19,10 @@ from mutators.go.syntax.nodes import (
     reach,
 )
 from mutators.go.syntax.source import Source, ancestors, parts, statements, walk
-from mutators.go.tests.checks.dead import dead_check
+from mutators.go.tests.checks.always_true import AlwaysTrue
+from mutators.go.tests.checks.dead import DeadCheck, dead_check, turned_into_a_skip
+from mutators.go.tests.checks.lost_rows import lost_rows
+from mutators.go.tests.checks.mocks import never_matches
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.skips import ways_out
 from mutators.go.tests.tables import tables
@@ -29,6 +32,7 @@ from mutators.model import Check
 _FAILURES = ("Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow")
 _EXITS = re.compile(r"panic|os\.Exit|k?log\.(Fatal|Panic)\w*|(\w+\.)?Fail")
 _GOMEGA_ASSERTIONS = ("To", "ToNot", "NotTo", "Should", "ShouldNot")
+_MOCK_ASSERTIONS = ("AssertCalled", "AssertNotCalled", "AssertNumberOfCalls", "AssertExpectations")
 _TESTIFY = re.compile(r"(^|\.)(assert|require|Assert|Require)\.(?!New$|ObjectsAre)[A-Z]\w*$")
 _SUITE = re.compile(r"(Not|No)?(Equal|Nil|Error|True|False|Len|Empty|Contains|Zero|Same|Panics|ElementsMatch|Fail)\w*")
 
@@ -57,19 +61,28 @@ class Reader:
         self._imported = {imported.name for imported in self.source.imports}
         self._understood: set[Node] = set()  # the calls whose use of `t` is accounted for
         self._t_parameters = t_parameters(function)
-        self._table_loops = {table.loop.node for table in tables(function, package) if table.rows}
+        self._tables = [table for table in tables(function, package) if not table.calls]
+        self._table_loops = {table.loop.node for table in self._tables if table.rows}
+        self._always_true = AlwaysTrue(function, package)
         self._leaving: dict[Node, bool] = {}  # the statements that were asked whether they may end a passing run
 
     def read(self) -> Reading:
         for node in walk(self.function.node):
-            if dead := dead_check(self.source, node):
-                lines, text = header_lines(self.source, node), _header(self.source, node)
-                self._add(Check(lines, text, dead=dead.reason, advice=dead.advice))
+            if dead := self._dead(node):
+                self._add_dead(node, dead)
             elif node.type == "call_expression":
                 self._call(node)
+        for table in self._tables:
+            for check in lost_rows(self.function, table, self.package):
+                self._add(check)
         if any(self._gives_t_away(use) for parameter in self._t_parameters for use in parameter.uses):
             self.reading.hidden = True
         return self.reading
+
+    def _dead(self, node: Node) -> DeadCheck | None:
+        if self.function.name.startswith("Example"):  # what it prints is checked
+            return None
+        return dead_check(self.source, node) or turned_into_a_skip(self.function, node, self.package)
 
     def _gives_t_away(self, use: Node) -> bool:
         """Whether a use of `t` lets code that was not read fail the test."""
@@ -86,6 +99,10 @@ class Reader:
             if assertion:
                 self.reading.assertions.append((assertion, check))
 
+    def _add_dead(self, node: Node, dead: DeadCheck) -> None:
+        self._understood.add(node)
+        self._add(Check(header_lines(self.source, node), _header(self.source, node), dead.reason, advice=dead.advice))
+
     def _call(self, call: Node) -> None:
         name = callee(self.source, call)
         owner, _, method = name.rpartition(".")
@@ -95,10 +112,24 @@ class Reader:
         elif on_t and method in ("Run", "Fuzz", "Cleanup"):
             for body in arguments(call)[-1:]:
                 self._subtest(call, body)
-        elif _TESTIFY.search(name) or method in _GOMEGA_ASSERTIONS or self._is_on_an_asserter(owner, method):
-            self._assertion(call, optional=method.startswith("Fail"))
+        elif _TESTIFY.search(name) or self._is_on_an_asserter(owner, method):
+            self._testify(call, owner, method)
+        elif method == "AssertNotCalled" and (dead := never_matches(self.source, call, self.package)):
+            self._add_dead(call, dead)
+        elif method in _GOMEGA_ASSERTIONS or method in _MOCK_ASSERTIONS:
+            self._assertion(call)
         elif not on_t and not name.endswith(("assert.New", "require.New", "NewWithT", "NewGomegaWithT")):
             self._helper(call, owner, method)
+
+    def _testify(self, call: Node, owner: str, method: str) -> None:
+        # Other libraries, and a project's own helpers, are also called `assert`, and order their arguments otherwise.
+        packages = {imported.name for imported in self.source.imports if "stretchr/testify/" in imported.path}
+        takes_t = owner in packages and not self.function.scopes.binding(child(child(call, "function"), "operand"))
+        is_testify = takes_t or (packages and (owner not in self._imported or owner in packages))
+        if is_testify and (dead := self._always_true.assertion(call, arguments(call)[1 if takes_t else 0 :])):
+            self._add_dead(call, dead)
+        else:
+            self._assertion(call, optional=method.startswith("Fail"))
 
     def _is_on_an_asserter(self, owner: str, method: str) -> bool:
         """Whether a method is called on what `assert.New` returned, or on a suite."""
@@ -116,6 +147,8 @@ class Reader:
         guards = self._guards(call)
         if not guards:
             self._add(Check(reach(self.source, call), self.source.text(call), if_unreached=None, conditional=True))
+        elif dead := self._always_true.guard(guards[0], call):
+            self._add_dead(guards[0], dead)
         elif not dead_check(self.source, guards[0]):
             guard = guards[0]
             optional = len(guards) > 1 or self._is_in_callback(guard) or self._follows_checking_branch(guard)

@@ -86,10 +86,22 @@ def expected_sides(flow: Flow, comparison: Comparison) -> list[Node]:
     named = [side for side in comparison.sides if _EXPECTATION.search(names[side])]
     if len(named) == 1:
         return [side for side in sides if side in named]
-    passed = [side for side in comparison.sides if _is_passed(flow, side)]
-    passed_roots = {root for side in passed for root in roots(flow, side)}
-    aliases = [side for side in sides if side not in passed and passed_roots and roots(flow, side) & passed_roots]
-    return aliases or [side for side in sides if not _RESULT.match(names[side])]
+    for values in ({one: one, other: other}, {one: _whole(flow, one), other: _whole(flow, other)}):
+        if aliases := [side for side in _aliases_of_arguments(flow, values) if side in sides]:
+            return aliases
+    return [side for side in sides if not _RESULT.match(names[side])]
+
+
+def _aliases_of_arguments(flow: Flow, values: dict[Node, Node]) -> list[Node]:
+    """Return the sides whose value is a second name for the other's, where only that other is passed to the code."""
+    passed = [side for side, value in values.items() if _is_passed(flow, value)]
+    passed_roots = {root for side in passed for root in roots(flow, values[side])}
+    return [side for side, value in values.items() if side not in passed and roots(flow, value) & passed_roots]
+
+
+def _whole(flow: Flow, side: Node) -> Node:
+    """Return the variable of a side such as `len(saved)` or `saved["a"]`."""
+    return next((subject for subject, _ in flow.subjects(side)), side)
 
 
 def _may_come_from_the_code(flow: Flow, side: Node, depth: int = 0) -> bool:

@@ -61,7 +61,7 @@ def test_an_edited_row_is_an_edited_test():
 def test_the_function_stands_for_a_row_whose_name_cannot_be_read(loop):
     [test] = with_rows(function(f"rows := {TABLE}\n{loop}"))
     assert (test.id, test.row_of, test.lines.first) == ("p_test.go::TestF", None, 6)
-    assert [check.at_base for check in test.checks] == [False]
+    assert [check.at_base for check in test.checks if not check.dead] == [False]
 
 
 @needs_go

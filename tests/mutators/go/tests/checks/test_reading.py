@@ -43,6 +43,7 @@ def test_a_check_that_cannot_fail_is_dead(body, why):
         "if got != want { failed = true }",
         "defer func() { recover() }()\n_ = a == b",
         "mock.Expect(1)",
+        "cmp.Equal(x, y, cmp.Reporter(&r))",
         "errors.As(err, &target)",
     ],
 )

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -158,6 +159,18 @@ def test_values_are_shown_through_pointers_before_and_after_the_call(tmp_path):
     assert "before\tmap[int]int{1: 1}\nafter\tmap[int]int{}\n" in values
 
 
+@needs_go
+def test_values_are_the_same_only_where_the_two_sides_share_memory(tmp_path):
+    sources, repairs = aliasing()
+    edits = [
+        replace(edit, text=edit.text.replace(VALUES_FILE, bytes(tmp_path / name)))
+        for name, repair in zip(repairs, best(repairs), strict=True)
+        for edit in repair.showing_values
+    ]
+    failing(tmp_path, edited(sources.head, edits))
+    assert {name for name in BODIES if not (tmp_path / name).read_text().endswith("\nsame\n")} == {"BuiltAfter"}
+
+
 def test_the_plainest_copy_comes_first():
     _, repairs = aliasing()
     first = {
@@ -170,6 +183,25 @@ def test_the_plainest_copy_comes_first():
 
 def test_only_two_of_the_tests_own_names_are_an_own_alias():
     assert [name for name, own in aliasing()[1].items() if any(repair.own_alias for repair in own)] == ["OwnAlias"]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "if !maps.Equal(mine, before) { t.Fail() }",
+        "if !reflect.DeepEqual(before, mine) { t.Fail() }",
+        'if diff := cmp.Diff(before, mine); diff != "" { t.Fail() }',
+        'require.Equal(t, before, mine, "changed")',
+        "if len(mine) != len(before) { t.Fail() }",
+        'if mine["a"] != before["a"] { t.Fail() }',
+        "for key, value := range before { assert.Equal(t, value, mine[key]) }",
+    ],
+)
+@pytest.mark.parametrize("alias", ["before", "saved"])
+def test_a_second_name_for_the_argument_gets_a_repair(check, alias):
+    body = f'mine := map[string]int{{"a": 1}}\nbefore := mine\nif got := F(mine); got != 1 {{ t.Fail() }}\n{check}'
+    [test] = new_tests(f"func TestF(t *testing.T) {{\n{body.replace('before', alias)}\n}}").values()
+    assert f"maps.Clone({alias})".encode() in b"".join(edit.text for edit in test.repairs[0].edits)
 
 
 def subjects(body):

@@ -1,0 +1,121 @@
+import pytest
+
+from mutators.go import read_tests
+from tests.mutators.go.changes import change, file
+
+CODE = """
+type Box struct{}
+func New() *Box { return nil }
+func (b *Box) Size() uint { return 0 }
+func Count() (int64, error) { return 0, nil }
+func Any() any { return nil }
+"""
+TOP = """
+import ("github.com/stretchr/testify/assert"; "github.com/stretchr/testify/require")
+func (f *fake) Send(to, text string) { f.Called(to, text) }
+func (f *fake) Close() { f.Called() }
+"""
+PARALLEL = (
+    'for _, tc := range []int{1, 2} { COPY t.Run("", func(t *testing.T) { t.Parallel(); assert.Zero(t, F(tc)) }) }'
+)
+COLUMNS = "for _, tc := range []struct{ in, want int }{{1, 2}} { assert.Zero(t, F(ARGUMENT)) }"
+
+
+def read(text, version="1.21"):
+    base = {"go.mod": f"module example.com/p\n\ngo {version}\n", "p.go": file(CODE)}
+    return read_tests(change(base, {"p_test.go": file(TOP + text)}))
+
+
+def reasons(body, **options):
+    [test] = read(f"func TestF(t *testing.T) {{\n{body}\n}}", **options)
+    return [check.dead for check in test.checks if check.dead]
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ('m.AssertNotCalled(t, "Send")', "with 2 arguments"),
+        ('m.AssertNotCalled(t, "Send", mock.Anything)', "with 2 arguments"),
+        ('m.On("Far", 1)\nm.AssertNotCalled(t, "Far")', "with 1 argument"),
+        ("assert.Equal(t, got.Name, got.Name)", "itself"),
+        ("require := require.New(t)\nrequire.ErrorIs(err, err)", "itself"),
+        ("if err != err { t.Fail() }", "itself"),
+        ("if !reflect.DeepEqual(want, want) { t.Fail() }", "itself"),
+        ('if diff := cmp.Diff(got, got); diff != "" { t.Fail() }', "itself"),
+        ("n, _ := Count()\nassert.NotEqual(t, 0, n)", "`int` with `int64`"),
+        ("box := New()\nassert.NotEqual(t, 0, box.Size())", "`int` with `uint`"),
+        ("assert.NotEqual(t, nil, New())", "untyped `nil`"),
+        ("n, _ := Count()\nassert.NotNil(t, n)", "never nil"),
+        ("assert.True(t, true)", "constant"),
+        ('assert.Error(t, errors.New("bad"), err)', "constant"),
+        ("assert.GreaterOrEqual(t, len(got), 0)", "negative length"),
+        ('if !strings.Contains(got, "") { t.Fail() }', "empty string"),
+        ("err := F()\nrequire.NoError(t, err)\nG()\nrequire.NoError(t, err)", "again"),
+        ("err := F()\nif err != nil { t.Fatal() }\nn, _ := G()\nif err != nil { t.Fatal(n) }", "again"),
+        ("var err error\nrun(func() { err := F(); use(err) })\nassert.NoError(t, err)", "nothing ever sets"),
+        ('if got := Any(); got != 1 { t.Skipf("%v", got) }', "skip"),
+        ("if _, err := Count(); err != nil { t.Skip(err) }", "skip"),
+        (PARALLEL.replace("COPY", ""), "last row"),
+        (COLUMNS.replace("ARGUMENT", "tc.in"), "nothing reads"),
+    ],
+)
+def test_a_check_whose_answer_is_settled_is_dead(body, why):
+    [reason] = reasons(body)
+    assert why in reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'm.AssertNotCalled(t, "Close")',
+        'm.AssertNotCalled(t, "Send", "a", mock.Anything)',
+        'm.AssertNotCalled(t, "Send", given...)',
+        'm.AssertNotCalled(t, "Unknown")',
+        'm.On("Send", "a", "b")',
+        "assert.Equal(t, next(), next())",
+        "assert.Equal(t, <-c, <-c)",
+        'if x != x { t.Error("NaN") }',
+        "if !a.Equal(a) { t.Fail() }",
+        "if a != a || b != c { t.Fail() }",
+        "if a != a { g() } else { t.Fail() }",
+        "n, _ := Count()\nassert.NotEqual(t, int64(0), n)",
+        "assert.NotEqual(t, 0, Any())",
+        "assert.NotNil(t, New())",
+        'assert.Contains(t, names, "")',
+        "assert.ErrorIs(t, ErrBad, err)",
+        "select { case <-done: assert.True(t, true)\ndefault: t.Fail() }",
+        "err := F()\nrequire.NoError(t, err)\nerr = G()\nrequire.NoError(t, err)",
+        "err := F()\nset := func() { err = G() }\nrequire.NoError(t, err)\nset()\nrequire.NoError(t, err)",
+        "var err error\nF(&err)\nassert.NoError(t, err)",
+        'if os.Getenv("CI") != want { t.Skip() }',
+        "n, err := Count()\nif err != nil { t.Skip(err) }\nassert.Zero(t, n)",
+        PARALLEL.replace("COPY", "tc := tc;"),
+        COLUMNS.replace("ARGUMENT", "tc"),
+    ],
+)
+def test_a_check_that_can_fail_is_not(body):
+    assert reasons(body) == []
+
+
+def test_each_subtest_has_its_own_row_since_go_1_22():
+    assert reasons(PARALLEL.replace("COPY", ""), version="1.22") == []
+
+
+@pytest.mark.parametrize(
+    ("runner", "unrunnable"),
+    [("", {"TestA", "testB"}), ("func TestAll(t *testing.T) { suite.Run(t, new(Own)) }", {"testB"})],
+)
+def test_a_method_that_no_suite_runs_is_unrunnable(runner, unrunnable):
+    methods = "func (s *Own) TestA() { s.testShared() }\nfunc (s *Own) testB() {}\nfunc (s *Own) testShared() {}\n"
+    tests = read("type Own struct{ suite.Suite }\n" + methods + runner)
+    assert {test.id.rpartition("::")[2] for test in tests if test.unrunnable} == unrunnable
+
+
+def test_a_misnamed_test_is_not_excused_by_its_name_in_a_message():
+    [test] = read('func testLost(t *testing.T) { t.Error("testLost failed") }')
+    assert test.unrunnable
+
+
+def test_an_example_checks_by_printing():
+    [test] = read('func ExampleF() {\nif got != want { fmt.Println("differs") }\n// Output:\n}')
+    assert test.checks == ()
