@@ -5,7 +5,7 @@ from unittest.mock import MagicMock, Mock
 
 import psutil
 
-from reviewbot.runners.pytest import limits
+from reviewbot.runners.process import Meter
 from reviewbot.runners.pytest.guest.messages import EventWriter, Loaded, encode
 from reviewbot.runners.pytest.log import EventLog
 
@@ -39,9 +39,9 @@ def test_time_spent_waiting_for_a_core_does_not_count(monkeypatch):
     process.memory_info.return_value.rss = 0
     clock.monotonic.side_effect = [0, 0.125, 0.25]
     process.status.side_effect = [psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING]
-    monkeypatch.setattr(limits, "time", clock)
+    monkeypatch.setattr("reviewbot.runners.process.time", clock)
     monkeypatch.setattr(psutil, "Process", lambda pid: process)
-    meter = limits.Meter(0)
+    meter = Meter(0)
 
     meter.read()
     while_starved = meter.seconds

@@ -3,7 +3,7 @@
 import pytest
 
 TESTS = """
-    import json, unittest, pytest, lib, ab_test
+    import contextlib, json, unittest, pytest, lib, ab_test
     from tests import helper
     @pytest.fixture
     def database(): raise KeyError("URL")
@@ -17,6 +17,11 @@ TESTS = """
         with pytest.raises(KeyError): pass
     def test_other_error():
         with pytest.raises(KeyError): lib.parse("x")
+    @contextlib.contextmanager
+    def refused():
+        with pytest.raises(KeyError): yield
+    def test_wrapped_block():
+        with refused(): lib.parse("x")
     def test_after_the_block():
         with pytest.raises(ValueError), pytest.raises(KeyError): lib.parse("x")
         lib.parse("x")
@@ -47,6 +52,7 @@ STOPS = {
     "test_a.py::test_green": (None, ""),
     "test_a.py::test_check": ("check", "AssertionError: assert 1 == 2"),
     "test_a.py::test_other_error": ("check", NO_JSON),
+    "test_a.py::test_wrapped_block": ("check", NO_JSON),
     "test_a.py::test_after_the_block": ("production", NO_JSON),
     "test_a.py::test_error_for_a_warning": ("check", NO_JSON),
     "test_a.py::Raising::test_call": ("check", NO_JSON),

@@ -112,7 +112,7 @@ def test_tracing_goes_on_after_a_test_ends_the_process(driver):
 
 
 def test_lines_are_those_of_the_edited_file(driver):
-    edits = driver.edit("lib.py", "    return 1\n", "    pass\n    return 1\n")
+    edits = driver.edit("lib.py", "    return 1\n", "    int()\n    return 1\n")
     assert trace(driver, ["test_a.py::test_first"], edits)["test_first"].lines["lib.py"] == {2, 3, 5, 7}
 
 

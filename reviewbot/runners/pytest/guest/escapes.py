@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 import traceback
 from functools import wraps
+from types import CodeType
 from typing import Any
 
 _BLOCKS = {
@@ -15,7 +17,9 @@ _BLOCKS = {
 }
 _CALLED_WITH_A_FUNCTION = ("_pytest.python_api", "raises")  # before pytest 8.4, this form opens no block
 
-_escaped: set[object] = set()
+_Place = tuple[CodeType, int]
+# By the error's address, its way up to the block. To keep the error itself would keep the test's objects alive.
+_escaped: dict[int, list[_Place]] = {}
 
 
 def watch_blocks() -> None:
@@ -26,10 +30,11 @@ def watch_blocks() -> None:
 
 
 def has_escaped(error: BaseException) -> bool:
+    way = _escaped.get(id(error))
+    if way and _places(error)[-len(way) :] == way:  # a later error may have the same address
+        return True
     callers = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][:-1]
-    return _identity(error) in _escaped or any(
-        (frame.f_globals.get("__name__"), frame.f_code.co_name) == _CALLED_WITH_A_FUNCTION for frame in callers
-    )
+    return any((frame.f_globals.get("__name__"), frame.f_code.co_name) == _CALLED_WITH_A_FUNCTION for frame in callers)
 
 
 def _noticing(leave: Any) -> Any:
@@ -38,13 +43,14 @@ def _noticing(leave: Any) -> Any:
         __tracebackhide__ = True
         is_caught = leave(block, kind, error, frames)
         if error is not None and not is_caught:
-            _escaped.add(_identity(error))
+            way = _places(error)
+            # `contextmanager` takes the frame of a helper that wraps the block out of the traceback.
+            is_in_a_helper = len(way) > 1 and way[0][0].co_flags & inspect.CO_GENERATOR
+            _escaped[id(error)] = way[1:] if is_in_a_helper else way
         return is_caught
 
     return leave_and_notice
 
 
-def _identity(error: BaseException) -> object:
-    """Tell an error from a later one at its address. To keep the error itself would keep the test's objects alive."""
-    places = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    return id(error), type(error).__name__, *places[-1:]
+def _places(error: BaseException) -> list[_Place]:
+    return [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
