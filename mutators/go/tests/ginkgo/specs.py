@@ -3,17 +3,21 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tree_sitter import Node
 
 from mutators.go.syntax.nodes import arguments, callee, child, operator, unwrap
-from mutators.go.syntax.source import Source, ancestors, find
+from mutators.go.syntax.source import Source, ancestors, find, parts
 
 IMPORT_PATH = "github.com/onsi/ginkgo/v2"
 BLANKS = r"[\x00-\x20]+"
 ADDRESS = r"0x[0-9a-f]{6,}"  # Ginkgo prints one for an entry that has a pointer and no description
 ANY_ADDRESS = "0x…"
+BEFORE = ("BeforeAll", "BeforeEach", "JustBeforeEach")  # in the order in which they run
+AFTER = ("JustAfterEach", "AfterEach", "AfterAll")
 
 _NODE = re.compile(r"([FPX]?)(It|Specify|Entry|Describe|Context|When|DescribeTable|DescribeTableSubtree)")
 _LEAVES = ("It", "Specify", "Entry")
@@ -44,8 +48,26 @@ class Spec:
         return self.nodes[-1].call
 
     @property
+    def text(self) -> str:
+        return " ".join(node.text for node in self.nodes)
+
+    @property
     def name(self) -> str:
-        return spec_name(" ".join(node.text for node in self.nodes), self.number)
+        return spec_name(self.text, self.number)
+
+    @property
+    def is_pending(self) -> bool:
+        return any(node.pending for node in self.nodes)
+
+    @property
+    def is_focused(self) -> bool:
+        return any(node.focused for node in self.nodes)
+
+    @property
+    def table(self) -> str | None:
+        """This is the full text of the table in which it stands as an entry."""
+        is_entry = [node.kind for node in self.nodes[-2:]] == ["DescribeTable", "Entry"]
+        return " ".join(node.text for node in self.nodes[:-1]) if is_entry else None
 
     @property
     def id(self) -> str:
@@ -54,14 +76,19 @@ class Spec:
     @property
     def body(self) -> Node | None:
         """This is the function that it runs, if that is written on the spot. An entry runs its table's."""
-        owner = self.nodes[-1]
+        owner = self.nodes[-2 if self.table else -1]
         if owner.kind == "Entry":
-            if len(self.nodes) == 1 or self.nodes[-2].kind != "DescribeTable":
-                return None
-            owner = self.nodes[-2]
+            return None
         literals = [argument for argument in arguments(owner.call)[1:] if argument.type == "func_literal"]
         # A function that has a result describes the table's entries.
         return next((literal for literal in literals if not literal.child_by_field_name("result")), None)
+
+    def hooks(self, kinds: Collection[str]) -> tuple[Node, ...]:
+        """Return the calls of these kinds, such as `BeforeEach`, in the containers around it, kind by kind."""
+        blocks = [outer for outer in ancestors(self.call) if outer.type == "statement_list"]
+        own = [statement for block in reversed(blocks) for statement in parts(block)]
+        calls = [parts(statement)[0] for statement in own if statement.type == "expression_statement"]
+        return tuple(call for kind in kinds for call in calls if ginkgo_name(self.source, call) == kind)
 
 
 def spec_name(text: str, number: int = 1) -> str:
@@ -85,9 +112,10 @@ def ginkgo_name(source: Source, call: Node) -> str:
     return name if is_imported else ""
 
 
-def specs_in(source: Source) -> list[Spec]:
+@lru_cache(maxsize=64)
+def specs_in(source: Source) -> tuple[Spec, ...]:
     if not any(is_ginkgo(imported.path) for imported in source.imports):
-        return []
+        return ()
     nodes: dict[Node, SpecNode] = {}
     seen = Counter[str]()
     specs = []
@@ -104,7 +132,7 @@ def specs_in(source: Source) -> list[Spec]:
             name = Spec(source, path, 1).name
             seen[name] += 1
             specs.append(Spec(source, path, seen[name]))
-    return specs
+    return tuple(specs)
 
 
 def _spec_node(source: Source, call: Node) -> SpecNode | None:
