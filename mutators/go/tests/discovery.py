@@ -11,6 +11,7 @@ from mutators.go.syntax.source import Source
 from mutators.go.tests.checks.errors import demands_error, rows_demand_error
 from mutators.go.tests.checks.reading import Reader, Reading
 from mutators.go.tests.collection import expected_output, id_of, in_test_file, is_collected, why_unrunnable
+from mutators.go.tests.ginkgo.discovery import new_specs, only_runs_specs
 from mutators.go.tests.index import PackageIndex
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.repairs.snapshots import repairs
@@ -48,6 +49,7 @@ class _Package:
         self._known: dict[Declaration, Reading | None] = {}
 
     def new_tests(self, pairing: Pairing) -> Iterator[NewTest]:
+        yield from new_specs(pairing, self._folder, self._head, self._read)
         kept = {new: old for old, new in pairing.kept if new.folder == self._folder and in_test_file(new)}
         added = [new for new in pairing.added if new.folder == self._folder and in_test_file(new)]
         changed = [new for new, old in kept.items() if _differ(old, new)]
@@ -60,7 +62,7 @@ class _Package:
         candidates: dict[Declaration, Declaration | None] = {**kept, **dict.fromkeys(added)}
         candidates |= {user: user for user in users if user.source.path not in in_changed_files}
         for test, before in candidates.items():
-            if not test.is_function or not in_test_file(test) or test.node.has_error:
+            if not test.is_function or not in_test_file(test) or test.node.has_error or only_runs_specs(test, pairing):
                 continue
             is_edited = before is None or test in changed or (test.folder, test.receiver) in suites
             may_have_rows = is_edited or shared & test.identifiers

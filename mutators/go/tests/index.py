@@ -5,7 +5,9 @@ from functools import cached_property
 
 from mutators.go.syntax.declarations import Declaration, declarations
 from mutators.go.syntax.imports import module_setting
+from mutators.go.syntax.nodes import contains
 from mutators.go.syntax.source import Source
+from mutators.go.tests.ginkgo.specs import Spec, specs_in
 from mutators.model import Tree
 
 
@@ -42,11 +44,18 @@ class PackageIndex:
         return self._packages[folder]
 
     def definitions(self, test: str) -> list[Declaration]:
-        """Return the function or method that a test's id names. A subtest counts as the test around it."""
+        """Return the function or method that a test's id names. A subtest or a spec counts as the one around it."""
         path, _, name = test.partition("::")
         dotted = name.partition("/")[0].replace("::", ".")
         found = self.package(posixpath.dirname(path)).declarations
+        if spec := self.spec(test):
+            return [outer for outer in found if outer.source is spec.source and contains(outer.node, spec.call)]
         return [function for function in found if function.dotted == dotted and function.source.path == path]
+
+    def spec(self, test: str) -> Spec | None:
+        path = test.partition("::")[0]
+        source = self.package(posixpath.dirname(path)).sources.get(path)
+        return next((spec for spec in specs_in(source) if spec.id == test), None) if source else None
 
     def folder_of(self, import_path: str) -> str | None:
         """Return the folder of an imported package, or None if no module of the repository has it."""

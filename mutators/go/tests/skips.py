@@ -7,6 +7,7 @@ from tree_sitter import Node
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import callee, contains, enclosing, unwrap
 from mutators.go.syntax.source import Source, find, parts, statements
+from mutators.go.tests.ginkgo.skips import is_switched_off
 from mutators.go.tests.index import PackageIndex
 from mutators.model import Sources
 
@@ -18,6 +19,8 @@ def switched_off(sources: Sources, tests: Collection[str]) -> frozenset[str]:
     index = PackageIndex(sources.head)
     found = set()
     for test in tests:
+        if (spec := index.spec(test)) and is_switched_off(spec):
+            found.add(test)
         for definition in index.definitions(test):
             methods = index.package(definition.folder).methods.get(definition.receiver or "", [])
             if _always_skips(definition) or skipped_suites(methods):

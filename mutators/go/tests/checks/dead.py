@@ -8,6 +8,7 @@ from tree_sitter import Node
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import FUNCTIONS, STRINGS, callee, child, enclosing, identifiers, operator, unwrap
 from mutators.go.syntax.source import Source, find, parts, statements
+from mutators.go.tests.checks.gomega import lacks_matcher
 from mutators.go.tests.checks.operands import production_calls
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.skips import SKIPS
@@ -16,7 +17,6 @@ _PREDICATES = re.compile(
     r"reflect\.DeepEqual|cmp\.(Diff|Equal)|errors\.Is|(bytes|slices|maps|proto)\.Equal|(\w+\.)+Semantic\.DeepEqual"
     r"|strings\.(Contains|HasPrefix|HasSuffix|EqualFold)|assert\.ObjectsAreEqual(Values)?"
 )
-_UNMATCHED = re.compile(r"(\w+\.)?(Expect|ExpectWithOffset|Ω|Eventually|Consistently)(\.With\w+)*")
 _ONLY_SAYS = re.compile(
     r"(t|tb|tt|b|\w+\.T)\.Logf?|(fmt|log)\.Print(f|ln)?|fmt\.(Errorf|Sprintf)|errors\.New|print(ln)?"
 )
@@ -61,20 +61,9 @@ def _discarded(source: Source, value: Node) -> DeadCheck | None:
         return None
     if _PREDICATES.fullmatch(name) or operator(value) in ("==", "!="):
         return DeadCheck("throws away the result of its comparison", "Put it in an `if` that calls `t.Errorf`.")
-    if _UNMATCHED.fullmatch(name) and _is_gomega(source, name):
+    if lacks_matcher(source, value):
         return DeadCheck("has no matcher, so it asserts nothing", "End it with `.To(…)` or `.Should(…)`.")
     return None
-
-
-def _is_gomega(source: Source, name: str) -> bool:
-    """Whether an `Expect` is Gomega's. Other libraries have one that asserts, or that sets up a mock."""
-    owner = name.partition(".")[0]
-    from_gomega = any(
-        imported.path.endswith("/gomega") and imported.name in (owner, ".") for imported in source.imports
-    )
-    if re.search(rf"\b{owner} :?= (\w+\.)?New(Gomega)?WithT\(".encode(), source.data):
-        return True
-    return from_gomega and (owner == "gomega" or bool(_UNMATCHED.fullmatch(owner)))
 
 
 def _dead_if(source: Source, node: Node) -> DeadCheck | None:

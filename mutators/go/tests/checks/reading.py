@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tree_sitter import Node
 
@@ -21,6 +22,7 @@ from mutators.go.syntax.nodes import (
 from mutators.go.syntax.source import Source, ancestors, parts, statements, walk
 from mutators.go.tests.checks.always_true import AlwaysTrue
 from mutators.go.tests.checks.dead import DeadCheck, dead_check, turned_into_a_skip
+from mutators.go.tests.checks.gomega import why_always_true
 from mutators.go.tests.checks.lost_rows import lost_rows
 from mutators.go.tests.checks.mocks import never_matches
 from mutators.go.tests.package import PackageUnderTest
@@ -116,6 +118,8 @@ class Reader:
             self._testify(call, owner, method)
         elif method == "AssertNotCalled" and (dead := never_matches(self.source, call, self.package)):
             self._add_dead(call, dead)
+        elif why := why_always_true(self.source, call):
+            self._add_dead(call, DeadCheck(*why))
         elif method in _GOMEGA_ASSERTIONS or method in _MOCK_ASSERTIONS:
             self._assertion(call)
         elif not on_t and not name.endswith(("assert.New", "require.New", "NewWithT", "NewGomegaWithT")):
@@ -157,6 +161,10 @@ class Reader:
             check = Check(lines, text, if_unreached=None if optional else "never runs", conditional=conditional)
             self._add(check, guard.child_by_field_name("condition"))
 
+    def _around(self, node: Node) -> list[Node]:
+        """Return the nodes around a node within the function, which for a spec is itself a literal in another."""
+        return list(takewhile(lambda outer: outer != self.function.node, ancestors(node)))
+
     def _guards(self, node: Node) -> list[Node]:
         """Return the `if` and switch statements that decide whether a node runs, innermost first."""
         found = []
@@ -172,7 +180,7 @@ class Reader:
         """Whether a passing run can leave out a node, by a branch, a loop, a callback or an earlier way out."""
         if self._is_in_callback(node):
             return True
-        for outer in (node, *ancestors(node)):
+        for outer in (node, *self._around(node)):
             brace = opening(outer) if outer.type in COMPOUND else None
             if brace and brace.start_byte < node.start_byte and outer not in self._table_loops:
                 return True
@@ -193,7 +201,7 @@ class Reader:
 
     def _follows_checking_branch(self, node: Node) -> bool:
         """Whether a node follows a branch that checks and leaves, as `if tt.wantErr { …; return }` does."""
-        for outer in (node, *ancestors(node)):
+        for outer in (node, *self._around(node)):
             for sibling in parts(outer.parent):
                 if sibling.type == "if_statement" and sibling.end_byte <= node.start_byte:
                     block = child(sibling, "consequence")
@@ -205,7 +213,7 @@ class Reader:
 
     def _is_in_callback(self, node: Node) -> bool:
         """Whether a node stands in a callback, such as a fake's handler, that a passing test need not trigger."""
-        return any(outer.type == "func_literal" and not self._always_runs(outer) for outer in ancestors(node))
+        return any(outer.type == "func_literal" and not self._always_runs(outer) for outer in self._around(node))
 
     def _always_runs(self, literal: Node) -> bool:
         """Whether a function literal is called on the spot, or is a subtest."""

@@ -13,6 +13,7 @@ from mutators.go.tests.index import PackageIndex
 from mutators.go.tests.old.growth import only_grew
 from mutators.go.tests.old.pieces import lost_and_gained
 from mutators.go.tests.old.restoring import restore
+from mutators.go.tests.old.specs import old_specs
 from mutators.go.tests.old.successors import best_match
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.skips import SUITE_SET_UP
@@ -27,11 +28,12 @@ def old_tests(sources: Sources) -> OldTests:
     if not any(file.path.endswith(".go") for file in sources.tests):
         return OldTests()
     change = _Change(sources)
-    touched = {test: old for test in change.candidates() if (old := change.touched(test))}
+    touched = [(test, old) for test in change.candidates() if (old := change.touched(test))]
+    touched += old_specs(change.pairing, {old: original for original, (old, _) in change.sides.items()})
     if not touched:
         return OldTests()
     edits, left_out = restore(sources, change.base, {old for old in change.sides if change.is_edited(old)})
-    tests = sorted((old for test, old in touched.items() if test not in left_out), key=lambda old: old.lines)
+    tests = sorted((old for test, old in touched if test not in left_out), key=lambda old: old.lines)
     return OldTests(tuple(tests), edits) if tests else OldTests()
 
 
@@ -45,6 +47,7 @@ class _Change:
         files = [file for file in (*sources.tests, *sources.production) if file.path.endswith(".go")]
         head = [Source(file.path, file.head) for file in files if file.head is not None]
         _, pairing = with_head_names([Source(file.path, file.base) for file in files if file.base is not None], head)
+        self.pairing = pairing
         self._added = [new for new in pairing.added if sources.is_test(new.source.path)]
         # Each declaration of a changed file, with the same under the head's names, and what it is at head.
         self.sides: dict[Declaration, tuple[Declaration, Declaration | None]] = {}

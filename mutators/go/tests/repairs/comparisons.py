@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from mutators.go.syntax.nodes import arguments, callee, child, contains, operator, unwrap
 from mutators.go.syntax.source import Source, find, walk
+from mutators.go.tests.checks import gomega
 from mutators.go.tests.repairs.flow import MOST_STEPS, Flow
 from mutators.go.tests.values import without_address
 from mutators.model import Check
@@ -68,8 +69,8 @@ def _compared_by(source: Source, call: Node) -> list[Node]:
         if source.text(argument) not in ("t", "tb") and not source.text(argument).endswith(".T()")
     ]
     owner = child(call, "function").child_by_field_name("operand")
-    if method in ("To", "Should") and owner and given and _COMPARES.search(callee(source, given[0])):
-        return [*arguments(owner)[:1], *arguments(given[0])[:1]]
+    if matched := gomega.compared(source, call):
+        return matched
     if not _COMPARES.search(method) or method.startswith("Not"):
         return []
     if len(given) == 1 and owner:

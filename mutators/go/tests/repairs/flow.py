@@ -17,7 +17,8 @@ from mutators.go.tests.values import initial_value, struct_fields, without_addre
 # Calls that neither keep nor change what they are given.
 _INERT = re.compile(
     r"len|cap|make|new|append|string|panic|(t|tb|fmt|reflect|cmp|strings|assert|require)\..*|(bytes|maps|slices)\.(Equal|Clone)"
-    r"|(.*\.)?(DeepCopy|DeepEqual|Equal|Expect|To|Should)"
+    r"|(.*\.)?(DeepCopy|DeepEqual|Equal|Expect|ExpectWithOffset|Ω|To|Should|Be(Equivalent|Comparable)To)"
+    r"|(.*\.)?(ConsistOf|(HaveExact|Contain)Elements)"
 )
 MOST_STEPS = 8  # from a name to the literal that it stands for
 
