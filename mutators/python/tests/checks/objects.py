@@ -71,7 +71,7 @@ def _class_of(function: SuiteFunction, node: Node) -> Symbol | None:
     if len(values) != 1 or type(made := values[0][1]) is not cst.Call:
         return None
     owner = values[0][0]
-    if type(owner.module.source.parent(made)) in (cst.WithItem, cst.For, cst.CompFor):
+    if made not in owner.nodes or type(owner.source.parent(made)) in (cst.WithItem, cst.For, cst.CompFor):
         return None
     symbol = _production_symbol(owner, made.func)
     is_plain = symbol and type(symbol.node) is cst.ClassDef and not symbol.node.keywords and not symbol.node.decorators

@@ -174,11 +174,12 @@ def test_one_part_may_be_dead_beside_another_that_is_not(body, dead):
         ("door.is_open()", None),
         ("door.is_shut", None),
         ("app.Door.is_open", None),
+        ("app.FRONT.is_open()", None),
     ],
 )
 def test_production_code_tells_what_is_only_a_method_or_a_promise(condition, dead):
     methods = "  def is_open(self): ...\n  async def opens(self): ...\n  @property\n  def is_shut(self): ...\n"
-    app = {"app.py": f"def keys(): yield\nclass Door:\n{methods}"}
+    app = {"app.py": f"def keys(): yield\nclass Door:\n{methods}FRONT = Door()\n"}
     assert only_test(f"def test_it():\n  door = app.Door()\n  assert {condition}\n", **app).checks[0].dead == dead
 
 
