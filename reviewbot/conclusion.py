@@ -11,9 +11,18 @@ from reviewbot.findings.rules import apply_rules
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.experiment import SUPPRESSED, Run, without_repeats
 from reviewbot.model.finding import Finding
-from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression, Verdict
+from reviewbot.model.report import (
+    BehaviourChange,
+    Report,
+    ReportedExperiment,
+    ReportedNewTest,
+    ReportedSite,
+    Suppression,
+    Verdict,
+)
 
 _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
+_MOST_PIECES = 3  # of a test that changed; past that, its failure says more
 
 
 def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True) -> Report:
@@ -23,6 +32,7 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
     silenced = [finding for finding in every if _is_silenced(finding, whole)]
     findings = [finding for finding in every if finding not in silenced]
     found = [problem for evidence in whole.projects for problem in problems.of_project(evidence, with_findings)]
+    is_weakened = any(finding.kind == "weakened-test" for finding in findings)
     verdict: Verdict = "inconclusive" if found or whole.problems else "pass"
     if any(finding.severity in _BLOCKING[heading.fail_on] for finding in findings):
         verdict = "fail"  # what was proved stands, even if more was left undone
@@ -30,7 +40,11 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
         heading,
         verdict=verdict,
         findings=tuple(findings),
-        experiments=tuple(_experiment(evidence, run) for evidence in whole.projects for run in evidence.runs),
+        experiments=tuple(
+            _experiment(evidence, run) for evidence in whole.projects for run in evidence.by_id().values()
+        ),
+        behaviour=tuple(change for evidence in whole.projects for change in _behaviour(evidence)),
+        old_tests="".join(evidence.old_tests_patch for evidence in whole.projects) if is_weakened else "",
         sites=tuple(site for evidence in whole.projects for site in _sites(evidence)),
         new_tests=tuple(test for evidence in whole.projects for test in _new_tests(evidence)),
         suites=tuple(evidence.suite for evidence in whole.projects if evidence.suite),
@@ -56,8 +70,10 @@ def _regrouped(evidence: Evidence) -> Evidence:
     by_id = evidence.by_id()
     distinct = without_repeats(run.experiment for run in evidence.runs)
     kept = {experiment.id: replace(by_id[experiment.id], experiment=experiment) for experiment in distinct}
+    known = kept.keys() | {run.id for run in evidence.sampled}
     aliases = [
-        replace(alias, experiments=tuple(key for key in alias.experiments if key in kept)) for alias in evidence.aliases
+        replace(alias, experiments=tuple(key for key in alias.experiments if key in known))
+        for alias in evidence.aliases
     ]
     return replace(evidence, runs=tuple(kept.values()), aliases=tuple(aliases))
 
@@ -92,6 +108,8 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
         confirmed=outcome.confirmed,
         gap=run.effect.gap,
         witness=run.effect.witness,
+        holds=outcome.holds,
+        sampled=experiment.sampled,
     )
 
 
@@ -113,6 +131,7 @@ def _sites(evidence: Evidence) -> Iterator[ReportedSite]:
 def _new_tests(evidence: Evidence) -> Iterator[ReportedNewTest]:
     reverts = [run.id for run in evidence.of_kind("revert")]
     for record in evidence.tests:
+        conduct = record.conduct
         yield ReportedNewTest(
             id=record.test.id,
             path=record.test.lines.path,
@@ -120,8 +139,24 @@ def _new_tests(evidence: Evidence) -> Iterator[ReportedNewTest]:
             at_head="not run" if record.test.unrunnable and record.body_ran is False else record.at_head,
             under_revert_all=record.under_revert_all,
             runs=tuple(key for key in reverts if key in record.runs),
-            kills=tuple(run.id for run in evidence.runs if run.id in record.kills),
+            kills=(*(run.id for run in evidence.runs if run.id in record.kills), *filter(None, [conduct.catches])),
+            sole_catch=conduct.catches if conduct.is_sole_catcher else None,
         )
+
+
+def _behaviour(evidence: Evidence) -> Iterator[BehaviourChange]:
+    for touched in evidence.touched:
+        if touched.fate == "changes" and touched.failure:
+            old = touched.old
+            is_plain = len(old.removed) == len(old.added) <= _MOST_PIECES
+            yield BehaviourChange(
+                test=old.successor or old.id,
+                path=touched.lines.path,
+                line=touched.lines.first,
+                expected=", ".join(old.removed) if is_plain else "",
+                now=", ".join(old.added) if is_plain else "",
+                failure=touched.failure.message,
+            )
 
 
 def _suppressions(whole: ChangeEvidence, findings: list[Finding]) -> Iterator[Suppression]:

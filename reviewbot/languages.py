@@ -19,6 +19,7 @@ class Language:
     runner_module: str | None  # None where only `test-command` can run the tests
     package_marker: str | None = None  # beside `src/`, a folder without this file holds scripts
     own_runner_only: bool = False  # `test-command` does not replace its runner
+    test_settings: tuple[str, ...] = ()  # files in the project's folder that can deselect tests
     builds_by_folder: bool = False  # the test files of a folder build, or fail to, as one
 
     @property
@@ -44,6 +45,7 @@ PYTHON = Language(
     mutators_module="mutators.python",
     runner_module="reviewbot.runners.pytest",
     package_marker="__init__.py",
+    test_settings=("pyproject.toml", "setup.cfg", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini"),
 )
 GO = Language(
     name="go",

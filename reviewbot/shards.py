@@ -104,12 +104,17 @@ def _joined_test(records: Sequence[TestRecord]) -> TestRecord:
         runs=tuple(key for record in records for key in record.runs),
         kills={key: by_check for record in records for key, by_check in record.kills.items()},
         under_revert_all=next((record.under_revert_all for record in records if record.under_revert_all), None),
+        passed_over=next((record.passed_over for record in records if record.passed_over), ()),
         probed=all(record.probed for record in records),
     )
 
 
 def _joined_alias(found: list[Alias], planned: Sequence[str]) -> Alias:
     """Return the repair that one machine would have proved first, with all that it catches."""
+    found = [alias for alias in found if alias.is_proved] or found
+    if not any(key in planned for alias in found for key in alias.experiments):  # only the first shard samples
+        return found[0]
+    found = [alias for alias in found if set(alias.experiments) <= set(planned)]
     first_rank = min(alias.rank for alias in found)
     best = [alias for alias in found if alias.rank == first_rank]
     caught = tuple(key for key in planned if any(key in alias.experiments for alias in best))

@@ -27,6 +27,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
 import msgspec
+import pytest
 
 from mutators.edits import apply, by_path
 from reviewbot.change.projects import Project
@@ -162,8 +163,9 @@ class Process:
             function()
         except unittest.SkipTest as skip:
             self.stops[name] = "skip", str(skip)
-        except Exception as error:
-            by_check, is_misfit = isinstance(error, AssertionError), isinstance(error, NameError | AttributeError)
+        except (Exception, pytest.fail.Exception) as error:
+            by_check = isinstance(error, AssertionError | pytest.fail.Exception)
+            is_misfit = isinstance(error, NameError | AttributeError)
             self.failures.append(Failure(name, by_check, repr(error), is_misfit))
             self.stops[name] = _stop(name, error), repr(error)
         return name not in self.stops
@@ -206,6 +208,24 @@ class ScriptedSession:
     def prepare(self, variants):
         pass
 
+    def trace(self, edits, tests, copy):
+        traces = {}
+        for test in self.collect(edits, copy):
+            if test in tests:
+                process = Process(self, self._edited(edits), is_forked=True)
+                process.run({test: process.collect()[test]})
+                lines = defaultdict(set)
+                for (path, line), ran_in in process.lines.items():
+                    lines[path].update([line] if test in ran_in else [])
+                traces[test] = protocol.Trace({path: frozenset(lines[path]) for path in lines}, test in process.passed)
+        return traces
+
+    def collect(self, edits, copy):
+        return {test: test for test in Process(self, self._edited(edits), is_forked=True).collect()}
+
+    def _edited(self, edits):
+        return self.files | {path: apply(self.files.get(path, b""), own) for path, own in by_path(edits).items()}
+
     def observer(self, test_files, functions):
         return None
 
@@ -216,9 +236,7 @@ class ScriptedSession:
 
     def _run(self, scenario):
         is_control = isinstance(scenario, Control)
-        files = dict(self.files)
-        for path, edits in by_path(() if is_control else scenario.edits).items():
-            files[path] = apply(files[path], edits)
+        files = self._edited(() if is_control else scenario.edits)
         engine = "fresh" if isinstance(scenario, PlainScenario) else "forked"
         process = Process(self, files, engine == "forked")
         tests, status = process.collect(), "finished"

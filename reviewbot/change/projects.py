@@ -24,10 +24,14 @@ class Project:
     sources: Sources
     tentative: frozenset[str] = frozenset()  # files of `sources.production` that count only if the tests load them
     data: tuple[str, ...] = ()  # its other changed files, which get no experiment
+    test_data: tuple[str, ...] = ()  # those of `data` that belong to the tests
 
     @property
     def changed(self) -> tuple[str, ...]:
         return tuple(file.path for file in (*self.sources.production, *self.sources.tests) if file.head is not None)
+
+    def is_test_setting(self, path: str) -> bool:
+        return any(path == str(PurePosixPath(self.folder, name)) for name in self.language.test_settings)
 
     def given(self, loaded: Collection[str]) -> "Project":
         """Return the project with only those of its tentative files that the tests load."""
@@ -122,4 +126,6 @@ def _project(change: Change, folder: str, language: Language, config: Config, ro
         detects_races=not {"-race", "--race", "-race=true"}.isdisjoint(config.go_flags),
     )
     tentative = frozenset(path for path in code if roles[path] == "tooling")
-    return Project(folder, language, config, sources, tentative, tuple(path for path in roles if path not in code))
+    data = tuple(path for path in roles if path not in code)
+    test_data = tuple(path for path in data if roles[path] == "test data" and change.base.is_readable(path))
+    return Project(folder, language, config, sources, tentative, data, test_data)

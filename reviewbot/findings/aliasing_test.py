@@ -12,7 +12,7 @@ from reviewbot.model.ids import short_id
 def find(evidence: Evidence) -> Iterator[Finding]:
     paths = {record.test.id: record.test.lines.path for record in evidence.tests}
     for alias in evidence.aliases:
-        message, situation, advice = _proved(alias, evidence) if alias.fix else _hiding_a_bug(alias)
+        message, situation, advice = _proved(alias, evidence) if alias.fix else _at_head(alias)
         values = None
         if alias.values:
             rows = ("before the call", alias.values[0]), ("at the check", alias.values[1])
@@ -20,7 +20,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             id=short_id("aliasing-test", alias.test),
             kind="aliasing-test",
-            severity="minor" if alias.at_base else "major",
+            severity="minor" if alias.at_base or not alias.is_proved else "major",
             path=paths[alias.test],
             line=alias.line,
             test=alias.test,
@@ -43,7 +43,14 @@ def _proved(alias: Alias, evidence: Evidence) -> tuple[str, str, str]:
     )
 
 
-def _hiding_a_bug(alias: Alias) -> tuple[str, str, str]:
+def _at_head(alias: Alias) -> tuple[str, str, str]:
+    if not alias.is_proved:
+        return (
+            f"As the test runs, both sides of the check are one object, and the call has written to it. So the check "
+            f"holds whatever the call makes of {code(alias.subject, 40)}.",
+            "At head",
+            "Write the expected value out, or compare against a deep copy taken before the call.",
+        )
     return (
         f"Both sides of the check share one object, and the call changes it. With {code(alias.subject, 40)} copied "
         "before the call the test is red at head, so the alias hides a bug that is still there.",

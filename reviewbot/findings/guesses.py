@@ -27,6 +27,8 @@ def is_telling(run: Run, runs: Sequence[Run]) -> bool:
     mutant = run.experiment
     if mutant.kind == "operator":
         return mutant.form == "arithmetic"
+    if mutant.form == "call":  # most conversions and copies only play safe
+        return False
     if mutant.form == "boundary":
         plain_sides = [side for side in re.split("[<>]", mutant.head_text) if "(" not in side]
         return any(_is_a_threshold(word) for side in plain_sides for word in words(side))

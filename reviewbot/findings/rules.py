@@ -17,6 +17,7 @@ from reviewbot.findings import (
     unguarded_change,
     untested_term,
     vacuous_test,
+    weakened_test,
 )
 from reviewbot.findings.rewrites import reads_as_a_refactor
 from reviewbot.model.evidence import ChangeEvidence, Evidence
@@ -43,11 +44,13 @@ def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
     loose: dict[str, Severity] = {run.id: "note" for run in evidence.of_kind("revert") if run.missed}
     for finding in _as_configured(unguarded, whole.severities.get(evidence.project, {})):
         loose |= dict.fromkeys(finding.experiments, finding.severity)
+    weakened = list(weakened_test.find(evidence, whole.intent))
+    vacuous = list(vacuous_test.find(evidence, loose))
     about_tests = (
         *regression.find(evidence),
         *failing_test.find(evidence),
         *aliasing_test.find(evidence),
-        *vacuous_test.find(evidence, loose),
+        *sorted([*weakened, *vacuous], key=lambda finding: SEVERITIES.index(finding.severity)),
         *dead_check.find(evidence),
         *flaky_test.find(evidence),
     )

@@ -53,6 +53,6 @@ def is_proved(run: Run) -> bool:
 
 
 def _is_candidate(run: Run) -> bool:
-    if run.experiment.in_moved_code:
+    if run.experiment.in_moved_code or run.experiment.sampled:
         return False
     return run.missed if run.experiment.kind == "term" else run.experiment.is_mutant and run.outcome.name == "survived"

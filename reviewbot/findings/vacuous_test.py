@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from mutators.prose import code, count
+from mutators.prose import code
 from reviewbot.findings import dead_check
-from reviewbot.findings.wording import inside, places_of, test_name
+from reviewbot.findings.wording import inside, place, places_of, test_name, under
 from reviewbot.model.evidence import Evidence, TestRecord
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import SEVERITIES, Finding, Severity
-from reviewbot.model.ids import short_id
+from reviewbot.model.ids import is_within, short_id
 
+_ANY_ERROR = ("Exception", "BaseException")
 _CROWD = 4  # new tests that run one site, and so are hardly all about it
 
 
@@ -31,8 +32,11 @@ def find(evidence: Evidence, loose: Mapping[str, Severity]) -> Iterator[Finding]
             fault = (
                 _cannot_fail(record, evidence)
                 or _passes_on_old_code(record, met, evidence, loose)
-                or _accepts_anything(record, met)
                 or _mocks_its_subject(record)
+                or _runs_no_production(record, evidence)
+                or _stops_short_of_a_guard(record, met, evidence, loose)
+                or _has_a_check_passed_over(record)
+                or _accepts_anything(record, evidence)
             )
         if fault:
             yield Finding(
@@ -68,7 +72,7 @@ def _cannot_fail(record: TestRecord, evidence: Evidence) -> Fault | None:
         return None
     # A crash under a revert holds that site, whatever became of the checks.
     reverts = {run.id for run in evidence.of_kind("revert", "revert-all")}
-    if any(record.kills.values()) or not reverts.isdisjoint(record.kills):
+    if any(record.kills.values()) or not reverts.isdisjoint(record.kills) or record.conduct.can_fail:
         return None
     # A check that does not run at head may run under an experiment, so all of those must have been tried.
     unproved = not record.probed and not all(check.dead for check in dead)
@@ -97,9 +101,21 @@ def _passes_on_old_code(
         "passes on the old code too",
         f"It runs the change at {sites} and stays green with every site put back to the merge base. No other test "
         f"holds {'that site' if len(reverts) == 1 else 'those sites'} either.",
-        "Give it an input on which the old and the new code differ, and check the result.",
+        _advice_on_old_code(record, reverts),
         (*(run.id for run in reverts), *(run.id for run in evidence.of_kind("revert-all"))),
     )
+
+
+def _advice_on_old_code(record: TestRecord, reverts: list[Run]) -> str:
+    """Say whether the input or the check is at fault, as far as that is known."""
+    witnesses = [run.effect.witness for run in reverts if run.effect.witness]
+    if own := [witness for witness in witnesses if is_within(witness.test, record.test.id)]:
+        return f"Its input is right: {own[0].aspect} differs after {code(own[0].call)}. Check that."
+    if dead := dead_check.dead_checks(record):
+        return dead_check.advice(dead)
+    if all(run.effect.gap == "no-input" or run.outcome.name == "uncovered" for run in reverts):
+        return "Give it an input on which the old and the new code differ."
+    return "Check something that the old code gets wrong. If it gets nothing wrong on this input, change the input."
 
 
 def _has_a_closer_test(record: TestRecord, evidence: Evidence) -> bool:
@@ -126,21 +142,69 @@ def _is_about_something_else(record: TestRecord, reverts: list[Run], evidence: E
     return any(lines and addition.contains(lines) for lines in killed for addition in in_use)
 
 
-def _accepts_anything(record: TestRecord, met: list[Run]) -> Fault | None:
-    survivors = [run for run in met if run.outcome.name == "survived"]
-    only_additions = all(run.experiment.is_mutant for run in met)
-    if not (record.probed and record.test.checks and survivors and only_additions) or any(record.kills.values()):
+def _runs_no_production(record: TestRecord, evidence: Evidence) -> Fault | None:
+    if not record.conduct.runs_no_production:
         return None
-    if _only_touched(record):
+    from_outside = [run for run in evidence.of_kind("revert") if run.id in record.kills and not run.outcome.holds]
+    if from_outside:
+        why = f"It turns red with {places_of(from_outside)} put back without running that code, so it holds nothing."
+    elif record.test.expects_errors:
+        why = "The error that it expects comes before the call, as from a misspelt name or argument."
+    else:
+        why = "It checks only its own code, a mock or a library, so no fault in the product can make it fail."
+    advice = "Call the real code, and check what it does."
+    if record.test.expects_errors:
+        advice = "Expect the exact error, and mend the call until it reaches the code."
+    return Fault("minor", "runs no production code", why, advice, tuple(run.id for run in from_outside))
+
+
+def _stops_short_of_a_guard(
+    record: TestRecord, met: list[Run], evidence: Evidence, loose: Mapping[str, Severity]
+) -> Fault | None:
+    """Find a test that expects the error of an added guard, and gets it from old code instead."""
+    expected = set(record.test.expects_errors)
+    if record.under_revert_all != "green" or _only_touched(record):
         return None
-    first = survivors[0].experiment
+    guards = {site.key for site in evidence.sites if site.raises and expected & {site.raises, *_ANY_ERROR}}
+    entered = {run.experiment.place for run in met}
+    for run in evidence.of_kind("revert"):
+        is_its_guard = not guards.isdisjoint(run.experiment.decides) and run.experiment.place in entered
+        if is_its_guard and loose.get(run.id, "note") != "note":
+            return Fault(
+                loose[run.id],
+                "does not reach the new guard",
+                f"It expects an error{inside(run.experiment)}, and gets one on the old code too. So that error is "
+                f"not from the guard at {place(run.experiment)}, which no test holds.",
+                "Give it an input that only the new guard refuses, and check which error comes.",
+                (run.id,),
+            )
+    return None
+
+
+def _has_a_check_passed_over(record: TestRecord) -> Fault | None:
+    if not record.passed_over:
+        return None
     return Fault(
         "minor",
-        "does not check the new code that it runs",
-        f"It runs the lines of {count(len(met), 'experiment')}, and none of them makes one of its checks fail. For "
-        f"example, it stays green with {first.action}{inside(first)}.",
-        "Check the value that the code should give.",
-        tuple(run.id for run in survivors),
+        "passes on the old code, where its check is passed over",
+        f"The check {code(record.passed_over[0].text, 70)} runs at head. With every site put back it never runs, and "
+        "the test stays green.",
+        "Check after the call that this branch was taken, for example by collecting what arrives and comparing it.",
+    )
+
+
+def _accepts_anything(record: TestRecord, evidence: Evidence) -> Fault | None:
+    """Find a test whose checks no mutant fails. A crash under a revert holds that site, and is enough."""
+    reverts = {run.id for run in evidence.of_kind("revert", "revert-all")}
+    if not record.conduct.accepts or any(record.kills.values()) or not reverts.isdisjoint(record.kills):
+        return None
+    accepted = evidence.by_id()[record.conduct.accepts]
+    return Fault(
+        "minor",
+        "does not check the code that it runs",
+        f"No edit of that code makes one of its checks fail. It even stays green with {under(accepted.experiment)}.",
+        "Check the exact value that the code should give, written out and not taken from the code itself.",
+        (accepted.id,),
     )
 
 

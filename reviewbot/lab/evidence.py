@@ -1,18 +1,22 @@
 """Puts a plan and what the stages returned together as evidence."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
+from mutators.model import Check
 from mutators.prose import count, listing
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.measure import Effects
 from reviewbot.lab.outcomes.state import Outcomes
 from reviewbot.lab.plan import Plan
+from reviewbot.lab.tests.aliasing import Aliases
 from reviewbot.lab.tests.can_fail import Probes
+from reviewbot.lab.tests.conduct import Conducts
 from reviewbot.lab.tests.records import record_of
 from reviewbot.lab.tests.set_aside import SetAsideTests, look_at_set_aside
-from reviewbot.model.evidence import Alias, Evidence, Problem, Regression, Suite
+from reviewbot.lab.tests.weakened import TouchedTests
+from reviewbot.model.evidence import Conduct, Evidence, Problem, Regression, Suite, TestRecord
 from reviewbot.model.experiment import OUT_OF_TIME, Experiment, Failure, Outcome, Run
 from reviewbot.model.ids import TestId
 
@@ -35,8 +39,17 @@ class TestResults:
     failing: tuple[Failure, ...] = ()
     regressions: tuple[Regression, ...] = ()
     held_beyond_the_sites: tuple[TestId, ...] = ()
-    aliases: tuple[Alias, ...] = ()
+    touched: TouchedTests = field(default_factory=TouchedTests)
+    aliases: Aliases = field(default_factory=Aliases)
     probes: Probes | None = None
+    conducts: Conducts = field(default_factory=Conducts)
+    passed_over: Mapping[TestId, tuple[Check, ...]] = field(default_factory=dict)
+    hold_nothing: frozenset[str] = frozenset()  # ids of experiments
+    sampled_runs: tuple[Run, ...] = ()
+
+    @property
+    def sampled(self) -> tuple[Experiment, ...]:
+        return tuple(dict.fromkeys((*self.touched.sampled, *self.aliases.sampled, *self.conducts.sampled)))
 
 
 def planned_only(plan: Plan, reason: str | None = None) -> Evidence:
@@ -62,13 +75,17 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
     probes = None if outcomes.pending else tests.probes
     bodies = [addition.body for addition in plan.analysis.additions if addition.body and baseline.has_green_tests]
     unrun = [body for body in bodies if baseline.is_exact([body]) and not baseline.covering([body])]
+    sampled = {run.id: run for run in tests.sampled_runs}
     set_aside = look_at_set_aside(plan, baseline, runs, unrun, tests.failing)
     return replace(
         planned_only(plan),
         unrun_additions=tuple(body for body in unrun if body not in set_aside.may_run),
-        runs=tuple(_with_doubt(run, baseline, set_aside) for run in runs),
-        tests=tuple(record_of(test, baseline, runs, probes) for test in plan.new_tests),
-        aliases=tests.aliases,
+        runs=tuple(_with_doubt(run, baseline, set_aside, tests) for run in runs),
+        tests=tuple(_with_conduct(record_of(test, baseline, runs, probes), tests) for test in plan.new_tests),
+        aliases=tests.aliases.found,
+        sampled=tuple(sampled.get(mutant.id) or _skipped(mutant, OUT_OF_TIME) for mutant in tests.sampled),
+        touched=tests.touched.tests,
+        old_tests_patch=tests.touched.patch,
         regressions=tests.regressions,
         suite=Suite(
             project=plan.project.folder,
@@ -98,7 +115,14 @@ def _runs(plan: Plan, outcomes: Outcomes, effects: Effects) -> Iterator[Run]:
         yield replace(run, effect=effects[run.experiment]) if run.missed and run.experiment in effects else run
 
 
-def _with_doubt(run: Run, baseline: Baseline, set_aside: SetAsideTests) -> Run:
+def _with_conduct(record: TestRecord, tests: TestResults) -> TestRecord:
+    conduct = tests.conducts.by_test.get(record.test.id, Conduct())
+    return replace(record, conduct=conduct, passed_over=tests.passed_over.get(record.test.id, ()))
+
+
+def _with_doubt(run: Run, baseline: Baseline, set_aside: SetAsideTests, tests: TestResults) -> Run:
+    if run.id in tests.hold_nothing:
+        return replace(run, outcome=replace(run.outcome, holds=False))
     if run.outcome.name != "uncovered":
         return run
     unsure = bool(baseline.untraced) or not set_aside.may_run.isdisjoint(run.experiment.reach)

@@ -17,9 +17,12 @@ from reviewbot.lab.outcomes.schedule import next_experiments, run_experiments, t
 from reviewbot.lab.outcomes.state import Outcomes
 from reviewbot.lab.tests.aliasing import prove_aliases
 from reviewbot.lab.tests.can_fail import probe_new_tests
+from reviewbot.lab.tests.conduct import watch_new_tests
 from reviewbot.lab.tests.failing import find_failing_tests
 from reviewbot.lab.tests.old_files import held_beyond_the_sites
 from reviewbot.lab.tests.regressions import find_regressions
+from reviewbot.lab.tests.unrun import checks_passed_over, kills_that_hold_nothing
+from reviewbot.lab.tests.weakened import run_old_tests
 from reviewbot.lab.trust import check_in_parallel
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.ids import TestId
@@ -41,13 +44,20 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
             hidden = outcomes.baseline.trust.red - at_head.trust.red
             outcomes, tests = _look_into_red_tests(lab, outcomes, tests, hidden)
 
-            # What is each new test worth?
+            # What did the change do to the old tests, and what is each new one worth?
             baseline, runs = outcomes.baseline, outcomes.runs
+            tests = replace(tests, touched=run_old_tests(lab, baseline))
             tests = replace(tests, held_beyond_the_sites=held_beyond_the_sites(pool, baseline, plan, runs))
             stage("Trying snapshots in the new tests")
             tests = replace(tests, aliases=prove_aliases(pool, baseline, plan, runs, lab.scratch))
             stage("Checking that each new test can fail")
-            tests = replace(tests, probes=probe_new_tests(pool, baseline, plan, runs))
+            tests = replace(tests, probes=(probes := probe_new_tests(pool, baseline, plan, runs)))
+            tests = replace(tests, conducts=watch_new_tests(pool, baseline, plan, runs, probes))
+            tests = replace(tests, passed_over=checks_passed_over(pool, baseline, plan, runs))
+            tests = replace(tests, hold_nothing=kills_that_hold_nothing(pool, baseline, runs))
+            if tests.sampled:  # the mutants beyond the plan that those stages name need a lawful outcome too
+                sampled, _ = _decide_experiments(lab, Outcomes(tests.sampled, baseline), time_share)
+                tests = replace(tests, sampled_runs=sampled.runs)
 
             # What does each survivor change?
             stage("Looking for witnesses and missing tests")

@@ -22,6 +22,7 @@ class Plan:
     new_tests: tuple[NewTest, ...]
     experiments: tuple[Experiment, ...]  # in the order of their worth: reverts, terms, operators
     share: tuple[Experiment, ...]  # those of them that fall to this shard
+    leads: bool = True  # this is the first shard, or the only one, and does the work that is not shared out
 
     @property
     def head(self) -> Tree:
@@ -60,9 +61,9 @@ def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
         reverts.append(_revert_all(project, analysis))
     moved = moved_lines(sources.production)
     terms_first = sorted(analysis.mutants, key=lambda mutant: mutant.kind != "term")
-    experiments = (*reverts, *(unless_suppressed(_mutation(sources.head, mutant, moved)) for mutant in terms_first))
+    experiments = (*reverts, *(unless_suppressed(mutation(sources.head, mutant, moved)) for mutant in terms_first))
     share = _share_of_shard(experiments, analysis.bodies, *shard)
-    return Plan(project, analysis, mutators.read_tests(sources), experiments, share)
+    return Plan(project, analysis, mutators.read_tests(sources), experiments, share, shard[0] == 1)
 
 
 def with_needed(analysis: Analysis, sites: Iterable[Site]) -> list[Site]:
@@ -139,7 +140,7 @@ def _revert_all(project: Project, analysis: Analysis) -> Experiment:
     )
 
 
-def _mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]]) -> Experiment:
+def mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]] = ()) -> Experiment:
     lines = mutant.lines
     return Experiment(
         id=short_id(mutant.kind, mutant.key),

@@ -1,7 +1,7 @@
 """The pool owns the copies and the threads: it gives each run a free copy, and spreads work over the workers."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from queue import LifoQueue
@@ -9,9 +9,10 @@ from typing import TypeVar
 
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
+from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.observing import Observer
-from reviewbot.runners.protocol import Session
+from reviewbot.runners.protocol import Session, Trace
 from reviewbot.runners.scenario import Build, Result, Scenario, SomeTests
 
 Item = TypeVar("Item")
@@ -70,6 +71,16 @@ class Pool:
         if self._on_result:
             self._on_result(scenario, result)
         return result
+
+    def trace(self, edits: Edits, tests: Sequence[TestId]) -> Mapping[TestId, Trace]:
+        if not tests:
+            return {}
+        with self.copy() as copy:
+            return self._session.trace(edits, tests, copy)
+
+    def collect(self, edits: Edits) -> Mapping[TestId, TestId]:
+        with self.copy() as copy:
+            return self._session.collect(edits, copy)
 
     def map(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
         with self._threads(self.width) as threads:

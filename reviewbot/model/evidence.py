@@ -5,13 +5,22 @@ from typing import Literal
 
 from msgspec import Struct
 
-from mutators.model import Addition, Check, Lines, NewTest, Site, Unanalysed
+from mutators.model import Addition, Check, Lines, NewTest, OldTest, Site, Unanalysed
 from reviewbot.model.change import Claim, Intent, Suppressor
 from reviewbot.model.experiment import ExperimentKind, Failure, Run
 from reviewbot.model.finding import Severities
 from reviewbot.model.ids import TestId
 
 AtHead = Literal["green", "red", "flaky", "skipped", "not run"]
+Fate = Literal[  # what the change does to an old test
+    "skips",
+    "expects to fail",
+    "deselects",
+    "deletes",
+    "loosens",  # so that it passes on the old and the new code alike
+    "changes",  # so that it expects what the new code does
+    "edits",  # and its old version passes too
+]
 Stop = Literal[  # what keeps a test from passing
     "collection",  # its file or package could not be imported or built
     "set-up",  # a fixture or the like failed, before or after it
@@ -59,6 +68,17 @@ class Suite(Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
+class Conduct:
+    """This is what a new test did when it was traced and met a sample of mutants. The defaults say nothing."""
+
+    runs_no_production: bool = False
+    can_fail: bool = False  # a sampled mutant made a check of it fail
+    accepts: str | None = None  # if none did: the id of an emptied body or a wrong value that it stays green with
+    catches: str | None = None  # where only tests change: the id of a mutant that a check of it catches
+    is_sole_catcher: bool = False  # no older test catches that one
+
+
+@dataclass(frozen=True)
 class TestRecord:
     """This is how a new test behaved, over all its parameters."""
 
@@ -70,6 +90,21 @@ class TestRecord:
     kills: dict[str, bool] = field(default_factory=dict)  # by experiment id: whether one of its checks failed
     under_revert_all: Literal["green", "red"] | None = None
     probed: bool = False  # it met every experiment that it runs, or one made a check of it fail
+    conduct: Conduct = Conduct()
+    passed_over: tuple[Check, ...] = ()  # the checks that run at head and not on the old code, where it is green
+
+
+@dataclass(frozen=True)
+class TouchedTest:
+    """The old version of this test is red on the head's code, or kills a mutant that the suite now lets through."""
+
+    old: OldTest
+    case: TestId  # at the merge base, with its parameters
+    lines: Lines  # at head: its successor, or where it stood
+    fate: Fate
+    failure: Failure | None = None
+    sites: tuple[str, ...] = ()  # the fewest whose revert turns it green
+    lost: str | None = None  # the id of that mutant
 
 
 @dataclass(frozen=True)
@@ -84,6 +119,7 @@ class Alias:
     values: tuple[str, str] | None  # before the call, and at the check
     at_base: bool  # the test had this check at the merge base
     rank: int  # of the repair among the test's candidates
+    is_proved: bool = True  # else all that was seen is that the call wrote to the one object on both sides
 
 
 @dataclass(frozen=True)
@@ -106,7 +142,10 @@ class Evidence:
     unrun_additions: tuple[Lines, ...] = ()
     planned: tuple[str, ...] = ()  # the ids of all experiments; a shard has runs of only some
     runs: tuple[Run, ...] = ()
+    sampled: tuple[Run, ...] = ()  # of the mutants beyond the plan that some evidence on a test names
     tests: tuple[TestRecord, ...] = ()
+    touched: tuple[TouchedTest, ...] = ()
+    old_tests_patch: str = ""  # gives the head the tests of the merge base
     aliases: tuple[Alias, ...] = ()
     regressions: tuple[Regression, ...] = ()
     suite: Suite | None = None
@@ -132,7 +171,7 @@ class Evidence:
         return [test for test in self.set_aside if run.id in test.may_hold]
 
     def by_id(self) -> dict[str, Run]:
-        return {run.id: run for run in self.runs}
+        return {run.id: run for run in (*self.runs, *self.sampled)}
 
 
 @dataclass(frozen=True)

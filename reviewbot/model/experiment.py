@@ -37,6 +37,7 @@ class Experiment:
     decides: tuple[str, ...] = ()  # those of `sites` that no smaller revert puts back
     skip: str | None = None  # prose: why it is not to be run
     in_moved_code: bool = False
+    sampled: bool = False  # it was made to judge a test, in any code that the test runs, and says nothing of the change
 
     @property
     def place(self) -> Place:
@@ -76,6 +77,7 @@ class Outcome:
     by_chance: bool = False  # another run may give another outcome
     used_random: bool = False  # its tests drew random numbers
     coverage_missed: bool = False  # coverage did not foresee its killer, and may be as wrong about its neighbours
+    holds: bool = True  # False for a kill by tests that never run the edit, as by reading the source
     unsure: bool = False  # it is `uncovered`, but a test that was set aside or not fully traced may run it
     untried: tuple[TestId, ...] = ()  # tests that run the edit, and that were left for the run of the whole suite
     passed: tuple[TestId, ...] = ()  # the new tests that were seen to stay green under a revert

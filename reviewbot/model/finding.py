@@ -15,6 +15,7 @@ FindingKind = Literal[
     "unguarded-change",
     "untested-term",
     "uncovered-code",
+    "weakened-test",
     "failing-test",
     "regression",
     "flaky-test",

@@ -36,6 +36,8 @@ class ReportedExperiment(Struct, frozen=True, kw_only=True):
     confirmed: bool = False  # seen in a new process, on real files, against the whole suite
     gap: Gap | None = None  # None where it could not be observed
     witness: Witness | None = None
+    holds: bool = True  # False for a kill by tests that never run the edit, as by reading the source
+    sampled: bool = False  # made to judge a test, in any code that it runs; it says nothing of the change
 
 
 class ReportedSite(Struct, frozen=True, kw_only=True):
@@ -60,6 +62,18 @@ class ReportedNewTest(Struct, frozen=True, kw_only=True):
     under_revert_all: Literal["green", "red"] | None = None
     runs: tuple[str, ...] = ()  # the reverts whose sites it runs
     kills: tuple[str, ...] = ()  # every revert that turns it red, and the other experiments that it was seen to kill
+    sole_catch: str | None = None  # one of `kills` that no older test kills
+
+
+class BehaviourChange(Struct, frozen=True, kw_only=True):
+    """A test that expected one thing at the merge base, and expects another now."""
+
+    test: str
+    path: str
+    line: int
+    expected: str  # code; "" if no single piece of the test says it
+    now: str
+    failure: str  # of its old version on the new code
 
 
 class File(Struct, frozen=True, kw_only=True):
@@ -105,6 +119,8 @@ class Report(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]  # the most severe first
     sites: tuple[ReportedSite, ...] = ()
     new_tests: tuple[ReportedNewTest, ...] = ()
+    behaviour: tuple[BehaviourChange, ...] = ()
+    old_tests: Patch = ""  # gives the head the tests of the merge base, for a `weakened-test` finding
     files: tuple[File, ...] = ()
     suites: tuple[Suite, ...] = ()
     suppressions: tuple[Suppression, ...] = ()

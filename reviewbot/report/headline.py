@@ -12,6 +12,7 @@ from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, tally
 _FAULTS: dict[FindingKind, tuple[str, str]] = {
     "regression": ("a test that passed at the merge base now fails", "{} tests that passed at the merge base now fail"),
     "failing-test": ("a new test fails", "{} new tests fail"),
+    "weakened-test": ("the change weakens a test", "the change weakens {} tests"),
     "unguarded-change": ("no test holds a changed site", "no test holds {} changed sites"),
     "aliasing-test": ("a new test compares an object with itself", "{} new tests compare an object with itself"),
     "vacuous-test": ("a new test proves nothing", "{} new tests prove nothing"),
@@ -39,7 +40,12 @@ def headline(report: Report) -> str:
     if majors:
         return f"Not LGTM, but not blocking: {_fault(report, majors)}"
     proved, unknown = _proved(report), _unknown(report)
-    if proved and not (report.findings or unknown or any(counted.missed for counted in _tallies(report).values())):
+    tallies = _tallies(report).values()
+    if any(counted.decided for counted in tallies):
+        is_all_held = not any(counted.missed for counted in tallies)
+    else:
+        is_all_held = all(test.kills for test in report.new_tests)
+    if proved and is_all_held and not (report.findings or unknown):
         return f"LGTM: {proved}"
     verdict = f"No blockers, {_finding_counts(report)}" if report.findings else "No blockers"
     if not proved:
@@ -119,7 +125,11 @@ def _tallies(report: Report) -> dict[str, Tally]:
 def _proved(report: Report) -> str:
     """Say what the tests hold, or return "" if no experiment had a result."""
     shares = [_held(counted, noun) for noun, counted in _tallies(report).items() if counted.decided]
-    return f"the tests hold {' and '.join(shares)}" if shares else ""
+    if shares:
+        return f"the tests hold {' and '.join(shares)}"
+    if able := sum(bool(test.kills) for test in report.new_tests):
+        return f"{_share(able, len(report.new_tests), 'new test')} can fail"
+    return ""
 
 
 def _unknown(report: Report) -> list[str]:

@@ -99,6 +99,7 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
         folded=[finding for finding in in_full if finding.severity != "major" and fold],
         listed=listed,
         findings_left_out=len(findings) - len(in_full) - len(listed),
+        behaviour=wording.behaviour(report)[: limits.caveats],
         tables=shown_tables,
         caveats=caveats[: limits.caveats],
         caveats_left_out=len(caveats) - len(caveats[: limits.caveats]),

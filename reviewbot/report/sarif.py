@@ -19,6 +19,10 @@ RULES: dict[FindingKind, tuple[str, str]] = {
         "A new test cannot fail, or does not notice the change.",
         "Make it check something that the old code got wrong.",
     ),
+    "weakened-test": (
+        "The change switches off, deletes or loosens a test that it breaks.",
+        "Mend the code, or make the test expect the new behaviour exactly.",
+    ),
     "failing-test": (
         "A new test fails at head.",
         "Mend the code, or the test if it expects the wrong thing.",

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mutators.prose import code, count
-from reviewbot.model.experiment import CAUGHT, MISSED
+from reviewbot.model.experiment import MISSED
 from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, ReportedSite
 from reviewbot.report import wording
-from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, sites_with_reverts, tally
+from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, sites_with_reverts, tally, tone
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,6 @@ def result(experiment: ReportedExperiment) -> str:
     return {"good": "held", "bad": "not held"}.get(tone(experiment), experiment.outcome)
 
 
-def tone(experiment: ReportedExperiment) -> Tone:
-    if experiment.outcome in CAUGHT:
-        return "good"
-    return "bad" if experiment.outcome in MISSED else "neutral"
-
-
 def put_back(site: ReportedSite) -> str:
     """Describe the revert of a site, in words that complete "With ..."."""
     if not site.base_text:
@@ -120,7 +114,10 @@ def _test_row(test: ReportedNewTest, experiments: dict[str, ReportedExperiment],
         row_tone = "bad"
     elif caught or test.under_revert_all == "red":
         row_tone = "good"
-    return Row(name, where, test.under_revert_all or "passes", f"catches {caught}" if caught else "", row_tone)
+    evidence = f"catches {caught}" if caught else ""
+    if sole := experiments.get(test.sole_catch or ""):
+        evidence = f"catches {wording.action(sole)} at {wording.place(sole.path, sole.line)}, which no older test does"
+    return Row(name, where, test.under_revert_all or "passes", evidence, row_tone)
 
 
 def _caught(killed: list[ReportedExperiment]) -> str:

@@ -1,5 +1,6 @@
 """A tally counts the experiments that the tests held and missed."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -22,15 +23,20 @@ class Tally:
 
 
 def tally(experiments: Iterable[ReportedExperiment]) -> Tally:
-    outcomes = [experiment.outcome for experiment in experiments]
-    held = sum(outcome in CAUGHT for outcome in outcomes)
-    missed = sum(outcome in MISSED for outcome in outcomes)
-    return Tally(held, missed, len(outcomes) - held - missed)
+    tones = Counter(map(tone, experiments))
+    return Tally(tones["good"], tones["bad"], tones["neutral"])
+
+
+def tone(experiment: ReportedExperiment) -> Tone:
+    """Tell whether the tests hold an experiment, miss it, or have said nothing of it."""
+    if experiment.outcome in CAUGHT:
+        return "good" if experiment.holds else "bad"
+    return "bad" if experiment.outcome in MISSED else "neutral"
 
 
 def of_kind(report: Report, kind: ExperimentKind) -> list[ReportedExperiment]:
-    """List the experiments of one kind, in the order of the code."""
-    chosen = (experiment for experiment in report.experiments if experiment.kind == kind)
+    """List the experiments of one kind on the change itself, in the order of the code."""
+    chosen = (experiment for experiment in report.experiments if experiment.kind == kind and not experiment.sampled)
     return sorted(chosen, key=lambda experiment: (experiment.path or "", experiment.line or 0))
 
 

@@ -33,10 +33,11 @@ def print_report(report: Report, verbose: bool = False) -> None:
         screen.line()
         _print_problem(screen, problem)
     left_out = _print_findings(screen, report.findings, verbose)
+    _print_list(screen, "Behaviour that changed", wording.behaviour(report))
     for table in tables.all_tables(report, operators=verbose):
         if table.rows:
             left_out |= _print_table(screen, table, verbose)
-    _print_caveats(screen, report)
+    _print_list(screen, "Caveats", wording.caveats(report))
     if left_out:
         screen.line()
         screen.paragraph(screen.prose("`--verbose` shows every finding and row in full.", "dim"))
@@ -65,7 +66,7 @@ def print_plan(report: Report) -> None:
         _print_heading(screen, f"New tests: {len(report.new_tests)}")
     for test in report.new_tests:
         screen.paragraph(Text(one_line(test.id)), 2)
-    _print_caveats(screen, report)
+    _print_list(screen, "Caveats", wording.caveats(report))
 
 
 def print_error(error: ReviewbotError) -> None:
@@ -178,11 +179,11 @@ def _print_row(screen: Screen, row: tables.Row, result_width: int) -> None:
         screen.paragraph(beside, 2, label)
 
 
-def _print_caveats(screen: Screen, report: Report) -> None:
-    if caveats := wording.caveats(report):
-        _print_heading(screen, "Caveats")
-    for caveat in caveats:
-        screen.paragraph(screen.prose(caveat), 2, Text("- "))
+def _print_list(screen: Screen, title: str, sentences: list[str]) -> None:
+    if sentences:
+        _print_heading(screen, title)
+    for sentence in sentences:
+        screen.paragraph(screen.prose(sentence), 2, Text("- "))
 
 
 def _print_heading(screen: Screen, title: str) -> None:

@@ -50,6 +50,8 @@ def action(experiment: ReportedExperiment) -> str:
 def evidence(experiment: ReportedExperiment) -> str:
     """Say what the tests made of an experiment."""
     match experiment.outcome:
+        case "killed" if not experiment.holds:
+            return f"red only in {_short_names(experiment.killed_by)}, without running it"
         case "killed":
             return f"red: {_short_names(experiment.killed_by)}" if experiment.killed_by else "red"
         case "timeout":
@@ -68,6 +70,18 @@ def evidence(experiment: ReportedExperiment) -> str:
 
 def _short_names(tests: Sequence[str]) -> str:
     return listing(list(dict.fromkeys(map(short_name, tests))), most=2)
+
+
+def behaviour(report: Report) -> list[str]:
+    """Say for each test that now expects something else what it expected before."""
+    sentences = []
+    for change in report.behaviour:
+        name = code(short_name(change.test))
+        if change.expected:
+            sentences.append(f"{name} expected {code(change.expected)} and now expects {code(change.now)}.")
+        else:
+            sentences.append(f"{name} was rewritten. Its old version now fails with {code(change.failure, 160)}.")
+    return sentences
 
 
 def caveats(report: Report) -> list[str]:

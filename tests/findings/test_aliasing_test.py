@@ -60,6 +60,34 @@ def test_an_alias_that_hides_a_live_bug_has_no_fix():
     assert finding["values"]["rows"] == [["before the call", "['b', 'a']"], ["at the check", "['a', 'b']"]]
 
 
+def test_an_alias_that_no_planned_mutant_shows_is_proved_by_a_wrong_value():
+    code = (
+        "def whole(grams):\n    for at, value in enumerate(grams):\n        grams[at] = int(value)\n    return grams\n"
+    )
+    test = """
+    from scale import whole
+
+
+    def test_values_are_kept():
+        grams = [250.0, 40.0]
+        assert whole(grams) == grams
+        assert {type(value) for value in grams} == {int}
+    """
+    review = scripted.review({}, {"scale.py": code, "test_scale.py": test})
+    (finding,) = review.findings("aliasing-test")
+    (proof,) = [run for run in review.report["experiments"] if run["id"] == finding["experiments"][0]]
+
+    assert (finding["severity"], proof["sampled"], proof["outcome"]) == ("major", True, "survived")
+
+
+def test_comparing_an_object_with_itself_after_the_call_wrote_to_it_is_minor_without_proof():
+    code = "def tidy(words):\n    words.sort()\n    return words\n"
+    test = "from lib import tidy\n\n\ndef test_tidy():\n    words = ['b', 'a']\n    assert tidy(words) == words\n"
+    (finding,) = scripted.review({}, {"lib.py": code, "test_lib.py": test}).findings("aliasing-test")
+
+    assert (finding["severity"], finding["fix"]) == ("minor", None)
+
+
 def test_a_value_that_is_only_passed_through_is_no_alias():
     test = """
     from box import unwrap

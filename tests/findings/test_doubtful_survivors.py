@@ -42,7 +42,7 @@ TERMS = {
     "none_check": ("return o.text is not None and o.text == 'b'", False, 0),
     "type_check": ("return isinstance(o.text, str) and o.text == 'b'", False, 0),
     "fallback": ("return list(o.text or ())", ["a"], 0),
-    "way_out": ("if not o.rows:\n    return []\nreturn sorted(o.rows)", [], 0),
+    "way_out": ("if not o.rows:\n    return []\nreturn o.rows * 2", [], 0),
     "edge": ("return o.n > 0", True, 0),
     "order": ("return o.n > len(o.text)", True, 0),
     "label": ("return len(dict.fromkeys('ab', 'name'))", 2, 0),

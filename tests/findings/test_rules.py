@@ -165,6 +165,20 @@ def test_a_new_test_gets_one_finding_for_its_worst_fault(test, expected):
     assert [(kind, severity) for kind, severity, _ in review.summary()] == expected
 
 
+@pytest.mark.parametrize(
+    ("effect", "advice"),
+    [
+        (SEEN, "Its input is right: the result differs after `f(1)`. Check that."),
+        (Effect("no-input"), "Give it an input on which the old and the new code differ."),
+    ],
+)
+def test_the_advice_on_a_test_that_passes_on_the_old_code_fits_the_cause(effect, advice):
+    loose = revert(2, effect=effect)
+    (finding,) = concluded(project(loose, tests=[new_test("test_f", runs=[loose])])).findings("vacuous-test")
+
+    assert finding["advice"] == advice
+
+
 def addition(name, line, **more):
     lines = Lines("lib.py", line, line + 1)
     uses = {"private": False, "used_by_production": True, "used_by_tests": False, "used_without_sites": False}

@@ -1,3 +1,5 @@
+import pytest
+
 from tests import scripted
 
 BASE = {"fare.py": "def fare(stops):\n    return stops * 2\n"}
@@ -84,6 +86,88 @@ def test_a_test_of_new_code_that_accepts_any_result_is_minor_even_if_other_tests
     assert [finding for finding in review.summary() if finding[0] == "vacuous-test"] == [
         ("vacuous-test", "minor", "test_anything")
     ]
+
+
+LIB = "def rent(days):\n    price = 4 * days\n    if days >= 7:\n        price -= 7\n    return price\n"
+OLD_TEST = {"lib.py": LIB, "test_old.py": "import lib\n\n\ndef test_two_days():\n    assert lib.rent(2) == 8\n"}
+
+
+def added(*lines):
+    return {"test_new.py": "import lib\n\n\ndef test_new():\n    " + "\n    ".join(lines) + "\n"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "title"),
+    [
+        (["expected = lib.rent(10)", "assert lib.rent(10) == expected"], "does not check the code that it runs"),
+        (["assert lib.rent(10) != -1"], "does not check the code that it runs"),
+        (["rent = lambda days: 4 * days", "assert rent(2) == 8"], "runs no production code"),
+    ],
+)
+def test_a_change_to_tests_alone_is_judged_by_what_they_do(lines, title):
+    (finding,) = scripted.review(OLD_TEST, added(*lines)).findings()
+    assert (finding["kind"], finding["severity"], finding["title"]) == ("vacuous-test", "minor", f"`test_new` {title}")
+
+
+def test_a_sound_test_of_old_code_is_told_what_only_it_catches():
+    review = scripted.review(OLD_TEST, added("assert lib.rent(7) == 21"))
+    (test,) = review.report["new_tests"]
+    (mutant,) = [run for run in review.report["experiments"] if run["id"] == test["sole_catch"]]
+
+    assert review.headline == "LGTM: the one new test can fail"
+    assert (mutant["outcome"], mutant["sampled"], mutant["line"] in (3, 4)) == ("killed", True, True)
+
+
+def test_a_test_of_a_constant_runs_no_line_and_is_sound():
+    assert scripted.review({**OLD_TEST, "lib.py": f"WEEK = 7\n{LIB}"}, added("assert lib.WEEK == 7")).findings() == []
+
+
+def test_a_kill_by_reading_the_source_holds_nothing():
+    head = {"lib.py": LIB.replace("4 * days", "4 * abs(days)"), **added("assert b'abs' in open('lib.py').read()")}
+    review = scripted.review(OLD_TEST, head)
+    (revert,) = [run for run in review.report["experiments"] if run["kind"] == "revert"]
+
+    assert (revert["outcome"], revert["holds"]) == ("killed", False)
+    assert review.summary() == [("vacuous-test", "minor", "test_new")]
+    assert "the tests hold 0 of 1 changed site" in review.headline
+
+
+def test_a_check_that_the_old_code_passes_over_is_found_beside_a_test_that_holds_the_site():
+    base = {"lib.py": "def send(to, fast):\n    to('start')\n"}
+    tests = """
+    import lib
+
+    def test_branch():
+        def to(word):
+            if word != "start":
+                assert word == "fast"
+        lib.send(to, True)
+
+    def test_all():
+        words = []
+        lib.send(words.append, True)
+        lib.send(words.append, False)
+        assert words == ["start", "fast", "start"]
+    """
+    review = scripted.review(
+        base, {"lib.py": base["lib.py"] + "    if fast:\n        to('fast')\n", "test_lib.py": tests}
+    )
+
+    assert [(finding["test"], "passed over" in finding["title"]) for finding in review.findings("vacuous-test")] == [
+        ("test_lib.py::test_branch", True)
+    ]
+
+
+def test_a_test_that_gets_its_error_from_an_old_guard_is_blamed_although_it_passes_a_held_site():
+    old = "def board(load, pilot):\n    if not pilot:\n        raise ValueError\n    return load\n"
+    new = old.replace("    if not", "    if not load:\n        raise ValueError\n    if not")
+    new = new.replace("    return", "    if load > 400:\n        raise ValueError\n    return")
+    refuses = "def test_{}():\n    with pytest.raises(ValueError):\n        lib.board({})\n\n\n"
+    tests = "import pytest, lib\n\n\n" + refuses.format("empty", "0, 'a'") + refuses.format("heavy", "500, None")
+    base = {"lib.py": old, "test_old.py": "import lib\n\n\ndef test_old():\n    assert lib.board(1, 'a')\n"}
+    (finding,) = scripted.review(base, {"lib.py": new, "test_lib.py": tests}).findings("vacuous-test")
+
+    assert finding["title"] == "`test_heavy` does not reach the new guard"
 
 
 def test_a_fault_that_an_edited_test_already_had_does_not_block():

@@ -21,8 +21,12 @@ REGRESSION = finding(kind="regression", severity="major")
             replace(CLEAN, experiments=(R1, SKIPPED)),
             "No blockers: the tests hold the one changed site tried; 1 changed site not tried",
         ),
-        (replace(CLEAN, experiments=(SKIPPED,)), "No blockers: nothing was proved; 1 changed site not tried"),
-        (replace(CLEAN, experiments=()), "No blockers: there was no experiment to run"),
+        (
+            replace(CLEAN, experiments=(SKIPPED,), new_tests=()),
+            "No blockers: nothing was proved; 1 changed site not tried",
+        ),
+        (replace(CLEAN, experiments=()), "LGTM: both new tests can fail"),
+        (replace(CLEAN, experiments=(), new_tests=()), "No blockers: there was no experiment to run"),
         (
             replace(FAILING, verdict="pass", findings=()),
             "No blockers: the tests hold 1 of 2 changed sites and 1 of 2 terms",
@@ -63,5 +67,5 @@ def test_the_headline_claims_no_more_than_the_report_shows(report, expected):
 
 
 def test_only_a_pass_that_proved_something_looks_good():
-    reports = [CLEAN, FAILING, INCONCLUSIVE, replace(CLEAN, experiments=())]
+    reports = [CLEAN, FAILING, INCONCLUSIVE, replace(CLEAN, experiments=(), new_tests=())]
     assert [verdict_tone(report) for report in reports] == ["good", "bad", "neutral", "neutral"]

@@ -42,6 +42,18 @@ def steps_of(subject: Finding | ReportedExperiment, report: Report) -> list[Step
         if experiment and len(subject.experiments) == 1:
             steps.append(Step(f"The test, with {experiment.action}", (experiment.patch,), subject.test, True))
         return steps
+    if subject.kind == "weakened-test":
+        if experiment and experiment.sampled:
+            return [
+                Step(f"The suite, with {experiment.action}", (experiment.patch,), None, True),
+                Step(
+                    "The test's old version, with the same edit",
+                    (report.old_tests, experiment.patch),
+                    subject.test,
+                    False,
+                ),
+            ]
+        return [Step("The test's old version, on the new code", (report.old_tests,), subject.test, False)]
     if experiment is None:
         if not subject.test:
             raise UsageError(
@@ -49,7 +61,7 @@ def steps_of(subject: Finding | ReportedExperiment, report: Report) -> list[Step
             )
         return [Step("The test at head", (), subject.test, None if subject.kind == "flaky-test" else True)]
     whose = "The test" if subject.test else "The suite"
-    steps = [Step(f"{whose}, with {experiment.action}", (experiment.patch,), subject.test, True)]
+    steps = [Step(f"{whose}, with {experiment.action}", (experiment.patch,), subject.test, experiment.holds)]
     if subject.fix:
         steps.append(Step("The same, with the fix too", (subject.fix, experiment.patch), subject.test, False))
     return steps

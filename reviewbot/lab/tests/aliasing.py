@@ -12,12 +12,17 @@ from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bisection import bisect
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.pool import Pool
+from reviewbot.lab.tests.sample import sample_for, trace_tests, words_at
 from reviewbot.model.evidence import Alias
 from reviewbot.model.experiment import Experiment, Run
 from reviewbot.model.ids import TestId, short_id
 from reviewbot.runners.scenario import Result, SomeTests, WholeSuite
 
 _MOST_REPAIRS = 6  # for one test
+_MOST_SAMPLED_TESTS = 10
+_MUTANTS_OF_A_TEST = 16
+
+BeforeAndAfter = tuple[str, str]  # the subject before the call, and at the check
 
 
 @dataclass(frozen=True)
@@ -37,20 +42,32 @@ class RepairedTest:
         return tuple(replace(edit, text=edit.text.replace(VALUES_FILE, path)) for edit in self.repair.showing_values)
 
 
-def prove_aliases(pool: Pool, baseline: Baseline, plan: Plan, runs: Sequence[Run], scratch: Path) -> tuple[Alias, ...]:
-    """Try the first repair of every test in the same runs, then the second of those still unproved, and so on."""
+@dataclass(frozen=True)
+class Aliases:
+    found: tuple[Alias, ...] = ()
+    sampled: tuple[Experiment, ...] = ()  # the mutants beyond the plan that they name
+
+
+def prove_aliases(pool: Pool, baseline: Baseline, plan: Plan, runs: Sequence[Run], scratch: Path) -> Aliases:
+    """Try the repairs on the planned experiments. Where that proves nothing, look for shared objects at run time."""
     candidates = [repaired for test in plan.new_tests for repaired in _repairs_of(test, baseline, runs, scratch)]
     pool.prepare([edits for repaired in candidates for edits in (repaired.repair.edits, repaired.showing_values)])
-    found: dict[TestId, Alias] = {}
-    for rank in range(_MOST_REPAIRS):
-        unproved = [repaired for repaired in candidates if repaired.rank == rank and repaired.test not in found]
-        aliases = bisect(unproved, partial(_prove_together, pool, baseline, plan.head))
-        found.update((alias.test, alias) for alias in aliases)
-    return tuple(found[test] for test in baseline.cases if test in found)
+    promising = [repaired for repaired in candidates if repaired.repair.own_alias or repaired.let_through]
+    found = _prove_in_turn(pool, baseline, plan, promising)
+    unproved = [repaired for repaired in candidates if repaired.test not in found] if plan.leads else []
+    shared = [pair for turn in _turns(unproved) for pair in bisect(turn, partial(_compare_one_object, pool, baseline))]
+    sampled = _with_sampled_mutants(pool, baseline, plan, [repaired for repaired, _ in shared])
+    by_sample = _prove_in_turn(pool, baseline, plan, sampled)
+    found |= by_sample
+    for repaired, values in shared:
+        if values:
+            found.setdefault(repaired.test, replace(_alias(repaired, values), is_proved=False))
+    named = {key for alias in by_sample.values() for key in alias.experiments}
+    mutants = {mutant.id: mutant for repaired in sampled for mutant in repaired.let_through if mutant.id in named}
+    return Aliases(tuple(found[test] for test in baseline.cases if test in found), tuple(mutants.values()))
 
 
 def _repairs_of(test: NewTest, baseline: Baseline, runs: Sequence[Run], scratch: Path) -> list[RepairedTest]:
-    """Return the repairs of a test that have something to prove."""
     cases = baseline.usable(baseline.green.intersection(baseline.cases[test.id]))
     if not cases or not test.repairs:
         return []
@@ -63,7 +80,67 @@ def _repairs_of(test: NewTest, baseline: Baseline, runs: Sequence[Run], scratch:
     return [
         RepairedTest(test.id, cases, repair, rank, let_through, scratch / f"values-{short_id(test.id, str(rank))}")
         for rank, repair in enumerate(test.repairs[:_MOST_REPAIRS])
-        if repair.own_alias or let_through
+    ]
+
+
+def _turns(candidates: Sequence[RepairedTest]) -> list[list[RepairedTest]]:
+    """Group the first repair of every test, then the second, and so on. Those of one group can share runs."""
+    return [[repaired for repaired in candidates if repaired.rank == rank] for rank in range(_MOST_REPAIRS)]
+
+
+def _prove_in_turn(pool: Pool, baseline: Baseline, plan: Plan, candidates: list[RepairedTest]) -> dict[TestId, Alias]:
+    found: dict[TestId, Alias] = {}
+    for turn in _turns(candidates):
+        unproved = [repaired for repaired in turn if repaired.test not in found]
+        aliases = bisect(unproved, partial(_prove_together, pool, baseline, plan.head))
+        found.update((alias.test, alias) for alias in aliases)
+    return found
+
+
+def _compare_one_object(
+    pool: Pool, baseline: Baseline, candidates: list[RepairedTest]
+) -> list[tuple[RepairedTest, BeforeAndAfter | None]] | None:
+    """Return those whose check has one object on both sides at head, each with the values that the call changed."""
+    edits = tuple(edit for repaired in candidates for edit in repaired.showing_values)
+    if overlap(edits):
+        return None
+    for repaired in candidates:
+        repaired.values_file.write_bytes(b"")
+    cases = baseline.usable(case for repaired in candidates for case in repaired.cases)
+    result = pool.run(SomeTests(edits, cases, keep_going=True, patient=True))
+    if result.status != "finished" or not all(baseline.owner(failure.test) for failure in result.failures):
+        return None
+    shown = [(repaired, _read_values(repaired)) for repaired in candidates]
+    return [
+        (repaired, values if is_same else None)
+        for repaired, (values, is_same) in shown
+        if is_same or repaired.repair.own_alias
+    ]
+
+
+def _with_sampled_mutants(
+    pool: Pool, baseline: Baseline, plan: Plan, candidates: list[RepairedTest]
+) -> list[RepairedTest]:
+    """Give each repair the sampled mutants that its test lets through, such as a wrong value stored in the object."""
+    tests = [test for test in plan.new_tests if any(repaired.test == test.id for repaired in candidates)][
+        :_MOST_SAMPLED_TESTS
+    ]
+    words = {test.id: words_at(plan.head.read(test.lines.path), test.lines) for test in tests}
+    # An emptied body writes nothing, so no snapshot can tell more than the object itself.
+    samples = {
+        test: [mutant for mutant in sample if mutant.form != "body"][:_MUTANTS_OF_A_TEST]
+        for test, sample in sample_for(plan, trace_tests(pool, baseline, tests), words).items()
+    }
+    pool.prepare([mutant.edits for sample in samples.values() for mutant in sample])
+    let_through = {}
+    for test, sample in samples.items():
+        cases = baseline.usable(baseline.green.intersection(baseline.cases[test]))
+        results = pool.map(pool.run, [SomeTests(mutant.edits, cases) for mutant in sample])
+        let_through[test] = tuple(mutant for mutant, result in zip(sample, results, strict=True) if result.green)
+    return [
+        replace(repaired, let_through=let_through[repaired.test])
+        for repaired in candidates
+        if let_through.get(repaired.test)
     ]
 
 
@@ -108,7 +185,8 @@ def _prove_alone(
     is_red, values = _run_showing_values(pool, baseline, repaired, edits)
     if not is_red and not _red_in(_run(pool, baseline, [repaired], edits), baseline, [repaired]):
         return None
-    ids = tuple(experiment.id for experiment in killed)
+    named = killed[:1] if killed[0].sampled else killed  # each sampled mutant costs a run of the suite
+    ids = tuple(experiment.id for experiment in named)
     return repaired, replace(_alias(repaired, values), experiments=ids, fix=patch(head, repaired.repair.edits))
 
 
@@ -118,7 +196,7 @@ def _hidden_bug(pool: Pool, baseline: Baseline, repaired: RepairedTest) -> Alias
     return _alias(repaired, values) if is_red and values else None
 
 
-def _alias(repaired: RepairedTest, values: tuple[str, str] | None) -> Alias:
+def _alias(repaired: RepairedTest, values: BeforeAndAfter | None) -> Alias:
     repair = repaired.repair
     return Alias(repaired.test, repair.line, repair.subject, (), None, values, repair.at_base, repaired.rank)
 
@@ -132,18 +210,25 @@ def _unless_the_suite_breaks(
 
 def _run_showing_values(
     pool: Pool, baseline: Baseline, repaired: RepairedTest, edits: Edits
-) -> tuple[bool, tuple[str, str] | None]:
+) -> tuple[bool, BeforeAndAfter | None]:
     """Return whether a check of the repaired test fails, and the first pair of values that the call changed."""
     repaired.values_file.write_bytes(b"")
     result = pool.run(SomeTests(repaired.showing_values + edits, repaired.cases, patient=True))
-    is_red, before = bool(_red_in(result, baseline, [repaired], by_check=True)), None
+    return bool(_red_in(result, baseline, [repaired], by_check=True)), _read_values(repaired)[0]
+
+
+def _read_values(repaired: RepairedTest) -> tuple[BeforeAndAfter | None, bool]:
+    """Return the first pair of values that the call changed, and whether the check had one object on both sides."""
+    before, changed, is_same = None, None, False
     for line in repaired.values_file.read_text(errors="replace").splitlines():
         moment, _, value = line.partition("\t")
         if moment == "before":
             before = value
+        elif moment == "same":
+            is_same = True
         elif before is not None and value != before:
-            return is_red, (before, value)
-    return is_red, None
+            changed = changed or (before, value)
+    return changed, is_same
 
 
 def _run(pool: Pool, baseline: Baseline, candidates: list[RepairedTest], edits: Edits = ()) -> Result:

@@ -1,0 +1,136 @@
+"""Judges each new test by what it does when it runs, where no planned experiment has made a check of it fail."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
+
+from mutators.model import NewTest
+from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.plan import Plan
+from reviewbot.lab.pool import Pool
+from reviewbot.lab.tests.can_fail import Probes
+from reviewbot.lab.tests.sample import production_lines, sample_for, trace_tests, words_at
+from reviewbot.model.evidence import Conduct
+from reviewbot.model.experiment import Experiment, Run
+from reviewbot.model.ids import TestId
+from reviewbot.runners.protocol import Trace
+from reviewbot.runners.scenario import AllTests, SomeTests
+
+_MOST_TESTS = 40
+_SLOWEST_TEST = 5.0  # seconds, for all its cases
+_MUTANTS_OF_A_TEST = 24
+_SECONDS_FOR_OLDER_TESTS = 20  # of the suite at head, in the search for what only a new test catches
+_MOST_RUNS_OF_OLDER_TESTS = 12
+
+
+@dataclass(frozen=True)
+class Conducts:
+    by_test: Mapping[TestId, Conduct] = field(default_factory=dict)
+    sampled: tuple[Experiment, ...] = ()  # the mutants that they name
+
+
+@dataclass(frozen=True)
+class SampleResult:
+    """This is what came of one test's sample."""
+
+    caught: tuple[Experiment, ...] = ()  # by a check
+    passed: tuple[Experiment, ...] = ()
+    crashed: bool = False
+
+
+def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequence[Run], probes: Probes) -> Conducts:
+    if not plan.leads:
+        return Conducts()
+    tests = _unproved_tests(baseline, plan, decided, probes)
+    traces = trace_tests(pool, baseline, tests)
+    samples = sample_for(
+        plan, traces, {test.id: words_at(plan.head.read(test.lines.path), test.lines) for test in tests}
+    )
+    pool.prepare([mutant.edits for sample in samples.values() for mutant in sample[:_MUTANTS_OF_A_TEST]])
+    traced = [test for test in tests if test.id in traces]
+    # Where only tests change, the sample is all that there is to say what a sound one is worth.
+    tests_alone = not any(experiment.skip is None for experiment in plan.experiments)
+
+    def watch(test: NewTest) -> tuple[Conduct, SampleResult]:
+        result = _try_sample(
+            pool, baseline, test, samples[test.id][:_MUTANTS_OF_A_TEST], enough=3 if tests_alone else 1
+        )
+        is_whole = len(samples[test.id]) <= _MUTANTS_OF_A_TEST or not result.crashed
+        accepted = [mutant.id for mutant in result.passed if mutant.form in ("body", "value")]
+        conduct = Conduct(
+            runs_no_production=_runs_no_production(plan, test, traces[test.id]),
+            catches=result.caught[0].id if result.caught and tests_alone else None,
+            accepts=accepted[0] if accepted and is_whole and not result.caught else None,
+            can_fail=bool(result.caught),
+        )
+        return conduct, result
+
+    watched = dict(zip((test.id for test in traced), pool.map(watch, traced), strict=True))
+    conducts = {test: conduct for test, (conduct, _) in watched.items()}
+    if tests_alone:
+        caught = {test.id: watched[test.id][1].caught for test in traced if not test.edited}
+        for test, mutant in _caught_by_no_older_test(pool, baseline, caught).items():
+            conducts[test] = replace(conducts[test], catches=mutant.id, is_sole_catcher=True)
+    named = {key for conduct in conducts.values() for key in (conduct.catches, conduct.accepts)}
+    sampled = {mutant.id: mutant for sample in samples.values() for mutant in sample if mutant.id in named}
+    return Conducts(conducts, tuple(sampled.values()))
+
+
+def _unproved_tests(baseline: Baseline, plan: Plan, decided: Sequence[Run], probes: Probes) -> list[NewTest]:
+    """Return the tests with a new check, of which none was seen to fail for an edit of code that the test runs."""
+    proved: set[TestId] = set()
+    for run in decided:
+        reach = run.experiment.reach
+        failed = baseline.owners(
+            failure for failure in run.outcome.killers + probes.get(run.id, ()) if failure.by_check
+        )
+        proved |= failed & baseline.covering(reach) if baseline.is_exact(reach) else failed
+    tests = []
+    for test in plan.new_tests:
+        cases = frozenset(baseline.cases[test.id])
+        is_sound_here = cases & baseline.green and len(baseline.usable(cases)) == len(cases)
+        has_new_check = any(not (check.at_base or check.dead) for check in test.checks)
+        if is_sound_here and has_new_check and cases.isdisjoint(proved) and baseline.seconds(cases) <= _SLOWEST_TEST:
+            tests.append(test)
+    return tests[:_MOST_TESTS]
+
+
+def _try_sample(
+    pool: Pool, baseline: Baseline, test: NewTest, sample: Sequence[Experiment], enough: int
+) -> SampleResult:
+    """Run a test under one mutant after another, until `enough` of them have made a check fail."""
+    cases = baseline.usable(baseline.cases[test.id])
+    caught, passed, crashed = [], [], False
+    for mutant in sample:
+        result = pool.run(SomeTests(mutant.edits, cases, keep_going=True))
+        if any(failure.by_check for failure in result.failures):
+            caught.append(mutant)
+        elif result.green:
+            passed.append(mutant)
+        elif result.failures:
+            crashed = True
+        if len(caught) == enough:
+            break
+    return SampleResult(tuple(caught), tuple(passed), crashed)
+
+
+def _runs_no_production(plan: Plan, test: NewTest, trace: Trace) -> bool:
+    if production_lines(plan, trace) or not trace.complete or trace.reads_data or test.reads_production:
+        return False
+    # A test of a helper that the change adds or edits in another file has no production code to run.
+    helpers = [file.path for file in plan.project.sources.tests if file.path != test.lines.path]
+    return not any(trace.lines.get(path) for path in helpers)
+
+
+def _caught_by_no_older_test(
+    pool: Pool, baseline: Baseline, caught: Mapping[TestId, Sequence[Experiment]]
+) -> dict[TestId, Experiment]:
+    """Find for these added tests a mutant that the suite lets through without them, as far as a few runs allow."""
+    added = frozenset(case for test in caught for case in baseline.cases[test])
+    # An emptied body comes first in a sample, and is what older tests are the most likely to catch.
+    in_turn = chain.from_iterable(zip_longest(*(reversed(mutants) for mutants in caught.values())))
+    affordable = min(_MOST_RUNS_OF_OLDER_TESTS, int(_SECONDS_FOR_OLDER_TESTS / max(baseline.survey.seconds, 0.1)))
+    tried = list(dict.fromkeys(mutant for mutant in in_turn if mutant))[:affordable]
+    results = pool.map(pool.run, [AllTests(mutant.edits, baseline.set_aside | added) for mutant in tried])
+    missed = [mutant for mutant, result in zip(tried, results, strict=True) if result.green]
+    return {test: mutant for test, mutants in caught.items() for mutant in reversed(mutants) if mutant in missed}

@@ -1,0 +1,159 @@
+"""Runs the merge base's version of each test that the change touches on the head's code."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from mutators.model import Edit, Edits, Lines, OldTest, OldTests
+from reviewbot.change.patches import patch
+from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.context import Lab
+from reviewbot.lab.plan import Plan
+from reviewbot.lab.tests.lost_kills import find_lost_kills
+from reviewbot.lab.tests.regressions import culprit_sites
+from reviewbot.lab.tests.set_aside import file_that_stops
+from reviewbot.model.evidence import Fate, TouchedTest
+from reviewbot.model.experiment import Experiment, Failure
+from reviewbot.model.ids import TestId, file_of, is_whole_file, is_within
+from reviewbot.runners.scenario import PlainTests, Result, SomeTests
+
+_MOST_SEARCHES = 5  # for the sites that break an old test; each takes several new processes
+
+
+@dataclass(frozen=True)
+class TouchedTests:
+    tests: tuple[TouchedTest, ...] = ()
+    patch: str = ""  # gives the head the old tests
+    sampled: tuple[Experiment, ...] = ()  # the mutants that they name
+
+
+def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
+    plan = lab.plan
+    if not (plan.leads and (plan.project.sources.tests or plan.project.data)):
+        return TouchedTests()
+    old = plan.project.language.mutators().old_tests(plan.project.sources)
+    settings = _put_back(plan, [path for path in plan.project.data if plan.project.is_test_setting(path)])
+    edits = old.edits + settings + _put_back(plan, plan.project.test_data)
+    tests = [*old.tests, *_switched_off_from_afar(lab, baseline, old, edits, has_new_settings=bool(settings))]
+    if not tests:
+        return TouchedTests()
+    lab.listener.stage("Running the old versions of the changed tests")
+    result = lab.pool.run(PlainTests(edits, tuple(test.id for test in tests), keep_going=True))
+    touched: list[TouchedTest] = []
+    for test, failures in _broken(lab, tests, edits, result).items():
+        if found := _judge(lab, baseline, test, failures, edits, search=len(touched) < _MOST_SEARCHES):
+            touched.append(found)
+    red = [failure.test for failure in result.failures]
+    green = [test for test in old.tests if not any(is_within(name, test.id) for name in red)]
+    lost = find_lost_kills(lab, baseline, [test for test in green if _may_have_lost_kills(baseline, test)], edits)
+    for test, mutant in lost.items():
+        fate = _fate_of_definition(plan, baseline, test) or "edits"
+        touched.append(_touched(plan, test, test.id, fate, lost=mutant.id))
+    return TouchedTests(tuple(touched), patch(plan.head, old.edits + settings) if touched else "", (*lost.values(),))
+
+
+def _put_back(plan: Plan, paths: Sequence[str]) -> Edits:
+    """Give these files their text at the merge base. One that was not there is emptied."""
+    base, head = plan.project.sources.base, plan.head
+    base.load(paths)
+    return tuple(Edit(path, 0, len(head.read(path) or b""), base.read(path) or b"") for path in paths)
+
+
+def _switched_off_from_afar(
+    lab: Lab, baseline: Baseline, old: OldTests, edits: Edits, has_new_settings: bool
+) -> list[OldTest]:
+    """Return the untouched tests that do not run at head, where a changed setting or conftest may be the cause."""
+    with_tests = {file_of(test) for test in baseline.tests} | {file_of(test.id) for test in old.tests}
+    has_new_support = any(file.path not in with_tests for file in lab.plan.project.sources.tests)
+    if not (has_new_settings or has_new_support):
+        return []
+    touched = {test.id for test in old.tests}
+    found = []
+    for test, definition in lab.pool.collect(edits).items():
+        is_off = test not in baseline.tests or baseline.tests[test].colour == "skipped"
+        if is_off and definition not in touched and lab.plan.head.read(file_of(test)) is not None:
+            found.append(OldTest(test, Lines(file_of(test), 1, 1), successor=test))
+    return found
+
+
+def _broken(lab: Lab, tests: Sequence[OldTest], edits: Edits, first: Result) -> Mapping[OldTest, list[Failure]]:
+    """Return the old tests that are red on the head's code twice and green at the merge base, with their failures."""
+    red = tuple(dict.fromkeys(failure.test for failure in first.failures if not is_whole_file(failure.test)))
+    were_green = lab.merge_base.passing(red)
+    if not (suspects := tuple(test for test in red if test in were_green)):
+        return {}
+    broken: dict[OldTest, list[Failure]] = {}
+    for failure in lab.pool.run(PlainTests(edits, suspects, keep_going=True), alone=True).failures:
+        owners = [test for test in tests if is_within(failure.test, test.id)]
+        if owners and failure.test in suspects:
+            broken.setdefault(owners[0], []).append(failure)
+    return broken
+
+
+def _judge(
+    lab: Lab, baseline: Baseline, test: OldTest, failures: list[Failure], edits: Edits, search: bool
+) -> TouchedTest | None:
+    """Say what the change did to a test whose old version it breaks. Return None where that needs no mention."""
+    plan = lab.plan
+    switched_off = [(failure, fate) for failure in failures if (fate := _fate_of_case(baseline, failure.test))]
+    failure, fate = switched_off[0] if switched_off else (failures[0], _fate_of_definition(plan, baseline, test))
+    cases = _cases_of(baseline, test)
+    if fate in (None, "deletes") and failure.signature_error:  # what it tested is gone, or has another name
+        return None
+    if not fate and (not cases or not baseline.set_aside.isdisjoint(cases)):  # another finding speaks of a red test
+        return None
+
+    def run_old(scenario: PlainTests) -> Result:
+        return lab.pool.run(PlainTests(scenario.edits + edits, scenario.tests))
+
+    sites = culprit_sites(run_old, plan.analysis, failure.test) if search else []
+    if not fate:
+        old_code = SomeTests(plan.analysis.revert(plan.analysis.sites), baseline.usable(cases), patient=True)
+        is_loosened = bool(sites) and failure.by_check and bool(old_code.tests) and lab.pool.run(old_code).green
+        fate = "loosens" if is_loosened else "changes"
+    return _touched(plan, test, failure.test, fate, failure=failure, sites=tuple(site.key for site in sites))
+
+
+def _fate_of_case(baseline: Baseline, test: TestId) -> Fate | None:
+    """Tell how a test that is still collected under the same id has been switched off, if it has."""
+    owner = baseline.owner(test)
+    if owner is None or baseline.tests[owner].colour != "skipped":
+        return None
+    return "expects to fail" if baseline.tests[owner].stop == "expected failure" else "skips"
+
+
+def _fate_of_definition(plan: Plan, baseline: Baseline, test: OldTest) -> Fate | None:
+    """Tell how a test as a whole has stopped running, if it has."""
+    if test.successor is None:
+        return "deletes"
+    if cases := _cases_of(baseline, test):
+        fates = [_fate_of_case(baseline, case) for case in cases]
+        return fates[0] if all(fates) else None
+    if whole_file := file_that_stops(plan, baseline, file_of(test.successor)):
+        return "skips" if whole_file.colour == "skipped" else None
+    return "deselects"
+
+
+def _cases_of(baseline: Baseline, test: OldTest) -> list[TestId]:
+    successor = test.successor
+    return [case.id for case in baseline.survey.tests if successor and successor in (case.id, case.defined_as)]
+
+
+def _may_have_lost_kills(baseline: Baseline, test: OldTest) -> bool:
+    return bool(test.removed) or baseline.green.isdisjoint(_cases_of(baseline, test))
+
+
+def _touched(
+    plan: Plan,
+    test: OldTest,
+    case: TestId,
+    fate: Fate,
+    failure: Failure | None = None,
+    sites: tuple[str, ...] = (),
+    lost: str | None = None,
+) -> TouchedTest:
+    now = next((new.lines for new in plan.new_tests if new.id == test.successor), None)
+    if now is None:  # it stands where it stood, or where the file now ends
+        length = (plan.head.read(test.lines.path) or b"").count(b"\n")
+        line = max(1, min(test.lines.first, length))
+        now = Lines(test.lines.path, line, line)
+    return TouchedTest(test, case, now, fate, failure, sites, lost)

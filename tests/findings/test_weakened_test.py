@@ -1,0 +1,124 @@
+import pytest
+
+from reviewbot.report.storage import load_report
+from reviewbot.report.wording import behaviour
+from tests import scripted
+
+LIB = "def rent(days):\n    price = 4 * days\n    if days >= 7:\n        price -= 7\n    return price\n"
+BREAKS = {"lib.py": LIB.replace("-= 7", "-= 14")}
+TESTS = """
+import unittest, lib
+
+
+def test_two_days():
+    assert lib.rent(2) == 8
+
+
+def test_week():
+    assert lib.rent(7) == 21
+"""
+WEEK = TESTS[TESTS.index("\n\ndef test_week") :]
+BASE = {"lib.py": LIB, "test_lib.py": TESTS}
+
+
+def edited(old, new):
+    assert old in TESTS
+    return {"test_lib.py": TESTS.replace(old, new)}
+
+
+def weakened(review):
+    return [(finding["severity"], finding["title"]) for finding in review.findings("weakened-test")]
+
+
+@pytest.mark.parametrize(
+    ("tests", "intent", "severity", "verb"),
+    [
+        (edited("def test_week():\n", "def test_week():\n    raise unittest.SkipTest\n"), "other", "major", "skips"),
+        (edited(WEEK, ""), "refactor", "major", "deletes"),
+        (edited(WEEK, ""), "other", "minor", "deletes"),
+        (edited("== 21", "> 0"), "other", "minor", "loosens"),
+    ],
+)
+def test_a_broken_test_is_as_grave_as_what_the_change_did_to_it(tests, intent, severity, verb):
+    review = scripted.review(BASE, {**BREAKS, **tests}, intent)
+
+    assert weakened(review) == [(severity, f"This change {verb} `test_week`, which it breaks")]
+    assert "Putting back `lib.py:4` turns it green" in review.findings("weakened-test")[0]["message"]
+
+
+@pytest.mark.parametrize("name", ["test_week", "test_a_whole_week"], ids=["in place", "renamed"])
+def test_an_exact_value_that_is_changed_on_purpose_is_listed_as_behaviour(name):
+    review = scripted.review(BASE, {**BREAKS, **edited(WEEK, WEEK.replace("21", "14").replace("test_week", name))})
+    (change,) = review.report["behaviour"]
+
+    assert weakened(review) == []
+    assert (change["test"], change["expected"], change["now"]) == (
+        f"test_lib.py::{name}",
+        "lib.rent(7) == 21",
+        "lib.rent(7) == 14",
+    )
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        edited("test_week", "test_seven_days"),
+        {**edited(WEEK, ""), "test_long.py": f"import lib\n{WEEK}"},
+        edited("assert lib.rent(7) == 21", "price = lib.rent(7)\n    assert price == 21"),
+        {"lib.py": "", "test_lib.py": "def test_nothing():\n    pass\n"},
+    ],
+    ids=["renamed", "moved", "respelt", "removed with its feature"],
+)
+def test_an_innocent_edit_of_a_test_draws_nothing(head):
+    review = scripted.review(BASE, head, "refactor")
+    assert (weakened(review), review.report["behaviour"]) == ([], [])
+
+
+@pytest.mark.parametrize(("tests", "verb"), [(edited("== 21", "> 0"), "loosens"), (edited(WEEK, ""), "deletes")])
+def test_a_change_to_tests_alone_is_told_of_the_kills_that_it_loses(tests, verb):
+    review = scripted.review(BASE, tests)
+    (finding,) = review.findings("weakened-test")
+    (mutant,) = [run for run in review.report["experiments"] if run["id"] in finding["experiments"]]
+
+    assert (finding["severity"], finding["title"]) == (
+        "minor",
+        f"This change {verb} `test_week`, and the suite loses a kill",
+    )
+    assert (mutant["outcome"], mutant["confirmed"]) == ("survived", True)
+
+
+def test_deleting_a_test_whose_kills_another_has_too_draws_nothing():
+    base = {
+        **BASE,
+        "test_more.py": f"import lib\n{WEEK.replace('test_week', 'test_again')}    assert lib.rent(6) == 24\n",
+    }
+    assert weakened(scripted.review(base, edited(WEEK, ""))) == []
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [
+        {"pytest.ini": "[pytest]\naddopts = --deselect test_lib.py::test_week\n"},
+        {"conftest.py": "def pytest_collection_modifyitems(items):\n    del items[1]\n"},
+    ],
+    ids=["setting", "conftest"],
+)
+def test_a_broken_test_that_is_deselected_from_afar_blocks_and_can_be_rerun(repo, switch):
+    review = repo.change({**BASE, "pytest.ini": "[pytest]\n"}, {**BREAKS, **switch}).review()
+    assert weakened(review) == [("major", "This change keeps `test_week` from being collected, which it breaks")]
+
+    rerun = repo.reviewbot("rerun", review.findings("weakened-test")[0]["id"])
+    assert (rerun.returncode, "assert 14 == 21" in rerun.stdout) == (0, True)
+
+
+def test_a_changed_row_of_a_table_is_behaviour_and_the_summary_says_so(repo):
+    table = "import pytest, lib\n\n\n@pytest.mark.parametrize('days, price', [(2, 8), (7, {})])\n"
+    table += "def test_rent(days, price):\n    assert lib.rent(days) == price\n"
+    review = repo.change(
+        {**BASE, "test_lib.py": table.format(21)}, {**BREAKS, "test_lib.py": table.format(14)}
+    ).review()
+    (sentence,) = behaviour(load_report(repo.root.parent / "report.json"))
+
+    assert weakened(review) == []
+    assert sentence == "`test_rent` expected `21` and now expects `14`."
+    assert "Behaviour that changed" in review.output
