@@ -20,7 +20,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for test, (first, *others) in by_definition.items():
         record = _record_of(first, evidence)
         who = "It" if first.test == test else test_name(first.test)
-        more = f" So do {count(len(others), 'more case')} of it." if others else ""
+        more = f" The same goes for {count(len(others), 'more case')} of it." if others else ""
         yield Finding(
             id=short_id("failing-test", test),
             kind="failing-test",

@@ -4,7 +4,7 @@ from collections import Counter
 
 from mutators.prose import code, count, listing
 from reviewbot.model.finding import SEVERITIES, Finding, FindingKind
-from reviewbot.model.ids import short_name
+from reviewbot.model.ids import short_name, without_parameters
 from reviewbot.model.report import Report
 from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, tally
 
@@ -85,10 +85,9 @@ def _effort(report: Report) -> str:
 
 def _out_of_sight(report: Report) -> str:
     """Name the first test that cannot run here and may hold the change, unless a problem or a finding does."""
-    named = {finding.test for finding in report.findings}
-    tests = [
-        test for suite in report.suites for test in suite.set_aside_tests if test.may_hold and test.test not in named
-    ]
+    named = {without_parameters(finding.test) for finding in report.findings if finding.test}
+    may_hold = [test for suite in report.suites for test in suite.set_aside_tests if test.may_hold]
+    tests = [test for test in may_hold if without_parameters(test.test) not in named]
     if report.problems or not tests:
         return ""
     more = f" and {count(len(tests) - 1, 'more test')}" if len(tests) > 1 else ""
