@@ -56,7 +56,7 @@ def find(evidence: Evidence, loose: Mapping[str, Severity]) -> Iterator[Finding]
 
 def _never_runs(record: TestRecord) -> Fault | None:
     test = record.test
-    if not test.unrunnable or record.body_ran is not False or record.at_head not in ("green", "not run"):
+    if not test.unrunnable or record.body_ran is not False or record.at_head in ("red", "flaky"):
         return None
     return Fault(
         "minor" if test.unrunnable_at_base else "major",

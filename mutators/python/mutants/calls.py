@@ -9,7 +9,7 @@ from mutators.python.mutants.mutation import Mutation, quote
 from mutators.python.mutants.terms import SCOPING, is_target
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import FileVersion
-from mutators.python.syntax.nodes import Node, children, dotted, holds, last_name
+from mutators.python.syntax.nodes import Node, children, dotted, fingerprint, holds, last_name
 from mutators.python.syntax.queries import is_literal, positional_arguments, reference
 from mutators.python.syntax.scopes import enclosing
 from mutators.python.syntax.source import Source
@@ -40,10 +40,18 @@ def call_terms(file: FileVersion, node: Node) -> Iterator[Mutation]:
     value = _passed_on(file, node) if type(node) is cst.Call else _copied(source, node)
     if value is None or is_literal(value) or type(source.parent(node)) in (cst.Expr, cst.Await) or holds(node, SCOPING):
         return
+    if _rebinds(source.parent(node), value):  # removing the statement is the same edit
+        return
     text = splices.parenthesised_if_needed(source.code(value), value, source, node)
     action = f"{quote(source.code(node))} replaced by {quote(text)}"
     span = source.span(node)
     yield Mutation(node, action, splices.replace(source, span, text), span, form="call", removes_node=False)
+
+
+def _rebinds(statement: Node | None, value: Node) -> bool:
+    """Tell whether a statement assigns to the very value that its call passes on, as `text = text.strip()` does."""
+    targets = statement.targets if type(statement) is cst.Assign else ()
+    return len(targets) == 1 and fingerprint(targets[0].target) == fingerprint(value)
 
 
 def _passed_on(file: FileVersion, call: cst.Call) -> Node | None:

@@ -58,7 +58,7 @@ def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequenc
         is_whole = len(samples[test.id]) <= _MUTANTS_OF_A_TEST or not result.crashed
         accepted = [mutant.id for mutant in result.passed if mutant.form in ("body", "value")]
         conduct = Conduct(
-            runs_no_production=_runs_no_production(plan, test, traces[test.id]),
+            runs_no_production=_runs_no_production(pool, baseline, plan, test, traces[test.id]),
             catches=result.caught[0].id if result.caught and tests_alone else None,
             accepts=accepted[0] if accepted and is_whole and not result.caught else None,
             can_fail=bool(result.caught),
@@ -114,12 +114,16 @@ def _try_sample(
     return SampleResult(tuple(caught), tuple(passed), crashed)
 
 
-def _runs_no_production(plan: Plan, test: NewTest, trace: Trace) -> bool:
+def _runs_no_production(pool: Pool, baseline: Baseline, plan: Plan, test: NewTest, trace: Trace) -> bool:
     if production_lines(plan, trace) or not trace.complete or trace.reads_data or test.reads_production:
         return False
     # A test of a helper that the change adds or edits in another file has no production code to run.
     helpers = [file.path for file in plan.project.sources.tests if file.path != test.lines.path]
-    return not any(trace.lines.get(path) for path in helpers)
+    if any(trace.lines.get(path) for path in helpers):
+        return False
+    # Another test of the same trace may have filled a cache for it.
+    alone = trace_tests(pool, baseline, [test]).get(test.id)
+    return alone is not None and not production_lines(plan, alone)
 
 
 def _caught_by_no_older_test(
