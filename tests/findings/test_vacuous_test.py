@@ -100,6 +100,7 @@ def added(*lines):
     ("lines", "title"),
     [
         (["expected = lib.rent(10)", "assert lib.rent(10) == expected"], "does not check the code that it runs"),
+        (["lib.rent(10)", "assert True"], "does not check the code that it runs"),
         (["assert lib.rent(10) != -1"], "does not check the code that it runs"),
         (["rent = lambda days: 4 * days", "assert rent(2) == 8"], "runs no production code"),
     ],

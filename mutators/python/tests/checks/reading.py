@@ -55,6 +55,10 @@ def read_checks(test: SuiteFunction) -> Reading:
     untraceable = _ENDS_TRACING.search(test.source.code(test.node))
     _read(test, _Route(obstacles=(None,) if may_stop or untraceable else ()), reading)
     reading.checks = _without_repeats(reading.checks)
+    if not reading.checks:
+        # `assert True` is no dead check, as a crash before it may hold a fix. Whether one does is left to the runs.
+        for node in filter(asserted_condition, test.nodes):
+            reading.checks.append((node, replace(_make_check(test, node, None, _Route()), if_unreached=None)))
     return reading
 
 
