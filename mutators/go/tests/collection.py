@@ -3,9 +3,12 @@
 import re
 
 from mutators.go.syntax.declarations import Declaration, members, types
+from mutators.go.syntax.nodes import child
 from mutators.go.syntax.source import find
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.skips import SKIPS
+from mutators.go.tests.tables import EXPECTATION, Located, columns_of
+from mutators.go.tests.values import initial_value
 from mutators.prose import code
 
 _COLLECTED = re.compile(r"(Test|Fuzz|Example)($|[^a-z])")
@@ -53,6 +56,15 @@ def why_unrunnable(function: Declaration, package: PackageUnderTest) -> str | No
     if parameters != ("* testing . T",) or _is_used(function, package):
         return None
     return f"is never called, and `go test` does not run {code(name)}: a test is named `Test` and then a capital letter"
+
+
+def is_unused_table(variable: Declaration, package: PackageUnderTest) -> bool:
+    """Whether a variable at the top level has rows with expected values, and nothing names it."""
+    value = initial_value(variable.node, child(variable.node, "name")) if variable.keyword == "var" else None
+    if not value or value.type != "composite_literal" or variable.name == "_" or variable.name[0].isupper():
+        return False
+    has_expectation = any(map(EXPECTATION.fullmatch, columns_of(Located(variable, value), package)))
+    return has_expectation and not _is_used(variable, package)
 
 
 def _why_no_suite_runs(method: Declaration, package: PackageUnderTest) -> str | None:

@@ -10,7 +10,14 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.source import Source
 from mutators.go.tests.checks.errors import demands_error, rows_demand_error
 from mutators.go.tests.checks.reading import Reader, Reading
-from mutators.go.tests.collection import expected_output, id_of, in_test_file, is_collected, why_unrunnable
+from mutators.go.tests.collection import (
+    expected_output,
+    id_of,
+    in_test_file,
+    is_collected,
+    is_unused_table,
+    why_unrunnable,
+)
 from mutators.go.tests.ginkgo.discovery import new_specs, only_runs_specs
 from mutators.go.tests.index import PackageIndex
 from mutators.go.tests.package import PackageUnderTest
@@ -52,6 +59,10 @@ class _Package:
         yield from new_specs(pairing, self._folder, self._head, self._read)
         kept = {new: old for old, new in pairing.kept if new.folder == self._folder and in_test_file(new)}
         added = [new for new in pairing.added if new.folder == self._folder and in_test_file(new)]
+        for table in (new for new in added if is_unused_table(new, self._head)):
+            yield NewTest(
+                id_of(table), table.source.lines(table.node), (), unrunnable="is a table that nothing ranges over"
+            )
         changed = [new for new, old in kept.items() if _differ(old, new)]
         # A skip in the set-up of a suite edits its tests, and so does a value at the top level those that use it.
         suites = skipped_suites([*added, *changed])

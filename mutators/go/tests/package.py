@@ -19,6 +19,7 @@ class PackageUnderTest:
         self._sources, self._folder, self._base = sources, folder, base
         self._parsed: dict[str, list[Declaration]] = {}
         self._found: dict[str, list[Declaration]] = {}
+        self._with_method: dict[str, list[PackageUnderTest]] = {}
         self._imported: dict[str, PackageUnderTest] = {}
 
     @cached_property
@@ -66,6 +67,15 @@ class PackageUnderTest:
             return None
         folder = posixpath.join(self._sources.project, path[len(module) + 1 :]).rstrip("/")
         return self._imported.setdefault(folder, PackageUnderTest(self._sources, folder))
+
+    def with_method(self, name: str) -> list["PackageUnderTest"]:
+        """Return the repository's packages, outside `vendor`, that declare a method of this name."""
+        if name not in self._with_method:
+            head, header = self._sources.head, re.compile(rb"(?m)^func \(.*\) " + name.encode() + rb"\(")
+            paths = [path for path in head.mentioning([name]) if path.endswith(".go") and "/vendor/" not in f"/{path}"]
+            folders = {posixpath.dirname(path) for path in paths if header.search(head.read(path) or b"")}
+            self._with_method[name] = [PackageUnderTest(self._sources, folder) for folder in sorted(folders)]
+        return self._with_method[name]
 
     def is_production_function(self, source: Source, name: str) -> bool:
         """Whether a call's dotted name, in this file, is that of a function in the module's production code."""

@@ -1,5 +1,6 @@
 """The tables of cases that a test ranges over, and their rows."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from mutators.go.syntax.source import Source, find, parts, statements
 from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.values import initial_value, struct_fields, t_parameters, without_address
 
+EXPECTATION = re.compile(r"(want|expect|Want|Expect)\w*")  # the name of a column
 _MOST_STEPS = 4  # from a loop to the literal that it ranges over, and from a test to the helper with that loop
 
 
@@ -81,7 +83,7 @@ def _tables(
             loop = node.parent or node
             checks = function.receiver or any(contains(loop, use) for use in t_uses)
             if checks and (literal := _literal(Located(function, child(node, "right")), package, given)):
-                yield Table(literal, Located(function, loop), calls, _columns(literal, package))
+                yield Table(literal, Located(function, loop), calls, columns_of(literal, package))
         elif len(calls) < _MOST_STEPS and any(argument in t_uses for argument in arguments(node)):
             for helper in package.helpers(callee(function.source, node), is_method=False)[:1]:
                 if helper.is_function and all(helper.node != call.owner.node for call in calls):
@@ -144,7 +146,7 @@ def row_type(literal: Node) -> Node | None:
     return parts(element)[0] if element and element.type == "pointer_type" else element
 
 
-def _columns(literal: Located, package: PackageUnderTest) -> tuple[str, ...]:
+def columns_of(literal: Located, package: PackageUnderTest) -> tuple[str, ...]:
     source, written = literal.owner.source, row_type(literal.node)
     if written and written.type == "type_identifier":
         if local := literal.owner.scopes.binding(written):

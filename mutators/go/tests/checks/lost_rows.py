@@ -11,12 +11,10 @@ from mutators.go.syntax.platforms import constraint
 from mutators.go.syntax.scopes import Binding
 from mutators.go.syntax.source import find, parts, statements
 from mutators.go.tests.package import PackageUnderTest
-from mutators.go.tests.tables import Table, row_type
+from mutators.go.tests.tables import EXPECTATION, Table, row_type
 from mutators.go.tests.values import initial_value
 from mutators.model import Check
 from mutators.prose import code
-
-_EXPECTATION = re.compile(r"(want|expect|Want|Expect)\w*")
 
 
 def lost_rows(function: Declaration, table: Table, package: PackageUnderTest) -> Iterator[Check]:
@@ -62,7 +60,7 @@ def _unread_columns(function: Declaration, table: Table, variables: list[Binding
     for field in parts(parts(struct)[0]):
         for name in map(source.text, declared_names(field)):
             values = {source.text(row.fields.get(name)) for row in table.rows}
-            if _EXPECTATION.fullmatch(name) and name not in read and values - {"", '""', "nil", "false"}:
+            if EXPECTATION.fullmatch(name) and name not in read and values - {"", '""', "nil", "false"}:
                 reason, advice = "is a column of the table that nothing reads", "Compare the result with it."
                 yield Check(source.lines(field), name, dead=reason, advice=advice)
 

@@ -16,10 +16,10 @@ def never_matches(source: Source, call: Node, package: PackageUnderTest) -> Dead
     given = arguments(call)
     if len(given) < 2 or given[1].type not in STRINGS or given[-1].type == "variadic_argument":
         return None
-    packages = [package, *filter(None, (package.imported(imported.path) for imported in source.imports))]
-    if any(own.declared("AssertNotCalled") for own in packages):
-        return None
     method = source.text(given[1])[1:-1]
+    if any(own.declared(method) for own in package.with_method("AssertNotCalled")):
+        return None  # the mock may have its own, which matches in another way
+    packages = [package, *filter(None, (package.imported(imported.path) for imported in source.imports))]
     recorded = [length for own in packages for length in _recorded(own, method)] or list(_expected(source, method))
     if not recorded or min(recorded) <= len(given) - 2:
         return None

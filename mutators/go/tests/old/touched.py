@@ -58,6 +58,9 @@ class _Change:
             own = [old for old in originals if old.source.path == file.base_path and file.base is not None]
             own.sort(key=lambda old: old.node.start_byte)
             self.sides.update(zip(own, (pair for pair in pairs if pair[0].source.path == file.path), strict=False))
+        edited = [old for old in self.sides if self.is_edited(old)]
+        self._edited_names = {old.name for old in edited}
+        self._edits_only_tests = all(is_collected(old) for old in edited)
         self._package = cache(lambda folder: PackageUnderTest(sources, folder))
 
     def is_edited(self, declaration: Declaration) -> bool:
@@ -90,6 +93,9 @@ class _Change:
         return OldTest(id_of(test), lines, id_of(new), *lost_and_gained(before, [*after, *hooks]))
 
     def _support(self, test: Declaration) -> list[Declaration]:
+        names_another = any(name != test.name and name in test.source.text(test.node) for name in self._edited_names)
+        if self._edits_only_tests and not test.receiver and not names_another:
+            return [test]  # following every name of every test is slow in a large package
         package = self.base.index.package(test.folder)
         first = [found for name in _RUN_FIRST for found in package.named.get(name, ()) if in_test_file(found)]
         if test.receiver:  # the function that runs its suite
@@ -98,7 +104,7 @@ class _Change:
         return list(dict.fromkeys(used for start in (test, *first) for used in self.base.support(start)))
 
     def _reaches_an_edit(self, test: Declaration) -> bool:
-        return any(used in self.sides and self.is_edited(used) for used in self.base.support(test))
+        return any(used in self.sides and self.is_edited(used) for used in self._support(test))
 
     def _may_ask_less(self, declaration: Declaration, own_tables: list[Table]) -> bool:
         if declaration not in self.sides:

@@ -119,3 +119,16 @@ def test_a_misnamed_test_is_not_excused_by_its_name_in_a_message():
 def test_an_example_checks_by_printing():
     [test] = read('func ExampleF() {\nif got != want { fmt.Println("differs") }\n// Output:\n}')
     assert test.checks == ()
+
+
+def test_a_mock_with_its_own_assert_not_called_is_not_judged():
+    own = "package mocks\nfunc (s *Store) Save(id int) {}\nfunc (s *Store) AssertNotCalled(t T, name string) {}"
+    text = file('func TestF(t *testing.T) { store.On("Save", 1); store.AssertNotCalled(t, "Save") }')
+    [test] = read_tests(change({"mocks/store.go": own}, {"p_test.go": text}))
+    assert [check.dead for check in test.checks] == [None]
+
+
+def test_a_table_that_nothing_ranges_over_is_unrunnable():
+    rows = "= []struct{ in, want int }{{1, 2}}\n"
+    tests = read(f"var lost {rows}var used {rows}var data = []int{{1}}\nfunc TestF(t *testing.T) {{ run(used) }}")
+    assert [test.id for test in tests if test.unrunnable] == ["p_test.go::lost"]
