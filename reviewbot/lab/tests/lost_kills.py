@@ -11,8 +11,8 @@ from reviewbot.model.ids import is_within
 from reviewbot.runners.scenario import AllTests, PlainTests, SomeTests
 
 _MOST_TESTS = 8
-_MUTANTS_OF_A_TEST = 10
-_SECONDS_OF_SUITES = 40  # at head, for all tests together; each may have one run of the suite in any case
+_MUTANTS_OF_A_TEST, _MOST_MUTANTS = 10, 32  # each may cost a new process
+_SECONDS_OF_SUITES = 20  # at head, for all tests together; each may have one run of the suite in any case
 
 
 def find_lost_kills(lab: Lab, baseline: Baseline, tests: Sequence[OldTest], edits: Edits) -> dict[OldTest, Experiment]:
@@ -22,14 +22,17 @@ def find_lost_kills(lab: Lab, baseline: Baseline, tests: Sequence[OldTest], edit
     traces = {test.id: merged(trace for case, trace in by_case.items() if is_within(case, test.id)) for test in tests}
     words = {test.id: words_at(plan.project.sources.base.read(test.lines.path), test.lines) for test in tests}
     samples = sample_for(plan, {test: trace for test, trace in traces.items() if trace.passed}, words)
-    pool.prepare([mutant.edits for sample in samples.values() for mutant in sample[:_MUTANTS_OF_A_TEST]])
+    most = min(_MUTANTS_OF_A_TEST, _MOST_MUTANTS // max(len(samples), 1))
+    pool.prepare([mutant.edits for sample in samples.values() for mutant in sample[:most]])
     new = baseline.usable(baseline.new & baseline.green)
     runs_of_the_suite = max(1, int(_SECONDS_OF_SUITES / max(baseline.survey.seconds, 0.1) / max(len(tests), 1)))
 
     def first_lost(test: OldTest) -> Experiment | None:
         runs_left = runs_of_the_suite
-        for mutant in samples.get(test.id, [])[:_MUTANTS_OF_A_TEST]:
-            if not runs_left or not pool.run(SomeTests(mutant.edits, new)).green:
+        for mutant in samples.get(test.id, [])[:most]:
+            if not runs_left:
+                break
+            if not pool.run(SomeTests(mutant.edits, new)).green:
                 continue
             old = pool.run(PlainTests(mutant.edits + edits, (test.id,), keep_going=True))
             if any(failure.by_check for failure in old.failures):

@@ -28,6 +28,8 @@ def record_of(test: NewTest, baseline: Baseline, runs: Sequence[Run], probes: Pr
         elif revert_all.outcome.name == "survived" or cases & baseline.green <= set(revert_all.outcome.passed):
             under_revert_all = "green"
     ran_the_body = baseline.survey.reached.get(test.body)
+    if ran_the_body is None and test.unrunnable and not cases and not baseline.green <= baseline.untraced:
+        ran_the_body = frozenset()  # a table that nothing ranges over has no statement for coverage to watch
     return TestRecord(
         test=test,
         at_head=at_head,

@@ -30,13 +30,13 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
     plan = lab.plan
     if not (plan.leads and (plan.project.sources.tests or plan.project.data)):
         return TouchedTests()
+    lab.listener.stage("Running the old versions of the changed tests")
     old = plan.project.language.mutators().old_tests(plan.project.sources)
     settings = _put_back(plan, [path for path in plan.project.data if plan.project.is_test_setting(path)])
     edits = old.edits + settings + _put_back(plan, plan.project.test_data)
     tests = [*old.tests, *_switched_off_from_afar(lab, baseline, old, edits, has_new_settings=bool(settings))]
     if not tests:
         return TouchedTests()
-    lab.listener.stage("Running the old versions of the changed tests")
     result = lab.pool.run(PlainTests(edits, tuple(test.id for test in tests), keep_going=True))
     touched: list[TouchedTest] = []
     for test, failures in _broken(lab, tests, edits, result).items():
