@@ -60,6 +60,12 @@ class SuiteIndex:
             self._mentions[word] = list(self.tree.mentioning([word]))
         return self._mentions[word]
 
+    def may_be_imported(self, path: str) -> bool:
+        """Whether other Python code names the module in this file."""
+        stem = posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
+        others = (other for other in self.mentioning(stem) if other != path and other.endswith(".py"))
+        return path.endswith("__init__.py") or any(others)
+
     def locate(self, name: str, importer: str) -> tuple[str, str] | None:
         """Return the file that holds an imported name, and the rest of the name. Of several, the nearest is taken."""
         parts = name.split(".")

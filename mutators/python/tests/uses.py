@@ -21,8 +21,8 @@ def heirs(module: SuiteModule, owner: cst.ClassDef) -> tuple[Symbol, ...]:
     family = [(module, owner)]
     for home, parent in family:
         for other in _test_modules_naming(home, parent.name.value):
-            for node in scope_statements(other.source.module, enter_definitions=True):
-                if type(node) is cst.ClassDef and (other, node) not in family and _inherits(other, node, parent):
+            for node in _classes(other):
+                if (other, node) not in family and _inherits(other, node, parent):
                     family.append((other, node))
     return tuple(Symbol(home, heir) for home, heir in family[1:])
 
@@ -43,17 +43,27 @@ def is_used(module: SuiteModule, definition: Definition, owners: tuple[cst.Class
 def _test_modules_naming(module: SuiteModule, word: str) -> list[SuiteModule]:
     """Return this module, and then the others in test code that hold the word."""
     suite = module.suite
+    if not suite.may_be_imported(module.path):  # one search for the file spares one for each of its classes
+        return [module]
     paths = [path for path in suite.mentioning(word) if path != module.path and suite.is_test(path)]
     return [module, *filter(None, map(suite.module, paths))]
 
 
+@lru_cache(maxsize=256)
+def _classes(module: SuiteModule) -> list[cst.ClassDef]:
+    found = scope_statements(module.source.module, enter_definitions=True)
+    return [node for node in found if type(node) is cst.ClassDef]
+
+
 def _inherits(module: SuiteModule, node: cst.ClassDef, parent: cst.ClassDef) -> bool:
+    name = parent.name.value
     for base in node.bases:
         found = module.find(dotted(base.value))
-        is_namesake = found and found.node is not node and getattr(found.node, "name", None) is not None
         if found and found.node is parent:
             return True
-        if last_name(base.value) == parent.name.value and not (is_namesake and reference(base.value).isidentifier()):
+        # A name that leads to no other class may be this one's, as in `class B(Outer.A)` or `class A(A)`.
+        is_other_class = found and found.node is not node and reference(getattr(found.node, "name", None)) == name
+        if last_name(base.value) == name and not is_other_class:
             return True
     return False
 

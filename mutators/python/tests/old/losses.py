@@ -36,18 +36,21 @@ def losses(old: SuiteFunction, new: SuiteFunction | None) -> tuple[tuple[str, ..
     gained = [piece for key, piece in after.items() if key not in before]
     if new.rows and not old.rows:
         return _folded(old, new, lost)
-    removed, added = [], []
+    removed: list[str] = []
+    added: list[str] = []
+    unpaired = []
     for index, piece in enumerate(lost):
         if other := _counterpart(piece, gained) if index < _MOST_PAIRED else None:
             gained.remove(other)
             old_part, new_part = _differing_parts(piece, other)
-            removed.append(old_part.text)
-            added.append(new_part.text)
+            if (old_part.text, new_part.text) not in zip(removed, added, strict=False):
+                removed.append(old_part.text)
+                added.append(new_part.text)
         elif piece.is_demand:
-            removed.append(piece.text)
-    if len(added) < len(removed):
+            unpaired.append(piece.text)
+    if unpaired:
         added += [piece.text for piece in gained if piece.is_demand]
-    return tuple(removed), tuple(added)
+    return (*removed, *unpaired), tuple(added)
 
 
 def _folded(old: SuiteFunction, new: SuiteFunction, lost: list[_Piece]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -151,10 +151,8 @@ def _is_own_test_code(sources: Sources, path: str) -> bool:
 
 
 def _is_shared(base: SuiteIndex, file: ChangedFile) -> bool:
-    """Whether other files may use this one, as it is a conftest or they name its module."""
-    stem = posixpath.basename(file.base_path.removesuffix(".py").removesuffix("/__init__"))
-    importers = (path for path in base.mentioning(stem) if path.endswith(".py") and path != file.base_path)
-    return stem == "conftest" or (file.base is not None and any(importers))
+    is_conftest = posixpath.basename(file.path) == "conftest.py"
+    return is_conftest or (file.base is not None and base.may_be_imported(file.base_path))
 
 
 def _with_dependents(names: set[str], modules: list[SuiteModule]) -> set[str]:
