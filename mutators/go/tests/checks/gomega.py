@@ -7,7 +7,9 @@ from tree_sitter import Node
 from mutators.go.syntax.nodes import CASES, arguments, callee, child, enclosing, unwrap
 from mutators.go.syntax.source import Source
 from mutators.go.tests.checks.operands import is_one_value
+from mutators.go.tests.package import PackageUnderTest
 
+_GOMEGA = "github.com/onsi/gomega"
 _STARTS = ("Expect", "ExpectWithOffset", "Ω", "Eventually", "Consistently")
 _REFLEXIVE = ("Equal", "BeEquivalentTo", "BeComparableTo", "BeIdenticalTo", "ConsistOf", "HaveExactElements")
 _COMPARES = re.compile(r"(?i)equal|match|compar|equivalent|consistof|elements")
@@ -24,7 +26,7 @@ def lacks_matcher(source: Source, call: Node) -> bool:
         return False
     owner = child(start, "function").child_by_field_name("operand")
     name = source.text(owner) or "."
-    if any(imported.path.endswith("/gomega") and imported.name == name for imported in source.imports):
+    if any(imported.path == _GOMEGA and imported.name == name for imported in source.imports):
         return True
     makes_one = r"(\w+\.)?New(Gomega)?WithT\("
     if not owner or owner.type != "identifier":
@@ -35,12 +37,14 @@ def lacks_matcher(source: Source, call: Node) -> bool:
     )
 
 
-def why_always_true(source: Source, call: Node) -> tuple[str, str] | None:
+def why_always_true(source: Source, call: Node, package: PackageUnderTest) -> tuple[str, str] | None:
     """Return why an assertion passes whatever the code does, completing "The check ...", and what would mend it."""
     if not (found := _matched(source, call)):
         return None
     actual, matcher = found
     name, given = _last_name(source, matcher), arguments(matcher)
+    if package.is_production_function(source, callee(source, matcher)) or package.imported(_GOMEGA):
+        return None  # the matcher is what is being tested
     text, expected = source.text(actual), [source.text(argument) for argument in given]
     if name in _REFLEXIVE and len(given) == 1 and is_one_value(source, actual, given[0]):
         return "compares a value with itself", "Compare the result with the value that it should have."

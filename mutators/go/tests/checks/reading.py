@@ -118,7 +118,7 @@ class Reader:
             self._testify(call, owner, method)
         elif method == "AssertNotCalled" and (dead := never_matches(self.source, call, self.package)):
             self._add_dead(call, dead)
-        elif why := why_always_true(self.source, call):
+        elif why := why_always_true(self.source, call, self.package):
             self._add_dead(call, DeadCheck(*why))
         elif method in _GOMEGA_ASSERTIONS or method in _MOCK_ASSERTIONS:
             self._assertion(call)

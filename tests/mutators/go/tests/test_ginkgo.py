@@ -72,6 +72,13 @@ def test_a_check_that_cannot_fail_is_dead(check, reason):
     assert all(reason in check.dead if reason else not check.dead for check in test.checks)
 
 
+def test_a_matcher_of_the_project_may_be_tested_on_one_value():
+    files = {"p.go": file("func Equal(want any) any { return want }")}
+    spec = 'var _ = It("x", func() { one := 1; Expect(one).To(Equal(one)) })'
+    [test] = read_tests(change(files, files | {"p_test.go": file(IMPORTS + spec)}))
+    assert [check.dead for check in test.checks] == [None]
+
+
 def test_a_spec_answers_for_its_own_checks_and_those_of_the_closures_that_it_calls():
     test = read(
         'empty := func() { Expect(Stamp(nil)).To(BeEmpty()) }\nIt("x", func() { empty(); Ω(1).Should(BeZero()) })'
