@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
@@ -22,7 +22,8 @@ class SpecFunction(Declaration):
     def scopes(self) -> Scopes:
         """These are the names as this spec sees them, with no regard to what other specs do with them."""
         scopes = copy(self.around.scopes)
-        scopes.free = [name for name in scopes.free if self._may_use(name)]
+        by_function = _free_names(self.around).items()
+        scopes.free = [name for function, names in by_function if self._may_run(function) for name in names]
         own = [binding for binding in scopes.bindings if contains(self.node, binding.node)]
         outer = [
             self._as_set_up(binding)
@@ -32,10 +33,9 @@ class SpecFunction(Declaration):
         scopes.bindings = own + outer
         return scopes
 
-    def _may_use(self, name: Node) -> bool:
-        """Whether a name stands in this function, in its set-up, or in a container's own code, as an entry does."""
-        function = enclosing(name, "func_literal")
-        if not function or contains(function, self.node) or any_contains((self.node, *self.set_up), name):
+    def _may_run(self, function: Node | None) -> bool:
+        """Whether a function literal is part of this one or of its set-up, or is a container around it."""
+        if not function or contains(function, self.node) or any_contains((self.node, *self.set_up), function):
             return True
         return bool(function.parent and function.parent.type == "expression_list")  # a closure that it may call
 
@@ -47,3 +47,13 @@ class SpecFunction(Declaration):
             return replace(binding, uses=uses)
         later = uses[uses.index(assigned[-1]) + 1 :]
         return replace(binding, node=assigned[-1], declaration=statement, uses=later)
+
+
+@lru_cache(maxsize=16)
+def _free_names(declaration: Declaration) -> dict[Node | None, list[Node]]:
+    """Group names by the function literal that they stand in. The `_` of `var _ = Describe(…)` names no value."""
+    names: dict[Node | None, list[Node]] = {}
+    for name in declaration.scopes.free:
+        if declaration.source.text(name) != "_":
+            names.setdefault(enclosing(name, "func_literal"), []).append(name)
+    return names
