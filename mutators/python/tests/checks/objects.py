@@ -7,8 +7,8 @@ from mutators.python.syntax.nodes import STRINGS, Node, last_name
 from mutators.python.syntax.queries import is_generator, reference
 from mutators.python.tests.checks.flaw import CheckFlaw
 from mutators.python.tests.function import SuiteFunction
-from mutators.python.tests.repairs.values import possible_values
 from mutators.python.tests.suite import Symbol, names_in
+from mutators.python.tests.values import possible_values
 
 _ITERATORS = {"map", "filter", "zip", "re.finditer", "glob.iglob", "os.walk"}
 PATH_QUESTIONS = {"exists", "is_file", "is_dir", "is_symlink", "is_absolute"}

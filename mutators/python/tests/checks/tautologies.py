@@ -12,7 +12,7 @@ from mutators.python.tests.assertions import asserted_condition
 from mutators.python.tests.checks.flaw import CheckFlaw
 from mutators.python.tests.checks.handlers import only_skips
 from mutators.python.tests.function import SuiteFunction
-from mutators.python.tests.repairs.values import possible_values
+from mutators.python.tests.values import possible_values
 
 _OPERATORS: dict[str, type[cst.BaseCompOp]] = {
     "assertEqual": cst.Equal,

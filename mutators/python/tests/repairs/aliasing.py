@@ -13,7 +13,7 @@ from mutators.python.tests.function import SELF, SuiteFunction
 from mutators.python.tests.repairs.copies import existing_copy
 from mutators.python.tests.repairs.snapshots import Compared, SnapshotWriter
 from mutators.python.tests.repairs.steps import FlowStep, first_call_that_reaches, steps_to
-from mutators.python.tests.repairs.values import (
+from mutators.python.tests.values import (
     AccessPath,
     base_variable,
     held_objects,

@@ -12,7 +12,7 @@ from mutators.python.syntax.queries import positional_arguments, reference
 from mutators.python.tests.assertions import ComparedSide, compared_sides, is_assertion
 from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.repairs.steps import FlowStep
-from mutators.python.tests.repairs.values import (
+from mutators.python.tests.values import (
     DISPLAYS,
     AccessPath,
     base_variable,

@@ -17,7 +17,7 @@ from mutators.python.tests.assertions import MOCK_ASSERTIONS, ComparedSide
 from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.repairs import watcher
 from mutators.python.tests.repairs.copies import ExistingCopy
-from mutators.python.tests.repairs.values import possible_values
+from mutators.python.tests.values import possible_values
 
 _WATCHER = "_reviewbot_watcher"
 _DISPLAY_OF = {"dict": cst.Dict, "list": cst.List, "set": cst.Set, "tuple": cst.Tuple}

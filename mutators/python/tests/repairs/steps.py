@@ -10,7 +10,7 @@ from mutators.python.syntax.nodes import DEFINITIONS, Node, children, dotted, wa
 from mutators.python.syntax.queries import assignments, bindings, calls_in, suites_of
 from mutators.python.syntax.source import clauses
 from mutators.python.tests.function import SuiteFunction
-from mutators.python.tests.repairs.values import (
+from mutators.python.tests.values import (
     AccessPath,
     base_variable,
     held_objects,
