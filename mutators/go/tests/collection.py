@@ -12,7 +12,7 @@ from mutators.go.tests.values import initial_value
 from mutators.prose import code
 
 _COLLECTED = re.compile(r"(Test|Fuzz|Example)($|[^a-z])")
-_MEANT_AS_A_TEST = re.compile(r"[tT](est|EST|set)\w*|[A-Z]\w*Test")
+_MEANT_AS_A_TEST = re.compile(r"t(est|EST|set)\w*|[A-Z]\w*")  # a helper has no reason to be exported
 
 
 def id_of(test: Declaration) -> str:

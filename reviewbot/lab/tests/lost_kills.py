@@ -12,6 +12,7 @@ from reviewbot.runners.scenario import AllTests, PlainTests, SomeTests
 
 _MOST_TESTS = 8
 _MUTANTS_OF_A_TEST, _MOST_MUTANTS = 10, 32  # each may cost a new process
+_MOST_BUILDS = 12  # in a language where each costs a build too
 _SECONDS_OF_SUITES = 20  # at head, for all tests together; each may have one run of the suite in any case
 
 
@@ -22,7 +23,8 @@ def find_lost_kills(lab: Lab, baseline: Baseline, tests: Sequence[OldTest], edit
     traces = {test.id: merged(trace for case, trace in by_case.items() if is_within(case, test.id)) for test in tests}
     words = {test.id: words_at(plan.project.sources.base.read(test.lines.path), test.lines) for test in tests}
     samples = sample_for(plan, {test: trace for test, trace in traces.items() if trace.passed}, words)
-    most = min(_MUTANTS_OF_A_TEST, _MOST_MUTANTS // max(len(samples), 1))
+    in_all = _MOST_BUILDS if plan.project.language.builds_by_folder else _MOST_MUTANTS
+    most = min(_MUTANTS_OF_A_TEST, in_all // max(len(samples), 1))
     pool.prepare([mutant.edits for sample in samples.values() for mutant in sample[:most]])
     new = baseline.usable(baseline.new & baseline.green)
     runs_of_the_suite = max(1, int(_SECONDS_OF_SUITES / max(baseline.survey.seconds, 0.1) / max(len(tests), 1)))

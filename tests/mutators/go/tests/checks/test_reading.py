@@ -161,6 +161,7 @@ def test_only_what_go_test_runs_or_was_meant_to_is_a_test():
         // testLost is never called.
         func testLost(t *testing.T) {}
         func Testlower(t *testing.T) {}
+        func TesTypo(t *testing.T) {}
     """)
     assert {name: bool(test.unrunnable) for name, test in tests.items()} == {
         "Test_one": False,
@@ -168,6 +169,7 @@ def test_only_what_go_test_runs_or_was_meant_to_is_a_test():
         "ExampleF": False,
         "Suite::TestM": False,
         "testLost": True,
+        "TesTypo": True,
         "Testlower": True,
     }
 
