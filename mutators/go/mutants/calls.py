@@ -1,12 +1,11 @@
 """Dropping a call or a copy that passes its argument on."""
 
 import re
-import zlib
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from mutators.go.mutants.keeping import names_to_keep, uses_header_variable
+from mutators.go.mutants.keeping import helper_name, names_to_keep, uses_header_variable
 from mutators.go.mutants.mutation import Mutation
 from mutators.go.mutants.written_types import Types, results
 from mutators.go.syntax import declarations
@@ -142,7 +141,7 @@ def _copied_receiver(types: Types, call: Node) -> tuple[Node, list[Edit]] | None
         return receiver, [source.replace(call, text)]
     if not re.fullmatch(r"[\w.]+", text) or not types.package.has_clone:
         return None
-    name = f"uncopied{zlib.crc32(source.path.encode(errors='surrogateescape'))}"
+    name = helper_name(source, "uncopied")
     helper = source.insert(len(source.data), _UNCOPIED.format(name=name))
     return receiver, [source.replace(call, f"{name}({source.text(call)}, &{text})"), helper]
 

@@ -1,11 +1,13 @@
-"""Go refuses an unused variable or import, so a mutant keeps those that it drops in dead code."""
+"""What keeps a mutant compiling: Go refuses an unused variable or import, and a name that is declared twice."""
+
+import zlib
 
 from tree_sitter import Node
 
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.imports import is_qualifier
 from mutators.go.syntax.nodes import contains
-from mutators.go.syntax.source import find
+from mutators.go.syntax.source import Source, find
 
 
 def names_to_keep(declaration: Declaration, *nodes: Node) -> set[str]:
@@ -27,3 +29,8 @@ def uses_header_variable(declaration: Declaration, expression: Node, statement: 
         if binding and contains(statement, binding.node) and not contains(expression, binding.node):
             return True
     return False
+
+
+def helper_name(source: Source, stem: str) -> str:
+    """Name a function that a mutant adds to a file, so that another file of the package can get it too."""
+    return f"{stem}{zlib.crc32(source.path.encode(errors='surrogateescape'))}"

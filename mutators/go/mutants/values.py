@@ -1,10 +1,12 @@
 """Making a function give something else of the same type: an emptied body, or a wrong value."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
 from mutators.go.instrument import add_import
+from mutators.go.mutants.keeping import helper_name
 from mutators.go.mutants.mutation import Mutation
 from mutators.go.mutants.written_types import Kind, Types, Written, result_names, results
 from mutators.go.routine import ZERO
@@ -16,6 +18,24 @@ from mutators.prose import code
 _ERRORS = "wrongErrors"  # the file may not import `errors`, or may mean another package by it
 _BUILT_INS = ("new", "make", "len", "append")
 _ZEROS: dict[Kind, str] = {"number": "0", "string": '""', "bool": "false"}
+# It panics where it can change nothing, since a value that stays right would count against the test.
+_FILL = """
+func NAME(pointer interface{}) {
+\tvalue, isChanged := wrongReflect.ValueOf(pointer).Elem(), false
+\tfor index := 0; index < value.NumField(); index++ {
+\t\tfor _, other := range []interface{}{"?", true, 1, int32(1), int64(1), uint(1), uint64(1), 1.0} {
+\t\t\tfield, wrong := value.Field(index), wrongReflect.ValueOf(other)
+\t\t\tif field.CanSet() && field.Kind() == wrong.Kind() {
+\t\t\t\tfield.Set(wrong.Convert(field.Type()))
+\t\t\t\tisChanged = true
+\t\t\t}
+\t\t}
+\t}
+\tif !isChanged {
+\t\tpanic("no field can be made wrong")
+\t}
+}
+"""
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!")
 
 
@@ -133,7 +153,9 @@ def _wrong(types: Types, text: str, written: Written, place: Node) -> str | None
         steps = f"return append(make({spelling}, 1), given...)"
     elif kind == "map":
         steps = _wrong_map(types, written, spelling, place)
-    elif kind == "pointer" and spelling.startswith("*") and not _is_new_zero(text):
+    elif kind == "pointer" and _is_new_zero(text):
+        steps = f"{helper_name(types.source, 'fillIn')}(given); return given"
+    elif kind == "pointer" and spelling.startswith("*"):
         steps = f"return new({spelling[1:]})"
     else:
         return None
@@ -148,13 +170,16 @@ def _wrong_map(types: Types, written: Written, spelling: str, place: Node) -> st
 
 
 def _is_new_zero(text: str) -> bool:
-    return text.startswith("new(") or (text.startswith("&") and bool(ZERO.fullmatch(text[1:])))
+    return bool(re.fullmatch(r"new\([\w.]+\)", text)) or (text.startswith("&") and bool(ZERO.fullmatch(text[1:])))
 
 
 def _mutation(types: Types, node: Node, text: str, subject: str) -> Mutation:
     edits: tuple[Edit, ...] = (types.source.replace(node, text),)
     if f"{_ERRORS}." in text:
         edits = (add_import(types.source, f'{_ERRORS} "errors"'), *edits)
+    if (fill := helper_name(types.source, "fillIn")) in text:
+        helper = types.source.insert(len(types.source.data), _FILL.replace("NAME", fill))
+        edits = (add_import(types.source, 'wrongReflect "reflect"'), *edits, helper)
     return Mutation(
         kind="operator", form="value", node=node, action=f"{subject} made wrong", new_text=text, edits=edits
     )

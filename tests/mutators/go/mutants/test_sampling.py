@@ -69,6 +69,7 @@ func failure() error { return fmt.Errorf("no") }
 func list() []int { return []int{1} }
 func table() map[Name]int { return map[Name]int{"k": 1} }
 func pointer(b *Box) *Box { return b }
+func empty() *Box { return &Box{} }
 func parse(s string) (int, error) { return strconv.Atoi(s) }
 func named() (n int, s string) { n, s = 1, "s"; return }
 func fill(b *Box, n int) { b.Size = n * 2; b.Tags["k"] = n > 0 }
@@ -80,7 +81,7 @@ func main() {
     box := &Box{Tags: map[string]bool{}}
     fill(box, 1)
     fmt.Println(number(), name(), flag(1), failure(), list(), table(), pointer(box), made(1), hidden(1, 1))
-    fmt.Println(first([]int{1}))
+    fmt.Println(first([]int{1}), empty())
     fmt.Println(parse("1"))
     fmt.Println(named())
 }
@@ -90,7 +91,7 @@ func main() {
 @needs_go
 def test_emptied_bodies_and_wrong_values_compile_and_change_what_a_function_gives(tmp_path):
     sources = change({"main.go": KINDS}, {})
-    mutants = [mutant for mutant in sample(sources, {"main.go": range(21)}) if mutant.form in ("body", "value")]
+    mutants = [mutant for mutant in sample(sources, {"main.go": range(22)}) if mutant.form in ("body", "value")]
     with_values = {mutant.function for mutant in mutants if mutant.form == "value"}
     assert {mutant.function for mutant in mutants} - with_values == {"hidden", "first"}
     # One program runs every version, as a link for each would take too long.
