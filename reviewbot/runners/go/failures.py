@@ -11,8 +11,9 @@ from reviewbot.runners.go.transcript import GoTestRun, plain
 
 _REPORT = re.compile(r"^(?: {4})+(\S+\.go):(\d+): ?(.*(?:\n {8}.*)*)", re.MULTILINE)
 _ONLY_LOGS = re.compile(r"\.Logf?\(")
-# Panics that testify's suites and Ginkgo recover from, and the race detector's verdict.
-_CRASH = re.compile(r"test panicked: .*|\[PANICKED!?\].*|race detected during execution of test")
+# Panics that testify's suites and Ginkgo recover from.
+_CRASH = re.compile(r"test panicked: .*|\[PANICKED!?\].*")
+_RACE = "race detected during execution of test"
 _TRACE = re.compile(r"Error Trace:.*?Error:", re.DOTALL)
 _FRAME = re.compile(r"^\s+(\S.*\.go):\d+(?: \+0x.*)?$", re.MULTILINE)
 _FOCUSED = "PASS | FOCUSED"
@@ -27,6 +28,8 @@ def explain(test: TestId, run: GoTestRun, folder: Path, last_words: str) -> Fail
     output = plain("".join(run.output))
     if crash := _CRASH.search(output):
         return Failure(test, False, _one_line(crash[0]))
+    if _RACE in output and not run.panicked:
+        return Failure(test, True, _RACE)
     for file, line, text in _REPORT.findall(output):
         # The output does not tell `t.Log` from `t.Error`, but the line that wrote it does.
         if not _ONLY_LOGS.search(_source_line(folder / file, int(line))):
