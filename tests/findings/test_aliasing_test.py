@@ -1,4 +1,5 @@
 from tests import scripted
+from tests.go_support import needs_go
 from tests.support import plain_suite_is_green
 
 OVERWRITES = """
@@ -103,3 +104,51 @@ def test_a_value_that_is_only_passed_through_is_no_alias():
 
     assert review.status == 0
     assert review.findings("aliasing-test") == []
+
+
+@needs_go
+def test_an_alias_behind_a_copy_is_proved_by_dropping_the_copy_and_breaking_the_code(repo):
+    code = """
+    package m
+
+    type Options struct{ DryRun bool }
+
+    func (o *Options) DeepCopy() *Options {
+    \tout := *o
+    \treturn &out
+    }
+
+    type Request struct {
+    \tDryRun bool
+    \tRaw    *Options
+    }
+
+    func (r Request) AsOptions() *Options {
+    \tr.Raw.DryRun = r.DryRun
+    \treturn r.Raw
+    }
+    """
+    convert = (
+        "package m\n\nfunc ToRequest(o *Options) Request {\n\treturn Request{DryRun: o.DryRun, Raw: o.DeepCopy()}\n}\n"
+    )
+    test = """
+    package m
+
+    import (
+    \t"reflect"
+    \t"testing"
+    )
+
+    func TestRoundTrip(t *testing.T) {
+    \twant := &Options{DryRun: true}
+    \tgot := ToRequest(want).AsOptions()
+    \tif !reflect.DeepEqual(got, want) {
+    \t\tt.Fatalf("got %v", got)
+    \t}
+    }
+    """
+    base = {"go.mod": "module example.com/m\n\ngo 1.22\n", "options.go": code}
+    (finding,) = repo.change(base, {"convert.go": convert, "convert_test.go": test}).review().findings("aliasing-test")
+
+    assert finding["severity"] == "major"
+    assert "`o.DeepCopy()` replaced by `o` and the field `DryRun: o.DryRun` removed" in finding["message"]

@@ -79,7 +79,7 @@ def test_a_test_of_new_code_that_accepts_any_result_is_minor_even_if_other_tests
 
 
     def test_anything():
-        assert len(label("a", shout=True)) >= 0
+        assert len(label("a", shout=True)) != 99
     """
     review = scripted.review({}, {"label.py": code, "test_label.py": tests})
 

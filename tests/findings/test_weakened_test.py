@@ -120,5 +120,5 @@ def test_a_changed_row_of_a_table_is_behaviour_and_the_summary_says_so(repo):
     (sentence,) = behaviour(load_report(repo.root.parent / "report.json"))
 
     assert weakened(review) == []
-    assert sentence == "`test_rent` expected `21` and now expects `14`."
+    assert sentence == "`test_rent` expected `(7, 21)` and now expects `(7, 14)`."
     assert "Behaviour that changed" in review.output

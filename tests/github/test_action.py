@@ -158,4 +158,4 @@ def test_the_action_installs_itself(hub, set_up, monkeypatch):
     hub.open_pull({"pip.py": "raise SystemExit(9)"}, {"README.md": ""}, fork=True)
     jobs = on_push(set_up(install=True))
     assert failed(jobs) == {"review": False}, logs(jobs)
-    assert jobs["review"].summary.startswith("## No findings")
+    assert jobs["review"].summary.startswith("## No blockers")

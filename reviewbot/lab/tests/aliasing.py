@@ -21,6 +21,7 @@ from reviewbot.runners.scenario import Result, SomeTests, WholeSuite
 _MOST_REPAIRS = 6  # for one test
 _MOST_SAMPLED_TESTS = 10
 _MUTANTS_OF_A_TEST = 16
+_MOST_COPIES, _MOST_PAIRS = 12, 4
 
 BeforeAndAfter = tuple[str, str]  # the subject before the call, and at the check
 
@@ -57,6 +58,8 @@ def prove_aliases(pool: Pool, baseline: Baseline, plan: Plan, runs: Sequence[Run
     unproved = [repaired for repaired in candidates if repaired.test not in found] if plan.leads else []
     shared = [pair for turn in _turns(unproved) for pair in bisect(turn, partial(_compare_one_object, pool, baseline))]
     sampled = _with_sampled_mutants(pool, baseline, plan, [repaired for repaired, _ in shared])
+    guarded = [repaired for repaired in unproved if not any(repaired.test == other.test for other, _ in shared)]
+    sampled += _with_a_copy_dropped(pool, baseline, plan, runs, guarded)
     by_sample = _prove_in_turn(pool, baseline, plan, sampled)
     found |= by_sample
     for repaired, values in shared:
@@ -98,10 +101,10 @@ def _prove_in_turn(pool: Pool, baseline: Baseline, plan: Plan, candidates: list[
 
 
 def _compare_one_object(
-    pool: Pool, baseline: Baseline, candidates: list[RepairedTest]
+    pool: Pool, baseline: Baseline, candidates: list[RepairedTest], under: Edits = ()
 ) -> list[tuple[RepairedTest, BeforeAndAfter | None]] | None:
-    """Return those whose check has one object on both sides at head, each with the values that the call changed."""
-    edits = tuple(edit for repaired in candidates for edit in repaired.showing_values)
+    """Return those whose check has one object on both sides, each with the values that the call changed."""
+    edits = under + tuple(edit for repaired in candidates for edit in repaired.showing_values)
     if overlap(edits):
         return None
     for repaired in candidates:
@@ -142,6 +145,42 @@ def _with_sampled_mutants(
         for repaired in candidates
         if let_through.get(repaired.test)
     ]
+
+
+def _with_a_copy_dropped(
+    pool: Pool, baseline: Baseline, plan: Plan, runs: Sequence[Run], candidates: list[RepairedTest]
+) -> list[RepairedTest]:
+    """Give each repair the pairs of edits that its test lets through: a copy dropped, and a mutant that it had killed.
+
+    Where the code copies its argument, the test's two sides become one object only once that copy goes.
+    """
+    killed = [run.experiment for run in runs if run.experiment.is_mutant and run.caught]
+    copies = [run.experiment for run in runs if run.experiment.form == "call" and (run.caught or run.missed)]
+    pairs: dict[RepairedTest, list[Experiment]] = {}
+    for copy in copies[:_MOST_COPIES] if candidates else ():
+        running = [repaired for repaired in candidates if not baseline.covering(copy.reach).isdisjoint(repaired.cases)]
+        compare = partial(_compare_one_object, pool, baseline, under=copy.edits)
+        for repaired, _ in (pair for turn in _turns(running) for pair in bisect(turn, compare)):
+            others = [other for other in killed if other.place == copy.place and not overlap(other.edits + copy.edits)]
+            for other in others[:_MOST_PAIRS]:
+                is_killed_alone = not pool.run(SomeTests(other.edits, repaired.cases)).green
+                if is_killed_alone and pool.run(SomeTests(copy.edits + other.edits, repaired.cases)).green:
+                    pairs.setdefault(repaired, []).append(_both(plan.head, copy, other))
+                    break
+    return [replace(repaired, let_through=tuple(let_through)) for repaired, let_through in pairs.items()]
+
+
+def _both(head: Tree, first: Experiment, second: Experiment) -> Experiment:
+    edits = first.edits + second.edits
+    return replace(
+        first,
+        id=short_id("sample", first.id, second.id),
+        action=f"{first.action} and {second.action}",
+        reach=first.reach + second.reach,
+        edits=edits,
+        patch=patch(head, edits),
+        sampled=True,
+    )
 
 
 def _prove_together(pool: Pool, baseline: Baseline, head: Tree, candidates: list[RepairedTest]) -> list[Alias] | None:

@@ -82,7 +82,9 @@ def _broken(lab: Lab, tests: Sequence[OldTest], edits: Edits, first: Result) -> 
     if not (suspects := tuple(test for test in red if test in were_green)):
         return {}
     broken: dict[OldTest, list[Failure]] = {}
-    for failure in lab.pool.run(PlainTests(edits, suspects, keep_going=True), alone=True).failures:
+    again = lab.pool.run(PlainTests(edits, suspects, keep_going=True), alone=True)
+    # Time limits come from the run at head, which says nothing of a slow test that no longer runs there.
+    for failure in again.failures[:-1] if again.status == "timeout" else again.failures:
         owners = [test for test in tests if is_within(failure.test, test.id)]
         if owners and failure.test in suspects:
             broken.setdefault(owners[0], []).append(failure)

@@ -7,7 +7,7 @@ from tests.runners.support import colours, red_tests
 
 TESTS = """
     import os, uuid, pytest, lib
-    @pytest.mark.parametrize("token", ["fixed", uuid.uuid4().hex, __file__])
+    @pytest.mark.parametrize("token", ["fixed", uuid.uuid4().hex, pytest.param(__file__, id=__file__)])
     def test_kept(token): assert lib.name(token) == token
     """
 FILES = {"lib.py": "def name(token):\n    return token\n", "test_a.py": TESTS}
