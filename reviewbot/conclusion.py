@@ -22,7 +22,6 @@ from reviewbot.model.report import (
 )
 
 _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
-_MOST_PIECES = 3  # of a test that changed; past that, its failure says more
 
 
 def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True) -> Report:
@@ -148,13 +147,14 @@ def _behaviour(evidence: Evidence) -> Iterator[BehaviourChange]:
     for touched in evidence.touched:
         if touched.fate == "changes" and touched.failure:
             old = touched.old
-            is_plain = len(old.removed) == len(old.added) <= _MOST_PIECES
+            # After a crash, or with several pieces rewritten, the failure says more than the texts do.
+            is_plain = touched.failure.by_check and len(old.removed) == len(old.added) == 1
             yield BehaviourChange(
                 test=old.successor or old.id,
                 path=touched.lines.path,
                 line=touched.lines.first,
-                expected=", ".join(old.removed) if is_plain else "",
-                now=", ".join(old.added) if is_plain else "",
+                expected=old.removed[0] if is_plain else "",
+                now=old.added[0] if is_plain else "",
                 failure=touched.failure.message,
             )
 

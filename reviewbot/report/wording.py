@@ -75,12 +75,16 @@ def _short_names(tests: Sequence[str]) -> str:
 def behaviour(report: Report) -> list[str]:
     """Say for each test that now expects something else what it expected before."""
     sentences = []
+    by_failure: dict[str, list[str]] = {}
     for change in report.behaviour:
-        name = code(short_name(change.test))
+        name = short_name(change.test)
         if change.expected:
-            sentences.append(f"{name} expected {code(change.expected)} and now expects {code(change.now)}.")
+            sentences.append(f"{code(name)} expected {code(change.expected)} and now expects {code(change.now)}.")
         else:
-            sentences.append(f"{name} was rewritten. Its old version now fails with {code(change.failure, 160)}.")
+            by_failure.setdefault(change.failure, []).append(name)
+    for failure, names in by_failure.items():
+        verbs = "was rewritten. Its old version fails" if len(names) == 1 else "were rewritten. Their old versions fail"
+        sentences.append(f"{listing(names)} {verbs} with {code(failure, 160)}.")
     return sentences
 
 

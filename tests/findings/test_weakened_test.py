@@ -1,5 +1,7 @@
+import msgspec
 import pytest
 
+from reviewbot.model.report import Report
 from reviewbot.report.storage import load_report
 from reviewbot.report.wording import behaviour
 from tests import scripted
@@ -57,6 +59,19 @@ def test_an_exact_value_that_is_changed_on_purpose_is_listed_as_behaviour(name):
         "lib.rent(7) == 21",
         "lib.rent(7) == 14",
     )
+
+
+def test_rewritten_tests_whose_old_versions_crash_alike_share_a_line():
+    head = {
+        "lib.py": LIB.replace("4 * days", "4 * days[0]").replace("days >=", "days[0] >="),
+        "test_lib.py": TESTS.replace("(2)", "([2])").replace("(7)", "([7])"),
+    }
+    report = msgspec.convert(scripted.review(BASE, head).report, Report)
+
+    assert behaviour(report) == [
+        "`test_two_days` and `test_week` were rewritten. Their old versions fail with "
+        "`TypeError(\"'int' object is not subscriptable\")`."
+    ]
 
 
 @pytest.mark.parametrize(
