@@ -1,13 +1,13 @@
 """The change switches off, deletes or loosens a test, where the old version would have had something to say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mutators.prose import code
+from mutators.prose import code, listing
 from reviewbot.findings.wording import places, test_name, the_suite, under
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import Evidence, Fate, TouchedTest
 from reviewbot.model.finding import Finding, Severity
-from reviewbot.model.ids import short_id
+from reviewbot.model.ids import short_id, short_name
 
 _WHAT_THE_CHANGE_DOES: dict[Fate, str] = {
     "skips": "skips {}",
@@ -21,7 +21,7 @@ _WHAT_THE_CHANGE_DOES: dict[Fate, str] = {
 
 def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
     runs = evidence.by_id()
-    for touched in evidence.touched:
+    for touched, *alike in _by_cause(evidence.touched):
         if touched.lost and runs[touched.lost].missed:
             message = (
                 f"Its old version fails with {under(runs[touched.lost].experiment)}. "
@@ -38,9 +38,20 @@ def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
             )
             if touched.fate == "loosens":
                 message += " The new version passes on the old and the new code alike."
+            if alike:
+                message += f" The same goes for {listing([short_name(other.case) for other in alike])}."
             advice = "Mend the code. If the new behaviour is intended, make the test expect it exactly."
             reverts = [run.id for run in evidence.of_kind("revert") if set(run.experiment.decides) & set(touched.sites)]
             yield _finding(touched, _severity(touched, intent), ", which it breaks", message, advice, tuple(reverts))
+
+
+def _by_cause(tests: Sequence[TouchedTest]) -> list[list[TouchedTest]]:
+    """Group the tests that the change treats alike and that fail alike, as when a whole feature goes."""
+    groups: dict[object, list[TouchedTest]] = {}
+    for touched in tests:
+        key = (touched.fate, touched.failure.message) if touched.failure else touched.old.id
+        groups.setdefault(key, []).append(touched)
+    return list(groups.values())
 
 
 def _severity(touched: TouchedTest, intent: Intent) -> Severity:

@@ -61,6 +61,14 @@ def test_an_exact_value_that_is_changed_on_purpose_is_listed_as_behaviour(name):
     )
 
 
+def test_deleted_tests_that_fail_alike_share_a_finding():
+    head = {"lib.py": LIB.replace("4 * days", "4 * days[0]"), "test_lib.py": "def test_nothing():\n    pass\n"}
+    (finding,) = scripted.review(BASE, head).findings("weakened-test")
+
+    assert finding["test"] == "test_lib.py::test_two_days"
+    assert "The same goes for `test_week`." in finding["message"]
+
+
 def test_rewritten_tests_whose_old_versions_crash_alike_share_a_line():
     head = {
         "lib.py": LIB.replace("4 * days", "4 * days[0]").replace("days >=", "days[0] >="),
