@@ -70,6 +70,17 @@ class Sources:
 
 
 @dataclass(frozen=True)
+class Decision:
+    """A branch, operand, arm, case, handler or filter, as an edit that takes it away sees it."""
+
+    # These edits end the process, past any handler, as soon as the decision goes the way that it could not go with
+    # the edit. Until then the code does what it does at head. So tests that stay green under them never take that side.
+    tripwire: Edits
+    untaken: str  # completes "No test ...", code in backticks: "takes this branch", "has `force` true where it counts"
+    only_leaves: bool = False  # it is, or is part of, a guard whose branch does nothing but raise or leave
+
+
+@dataclass(frozen=True)
 class Site:
     """The smallest piece of changed production code that can be put back."""
 
@@ -82,6 +93,9 @@ class Site:
     needs: tuple[str, ...] = ()  # keys of the sites that must be put back with this one
     arid: str | None = None  # why it is not worth a test, as a noun phrase: "a logging call"
     raises: str | None = None  # for an added guard, the error that its branch gives: "ValueError", or "error" in Go
+    decision: Decision | None = None  # if the head is the old code and one more decision, which the revert takes away
+    adds_branch: bool = False  # its new code has more branches, of any kind, than its old code
+    adds_own_call: bool = False  # its new code calls a function of the project that its old code does not call
 
 
 @dataclass(frozen=True)
@@ -134,6 +148,7 @@ class Mutant:
     new_text: str
     edits: Edits
     form: MutantForm
+    decision: Decision | None = None  # the one that it takes away or fixes
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from mutators.model import Lines
 from mutators.prose import code, listing
+from reviewbot.model.effect import Effect
 from reviewbot.model.evidence import Evidence
-from reviewbot.model.experiment import Effect, Experiment, Run
+from reviewbot.model.experiment import Experiment, Run
 from reviewbot.model.finding import Values
 from reviewbot.model.ids import short_name
 

@@ -101,6 +101,7 @@ def revert(head: Tree, analysis: Analysis, site: Site, group: Collection[Site]) 
         patch=patch(head, edits),
         sites=tuple(member.key for member in group),
         decides=(site.key,),
+        decision=site.decision if len(group) == 1 else None,
         skip=site.arid and f"It is arid: {site.arid}.",
     )
 
@@ -154,6 +155,7 @@ def mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]] = ()
         new_text=mutant.new_text,
         edits=mutant.edits,
         patch=patch(head, mutant.edits),
+        decision=mutant.decision,
         in_moved_code=all((lines.path, line) in moved for line in range(lines.first, lines.last + 1)),
     )
 

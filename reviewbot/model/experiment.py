@@ -1,17 +1,15 @@
 """An experiment is one edit of the head. Running the tests on it gives an outcome, and a survivor has an effect."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from msgspec import Struct
-
-from mutators.model import Edits, Lines, MutantForm
+from mutators.model import Decision, Edits, Lines, MutantForm
+from reviewbot.model.effect import Effect
 from reviewbot.model.ids import TestId
 
 ExperimentKind = Literal["revert", "revert-all", "term", "operator"]
 OutcomeName = Literal["killed", "timeout", "survived", "uncovered", "invalid", "skipped"]
-Gap = Literal["unchecked", "no-input"]
 Place = tuple[str, str]  # a file, and a function in it
 
 CAUGHT: tuple[OutcomeName, ...] = ("killed", "timeout")
@@ -36,6 +34,7 @@ class Experiment:
     sites: tuple[str, ...] = ()  # the keys of the sites that it puts back
     decides: tuple[str, ...] = ()  # those of `sites` that no smaller revert puts back
     skip: str | None = None  # prose: why it is not to be run
+    decision: Decision | None = None  # the added decision that it takes away
     in_moved_code: bool = False
     sampled: bool = False  # it was made to judge a test, in any code that the test runs, and says nothing of the change
 
@@ -83,33 +82,13 @@ class Outcome:
     passed: tuple[TestId, ...] = ()  # the new tests that were seen to stay green under a revert
 
 
-class Witness(Struct, frozen=True, kw_only=True):
-    """Something that a test could have seen, and that differs under an experiment."""
-
-    test: TestId
-    call: str  # "summary([2, 3])"
-    aspect: str  # prose that names what differs: "`result['mean']`"
-    at_head: str
-    under_experiment: str
-
-
-@dataclass(frozen=True)
-class Effect:
-    """This is what a surviving edit was seen to change. With no field set, nothing is known."""
-
-    gap: Gap | None = None
-    witness: Witness | None = None
-    example: Witness | None = None  # an invented input that tells the two versions apart; `test` is the test in `fix`
-    fix: str | None = None
-
-
 @dataclass(frozen=True)
 class Run:
     """This is an experiment with what came of it."""
 
     experiment: Experiment
     outcome: Outcome
-    effect: Effect = Effect()
+    effect: Effect = field(default_factory=Effect)
 
     @property
     def id(self) -> str:

@@ -5,8 +5,9 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from reviewbot.model.change import PullRequest
+from reviewbot.model.effect import Gap, Witness
 from reviewbot.model.evidence import AtHead, Problem, Suite
-from reviewbot.model.experiment import ExperimentKind, Gap, OutcomeName, Witness
+from reviewbot.model.experiment import ExperimentKind, OutcomeName
 from reviewbot.model.finding import FailOn, Finding, Patch
 
 Verdict = Literal["pass", "fail", "inconclusive"]

@@ -2,10 +2,11 @@
 
 from mutators.model import Check, Lines, NewTest, Site
 from reviewbot.model import evidence as model
-from reviewbot.model.experiment import Effect, Experiment, Failure, Outcome, Run, Witness
+from reviewbot.model.effect import Effect, Witness
+from reviewbot.model.experiment import Experiment, Failure, Outcome, Run
 
 WITNESS = Witness(test="test_lib.py::test_f", call="f(1)", aspect="the result", at_head="2", under_experiment="1")
-SEEN = Effect("unchecked", WITNESS)
+SEEN = Effect("seen", difference=WITNESS)
 
 
 def _run(kind, line, outcome, effect, function, head_text, new_text, **more):

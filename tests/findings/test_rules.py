@@ -6,8 +6,9 @@ import pytest
 
 from mutators.model import Addition, Lines, Site
 from reviewbot.model.change import Suppressor
+from reviewbot.model.effect import Effect
 from reviewbot.model.evidence import Alias, Problem, Regression, SetAside
-from reviewbot.model.experiment import Effect, Failure
+from reviewbot.model.experiment import Failure
 from tests.findings.evidence import SEEN, WITNESS, check, mutant, new_test, project, revert, suite
 from tests.scripted import concluded
 
@@ -21,7 +22,7 @@ UNFINISHED = Problem(name="out-of-time", cause="", cure="")
     [
         (revert(2, "killed"), "fix", []),
         (revert(2, effect=SEEN), "refactor", ["major"]),
-        (revert(2, effect=Effect("no-input", example=WITNESS)), "refactor", ["note"]),
+        (revert(2, effect=Effect("example", difference=WITNESS)), "refactor", ["note"]),
         (LOOSE, "fix", ["major"]),
         (LOOSE, "other", ["minor"]),
         (LOOSE, "refactor", []),
@@ -169,7 +170,7 @@ def test_a_new_test_gets_one_finding_for_its_worst_fault(test, expected):
     ("effect", "advice"),
     [
         (SEEN, "Its input is right: the result differs after `f(1)`. Check that."),
-        (Effect("no-input"), "Give it an input on which the old and the new code differ."),
+        (Effect("same"), "Give it an input on which the old and the new code differ."),
     ],
 )
 def test_the_advice_on_a_test_that_passes_on_the_old_code_fits_the_cause(effect, advice):

@@ -18,7 +18,8 @@ from reviewbot.lab.outcomes.state import Advance, Outcomes
 from reviewbot.lab.plan import make_plan
 from reviewbot.lab.pool import Pool
 from reviewbot.languages import PYTHON
-from reviewbot.model.experiment import Effect, Outcome, Run
+from reviewbot.model.effect import Effect
+from reviewbot.model.experiment import Outcome, Run
 from reviewbot.review import review as whole_review
 from reviewbot.runners.protocol import Survey
 from reviewbot.runners.protocol import TestCase as Case

@@ -5,8 +5,8 @@ import difflib
 import msgspec
 from msgspec.structs import replace
 
+from reviewbot.model.effect import Witness
 from reviewbot.model.evidence import Problem, Suite
-from reviewbot.model.experiment import Witness
 from reviewbot.model.finding import Finding, Values
 from reviewbot.model.report import File, Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression
 

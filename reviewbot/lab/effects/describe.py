@@ -4,7 +4,7 @@ from mutators.examples import Argument, ExampleWriter
 from mutators.prose import code, shared_start
 from reviewbot.lab.effects.compare import ValueDifference
 from reviewbot.lab.effects.witnesses import ProvedDifference
-from reviewbot.model.experiment import Witness
+from reviewbot.model.effect import Witness
 from reviewbot.model.ids import TestId
 
 _LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50

@@ -11,7 +11,8 @@ from reviewbot.lab.effects.observe import observe_subjects
 from reviewbot.lab.effects.search import MissingTest, find_missing_tests
 from reviewbot.lab.effects.subjects import choose_subjects
 from reviewbot.lab.effects.witnesses import prove_witnesses
-from reviewbot.model.experiment import Effect, Experiment, Run
+from reviewbot.model.effect import Effect
+from reviewbot.model.experiment import Experiment, Run
 from reviewbot.runners.clock import OutOfTimeError
 
 # The key is the whole experiment and not its id, which a revert keeps when it is regrouped into another edit.
@@ -44,7 +45,9 @@ def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Ef
         experiment = look.subject.experiment
         example, fix = tests.get(experiment.id) or (None, None)
         if proved := witnesses.get(experiment.id):
-            effects[experiment] = Effect("unchecked", describe_witness(proved, writer), fix=fix)
+            effects[experiment] = Effect("seen", difference=describe_witness(proved, writer), fix=fix)
+        elif example:
+            effects[experiment] = Effect("example", difference=example, fix=fix)
         else:
-            effects[experiment] = Effect("no-input" if look.all_alike else None, example=example, fix=fix)
+            effects[experiment] = Effect("same" if look.all_alike else "unknown")
     return effects

@@ -17,7 +17,7 @@ from reviewbot.lab.effects.verify import Proposal, verified
 from reviewbot.lab.effects.witnesses import ProvedDifference
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.pool import Pool
-from reviewbot.model.experiment import Witness
+from reviewbot.model.effect import Witness
 from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.observing import Answer, Call, Observation, Observer, Value
 

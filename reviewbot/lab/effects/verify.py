@@ -9,7 +9,7 @@ from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bisection import bisect
 from reviewbot.lab.effects.subjects import Subject
 from reviewbot.lab.pool import Pool
-from reviewbot.model.experiment import Witness
+from reviewbot.model.effect import Witness
 from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.observing import Observer
 from reviewbot.runners.scenario import SomeTests
