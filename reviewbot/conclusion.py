@@ -9,11 +9,12 @@ import msgspec
 from reviewbot.findings import caveats, problems
 from reviewbot.findings.rules import apply_rules
 from reviewbot.model.evidence import ChangeEvidence, Evidence
-from reviewbot.model.experiment import SUPPRESSED, Run, without_repeats
+from reviewbot.model.experiment import MISSED, SUPPRESSED, Run, without_repeats
 from reviewbot.model.finding import Finding
 from reviewbot.model.report import (
     BehaviourChange,
     Report,
+    ReportedEffect,
     ReportedExperiment,
     ReportedNewTest,
     ReportedSite,
@@ -105,10 +106,26 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
         killed_how=killed_how,
         reason=reason,
         confirmed=outcome.confirmed,
+        effect=_effect(run) if name in MISSED else None,
         gap=run.effect.gap,
         witness=run.effect.witness,
         holds=outcome.holds,
         sampled=experiment.sampled,
+    )
+
+
+def _effect(run: Run) -> ReportedEffect | None:
+    if run.experiment.kind == "revert-all" or run.experiment.sampled:
+        return None
+    effect = run.effect
+    return ReportedEffect(
+        name=effect.name,
+        reason=effect.reason,
+        difference=effect.difference,
+        incidental=effect.incidental,
+        one_sided=effect.is_one_sided,
+        calls=effect.calls,
+        variations=effect.variations,
     )
 
 

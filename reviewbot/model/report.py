@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from reviewbot.model.change import PullRequest
-from reviewbot.model.effect import Gap, Witness
+from reviewbot.model.effect import EffectName, Gap, Incidental, Witness
 from reviewbot.model.evidence import AtHead, Problem, Suite
 from reviewbot.model.experiment import ExperimentKind, OutcomeName
 from reviewbot.model.finding import FailOn, Finding, Patch
@@ -13,6 +13,18 @@ from reviewbot.model.finding import FailOn, Finding, Patch
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+
+class ReportedEffect(Struct, frozen=True, kw_only=True):
+    """What a surviving edit was measured to change."""
+
+    name: EffectName
+    reason: str = ""  # prose: why it is unknown
+    difference: Witness | None = None  # for "seen", "inner" and "example"
+    incidental: Incidental | None = None  # the kind of the difference, if no other than incidental ones were found
+    one_sided: bool = False  # no test takes the other side of the added decision
+    calls: int = 0  # on the suite's own inputs, that were compared with those at head
+    variations: int = 0  # of the tests, that ran the edit and were compared with the same at head
 
 
 class ReportedExperiment(Struct, frozen=True, kw_only=True):
@@ -35,6 +47,7 @@ class ReportedExperiment(Struct, frozen=True, kw_only=True):
     killed_how: Literal["check", "crash"] | None = None
     reason: str | None = None  # prose, for an experiment that is skipped or invalid, or that no test is seen to run
     confirmed: bool = False  # seen in a new process, on real files, against the whole suite
+    effect: ReportedEffect | None = None  # of a survivor among the reverts of sites, the terms and the operators
     gap: Gap | None = None  # None where it could not be observed
     witness: Witness | None = None
     holds: bool = True  # False for a kill by tests that never run the edit, as by reading the source
