@@ -1,6 +1,6 @@
 """Puts a difference in words, cut to the part that differs."""
 
-from mutators.examples import Argument, ExampleWriter
+from mutators.examples import Argument, InputWriter
 from mutators.prose import code, shared_start
 from reviewbot.lab.effects.compare import ValueDifference
 from reviewbot.lab.effects.witnesses import ProvedDifference
@@ -10,7 +10,7 @@ from reviewbot.model.ids import TestId
 _LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50
 
 
-def describe_witness(proved: ProvedDifference, writer: ExampleWriter) -> Witness:
+def describe_witness(proved: ProvedDifference, writer: InputWriter) -> Witness:
     call = proved.difference.call
     arguments = [Argument(name, how, _cut(value.text, 0, _LONGEST_ARGUMENT)) for name, how, value in call.arguments]
     return describe(proved.test, writer.show_call(call.function, arguments), proved.difference.values)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from mutators.examples import ExampleWriter
+from mutators.examples import InputWriter
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.describe import describe_witness
@@ -23,7 +23,7 @@ def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Ef
     """Return the effects that are not yet `known`. There are none where the runner cannot see into tests."""
     plan, pool = lab.plan, lab.pool
     language, writer = plan.project.language, plan.project.language.mutators()
-    if not isinstance(writer, ExampleWriter):
+    if not isinstance(writer, InputWriter):
         return {}
     subjects = [subject for subject in choose_subjects(lab, baseline, runs) if subject.experiment not in known]
     if not subjects:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mutators.examples import Argument, Example, ExampleWriter, Input
+from mutators.examples import Argument, Example, Input, InputWriter
 from mutators.model import Edits, Tree
 from reviewbot.change.patches import patch
 from reviewbot.lab.baseline import Baseline
@@ -43,7 +43,7 @@ def find_missing_tests(
     baseline: Baseline,
     plan: Plan,
     observer: Observer,
-    writer: ExampleWriter,
+    writer: InputWriter,
     looks: Sequence[FirstLook],
     witnesses: Mapping[str, ProvedDifference],
 ) -> dict[str, MissingTest]:
@@ -77,7 +77,7 @@ def find_missing_tests(
     }
 
 
-def _plan_search(look: FirstLook, writer: ExampleWriter, head: Tree, witness: ProvedDifference | None) -> Search:
+def _plan_search(look: FirstLook, writer: InputWriter, head: Tree, witness: ProvedDifference | None) -> Search:
     subject = look.subject
     seeds: dict[Input, TestId] = {}
     for test, observation in look.at_head.items():
