@@ -226,7 +226,7 @@ class ScriptedSession:
     def _edited(self, edits):
         return self.files | {path: apply(self.files.get(path, b""), own) for path, own in by_path(edits).items()}
 
-    def observer(self, test_files, functions):
+    def observer(self, test_files, functions, variants):
         return None
 
     def run(self, scenario, copy=None):

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
+from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.observing import Observer
@@ -48,8 +49,10 @@ class Pool:
     def prepare(self, variants: Sequence[Edits]) -> None:
         self._session.prepare(variants)
 
-    def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer | None:
-        return self._session.observer(test_files, functions)
+    def observer(
+        self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]
+    ) -> Observer | None:
+        return self._session.observer(test_files, functions, variants)
 
     @contextmanager
     def copy(self, alone: bool = False) -> Iterator[Copy]:

@@ -13,6 +13,7 @@ from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
 from reviewbot.config import Config
 from reviewbot.model.evidence import Stop
+from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.observing import Observer
@@ -98,8 +99,14 @@ class Session(Protocol):
     def collect(self, edits: Edits, copy: Copy) -> Mapping[TestId, TestId]:
         """Map each test that the suite has under these edits to its definition, running none. Or return nothing."""
 
-    def observer(self, test_files: Collection[str], functions: Collection[str]) -> Observer | None:
-        """Return a way to watch the functions with these bare names, or None if this runner cannot see into tests."""
+    def observer(
+        self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]
+    ) -> Observer | None:
+        """Return a way to watch these functions, or None if this runner cannot see into tests.
+
+        A function is a path and a dotted name, as in `Site.function`; the name "" stands for the file's top level.
+        The `variants` are all the edits that will be observed, for a runner that can build them at once.
+        """
 
 
 class Runner(Protocol):

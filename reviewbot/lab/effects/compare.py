@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from reviewbot.model.effect import Incidental
+from reviewbot.model.experiment import Place
 from reviewbot.runners.observing import Call, Observation, Seen, Value
 
 ValuePath = tuple[str, ...]  # a key of `Seen`, then the way down through the parts
@@ -43,6 +45,8 @@ class CallDifference:
     key: CallKey
     call: Call
     values: ValueDifference
+    is_seen: bool = True  # else it is an inner one
+    incidental: Incidental | None = None
 
     @property
     def identity(self) -> object:
@@ -55,6 +59,14 @@ class CallDifference:
 def in_both(first: Sequence[CallDifference], second: Sequence[CallDifference]) -> list[CallDifference]:
     repeated = {difference.identity for difference in second}
     return [difference for difference in first if difference.identity in repeated]
+
+
+def lasting_differences(function: Place, heads: Sequence[Observation], altered: Observation) -> list[CallDifference]:
+    """Return what an edit of `function` changed against every one of these runs at head, the most telling first."""
+    found = call_differences(heads[0], altered)
+    for head in heads[1:]:
+        found = in_both(found, call_differences(head, altered))
+    return found
 
 
 def call_differences(head: Observation | None, altered: Observation | None) -> list[CallDifference]:
@@ -72,7 +84,7 @@ def call_differences(head: Observation | None, altered: Observation | None) -> l
 
 def are_alike(head: Observation, altered: Observation) -> bool:
     pairs = list(_pairs(head, altered))
-    if not len(pairs) == len(head.calls) == len(altered.calls) or not head.state or head.state != altered.state:
+    if not len(pairs) == len(head.calls) == len(altered.calls):
         return False
     return not any(one.pure != two.pure or any(value_differences(one.seen, two.seen)) for _, one, two in pairs)
 

@@ -1,19 +1,26 @@
 """Puts a difference in words, cut to the part that differs."""
 
-from mutators.examples import Argument, InputWriter
 from mutators.prose import code, shared_start
 from reviewbot.lab.effects.compare import ValueDifference
-from reviewbot.lab.effects.witnesses import ProvedDifference
+from reviewbot.lab.effects.subjects import ProvedDifference
 from reviewbot.model.effect import Witness
 from reviewbot.model.ids import TestId
+from reviewbot.runners.observing import Call
 
 _LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50
 
 
-def describe_witness(proved: ProvedDifference, writer: InputWriter) -> Witness:
-    call = proved.difference.call
-    arguments = [Argument(name, how, _cut(value.text, 0, _LONGEST_ARGUMENT)) for name, how, value in call.arguments]
-    return describe(proved.test, writer.show_call(call.function, arguments), proved.difference.values)
+def describe_witness(proved: ProvedDifference) -> Witness:
+    return describe(proved.test, show_call(proved.difference.call), proved.difference.values)
+
+
+def show_call(call: Call) -> str:
+    passed = []
+    for name, passing, value in call.arguments:
+        text = _cut(value.text, 0, _LONGEST_ARGUMENT)
+        if passing in ("positional", "keyword"):
+            passed.append(f"{name}={text}" if passing == "keyword" else text)
+    return f"{call.function}({', '.join(passed)})"
 
 
 def describe(test: TestId, call: str, difference: ValueDifference) -> Witness:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from mutators.examples import InputWriter
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.describe import describe_witness
 from reviewbot.lab.effects.observe import observe_subjects
-from reviewbot.lab.effects.search import MissingTest, find_missing_tests
-from reviewbot.lab.effects.subjects import choose_subjects
+from reviewbot.lab.effects.search import Found, find_examples
+from reviewbot.lab.effects.subjects import Observed, choose_subjects
 from reviewbot.lab.effects.witnesses import prove_witnesses
 from reviewbot.model.effect import Effect
 from reviewbot.model.experiment import Experiment, Run
@@ -22,30 +21,31 @@ Effects = dict[Experiment, Effect]
 def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Effects) -> Effects:
     """Return the effects that are not yet `known`. There are none where the runner cannot see into tests."""
     plan, pool = lab.plan, lab.pool
-    language, writer = plan.project.language, plan.project.language.mutators()
-    if not isinstance(writer, InputWriter):
-        return {}
+    language = plan.project.language
     subjects = [subject for subject in choose_subjects(lab, baseline, runs) if subject.experiment not in known]
     if not subjects:
         return {}
     is_test = plan.project.sources.is_test
     test_files = [path for path in plan.head.paths() if path.endswith(language.suffixes) and is_test(path)]
-    if not (observer := pool.observer(test_files, {name for subject in subjects for name in subject.functions})):
+    functions = {subject.experiment.place for subject in subjects}
+    variants = [subject.experiment.edits for subject in subjects]
+    if not (observer := pool.observer(test_files, functions, variants)):
         return {}
     try:
         looks = observe_subjects(pool, observer, subjects)
         witnesses = prove_witnesses(pool, observer, plan, looks)
     except OutOfTimeError:
         return {}
-    tests: dict[str, MissingTest] = {}
+    survivors = [Observed(look.subject, look.at_head, witnesses.get(look.subject.experiment.id)) for look in looks]
+    found: dict[Experiment, Found] = {}
     with suppress(OutOfTimeError):  # the witnesses, which decide the verdict, still stand
-        tests = find_missing_tests(pool, baseline, plan, observer, writer, looks, witnesses)
+        found = find_examples(lab, baseline, observer, survivors)
     effects = {}
     for look in looks:
         experiment = look.subject.experiment
-        example, fix = tests.get(experiment.id) or (None, None)
+        example, _, _, fix, _ = found.get(experiment, Found())
         if proved := witnesses.get(experiment.id):
-            effects[experiment] = Effect("seen", difference=describe_witness(proved, writer), fix=fix)
+            effects[experiment] = Effect("seen", difference=describe_witness(proved), fix=fix)
         elif example:
             effects[experiment] = Effect("example", difference=example, fix=fix)
         else:

@@ -23,16 +23,16 @@ class FirstLook:
 
 
 def observe_subjects(pool: Pool, observer: Observer, subjects: Sequence[Subject]) -> list[FirstLook]:
-    def observe(tests: Collection[TestId], edits: Edits = (), reseed: bool = False) -> Observations:
+    def observe(tests: Collection[TestId], edits: Edits = ()) -> Observations:
         with pool.copy() as copy:
-            return observer.observe(list(tests), edits, copy, reseed)
+            return observer.observe(list(tests), edits, copy)
 
     # One run at head serves all subjects.
     all_tests = tuple(dict.fromkeys(test for subject in subjects for test in subject.input_tests))
     edited = [(subject.tests if subject.is_run else (), subject.experiment.edits) for subject in subjects]
     head, *altered = pool.map(lambda job: observe(*job), [(all_tests, ()), *edited])
     found = [_differences_by_test(head, observations) for observations in altered]
-    head_again = observe([test for test in all_tests if any(test in by_test for by_test in found)], reseed=True)
+    head_again = observe([test for test in all_tests if any(test in by_test for by_test in found)])
 
     def look(subject: Subject, observations: Observations, differences: DifferencesByTest) -> FirstLook:
         repeated = {}
@@ -58,7 +58,7 @@ def _saw_everything(subject: Subject, altered: Observations) -> bool:
         return False
     for observation in altered.values():
         involved = [call for call in observation.calls if not set(call.entered).isdisjoint(subject.functions)]
-        if not (observation.state and involved and all(map(_is_fully_seen, involved))):
+        if not (involved and all(map(_is_fully_seen, involved))):
             return False
     return True
 

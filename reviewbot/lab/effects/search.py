@@ -9,15 +9,13 @@ from mutators.examples import Argument, Example, Input, InputWriter
 from mutators.model import Edits, Tree
 from reviewbot.change.patches import patch
 from reviewbot.lab.baseline import Baseline
+from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.compare import ValueDifference, value_differences
 from reviewbot.lab.effects.describe import describe
-from reviewbot.lab.effects.observe import FirstLook
-from reviewbot.lab.effects.subjects import Subject
+from reviewbot.lab.effects.subjects import Observed, ProvedDifference, Subject
 from reviewbot.lab.effects.verify import Proposal, verified
-from reviewbot.lab.effects.witnesses import ProvedDifference
-from reviewbot.lab.plan import Plan
-from reviewbot.lab.pool import Pool
-from reviewbot.model.effect import Witness
+from reviewbot.model.effect import Incidental, Witness
+from reviewbot.model.experiment import Experiment
 from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.observing import Answer, Call, Observation, Observer, Value
 
@@ -26,9 +24,14 @@ _LONGEST_EXPECTED, _SHORT_ENOUGH = 160, 50
 Answers = Mapping[Input, Answer]
 
 
-class MissingTest(NamedTuple):
-    example: Witness
-    patch: str
+class Found(NamedTuple):
+    """This is what the search adds to the `Effect` of one survivor."""
+
+    example: Witness | None = None
+    incidental: Incidental | None = None  # of the example
+    variations: int = 0
+    fix: str | None = None
+    fix_adds: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,17 +41,14 @@ class Search:
     callers: Mapping[tuple[str, str], TestId]  # by module and function: a test that calls it, to write the new one by
 
 
-def find_missing_tests(
-    pool: Pool,
-    baseline: Baseline,
-    plan: Plan,
-    observer: Observer,
-    writer: InputWriter,
-    looks: Sequence[FirstLook],
-    witnesses: Mapping[str, ProvedDifference],
-) -> dict[str, MissingTest]:
-    """Return, by experiment id, the tests that were seen to pass at head and to kill their experiment."""
-    searches = [_plan_search(look, writer, plan.head, witnesses.get(look.subject.experiment.id)) for look in looks]
+def find_examples(
+    lab: Lab, baseline: Baseline, observer: Observer, survivors: Sequence[Observed]
+) -> dict[Experiment, Found]:
+    """Search for an example where no difference counts yet, and write the missing tests. Reverts come first."""
+    plan, pool, writer = lab.plan, lab.pool, lab.plan.project.language.mutators()
+    if not isinstance(writer, InputWriter):
+        return {}
+    searches = [_plan_search(survivor, writer, plan.head, survivor.proved) for survivor in survivors]
     searches = [search for search in searches if search.inputs]
     callers = sorted({test for search in searches for test in search.callers.values()})
 
@@ -72,12 +72,12 @@ def find_missing_tests(
                 proposals.append(Proposal(search.subject, test, shown))
                 break
     return {
-        proposal.subject.experiment.id: MissingTest(proposal.example, patch(plan.head, proposal.test.edits))
+        proposal.subject.experiment: Found(proposal.example, fix=patch(plan.head, proposal.test.edits))
         for proposal in verified(pool, baseline, observer, proposals)
     }
 
 
-def _plan_search(look: FirstLook, writer: InputWriter, head: Tree, witness: ProvedDifference | None) -> Search:
+def _plan_search(look: Observed, writer: InputWriter, head: Tree, witness: ProvedDifference | None) -> Search:
     subject = look.subject
     seeds: dict[Input, TestId] = {}
     for test, observation in look.at_head.items():

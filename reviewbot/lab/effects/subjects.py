@@ -1,6 +1,6 @@
 """Chooses which survivors to observe, and through which tests."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -8,9 +8,11 @@ from typing import NamedTuple
 from mutators.model import Lines
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
+from reviewbot.lab.effects.compare import CallDifference
 from reviewbot.lab.order import spread
 from reviewbot.model.experiment import Experiment, Run
 from reviewbot.model.ids import TestId
+from reviewbot.runners.observing import Observation
 
 
 class Allowance(NamedTuple):
@@ -39,6 +41,22 @@ class Subject:
     @property
     def functions(self) -> list[str]:
         return self.experiment.function.split(".") if self.experiment.function else []
+
+
+@dataclass(frozen=True)
+class ProvedDifference:
+    test: TestId
+    difference: CallDifference
+
+
+@dataclass(frozen=True)
+class Observed:
+    """This is a survivor after its tests were observed, as the search for examples and fixes gets it."""
+
+    subject: Subject
+    at_head: Mapping[TestId, Observation]  # of its `input_tests`
+    proved: ProvedDifference | None = None  # the most telling one; it may be inner or incidental
+    is_one_sided: bool = False
 
 
 def choose_subjects(lab: Lab, baseline: Baseline, runs: Sequence[Run]) -> list[Subject]:

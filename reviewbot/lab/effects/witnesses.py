@@ -6,6 +6,7 @@ from functools import partial
 
 from reviewbot.lab.effects.compare import CallDifference, call_differences, in_both
 from reviewbot.lab.effects.observe import FirstLook, Observations
+from reviewbot.lab.effects.subjects import ProvedDifference
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.pool import Pool
 from reviewbot.model.experiment import Experiment
@@ -15,12 +16,6 @@ from reviewbot.runners.observing import Observation, Observer
 _MOST_TESTS = 3
 _REPEATS_WITH_RANDOM = 8  # a coin can fall the same way a few times
 _VARIANTS_FOR_ORDER = 5  # and so can the order of a small set
-
-
-@dataclass(frozen=True)
-class ProvedDifference:
-    test: TestId
-    difference: CallDifference
 
 
 @dataclass(frozen=True)
@@ -78,7 +73,7 @@ def _repeat_alone(
     with pool.copy() as copy:
 
         def observe(under: Experiment | None = None) -> Observation | None:
-            return observer.observe([test], under.edits if under else (), copy, reseed=True).get(test)
+            return observer.observe([test], under.edits if under else (), copy).get(test)
 
         head, altered = observe(), observe(experiment)
         if not head or not altered or not (found := in_both(found, call_differences(head, altered))):
@@ -114,7 +109,7 @@ def _in_new_process(
     pool: Pool, observer: Observer, tests: Sequence[TestId], variant: int, under: Experiment | None = None
 ) -> Observations:
     with pool.copy() as copy:
-        return observer.observe(tests, under.edits if under else (), copy, reseed=True, variant=variant)
+        return observer.observe(tests, under.edits if under else (), copy, variant=variant)
 
 
 def _complexity(found: CallDifference) -> tuple[bool, int]:

@@ -8,7 +8,7 @@ from mutators.model import Edit, Edits, Lines
 from mutators.prose import code, listing
 from reviewbot.change.copy import Copy
 from reviewbot.errors import NoVerdictError
-from reviewbot.model.experiment import Failure
+from reviewbot.model.experiment import Failure, Place
 from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners import process
 from reviewbot.runners.command.junit import JUnitCase
@@ -165,7 +165,7 @@ class CommandSession:
     def collect(self, edits: Edits, copy: Copy) -> Mapping[TestId, TestId]:
         return {}
 
-    def observer(self, test_files: Collection[str], functions: Collection[str]) -> None:
+    def observer(self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]) -> None:
         """Return None, as there is no way to see into an arbitrary command."""
 
 

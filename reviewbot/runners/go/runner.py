@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
+from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.go.methods import run_with_methods
 from reviewbot.runners.go.project import GoProject
@@ -94,5 +95,5 @@ class GoSession:
         """Return nothing, as Go knows its subtests only by running them."""
         return {}
 
-    def observer(self, test_files: Collection[str], functions: Collection[str]) -> None:
+    def observer(self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]) -> None:
         """Return None, as there is no way yet to see into Go tests."""

@@ -8,6 +8,7 @@ import msgspec
 from mutators.examples import Input
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
+from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.observing import Answer, Observation
 from reviewbot.runners.pytest.execution import Executor
@@ -17,17 +18,18 @@ from reviewbot.runners.scenario import Result, SomeTests
 
 class PytestObserver:
     def __init__(
-        self, executors: Mapping[Copy, Executor], test_files: Collection[str], functions: Collection[str]
+        self, executors: Mapping[Copy, Executor], test_files: Collection[str], functions: Collection[Place]
     ) -> None:
         self._executors = executors
         self._test_files, self._functions = sorted(test_files), sorted(functions)
 
     def observe(
-        self, tests: Sequence[TestId], edits: Edits, copy: Copy, reseed: bool = False, variant: int = 0
+        self, tests: Sequence[TestId], edits: Edits, copy: Copy, only: Place | None = None, variant: int = 0
     ) -> Mapping[TestId, Observation]:
         if not tests:
             return {}
-        job = ObserveTests(tuple(tests), self._test_files, self._functions, reseed)
+        names = sorted({name for _, dotted in self._functions for name in dotted.split(".")})
+        job = ObserveTests(tuple(tests), self._test_files, names, True)
         if variant:
             with self._executors[copy].with_other_order(variant) as executor:
                 _, log = executor.fresh(edits, job)

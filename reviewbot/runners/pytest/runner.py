@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
+from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Setup, Survey, Trace
 from reviewbot.runners.pytest.environment import find_environment
@@ -76,5 +77,7 @@ class PytestSession:
     def collect(self, edits: Edits, copy: Copy) -> Mapping[TestId, TestId]:
         return self._executors[copy].collect(edits)
 
-    def observer(self, test_files: Collection[str], functions: Collection[str]) -> PytestObserver:
+    def observer(
+        self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]
+    ) -> PytestObserver:
         return PytestObserver(self._executors, test_files, functions)

@@ -169,7 +169,7 @@ def test_the_guest_runs_on_the_oldest_python_and_pytest(python_project, tmp_path
     span, test = driver.line("lib.py", "2"), "test_lib.py::test_size"
 
     assert driver.start([span]).reached == {span: {test}}
-    observer = driver.session.observer(["test_lib.py"], ["size"])
+    observer = driver.session.observer(["test_lib.py"], [("lib.py", "size")], [])
     (call,) = observer.observe([test], driver.edit("lib.py", "2", "1"), driver.copies[0])[test].calls
     assert call.seen["result"].text == "1"
 

@@ -14,7 +14,6 @@ from typing import Any
 from .arguments import DEFAULT, RECEIVER, Argument, arguments_of, function_of
 from .classes import class_info
 from .following import FOLLOW, MUTE, PASS, Follower
-from .global_state import digest_globals
 from .roles import MOCK, PASS_THROUGH, PRODUCTION, RANDOM, SIDE_EFFECT, TEST, FileRoles
 from .sandbox import is_input_or_output
 from .snapshots import Snapshot, Snapshotter, composed, output_position
@@ -62,9 +61,7 @@ class Recorder:
         self._modules: dict[int, dict[str, Any]] = {}
 
     def take(self) -> dict[str, Any]:
-        is_all_seen = self.complete and all(seen.whole for call in self.calls for seen in call["seen"].values())
-        state = digest_globals(list(self._modules.values()), self.roles, self.snapshotter) if is_all_seen else None
-        taken = {"calls": self.calls, "inner": self.inner, "used_random": self.used_random, "state": state}
+        taken = {"calls": self.calls, "inner": self.inner, "used_random": self.used_random}
         self._reset()
         return taken
 
