@@ -121,6 +121,10 @@ class Baseline:
         """Keep the tests that can be trusted when they run apart from the rest, in the suite's order."""
         return tuple(sorted(set(tests) - self.set_aside - self.trust.order_dependent, key=self.position.__getitem__))
 
+    def green_cases(self, test: TestId) -> tuple[TestId, ...]:
+        """Return the usable cases of a new test that pass at head."""
+        return self.usable(self.green.intersection(self.cases[test]))
+
     def seconds(self, tests: Iterable[TestId]) -> float:
         return sum(self.tests[test].seconds for test in tests)
 

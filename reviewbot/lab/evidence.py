@@ -85,7 +85,7 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
         aliases=tests.aliases.found,
         sampled=tuple(sampled.get(mutant.id) or _skipped(mutant, OUT_OF_TIME) for mutant in tests.sampled),
         touched=tests.touched.tests,
-        old_tests_patch=tests.touched.patch,
+        old_tests_patch=tests.touched.patch if tests.touched.tests else "",
         regressions=tests.regressions,
         suite=Suite(
             project=plan.project.folder,
@@ -99,7 +99,7 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
         ),
         failing=tests.failing,
         is_reached=not baseline.has_coverage or any(_is_reached(run, baseline) for run in outcomes.runs),
-        blind_spot=not complete or not survey.sees_edits,
+        blind_spot=tests.probes is None or not survey.sees_edits,
         held_beyond_the_sites=tests.held_beyond_the_sites,
         complete=complete,
         caveats=(*plan.analysis.caveats, *survey.caveats, *_caveats(lab, baseline, tests, complete)),

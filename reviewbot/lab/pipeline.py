@@ -19,6 +19,7 @@ from reviewbot.lab.tests.aliasing import prove_aliases
 from reviewbot.lab.tests.can_fail import probe_new_tests
 from reviewbot.lab.tests.conduct import watch_new_tests
 from reviewbot.lab.tests.failing import find_failing_tests
+from reviewbot.lab.tests.lost_kills import with_lost_kills
 from reviewbot.lab.tests.old_files import held_beyond_the_sites
 from reviewbot.lab.tests.regressions import find_regressions
 from reviewbot.lab.tests.unrun import checks_passed_over, kills_that_hold_nothing
@@ -55,14 +56,25 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
             tests = replace(tests, conducts=watch_new_tests(pool, baseline, plan, runs, probes))
             tests = replace(tests, passed_over=checks_passed_over(pool, baseline, plan, runs))
             tests = replace(tests, hold_nothing=kills_that_hold_nothing(pool, baseline, runs))
-            if tests.sampled:  # the mutants beyond the plan that those stages name need a lawful outcome too
-                sampled, _ = _decide_experiments(lab, Outcomes(tests.sampled, baseline), time_share)
-                tests = replace(tests, sampled_runs=sampled.runs)
+            tests = _with_sampled_decided(lab, baseline, tests, time_share)
 
             # What does each survivor change?
             stage("Looking for witnesses and missing tests")
             effects |= measure_effects(lab, baseline, runs, effects)
+
+            # This comes last, as it can take long and blocks nothing.
+            tests = replace(tests, touched=with_lost_kills(lab, baseline, tests.touched))
+            tests = _with_sampled_decided(lab, baseline, tests, time_share)
     return assemble_evidence(lab, outcomes, effects, tests)
+
+
+def _with_sampled_decided(lab: Lab, baseline: Baseline, tests: TestResults, time_share: float) -> TestResults:
+    """Give a lawful outcome to the mutants beyond the plan that the stages on tests have named."""
+    decided = {run.id for run in tests.sampled_runs}
+    if not (mutants := tuple(mutant for mutant in tests.sampled if mutant.id not in decided)):
+        return tests
+    outcomes, _ = _decide_experiments(lab, Outcomes(mutants, baseline), time_share)
+    return replace(tests, sampled_runs=(*tests.sampled_runs, *outcomes.runs))
 
 
 def _look_into_red_tests(

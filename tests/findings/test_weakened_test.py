@@ -110,6 +110,16 @@ def test_a_change_to_tests_alone_is_told_of_the_kills_that_it_loses(tests, verb)
     assert (mutant["outcome"], mutant["confirmed"]) == ("survived", True)
 
 
+def test_a_budget_that_ends_in_the_search_for_lost_kills_loses_no_major():
+    deleted = "\n\ndef test_slow_under_a_mutant():\n    sleep(0 if lib.rent(3) == 12 else 1000)\n"
+    head = edited("def test_week():\n", "def test_week():\n    raise unittest.SkipTest\n")
+    head["test_lib.py"] = head["test_lib.py"].replace("assert lib.rent(2) == 8", "pass")
+    review = scripted.review({**BASE, "test_lib.py": TESTS + deleted}, {**BREAKS, **head})
+
+    assert weakened(review) == [("major", "This change skips `test_week`, which it breaks")]
+    assert any("budget ran out" in caveat for caveat in review.report["caveats"])
+
+
 def test_deleting_a_test_whose_kills_another_has_too_draws_nothing():
     base = {
         **BASE,

@@ -71,7 +71,7 @@ def prove_aliases(pool: Pool, baseline: Baseline, plan: Plan, runs: Sequence[Run
 
 
 def _repairs_of(test: NewTest, baseline: Baseline, runs: Sequence[Run], scratch: Path) -> list[RepairedTest]:
-    cases = baseline.usable(baseline.green.intersection(baseline.cases[test.id]))
+    cases = baseline.green_cases(test.id)
     if not cases or not test.repairs:
         return []
     let_through = tuple(
@@ -137,7 +137,7 @@ def _with_sampled_mutants(
     pool.prepare([mutant.edits for sample in samples.values() for mutant in sample])
     let_through = {}
     for test, sample in samples.items():
-        cases = baseline.usable(baseline.green.intersection(baseline.cases[test]))
+        cases = baseline.green_cases(test)
         results = pool.map(pool.run, [SomeTests(mutant.edits, cases) for mutant in sample])
         let_through[test] = tuple(mutant for mutant, result in zip(sample, results, strict=True) if result.green)
     return [

@@ -16,7 +16,7 @@ from reviewbot.runners.protocol import Trace
 
 def trace_tests(pool: Pool, baseline: Baseline, tests: Sequence[NewTest]) -> dict[TestId, Trace]:
     """Trace each test at head, over all its green cases. One that does not pass when traced is left out."""
-    cases = {test.id: baseline.usable(baseline.green.intersection(baseline.cases[test.id])) for test in tests}
+    cases = {test.id: baseline.green_cases(test.id) for test in tests}
     by_case = pool.trace((), baseline.usable(case for own in cases.values() for case in own))
     traces = {
         test: merged(by_case[case] for case in own) for test, own in cases.items() if own and by_case.keys() >= {*own}

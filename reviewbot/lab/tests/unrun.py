@@ -23,7 +23,7 @@ def checks_passed_over(
         return {}
     candidates = {}
     for test in plan.new_tests:
-        cases = frozenset(baseline.usable(baseline.green.intersection(baseline.cases[test.id])))
+        cases = frozenset(baseline.green_cases(test.id))
         is_green = revert_all.outcome.name == "survived" or cases <= set(revert_all.outcome.passed)
         conditional = [check for check in test.checks if check.conditional and not (check.at_base or check.dead)]
         checks = [check for check in conditional if cases & baseline.covering([check.lines])]

@@ -8,7 +8,6 @@ from reviewbot.change.patches import patch
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.plan import Plan
-from reviewbot.lab.tests.lost_kills import find_lost_kills
 from reviewbot.lab.tests.regressions import culprit_sites
 from reviewbot.lab.tests.set_aside import file_that_stops
 from reviewbot.model.evidence import Fate, TouchedTest
@@ -22,7 +21,9 @@ _MOST_SEARCHES = 5  # for the sites that break an old test; each takes several n
 @dataclass(frozen=True)
 class TouchedTests:
     tests: tuple[TouchedTest, ...] = ()
-    patch: str = ""  # gives the head the old tests
+    still_green: tuple[TouchedTest, ...] = ()  # they pass on the head's code, and may have killed more than is left
+    edits: Edits = ()  # these give the head the old tests, with their settings and data
+    patch: str = ""  # the same without the data, for `git apply`
     sampled: tuple[Experiment, ...] = ()  # the mutants that they name
 
 
@@ -44,11 +45,12 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
             touched.append(found)
     red = [failure.test for failure in result.failures]
     green = [test for test in old.tests if not any(is_within(name, test.id) for name in red)]
-    lost = find_lost_kills(lab, baseline, [test for test in green if _may_have_lost_kills(baseline, test)], edits)
-    for test, mutant in lost.items():
-        fate = _fate_of_definition(plan, baseline, test) or "edits"
-        touched.append(_touched(plan, test, test.id, fate, lost=mutant.id))
-    return TouchedTests(tuple(touched), patch(plan.head, old.edits + settings) if touched else "", (*lost.values(),))
+    still_green = tuple(
+        _touched(plan, test, test.id, _fate_of_definition(plan, baseline, test) or "edits")
+        for test in green
+        if _may_have_lost_kills(baseline, test)
+    )
+    return TouchedTests(tuple(touched), still_green, edits, patch(plan.head, old.edits + settings))
 
 
 def _put_back(plan: Plan, paths: Sequence[str]) -> Edits:
@@ -151,11 +153,10 @@ def _touched(
     fate: Fate,
     failure: Failure | None = None,
     sites: tuple[str, ...] = (),
-    lost: str | None = None,
 ) -> TouchedTest:
     now = next((new.lines for new in plan.new_tests if new.id == test.successor), None)
     if now is None:  # it stands where it stood, or where the file now ends
         length = (plan.head.read(test.lines.path) or b"").count(b"\n")
         line = max(1, min(test.lines.first, length))
         now = Lines(test.lines.path, line, line)
-    return TouchedTest(test, case, now, fate, failure, sites, lost)
+    return TouchedTest(test, case, now, fate, failure, sites)
