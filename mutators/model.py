@@ -195,8 +195,8 @@ class Repair:
     subject: str  # the expression that is copied
     edits: Edits
     # The same repair, which also appends the lines "before<TAB>value" and "after<TAB>value" for the subject to the
-    # file whose path the lab writes in place of VALUES_FILE, each time the check has run. Where the two sides
-    # of the check as it was written are one object, or share the memory that is compared, a line "same" follows.
+    # file whose path the lab writes in place of VALUES_FILE, each time the check has run. A line "same" follows
+    # where both sides of the check, as it was written, hold one object that the test passed in.
     showing_values: Edits
     # Both sides are the test's own names for one object or a shallow copy, bound without production code.
     own_alias: bool = False

@@ -5,8 +5,9 @@ from hashlib import sha256
 from tree_sitter import Node
 
 from mutators.go.syntax.imports import after_package_clause
-from mutators.go.syntax.nodes import child, enclosing, operator
+from mutators.go.syntax.nodes import callee, child, enclosing, operator
 from mutators.go.syntax.source import walk
+from mutators.go.tests.repairs.aliasing import ExposedValue
 from mutators.go.tests.repairs.comparisons import Comparison
 from mutators.go.tests.repairs.flow import Flow
 from mutators.go.tests.values import without_address
@@ -101,12 +102,13 @@ func NAMEKeep[T interface{}](kept *interface{}, value T) T { *kept = value; retu
 """
 
 
-def showing(flow: Flow, subject: str, taken_at: int, comparison: Comparison) -> list[Edit]:
+def showing(flow: Flow, value: ExposedValue, comparison: Comparison) -> list[Edit]:
     """Return the edits, with that of the imports first.
 
     The second value is read once the check has run, since the check may contain the call under test.
     """
     source, check = flow.source, comparison.assertion
+    subject, taken_at = source.text(value.subject), value.passed_in.start_byte
     # A name of its own lets many repairs, each with its own values file, share one binary.
     place = f"{source.path}:{subject}:{taken_at}:{check.start_byte}"
     name = f"reviewbotShow{sha256(place.encode(errors='replace')).hexdigest()[:8]}"
@@ -121,7 +123,7 @@ def showing(flow: Flow, subject: str, taken_at: int, comparison: Comparison) -> 
         declared, functions = f"{declared}var {before}Kept interface{{}}; ", functions + _KEEP
         keep = f"{name}Keep(&{before}Kept, "
         keeping = [source.insert(calls[0].start_byte, keep), source.insert(calls[0].end_byte, ")")]
-    pairs = _same_parts(*texts) if len(texts) == 2 else []
+    pairs = _same_parts(*texts) if len(texts) == 2 and not _is_only_a_receiver(flow, value) else []
     readers = ", ".join(f"func() (interface{{}}, interface{{}}) {{ return {one}, {other} }}" for one, other in pairs)
     write = f"defer func() {{ {name}Write({before}, {subject}, {name}Same({readers})) }}()"
     is_statement = bool(check.parent and check.parent.type == "expression_statement")
@@ -134,6 +136,13 @@ def showing(flow: Flow, subject: str, taken_at: int, comparison: Comparison) -> 
         source.insert(check.end_byte, end),
         source.insert(len(source.data), functions.replace("NAME", name).replace("FILE", VALUES_FILE.decode())),
     ]
+
+
+def _is_only_a_receiver(flow: Flow, value: ExposedValue) -> bool:
+    """Whether the test only calls the subject's methods. Those are meant to change it, so the check is of identity."""
+    subject = flow.source.text(value.subject)
+    calls = flow.calls_given(value.subject, value.binding)
+    return all(callee(flow.source, call).rpartition(".")[0] == subject for call in calls)
 
 
 def _can_be_read_again(side: Node, check: Node) -> bool:

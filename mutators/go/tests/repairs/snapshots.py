@@ -55,7 +55,7 @@ def _alternatives(flow: Flow, value: ExposedValue, at_base: Collection[str]) -> 
     for copy in copies(flow, value.subject, value.binding, value_type, name):
         edits = _edits(flow, value, copy, name)
         # Insertions at one place keep their order: imports go before the repair's, and the rest after its snapshot.
-        imported, *shown = showing(flow, text, value.passed_in.start_byte, first)
+        imported, *shown = showing(flow, value, first)
         yield Repair(
             line=first.check.lines.first,
             subject=text,

@@ -171,6 +171,19 @@ def test_values_are_the_same_only_where_the_two_sides_share_memory(tmp_path):
     assert {name for name in BODIES if not (tmp_path / name).read_text().endswith("\nsame\n")} == {"BuiltAfter"}
 
 
+@needs_go
+def test_an_object_that_its_own_method_changes_is_compared_for_identity(tmp_path):
+    code = CODE + 'func (d *Deep) Rename() *Deep { d.Name = "b"; return d }\n'
+    test = 'func TestChain(t *testing.T) {\n\twant := &Deep{Name: "a"}\n\tequal(t, want, want.Rename())\n}\n'
+    sources = change({"go.mod": "module example.com/p\n\ngo 1.22\n", "p.go": code}, {"p_test.go": TESTS + test})
+    [repair, *_] = read_tests(sources)[-1].repairs
+    files = edited(sources.head, repair.showing_values)
+    files["p_test.go"] = files["p_test.go"].replace(VALUES_FILE, bytes(tmp_path / "values"))
+
+    assert failing(tmp_path, files) == {"Chain"}
+    assert (tmp_path / "values").read_text() == 'before\t&p.Deep{Name: "a"}\nafter\t&p.Deep{Name: "b"}\n'
+
+
 def test_the_plainest_copy_comes_first():
     _, repairs = aliasing()
     first = {
