@@ -194,9 +194,11 @@ def _has_a_check_passed_over(record: TestRecord) -> Fault | None:
 
 
 def _accepts_anything(record: TestRecord, evidence: Evidence) -> Fault | None:
-    """Find a test whose checks no mutant fails. A crash under a revert holds that site, and is enough."""
-    reverts = {run.id for run in evidence.of_kind("revert", "revert-all")}
-    if not record.conduct.accepts or any(record.kills.values()) or not reverts.isdisjoint(record.kills):
+    """Find a test whose checks no mutant fails. A crash under a revert is enough, unless a crowd of tests shares it."""
+    if not record.conduct.accepts or any(record.kills.values()):
+        return None
+    crashes = [run for run in evidence.of_kind("revert", "revert-all") if run.id in record.kills]
+    if any(sum(run.id in other.kills for other in evidence.tests) < 2 * _CROWD for run in crashes):
         return None
     accepted = evidence.by_id()[record.conduct.accepts]
     return Fault(

@@ -110,6 +110,14 @@ def test_a_change_to_tests_alone_is_judged_by_what_they_do(lines, title):
     assert (finding["kind"], finding["severity"], finding["title"]) == ("vacuous-test", "minor", f"`test_new` {title}")
 
 
+@pytest.mark.parametrize(("others", "accused"), [(0, []), (8, ["test_new"])])
+def test_a_crash_on_the_old_code_excuses_an_idle_check_only_if_few_tests_share_it(others, accused):
+    sound = "".join(f"\n\ndef test_{days}():\n    assert lib.rent('{days}') == {4 * days}\n" for days in range(others))
+    tests = added("assert lib.rent('3') == lib.rent('3')")["test_new.py"] + sound.replace("== 28", "== 21")
+    head = {"lib.py": LIB.replace("    price = 4", "    days = int(days)\n    price = 4"), "test_new.py": tests}
+    assert [test for kind, _, test in scripted.review(OLD_TEST, head).summary() if kind == "vacuous-test"] == accused
+
+
 def test_a_sound_test_of_old_code_is_told_what_only_it_catches():
     review = scripted.review(OLD_TEST, added("assert lib.rent(7) == 21"))
     (test,) = review.report["new_tests"]

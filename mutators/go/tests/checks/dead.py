@@ -27,6 +27,8 @@ _TOLERANCE = re.compile(
 _SURROUNDINGS = re.compile(
     r"(?i)support|availab|permi|privileg|root|install|requir|need|platform|system|kernel|network"
 )
+_FAILS = re.compile(r"\.(Error|Fatal|Fail)")
+_ASSIGNMENTS = ("assignment_statement", "short_var_declaration")
 _FAIL_INSTEAD = "Call `t.Errorf` there."
 
 
@@ -68,7 +70,8 @@ def _discarded(source: Source, value: Node) -> DeadCheck | None:
 
 def _dead_if(source: Source, node: Node) -> DeadCheck | None:
     condition, body = unwrap(child(node, "condition")), statements(child(node, "consequence"))
-    if node.child_by_field_name("alternative") or (node.parent and node.parent.type == "if_statement"):
+    is_in_a_chain = node.parent is not None and node.parent.type == "if_statement"
+    if node.child_by_field_name("alternative") or (is_in_a_chain and not _follows_a_failure(source, node)):
         return None
     calls = [unwrap(parts(statement)[0]) for statement in body if statement.type == "expression_statement"]
     if len(calls) < len(body) or not all(_ONLY_SAYS.fullmatch(callee(source, call)) for call in calls):
@@ -81,6 +84,29 @@ def _dead_if(source: Source, node: Node) -> DeadCheck | None:
     compares = operator(condition) in ("<", "<=", ">", ">=") or source.text(condition) == "err == nil"
     if _is_mismatch(source, condition) or (compares and _COMPLAINT.search(said)):
         return DeadCheck("only logs a mismatch, and the test goes on to pass", _FAIL_INSTEAD)
+    return None
+
+
+def _follows_a_failure(source: Source, node: Node) -> bool:
+    """Whether the branch before an `else if` fails the test, so that the chain is one of checks."""
+    return bool(node.parent and _FAILS.search(source.field(node.parent, "consequence")))
+
+
+def overwritten_error(function: Declaration, node: Node, package: PackageUnderTest) -> DeadCheck | None:
+    """Find a call of the code under test whose last result the next statement overwrites, before an `if` reads it."""
+    source = function.source
+    if node.type not in _ASSIGNMENTS or not node.parent or len(results := parts(child(node, "left"))) < 2:
+        return None
+    name = source.text(results[-1])
+    siblings = [sibling for sibling in parts(node.parent) if sibling.start_byte > node.start_byte]
+    if len(siblings) < 2 or siblings[0].type not in _ASSIGNMENTS:
+        return None
+    overwriting, check = siblings[:2]
+    is_lost = name in map(source.text, parts(child(overwriting, "left")))
+    is_lost = is_lost and name not in identifiers(source, child(overwriting, "right"))
+    is_checked = check.type == "if_statement" and source.field(check, "condition") == f"{name} != nil"
+    if is_lost and is_checked and production_calls(function, child(node, "right"), package):
+        return DeadCheck(f"has its `{name}` overwritten before anything reads it", "Check it right after the call.")
     return None
 
 
@@ -117,7 +143,7 @@ def _is_followed_up(source: Source, node: Node) -> bool:
         if is_later_assertion and compared <= identifiers(source, sibling):
             return True
         same_condition = sibling != node and source.field(sibling, "condition") == source.field(node, "condition")
-        if same_condition and re.search(r"\.(Error|Fatal|Fail)", text):
+        if same_condition and _FAILS.search(text):
             return True
     return False
 

@@ -22,8 +22,10 @@ def comma_for_equals(function: SuiteFunction, check: Node, test: Node, message: 
     if not isinstance(test, cst.Call | cst.Name | cst.Attribute | cst.Subscript):
         return None
     if fingerprint(message) in {fingerprint(node) for node in walk(test)}:  # it says which case failed
-        return None
-    if not (_is_expected_value(function, check, message) or _are_of_one_kind(function, test, message)):
+        # But `assertTrue(x, x)` could only ever show a false value, and is one word away from `assertEqual(x, x)`.
+        if type(check) is cst.Assert or fingerprint(message) != fingerprint(test):
+            return None
+    elif not (_is_expected_value(function, check, message) or _are_of_one_kind(function, test, message)):
         return None
     advice = "Write `==` for the comma." if type(check) is cst.Assert else "Use `assertEqual`."
     return CheckFlaw(f"takes {code(function.source.code(message))} as its message and compares nothing with it", advice)

@@ -25,6 +25,7 @@ from tests.mutators.python.tests.inline import only_test, with_body
         ("assert len(run()), [1, 2]", "as its message"),
         ("expected = 3\nassert run(), expected", "as its message"),
         ("self.assertTrue(run(), 42)", "as its message"),
+        ("span = run()\nself.assertTrue(span, span)", "as its message"),
         ("m = mock.Mock()\nm.send.called_once_with(1)", "a mock makes up"),
         ("m = mock.Mock()\nassert m.called_once()", "a mock makes up"),
         ("m = mock.Mock()\nassert m.called_once", "a mock makes up"),
