@@ -11,7 +11,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from mutators.examples import Input, Passing
+from mutators.examples import Input, Passing, Variation
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Place
@@ -85,6 +85,9 @@ class Observation(Struct, frozen=True):
     state: Seen = {}  # "global NAME" for the variables and constants of each file that is watched as (path, "")
     used_random: bool = False  # it is known to have drawn random numbers, so the lab repeats it more often
     failure: str = ""  # prose, a sentence: why the test could not be observed
+    # By path, the lines of the watched functions that a variation ran at head. None where a runner cannot tell: the
+    # lab then runs the variation under every edit of those functions, and does not steer by it.
+    ran: dict[str, list[int]] | None = None
 
 
 class Answer(Struct, frozen=True):
@@ -108,6 +111,20 @@ class Observer(Protocol):
         test seeds them. With `only`, the other watched functions may be left out. A runner that forks gives each
         `variant` but 0 a process of its own, where unordered things come in another order.
         """
+
+    def vary(
+        self, rewritten: Edits, variations: Sequence[Variation], edits: Edits, copy: Copy, elsewhere: bool = False
+    ) -> Mapping[Variation, Observation]:
+        """Run and record these variations of the `rewritten` tests under the edits, many in one process.
+
+        A variation may reach no network, start no program and write nowhere outside the copy and its temporary folder.
+        It is left out, or has a `failure`, if it tries to, takes long, eats memory or draws random numbers; and at
+        head, if it breaks a declared type or crashes, as opposed to raising an error on purpose. With `elsewhere`, as
+        much of the surroundings differs as can be arranged: the clock, environment, secrets and the order of sets.
+        """
+
+    def formatted(self, edits: Edits, copy: Copy) -> Edits:
+        """Return a fix's edits as the project's own formatter would have them, or as they are if it has none."""
 
     def answers(
         self, inputs: Sequence[Input], tests: Sequence[str], edits: Edits, copy: Copy, later: bool = False
