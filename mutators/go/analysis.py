@@ -16,6 +16,7 @@ from mutators.go.diff.reverts import revert
 from mutators.go.diff.sites import describe
 from mutators.go.diff.spelling.respellings import RESPELT, respellings
 from mutators.go.mutants.selection import mutants
+from mutators.go.mutants.written_types import Packages
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.imports import is_standard, module_setting
 from mutators.go.syntax.nodes import body_lines
@@ -68,7 +69,8 @@ def analyse(sources: Sources) -> Analysis:
         else:
             arid[difference] = why_arid(difference, needed[difference], deletions, sources)
     arid |= dict.fromkeys(difference for difference in differences if difference in staying)
-    sites = describe(arid, needed)
+    packages = Packages(sources)
+    sites = describe(arid, needed, lambda folder, name: packages.at(folder).declared(name), sources)
     by_key = {site.key: difference for site, difference in zip(sites, arid, strict=True)}
     sites.sort(key=lambda site: site.lines)
 

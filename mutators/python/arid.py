@@ -87,7 +87,8 @@ class Arid:
             return WORDING
         if repeats_zip_default(parent, node):
             return REPEATED_DEFAULT
-        return WORDING if is_message(source, node) else self._statement_reason(node)
+        text = node.value if isinstance(node, cst.Assign | cst.AugAssign) else node
+        return WORDING if is_message(source, text) else self._statement_reason(node)
 
     def _statement_reason(self, node: Node) -> str | None:
         if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign | cst.Expr):

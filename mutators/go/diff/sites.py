@@ -9,13 +9,15 @@ from tree_sitter import Node
 
 from mutators import names
 from mutators.go.arid import Arid
+from mutators.go.decisions import OldLogic, decision
 from mutators.go.diff.differences import Difference, text_of
+from mutators.go.diff.gains import Lookup, added_side, adds_branch, adds_own_call, old_logic
 from mutators.go.routine import ZERO, locking
 from mutators.go.syntax.declarations import Declaration, types
 from mutators.go.syntax.nodes import CASES, FUNCTIONS, enclosing, header_lines, reach, statement_of
 from mutators.go.syntax.source import Source, parts, statements
 from mutators.keys import Keys
-from mutators.model import Lines, Site
+from mutators.model import Decision, Lines, Site, Sources
 
 
 class _Excerpt(NamedTuple):
@@ -24,7 +26,12 @@ class _Excerpt(NamedTuple):
     base: str
 
 
-def describe(arid: Mapping[Difference, str | None], needed: Mapping[Difference, Sequence[Difference]]) -> list[Site]:
+def describe(
+    arid: Mapping[Difference, str | None],
+    needed: Mapping[Difference, Sequence[Difference]],
+    declared: Lookup,
+    sources: Sources,
+) -> list[Site]:
     """Make a site of every difference in `arid`, which maps it to why it is not worth a test, or to None."""
     numbering = Keys()
     keys = {}
@@ -32,9 +39,11 @@ def describe(arid: Mapping[Difference, str | None], needed: Mapping[Difference, 
         head_text, base_text = text_of(difference.source, difference.new), text_of(difference.base, difference.old)
         keys[difference] = numbering.make(difference.source.path, _function(difference), head_text, base_text)
     locked_with = _critical_sections(arid)
+    old = old_logic(arid)
     sites = []
     for difference, reason in arid.items():
         excerpt = _excerpt(difference)
+        added = _added_decision(difference, old[difference.after], sources)
         site = Site(
             key=keys[difference],
             lines=excerpt.lines,
@@ -47,9 +56,19 @@ def describe(arid: Mapping[Difference, str | None], needed: Mapping[Difference, 
             ),
             arid=reason,
             raises="error" if _is_added_guard(difference) else None,
+            decision=added,
+            adds_branch=added is not None or adds_branch(difference),
+            adds_own_call=adds_own_call(difference, declared, sources),
         )
         sites.append(site)
     return sites
+
+
+def _added_decision(difference: Difference, old: OldLogic, sources: Sources) -> Decision | None:
+    side = added_side(difference)
+    if not side or not difference.after or old.has(difference.source, side):
+        return None
+    return decision(side, Arid(difference.after, sources.arid_calls))
 
 
 def _critical_sections(differences: Iterable[Difference]) -> dict[Difference, list[Difference]]:

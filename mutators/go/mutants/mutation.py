@@ -5,6 +5,7 @@ from typing import Literal
 
 from tree_sitter import Node
 
+from mutators.go.decisions import Side
 from mutators.model import Edits, MutantForm
 
 
@@ -21,3 +22,4 @@ class Mutation:
     action: str
     new_text: str
     edits: Edits
+    side: Side | None = None  # of a decision, which the edits take away

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from mutators.go.arid import Arid
+from mutators.go.decisions import decision
 from mutators.go.diff.differences import Difference, text_of
+from mutators.go.diff.gains import old_logic
 from mutators.go.diff.pairing import Pairing
 from mutators.go.mutants.calls import dropped_call
 from mutators.go.mutants.locks import removed_lock
@@ -20,7 +22,7 @@ from mutators.go.syntax.nodes import Shape, any_contains, reach, shape, statemen
 from mutators.go.syntax.platforms import is_built_elsewhere
 from mutators.go.syntax.source import Source, ancestors, walk
 from mutators.keys import Keys
-from mutators.model import Mutant, Sources
+from mutators.model import Decision, Mutant, Sources
 
 _DISTINCTIVE = 12  # tokens: code of this length that left one function and is now in another has moved
 
@@ -47,19 +49,23 @@ def mutants(
     # So is to drop a call that was only put around its argument.
     replaced = {difference.new: text_of(difference.base, difference.old) for difference in reverted_alone}
     keys, packages, found = Keys(), Packages(sources), []
+    old = old_logic(differences)
     for region in _regions(pairing, differences, respelt):
         declaration = region.declaration
+        arid, known = Arid(declaration, sources.arid_calls), old.get(declaration)
         nodes = (node for root in region.nodes for node in walk(root))
         for mutation in mutations(nodes, Types(declaration, packages), sources):
             is_reverted = mutation.node in removed_by_a_revert or replaced.get((mutation.node,)) == mutation.new_text
             if (mutation.kind == "operator" or not is_reverted) and not _is_carried_over(region, mutation.node):
                 text = declaration.source.text(mutation.node).rstrip()
                 key = keys.make(declaration.source.path, declaration.dotted, mutation.action, text)
-                found.append(as_mutant(mutation, declaration, key))
+                side = mutation.side
+                is_added = side and not (known and known.has(declaration.source, side))
+                found.append(as_mutant(mutation, declaration, key, decision(side, arid) if side and is_added else None))
     return tuple(sorted(found, key=lambda mutant: (mutant.lines.path, mutant.lines.first, mutant.kind != "term")))
 
 
-def as_mutant(mutation: Mutation, declaration: Declaration, key: str) -> Mutant:
+def as_mutant(mutation: Mutation, declaration: Declaration, key: str, decision: Decision | None = None) -> Mutant:
     source = declaration.source
     return Mutant(
         key=key,
@@ -72,6 +78,7 @@ def as_mutant(mutation: Mutation, declaration: Declaration, key: str) -> Mutant:
         head_text=source.text(mutation.node).rstrip(),
         new_text=mutation.new_text,
         edits=mutation.edits,
+        decision=decision,
     )
 
 

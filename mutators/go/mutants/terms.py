@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from mutators.go.arid import Arid
+from mutators.go.decisions import Side, deciding, entered
 from mutators.go.mutants.keeping import names_to_keep, uses_header_variable
 from mutators.go.mutants.mutation import Mutation
 from mutators.go.routine import (
@@ -75,7 +76,14 @@ class Terms:
             yield from self._boundary(node)
 
     def _removal(self, form: MutantForm, node: Node, what: str, *edits: Edit) -> Mutation:
-        return Mutation(kind="term", form=form, node=node, action=f"{what} removed", new_text="", edits=edits)
+        side: Side | None = None
+        if form == "operand":
+            side = deciding(self.source, node)
+        elif form in ("branch", "else", "case"):
+            side = entered(node)
+        return Mutation(
+            kind="term", form=form, node=node, action=f"{what} removed", new_text="", edits=edits, side=side
+        )
 
     def _operand(self, node: Node, joined_by: str) -> Iterator[Mutation]:
         text = self.source.text(node)

@@ -1,5 +1,6 @@
 """What the syntax diff finds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import libcst as cst
 from mutators.python.diff.moves import Moves
 from mutators.python.syntax.files import FileVersion
 from mutators.python.syntax.nodes import Node
+from mutators.python.syntax.scopes import scope_of
 from mutators.python.syntax.source import Span
 from mutators.python.syntax.splices import Splice
 
@@ -25,6 +27,17 @@ class Difference:
     old_span: Span | None
     new_span: Span  # empty for deleted code
     splices: tuple[Splice, ...]
+
+    @property
+    def scope(self) -> Node:
+        return scope_of(self.head.source, self.new_parent)
+
+
+def by_scope(differences: Iterable[Difference]) -> dict[Node, list[Difference]]:
+    grouped: dict[Node, list[Difference]] = {}
+    for difference in differences:
+        grouped.setdefault(difference.scope, []).append(difference)
+    return grouped
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 import libcst as cst
 
 from mutators.keys import Keys
-from mutators.model import Lines, Site
+from mutators.model import Lines, Site, Sources
 from mutators.python.arid import Arid
+from mutators.python.decisions import decision
 from mutators.python.diff.arid_sites import why_arid
 from mutators.python.diff.differences import Difference
+from mutators.python.diff.gains import added_side, adds_branch, adds_own_call, old_logic
 from mutators.python.diff.needs import find_needs
 from mutators.python.diff.reach import reach_of_site
 from mutators.python.diff.signatures import Need
@@ -21,7 +23,9 @@ _BRANCHES = (cst.If, cst.Else, cst.ExceptHandler, cst.MatchCase)
 _WIDEST = 80
 
 
-def make_sites(differences: Sequence[Difference], known: Iterable[Need], arid: Arid, keys: Keys) -> list[Site]:
+def make_sites(
+    differences: Sequence[Difference], known: Iterable[Need], sources: Sources, arid: Arid, keys: Keys
+) -> list[Site]:
     """Make one site for each difference, in their order. `known` adds to the needs that are found here."""
     functions = {site: qualified_name(site.head.source, site.new_parent) for site in differences}
     texts = {site: _texts(site) for site in differences}
@@ -35,6 +39,8 @@ def make_sites(differences: Sequence[Difference], known: Iterable[Need], arid: A
         is_added_or_deleted = not (site.old and site.new)
         if is_added_or_deleted and _is_local_assignment(site) and needed and all(map(reasons.get, needed)):
             reasons[site] = reasons[site] or "a value that only arid code uses"
+    old = old_logic(differences)
+    sides = {site: side for site in differences if (side := added_side(site)) and not old[site.scope].has(side)}
     return [
         Site(
             key=key_of[site],
@@ -46,6 +52,9 @@ def make_sites(differences: Sequence[Difference], known: Iterable[Need], arid: A
             needs=tuple(sorted(key_of[other] for other in needs[site])),
             arid=reasons[site],
             raises=_error_of_guard(site),
+            decision=decision(site.head, sides[site], arid) if site in sides else None,
+            adds_branch=site in sides or adds_branch(site),
+            adds_own_call=adds_own_call(site, sources),
         )
         for site in differences
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mutators.model import MutantForm
 from mutators.prose import code
+from mutators.python.decisions import Side
 from mutators.python.syntax.nodes import Node
 from mutators.python.syntax.source import Span
 from mutators.python.syntax.splices import Splice
@@ -21,6 +22,7 @@ class Mutation:
     form: MutantForm
     removes_node: bool = True
     reach: Node | None = None  # what must run for the edit to matter, if not the node's own statement
+    side: Side | None = None  # of a decision, which the edit takes away
 
 
 def on_one_line(text: str) -> str:

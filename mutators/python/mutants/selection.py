@@ -7,9 +7,11 @@ from typing import Literal
 import libcst as cst
 
 from mutators.keys import Keys
-from mutators.model import Mutant
+from mutators.model import Decision, Mutant
 from mutators.python.arid import Arid
-from mutators.python.diff.differences import Diff, Difference
+from mutators.python.decisions import decision
+from mutators.python.diff.differences import Diff, Difference, by_scope
+from mutators.python.diff.gains import old_logic
 from mutators.python.diff.reach import reach_of
 from mutators.python.mutants.calls import call_terms
 from mutators.python.mutants.mutation import Mutation
@@ -34,6 +36,7 @@ class MutantSelector:
         self.sites = [site for site in diff.differences if site.head is file]
         self.removed = {site.new[0] for site in self.sites if not site.old and len(site.new) == 1}
         self.results = {self._result(site.splices[0]) for site in self.sites if len(site.splices) == 1}
+        self.old_logic = old_logic(self.sites)
         self.long_literals: list[int] = []  # the first line of each literal that has more than MOST_ENTRIES
 
     def mutants(self) -> Iterator[Mutant]:
@@ -53,10 +56,7 @@ class MutantSelector:
             if file is self.file:
                 self.source.place(node)
                 yield from self._below(node, set())
-        by_scope: dict[Node, list[Difference]] = {}
-        for site in self.sites:
-            by_scope.setdefault(scope_of(self.source, site.new_parent), []).append(site)
-        for sites in by_scope.values():
+        for sites in by_scope(self.sites).values():
             # Code that only moved, or that new code was wrapped around, is not new.
             old_code = [old for site in sites for old in site.old]
             moved = {fingerprint(node) for old in old_code for node in walk(old) if children(node)}
@@ -119,7 +119,14 @@ class MutantSelector:
         if mutation.removes_node:
             self.removed.add(mutation.node)
         key = self.keys.make(kind, self.file.path, qualified_name(source, mutation.node), mutation.action)
-        yield as_mutant(self.file, key, kind, mutation)
+        yield as_mutant(self.file, key, kind, mutation, self._decision(mutation))
+
+    def _decision(self, mutation: Mutation) -> Decision | None:
+        """Return the decision that the mutation takes away, unless the old code made it too."""
+        old = self.old_logic.get(scope_of(self.source, mutation.node))
+        if mutation.side is None or (old and old.has(mutation.side)):
+            return None
+        return decision(self.file, mutation.side, self.arid)
 
 
 def worthwhile_terms(file: FileVersion, arid: Arid, node: Node) -> Iterator[Mutation]:
@@ -143,7 +150,9 @@ def _may_change(source: Source, arid: Arid, old: Node, new: Node | None) -> bool
     return not arid.within(source, old) and not is_barren(source, source.parent(old) or old)
 
 
-def as_mutant(file: FileVersion, key: str, kind: Literal["term", "operator"], mutation: Mutation) -> Mutant:
+def as_mutant(
+    file: FileVersion, key: str, kind: Literal["term", "operator"], mutation: Mutation, decision: Decision | None = None
+) -> Mutant:
     source, splice, span = file.source, mutation.splice, mutation.span
     edited = source.text[span.start : splice.start] + splice.text + source.text[splice.end : span.end]
     return Mutant(
@@ -157,4 +166,5 @@ def as_mutant(file: FileVersion, key: str, kind: Literal["term", "operator"], mu
         new_text="" if mutation.removes_node else edited,
         edits=(source.edit(file.path, splice.start, splice.end, splice.text),),
         form=mutation.form,
+        decision=decision,
     )

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from mutators.model import MutantForm
+from mutators.python.decisions import Side, chain_of, deciding, entered, having
 from mutators.python.mutants.mutation import Mutation, quote
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import blocks_of
@@ -33,30 +34,38 @@ def terms(source: Source, node: Node) -> Iterator[Mutation]:
     elif type(node) in (cst.Else, cst.Finally, cst.ExceptHandler, cst.ExceptStarHandler, cst.MatchCase):
         yield from _clause_terms(source, node, parent)
     elif type(node) is cst.IfExp and not holds(node.test, SCOPING):
-        for arm, test in ((node.body, "False"), (node.orelse, "True")):
-            splice = splices.replace(source, source.span(node.test), test)
+        for arm, value in ((node.body, True), (node.orelse, False)):
+            splice = splices.replace(source, source.span(node.test), str(not value))
             action = f"the arm {quote(source.code(arm))} never taken"
-            yield Mutation(node, action, splice, source.span(node), form="arm", removes_node=False)
+            side = having(source, node.test, value)
+            yield Mutation(node, action, splice, source.span(node), form="arm", removes_node=False, side=side)
     elif type(node) is cst.Comparison:
         yield from _boundary_terms(source, node)
 
 
-def _removal(source: Source, node: Node, noun: str, splice: Splice, form: MutantForm) -> Mutation:
-    return Mutation(node, f"the {noun} {quote(source.code(node))} removed", splice, source.span(node), form=form)
+def _removal(
+    source: Source, node: Node, noun: str, splice: Splice, form: MutantForm, side: Side | None = None
+) -> Mutation:
+    action = f"the {noun} {quote(source.code(node))} removed"
+    return Mutation(node, action, splice, source.span(node), form=form, side=side)
 
 
 def _part_terms(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
     """Yield the removal of the node, if it is a part that its parent can do without."""
     if isinstance(parent, cst.BooleanOperation) and isinstance(node, cst.BaseExpression):
-        items = operands(_whole_chain(source, parent))
+        chain = chain_of(source, parent)
+        items = operands(chain)
         if node in items and not _repeats_previous(items, node):
-            yield _removal(source, node, "operand", splices.without_item(source, items, node), form="operand")
+            splice = splices.without_item(source, items, node)
+            yield _removal(source, node, "operand", splice, form="operand", side=deciding(source, node, chain))
     elif type(node) is cst.Arg and type(parent) is cst.Call and (node.keyword or node.star == "**"):
         yield _removal(source, node, "argument", splices.without_item(source, parent.args, node), form="argument")
     elif type(node) is cst.CompIf:
-        yield _removal(source, node, "filter", splices.replace(source, source.span(node.test), "True"), form="guard")
+        splice = splices.replace(source, source.span(node.test), "True")
+        yield _removal(source, node, "filter", splice, form="guard", side=having(source, node.test, False))
     elif type(parent) is cst.MatchCase and node is parent.guard:
-        yield _removal(source, node, "guard", splices.replace(source, source.span(node), "True"), form="guard")
+        splice = splices.replace(source, source.span(node), "True")
+        yield _removal(source, node, "guard", splice, form="guard", side=having(source, node, False))
     elif parent and _is_entry(source, parent, node):
         yield _removal(source, node, "entry", _without_entry(source, parent, node), form="entry")
 
@@ -70,13 +79,6 @@ def _repeats_previous(items: list[Node], item: Node) -> bool:
     """Whether the item equals the one before it, so that removing either gives the same code."""
     index = items.index(item)
     return index > 0 and fingerprint(items[index - 1]) == fingerprint(item)
-
-
-def _whole_chain(source: Source, node: cst.BooleanOperation) -> cst.BooleanOperation:
-    outer = source.parent(node)
-    if isinstance(outer, cst.BooleanOperation) and node not in operands(outer):
-        return _whole_chain(source, outer)
-    return node
 
 
 def _without_entry(source: Source, display: Node, entry: Node) -> Splice:
@@ -168,12 +170,13 @@ def _branch_terms(source: Source, node: cst.If) -> Iterator[Mutation]:
     must_keep_test = holds(node.test, SCOPING)
     never = splices.replace(source, source.span(node.test), f"({test}) and False" if must_keep_test else "False")
     header = quote(source.text[slice(*splices.header_span(source, node))])
-    yield Mutation(node, f"the branch {header} removed", never, span, form="branch")
+    yield Mutation(node, f"the branch {header} removed", never, span, form="branch", side=entered(source, node))
     has_operand_terms = type(node.test) is cst.BooleanOperation and type(node.test.operator) is cst.And
     if node.orelse is None and not has_operand_terms:
         always = splices.replace(source, source.span(node.test), f"({test}) or True" if must_keep_test else "True")
         action = f"the condition {quote(test)} always true"
-        yield Mutation(node, action, always, source.span(node.test), form="guard", removes_node=False)
+        side = having(source, node.test, False)
+        yield Mutation(node, action, always, source.span(node.test), form="guard", removes_node=False, side=side)
 
 
 def _clause_terms(source: Source, node: Node, parent: Node | None) -> Iterator[Mutation]:
@@ -197,7 +200,9 @@ def _clause_terms(source: Source, node: Node, parent: Node | None) -> Iterator[M
         splice = Splice(*source.span(body), "pass")
     noun = "branch" if form == "else" else form
     action = f"the {noun} {quote(source.text[slice(*header)])} removed"
-    yield Mutation(node, action, splice, source.span(node), form=form, reach=body if statements(body) else node)
+    side = None if type(node) is cst.Finally else entered(source, node)
+    reach = body if statements(body) else node
+    yield Mutation(node, action, splice, source.span(node), form=form, reach=reach, side=side)
 
 
 def _boundary_terms(source: Source, node: cst.Comparison) -> Iterator[Mutation]:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import libcst as cst
 
-from mutators.model import Lines
+from mutators.model import Lines, Sources
 from mutators.python.syntax.nodes import BLOCKS, DEFINITIONS, IMPORTS, Node, decorator_names, dotted, last_name, members
 from mutators.python.syntax.scopes import block_of, bound_by
 from mutators.python.syntax.source import Source, Span, clauses
@@ -101,6 +101,17 @@ def module_name(path: str, project: str, paths: Collection[str]) -> str:
     else:
         parts = PurePosixPath(path.removeprefix(f"{project}/").removeprefix("src/")).with_suffix("").parts
     return ".".join(parts).removesuffix(".__init__")
+
+
+def module_path(module: str, sources: Sources) -> str | None:
+    """Return the file at head that holds a module, or None if it is not the repository's own."""
+    stem = module.replace(".", "/")
+    paths = sources.head.paths()
+    for path in paths:
+        is_named_so = f"/{path}".endswith((f"/{stem}.py", f"/{stem}/__init__.py"))
+        if is_named_so and module_name(path, sources.project, paths) == module:
+            return path
+    return None
 
 
 def flat_statements(block: Node, typing_too: bool = True) -> Iterator[Node]:

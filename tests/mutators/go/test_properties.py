@@ -63,6 +63,11 @@ def versions(seed, newline="\n"):
 def all_edits(analysis):
     yield from (analysis.revert(closure(analysis, [site])) for site in analysis.sites)
     yield from (mutant.edits for mutant in analysis.mutants)
+    yield from tripwires(analysis)
+
+
+def tripwires(analysis):
+    return [owner.decision.tripwire for owner in (*analysis.sites, *analysis.mutants) if owner.decision]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -79,8 +84,9 @@ def test_every_edit_parses_and_keeps_encoding_and_line_ends(seed):
 def test_a_mutant_changes_only_its_function_and_keeps_the_line_count(seed):
     sources = change({}, {"p.go": Program(seed, 0).text()})
     head = sources.head.read("p.go")
-    for mutant in analyse(sources).mutants:
-        data = edited(sources.head, mutant.edits)["p.go"]
+    analysis = analyse(sources)
+    for edits in [*(mutant.edits for mutant in analysis.mutants), *tripwires(analysis)]:
+        data = edited(sources.head, edits)["p.go"]
         assert data != head
         assert data.startswith(head[: head.index(b"b int) int {\n")])
         assert data.count(b"\n") == head.count(b"\n")

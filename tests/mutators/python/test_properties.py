@@ -92,7 +92,8 @@ def test_every_edit_parses_and_all_reverts_give_the_base(seed):
     subsets = [[site] for site in change.sites] + [
         [site for site in change.sites if chance.random() < 0.5] for _ in range(4)
     ]
-    for chosen in [*map(change.analysis.revert, subsets), *(mutant.edits for mutant in change.mutants)]:
+    tripwires = [owner.decision.tripwire for owner in (*change.sites, *change.mutants) if owner.decision]
+    for chosen in [*map(change.analysis.revert, subsets), *(mutant.edits for mutant in change.mutants), *tripwires]:
         edited = change.edited(chosen)
         syntax(edited)
         assert not {"\r", "\n"} & set(edited.decode(encoding).replace(newline, ""))
@@ -109,8 +110,9 @@ def test_a_mutant_changes_only_its_own_lines_and_none_is_made_twice(seed):
     assert len(set(results) - {head}) == len(results)
     for mutant, edited in zip(change.mutants, results, strict=True):
         first, last = min(mutant.lines.first, mutant.reach.first), max(mutant.lines.last, mutant.reach.last)
-        assert edited.startswith(b"".join(lines[: first - 1]))
-        assert edited.endswith(b"".join(lines[last:]))
+        for text in [edited, change.edited(mutant.decision.tripwire)] if mutant.decision else [edited]:
+            assert text.startswith(b"".join(lines[: first - 1]))
+            assert text.endswith(b"".join(lines[last:]))
 
 
 @pytest.mark.parametrize("seed", range(20))

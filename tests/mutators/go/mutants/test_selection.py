@@ -190,7 +190,8 @@ def test_every_mutant_compiles_alone_and_with_all_that_it_does_not_overlap(tmp_p
         for mutant in order:
             together[-1] += () if overlap(together[-1] + mutant.edits) else mutant.edits
     assert len(mutants) > 25
-    versions = [edited(sources.head, edits) for edits in (*together, *(mutant.edits for mutant in mutants))]
+    tripwires = [mutant.decision.tripwire for mutant in mutants if mutant.decision]
+    versions = [edited(sources.head, edits) for edits in (*together, *(mutant.edits for mutant in mutants), *tripwires)]
     assert compiler_errors(tmp_path, versions) == ""
 
 
