@@ -1,5 +1,9 @@
 """Rewrites that let one test binary answer many questions. They call into the runner's guest package."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
 from tree_sitter import Node
 
 from mutators.go.syntax.source import Source, parts
@@ -16,6 +20,14 @@ def add_import(source: Source, spec: str) -> Edit:
 
 def import_guest(source: Source, import_path: str) -> Edit:
     return add_import(source, f'{GUEST} "{import_path}"')
+
+
+def joined(edits: Sequence[Edit]) -> list[Edit]:
+    """Join the edits at one place, or `apply` would take two closing braces for one edit given twice."""
+    texts = defaultdict[Edit, bytes](bytes)
+    for edit in edits:
+        texts[replace(edit, text=b"")] += edit.text
+    return [replace(place, text=text) for place, text in texts.items()]
 
 
 def nested_blocks(node: Node) -> list[Node]:

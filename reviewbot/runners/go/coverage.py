@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from mutators.go.instrument import import_guest
+from mutators.go.instrument import import_guest, joined
 from mutators.go.instrument.probes import announce, announce_methods, announce_subtests, entry_points, probes
 from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits, Lines
@@ -61,16 +61,8 @@ def instrument(
                 own_edits += found
                 spans.append(span)
         if own_edits:
-            edits += _joined([import_guest(source, project.guest_import_path), *own_edits])
+            edits += joined([import_guest(source, project.guest_import_path), *own_edits])
     return tuple(edits), spans
-
-
-def _joined(edits: Sequence[Edit]) -> list[Edit]:
-    """Join the edits at one place, or `apply` would take two closing braces for one edit given twice."""
-    texts = defaultdict[Edit, bytes](bytes)
-    for edit in edits:
-        texts[replace(edit, text=b"")] += edit.text
-    return [replace(place, text=text) for place, text in texts.items()]
 
 
 class Coverage:

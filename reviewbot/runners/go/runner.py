@@ -7,6 +7,7 @@ from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.go.methods import run_with_methods
+from reviewbot.runners.go.observer import GoObserver
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.rebuilding import Rebuilder
 from reviewbot.runners.go.selection import HeadVerdicts, select_nothing, select_tests
@@ -55,7 +56,7 @@ class GoRunner:
 class GoSession:
     def __init__(self, project: GoProject, rebuilder: Rebuilder, first_run: FirstRun) -> None:
         self.survey = first_run.survey
-        self._project = project
+        self._project, self._first_run = project, first_run
         self._rebuilder = rebuilder
         self._switcher = Switcher(project, first_run)
         self._tracer = Tracer(project, first_run)
@@ -95,5 +96,7 @@ class GoSession:
         """Return nothing, as Go knows its subtests only by running them."""
         return {}
 
-    def observer(self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]) -> None:
-        """Return None, as there is no way yet to see into Go tests."""
+    def observer(
+        self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]
+    ) -> GoObserver:
+        return GoObserver(self._project, self._first_run, functions, self._switcher.schemata_with(variants), self.run)

@@ -29,12 +29,12 @@ class Schemata:
         self._edits = [frozenset(edits) for edits in variants]
         self._refused: set[frozenset[Edit]] = set()
         copy, flags = project.setup.copies[0], self._compiler_flags()
-        guest = guest_file(project.setup.project, "switches", count=len(variants))
+        guest = guest_file(project.setup.project, "switches", variantCount=len(variants))
         while True:
             combined = combine(self._variants, head, project.guest_import_path)
-            rewrites = (*combined.edits, guest)
-            self.build = SharedBuild(project.toolchain, project.setup, rewrites, flags)
-            with copy.edited(rewrites):
+            self.rewrites = (*combined.edits, guest)
+            self.build = SharedBuild(project.toolchain, project.setup, self.rewrites, flags)
+            with copy.edited(self.rewrites):
                 if not (errors := self.build.first.compile_errors(copy, self._packages())):
                     return
             for number in self._to_blame(errors, combined):

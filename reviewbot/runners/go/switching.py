@@ -27,6 +27,7 @@ class Switcher:
         self._project = project
         self._first_run = first_run
         self._variants: dict[Edits, Variant] = {}
+        self._tried: set[Edits] = set()
         self._schemata: list[Schemata] = []
         self._source = cache(partial(project.source, project.setup.copies[0]))
         self._testers = defaultdict[str, set[GoPackage]](set)  # the packages whose tests are known to run each file
@@ -44,20 +45,30 @@ class Switcher:
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         """Build these edits into the packages whose tests run them. Any other package is linked on demand."""
+        if new := self._add_schemata(variants):
+            paths = {edit.path for edits in new for edit in edits}
+            testers = {package for path in paths for package in self._testers[path]} - self._first_run.miss_switches
+            self._schemata[-1].build.binaries(self._project.setup.copies[0], list(testers))
+
+    def schemata_with(self, variants: Sequence[Edits]) -> Schemata | None:
+        """Return schemata that hold all of these edits that can be switched, without linking anything."""
+        self._add_schemata(variants)
+        return self._schemata[-1] if self._schemata else None
+
+    def _add_schemata(self, variants: Sequence[Edits]) -> list[Edits]:
+        """Compile new schemata if any of these edits are new and can be switched, and return those."""
         new: dict[Edits, Variant] = {}
         for edits in dict.fromkeys(variants):
-            if edits not in self._variants and (variant := as_variant(edits, self._source, self._project.suite.names)):
+            if edits not in self._tried and (variant := as_variant(edits, self._source, self._project.suite.names)):
                 new[edits] = variant
-        if not new:
-            return
-        # A later build holds the earlier variants too, because a scenario may want one of each.
-        offered = self._variants | new
-        schemata = Schemata(self._project, offered, self._source)
-        self._variants = {edits: variant for edits, variant in offered.items() if schemata.switches(edits)}
-        paths = {edit.path for edits in new for edit in edits}
-        testers = {package for path in paths for package in self._testers[path]} - self._first_run.miss_switches
-        schemata.build.binaries(self._project.setup.copies[0], list(testers))
-        self._schemata.append(schemata)
+        self._tried.update(variants)
+        if new:
+            # A later build holds the earlier variants too, because a scenario may want one of each.
+            offered = self._variants | new
+            schemata = Schemata(self._project, offered, self._source)
+            self._variants = {edits: variant for edits, variant in offered.items() if schemata.switches(edits)}
+            self._schemata.append(schemata)
+        return list(new)
 
     def run(self, edits: Edits, selection: Selection, copy: Copy) -> Result | None:
         if not (found := self._find_build(edits, selection)):

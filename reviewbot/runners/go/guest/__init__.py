@@ -11,7 +11,9 @@ from reviewbot.runners.go.packages import GoPackage
 FOLDER = "reviewbotguest"
 
 
-def guest_file(project: str, name: Literal["probes", "switches"], **constants: int | str) -> Edit:
+def guest_file(
+    project: str, name: Literal["probes", "switches", "recorder", "snapshots"], **constants: int | str
+) -> Edit:
     text = resources.files(__name__).joinpath(f"{name}.go").read_bytes()
     lines = [
         f"const {key} = {quoted(value) if isinstance(value, str) else value}\n" for key, value in constants.items()

@@ -9,7 +9,7 @@ import (
 )
 
 // On is set before any package that reads it is initialised, and never again.
-var On [count]bool
+var On [variantCount]bool
 
 func init() {
 	variants, inherited := os.LookupEnv("REVIEWBOT_VARIANTS")
