@@ -41,5 +41,5 @@ def command(ids: tuple[str, ...], report_file: Path | None) -> None:
         if finding in applied:
             print_prose(f"Fixed {code(finding.id)}: {finding.title}")
         else:
-            print_prose(f"Left {code(finding.id)} for the next review, as another fix edits its lines: {finding.title}")
+            print_prose(f"Left {code(finding.id)} for the next review, as it clashes with another fix: {finding.title}")
     print_prose("Read the edits with `git diff`, then review again.")

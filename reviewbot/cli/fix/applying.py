@@ -10,6 +10,7 @@ from reviewbot.change.partial import with_all_files
 from reviewbot.change.patches import edits_of
 from reviewbot.change.targets import find_commit
 from reviewbot.change.tree import GitTree
+from reviewbot.cli.fix.combining import clash, combinable, in_order
 from reviewbot.errors import UsageError
 from reviewbot.model.finding import Finding
 from reviewbot.model.report import Report
@@ -19,7 +20,7 @@ _REVIEW_AGAIN = "Nothing was changed. Run `reviewbot run` again, and then `revie
 
 
 def apply_fixes(report: Report, wanted: Sequence[Finding], checkout: Path) -> list[Finding]:
-    """Apply the findings' fixes, except any that edits the same lines as an earlier one, and return those applied.
+    """Apply the findings' fixes, except any that clashes with an earlier one, and return those applied.
 
     Each file is rebuilt from its reviewed text, so fixes that share an import can be applied together or one by one.
     """
@@ -37,10 +38,13 @@ def _apply(report: Report, wanted: Sequence[Finding], checkout: Path, head: GitT
     def reviewed(path: str) -> bytes | None:
         return uncommitted.get(path) or head.read(path)
 
-    fixes = {finding.id: edits_of(finding.fix, reviewed) for finding in report.findings if finding.fix}
+    fixes: dict[str, Edits] = {}  # by patch, which the findings of one function share
+    for patch in dict.fromkeys(finding.fix for finding in report.findings if finding.fix):
+        if (edits := edits_of(patch, reviewed)) is not None:
+            fixes[patch] = combinable(edits, reviewed)
     wanted_edits: dict[str, Edits] = {}
     for finding in wanted:
-        edits = fixes[finding.id]
+        edits = fixes.get(finding.fix or "")
         if edits is None:
             raise UsageError("moved-on", f"The fix for {code(finding.id)} does not fit this checkout.", _REVIEW_AGAIN)
         wanted_edits[finding.id] = edits
@@ -48,14 +52,14 @@ def _apply(report: Report, wanted: Sequence[Finding], checkout: Path, head: GitT
     files = {path: _WorkingFile(checkout, path, reviewed(path) or b"") for path in paths}
 
     # An earlier `reviewbot fix` may have applied any of the report's fixes, and those must stay.
-    known = by_path(edit for edits in fixes.values() for edit in edits or ())
+    known = by_path(in_order(edit for edits in fixes.values() for edit in edits))
     chosen: Edits = ()
     for path, file in files.items():
         chosen += file.applied_edits(known[path])
     applied = []
     for finding in wanted:
         combined = chosen + wanted_edits[finding.id]
-        if not overlap(combined):
+        if not clash(combined):
             chosen = combined
             applied.append(finding)
     for path, file in files.items():
