@@ -110,6 +110,7 @@ class Addition:
     used_by_tests: bool
     used_without_sites: bool  # production code still reaches it with every site put back
     trivial: bool = False  # a function with nothing in it to get wrong: a stub, a getter, arid code
+    only_through: tuple[str, ...] = ()  # the keys of the sites that lead to it, if no test and no other code does
 
 
 MutantForm = Literal[

@@ -36,9 +36,14 @@ def listing(names: Sequence[str], most: int = 3) -> str:
     shown = [code(name) for name in names[:most]]
     if len(names) > most:
         shown.append(f"{len(names) - most} more")
-    if len(shown) < 2:
-        return "".join(shown)
-    return f"{', '.join(shown[:-1])} and {shown[-1]}"
+    return sentence_list(shown)
+
+
+def sentence_list(phrases: Sequence[str]) -> str:
+    """Join phrases as in "a, b and c"."""
+    if len(phrases) < 2:
+        return "".join(phrases)
+    return f"{', '.join(phrases[:-1])} and {phrases[-1]}"
 
 
 def shared_start(one: str, other: str) -> int:

@@ -18,7 +18,6 @@ from reviewbot.conclusion import conclude
 from reviewbot.config import Config, load_config
 from reviewbot.findings import caveats
 from reviewbot.findings.problems import not_analysed
-from reviewbot.findings.survivors import worth_reporting
 from reviewbot.lab.options import Listener, Options, Stopwatch
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.report import File, Report
@@ -40,7 +39,7 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
 
             clock = Clock(options.budget or config.budget)
             workspace = Workspace(scratch, target.checkout, options.python, clock, stopwatch)
-            evidence = gather_evidence(change, files.projects, workspace, options, worth_reporting)
+            evidence = gather_evidence(change, files.projects, workspace, options)
         whole = _change_evidence(change, files, config, evidence)
         heading = _heading(change, files, config, options)
     report = as_shard(heading, whole, *options.shard) if options.shard else conclude(heading, whole, options.run_tests)

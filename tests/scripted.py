@@ -22,6 +22,7 @@ import traceback
 import unittest
 from collections import Counter, defaultdict
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -34,7 +35,6 @@ from reviewbot.change.projects import Project
 from reviewbot.change.suppressions import suppressors
 from reviewbot.conclusion import conclude
 from reviewbot.config import Config
-from reviewbot.findings.survivors import worth_reporting
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.pipeline import examine
@@ -268,16 +268,23 @@ class ScriptedMergeBase:
         return self.session.run(WholeSuite((), keep_going=True)).passed
 
 
-def review(base, head, intent="other", budget=600, jobs=1):
-    """Review a change. `head` holds the files that differ from `base`. The result also has `scenarios`, as run."""
+def review(base, head, intent="other", budget=600, jobs=1, effect=None):
+    """Review a change. `head` holds the files that differ from `base`. The result also has `scenarios`, as run.
+
+    The scripted runner observes no calls, so `effect` stands for what would be measured of each loose site.
+    """
     change, clock = sources(base, head), FakeClock(budget)
     data = tuple(path for path in head if not path.endswith(".py"))
     plan = make_plan(Project("", PYTHON, Config(), change))
     session = ScriptedSession(change.head.files, plan.watched_lines, clock)
     with tempfile.TemporaryDirectory() as scratch:
         pool, merge_base = WatchedPool(session, range(jobs), clock), ScriptedMergeBase(change.base.files, clock)
-        lab = Lab(plan, pool, merge_base, worth_reporting, SILENT, Path(scratch))
+        lab = Lab(plan, pool, merge_base, SILENT, Path(scratch))
         evidence = examine(lab, Baseline.of(session.survey, plan.new_tests), 1)
+    if effect:
+        loose = [run for run in evidence.of_kind("revert") if run.missed]
+        runs = [replace(run, effect=effect) if run in loose else run for run in evidence.runs]
+        evidence = replace(evidence, runs=tuple(runs))
     result = concluded(evidence, intent=intent, unreviewed=data, suppressors=tuple(suppressors(change)))
     result.scenarios = session.scenarios
     return result

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from tests import scripted
+from tests.findings.evidence import EXAMPLE
 
 BASE = {
     "lib.py": "def crates(bottles):\n    return bottles // 12\n",
@@ -87,14 +88,14 @@ def test_there_is_no_verdict_if_every_test_of_the_change_stops_in_set_up():
 def test_only_a_test_that_may_hold_the_fix_elsewhere_keeps_it_from_blocking(other_test, severity, is_new):
     base, head = {**BASE, **suite(WEAK)}, dict(FIX)
     (head if is_new else base).update(suite(*other_test, name="more"))
-    review = scripted.review(base, head, "fix")
+    review = scripted.review(base, head, "fix", effect=EXAMPLE)
 
     assert [finding["severity"] for finding in review.findings("unguarded-change")] == [severity]
     assert ("`test_more` may hold some of the change" in review.opening) == (severity == "minor")
 
 
 def test_an_old_test_that_fails_its_own_check_is_no_excuse_but_its_code_is_not_called_uncovered():
-    review = scripted.review({**BASE, **suite("assert lib.crates(13) == 9")}, FIX, "fix")
+    review = scripted.review({**BASE, **suite("assert lib.crates(13) == 9")}, FIX, "fix", effect=EXAMPLE)
 
     assert review.summary() == [("unguarded-change", "major", "lib.py:2")]
     assert review.outcomes() == {"lib.py:2": "survived"}

@@ -19,7 +19,8 @@ from reviewbot.findings import (
     vacuous_test,
     weakened_test,
 )
-from reviewbot.findings.rewrites import reads_as_a_refactor
+from reviewbot.findings.reach import share_out
+from reviewbot.findings.survivors import Gap
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.finding import SEVERITIES, Finding, Severities, Severity
 
@@ -39,11 +40,9 @@ def apply_rules(whole: ChangeEvidence) -> list[Finding]:
 
 
 def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
-    purpose = "refactor" if whole.intent == "other" and reads_as_a_refactor(evidence) else whole.intent
-    unguarded = list(unguarded_change.find(evidence, whole, purpose))
-    loose: dict[str, Severity] = {run.id: "note" for run in evidence.of_kind("revert") if run.missed}
-    for finding in _as_configured(unguarded, whole.severities.get(evidence.project, {})):
-        loose |= dict.fromkeys(finding.experiments, finding.severity)
+    loose_sites, other_survivors = share_out(evidence)
+    gaps = unguarded_change.weigh(loose_sites, evidence, whole)
+    loose = _severities_of_reverts(gaps, evidence, whole.severities.get(evidence.project, {}))
     weakened = list(weakened_test.find(evidence, whole.intent))
     vacuous = list(vacuous_test.find(evidence, loose))
     about_tests = (
@@ -56,13 +55,25 @@ def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
     )
     first_by_test = {finding.test: finding for finding in reversed(about_tests)}
     yield from (finding for finding in about_tests if first_by_test[finding.test] is finding)
-    yield from unguarded
-    yield from untested_term.find(evidence, purpose, [finding.experiments[0] for finding in unguarded])
-    yield from uncovered_code.find(evidence)
+    yield from unguarded_change.find(gaps, evidence, whole)
+    yield from untested_term.find(other_survivors, evidence, whole.intent)
+    reported = [site for site in loose_sites if loose[site.revert.id] != "note"]
+    yield from uncovered_code.find(evidence, [addition for site in reported for addition in site.additions])
     yield from test_only_code.find(evidence)
 
 
+def _severities_of_reverts(gaps: Iterable[Gap], evidence: Evidence, severities: Severities) -> dict[str, Severity]:
+    """Give each surviving revert the severity that it has alone. One with no finding counts as a note."""
+    loose: dict[str, Severity] = {run.id: "note" for run in evidence.of_kind("revert") if run.missed}
+    level = severities.get("unguarded-change")
+    for gap in gaps:
+        if gap.severity and gap.is_settled and level != "off":
+            loose[gap.run.id] = level or gap.severity
+    return loose
+
+
 def _as_configured(findings: Iterable[Finding], severities: Severities) -> Iterator[Finding]:
+    """Apply the configured levels. What is not settled stays a note, since nothing was proved of it."""
     for finding in findings:
         if (severity := severities.get(finding.kind, finding.severity)) != "off":
-            yield replace(finding, severity=severity)
+            yield replace(finding, severity=severity) if finding.settled else finding

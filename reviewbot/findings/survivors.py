@@ -1,58 +1,130 @@
-"""Chooses the surviving mutants that are worth a comment, one group for each line."""
+"""Folds a function's survivors into gaps, so that none is listed that another explains."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from mutators.model import Lines, Site
-from reviewbot.findings.guesses import is_telling
-from reviewbot.findings.reach import is_unreached
-from reviewbot.model.experiment import Place, Run
+from mutators.model import Lines, MutantForm
+from reviewbot.findings import policy
+from reviewbot.findings.wording import what_is_missing
+from reviewbot.model.change import Intent
+from reviewbot.model.evidence import Evidence
+from reviewbot.model.experiment import Run
+from reviewbot.model.finding import SEVERITIES, Severity
 
-_TABLE_LINES = 4
+_BLOCKS: tuple[MutantForm, ...] = ("branch", "else", "case", "handler")
+_BY_STRENGTH = ("seen", "inner", "example", "one-sided", "unknown", "same")
 
 
-def worth_reporting(runs: Sequence[Run], sites: Sequence[Site]) -> list[list[Run]]:
-    """Return the survivors of each line, the most telling first, unless a loose site or branch explains them."""
-    loose = {key for run in runs if run.experiment.kind == "revert" and run.missed for key in run.experiment.sites}
-    explained = [site.lines for site in sites if site.key in loose]
-    by_line: dict[tuple[str, int], list[Run]] = {}
-    for run in runs:
-        if (lines := run.experiment.lines) and _is_candidate(run):
-            by_line.setdefault((lines.path, lines.first), []).append(run)
-    held = [run.experiment.lines for run in runs if run.experiment.is_mutant and run.caught and run.experiment.lines]
-    lines_of_statement = Counter(group[0].experiment.reach for group in by_line.values())
+@dataclass(frozen=True)
+class Gap:
+    """A gap is one survivor that speaks for itself and for others."""
 
-    def rank(run: Run) -> tuple[bool, bool, bool]:
-        is_likely = is_unreached(run, runs) or is_telling(run, runs)
-        return not is_likely, run.outcome.name != "survived", run.experiment.kind != "term"
+    run: Run
+    severity: Severity | None
+    missing: str  # prose: the input or the check that would close it, or why that is not settled
+    explains: tuple[Run, ...] = ()
 
-    groups = []
-    said_to_be_unrun: set[Place] = set()
-    for (path, line), group in sorted(by_line.items()):
-        group.sort(key=rank)
-        first = group[0].experiment
-        assert first.lines
-        if any(span.contains(Lines(path, line, line)) for span in explained):
-            continue
-        if group[0].outcome.name == "uncovered":
-            if (path, first.function) in said_to_be_unrun:  # one comment says that of a whole function
-                continue
-            said_to_be_unrun.add((path, first.function))
-        below = Lines(path, line + 1, first.lines.last)
-        if first.kind == "term" and not any(below.contains(lines) for lines in held):
-            explained.append(below)
-        if lines_of_statement[first.reach] >= _TABLE_LINES:  # one comment says that of a whole table
-            explained += first.reach
-        groups.append(group)
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return self.run, *self.explains
+
+    @property
+    def is_settled(self) -> bool:
+        return self.severity in ("major", "minor")
+
+
+def lines_of(run: Run) -> Lines:
+    assert run.experiment.lines  # only revert-all has none
+    return run.experiment.lines
+
+
+def lacks_a_side(run: Run) -> bool:
+    """Tell whether no test runs the edit, or takes the other side of its decision."""
+    return run.outcome.name == "uncovered" or run.effect.is_one_sided
+
+
+def is_left_to_other_machines(run: Run, evidence: Evidence) -> bool:
+    """Tell whether only tests that do not work here may run the edit, so that nothing is known of it."""
+    return run.outcome.name == "uncovered" and bool(evidence.may_hold(run))
+
+
+def strongest_first(gaps: Iterable[Gap]) -> list[Gap]:
+    def rank(gap: Gap) -> tuple[object, ...]:
+        effect = gap.run.effect
+        severity = (*SEVERITIES, None).index(gap.severity)
+        return severity, not effect.proof, not effect.fix, _BY_STRENGTH.index(effect.name), lines_of(gap.run)
+
+    return sorted(gaps, key=rank)
+
+
+def gaps_among(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> list[Gap]:
+    """Fold the surviving mutants of one function. The strongest gap comes first."""
+    gaps = []
+    for group in _by_block(mutants, evidence):
+        # A mutant that a block explains speaks for it only if it was seen to make a difference, and the block was not.
+        speaker = next((run for run in group if run.effect.proof), group[0])
+        severity = policy.of_mutant(speaker, intent)
+        if speaker.effect.is_one_sided and evidence.may_hold(speaker):
+            severity = "note"
+        explained = tuple(run for run in group if run is not speaker)
+        gaps.append(Gap(speaker, severity, what_is_missing(speaker), explained))
+    terms_first = sorted(strongest_first(gaps), key=lambda gap: (not gap.is_settled, gap.run.experiment.kind != "term"))
+    return strongest_first(_without_repeats(terms_first))
+
+
+def _by_block(mutants: Sequence[Run], evidence: Evidence) -> list[list[Run]]:
+    """Put each mutant behind the outermost surviving branch, case or handler that explains it."""
+    held = [lines_of(run) for run in evidence.of_kind("term", "operator") if run.caught]
+
+    def explains(block: Run, run: Run) -> bool:
+        lines = lines_of(block)
+        if block.experiment.form not in _BLOCKS or not lines.contains(lines_of(run)):
+            return False
+        is_guard = block.experiment.decision and block.experiment.decision.only_leaves
+        if _is_telling(run) and not (_is_telling(block) or is_guard):
+            return False
+        if run.outcome.name == "uncovered":
+            return True
+        if lines_of(run).first == lines.first:  # of a condition that is never true, no part can matter
+            return block.effect.is_one_sided
+        body = Lines(lines.path, lines.first + 1, lines.last)
+        return not any(map(body.contains, held))
+
+    def outermost_first(run: Run) -> tuple[int, bool, int]:
+        return lines_of(run).first, run.experiment.form not in _BLOCKS, -lines_of(run).last
+
+    groups: list[list[Run]] = []
+    for run in sorted(mutants, key=outermost_first):
+        if group := next((group for group in groups if explains(group[0], run)), None):
+            group.append(run)
+        else:
+            groups.append([run])
     return groups
 
 
-def is_proved(run: Run) -> bool:
-    """Tell whether the edit was seen to change behaviour. That a null which it put in shows in a field is no news."""
-    return bool(run.effect.example or (run.effect.witness and run.experiment.form != "null"))
+def _is_telling(run: Run) -> bool:
+    return bool(run.effect.proof) or lacks_a_side(run)
 
 
-def _is_candidate(run: Run) -> bool:
-    if run.experiment.in_moved_code or run.experiment.sampled:
-        return False
-    return run.missed if run.experiment.kind == "term" else run.experiment.is_mutant and run.outcome.name == "survived"
+def _without_repeats(gaps: Sequence[Gap]) -> list[Gap]:
+    """Fold each gap into an earlier one that says as much."""
+    kept: list[Gap] = []
+    for gap in gaps:
+        for index, earlier in enumerate(kept):
+            if _repeats(gap, earlier):
+                kept[index] = Gap(earlier.run, earlier.severity, earlier.missing, earlier.explains + gap.runs)
+                break
+        else:
+            kept.append(gap)
+    return kept
+
+
+def _repeats(gap: Gap, earlier: Gap) -> bool:
+    """Tell whether it lacks the same check, is more code that no test runs, or adds nothing on the same line."""
+    one, other = gap.run.effect.proof, earlier.run.effect.proof
+    if one and other and (one.test, one.call, one.aspect) == (other.test, other.call, other.aspect):
+        return True
+    if not one and gap.run.outcome.name == earlier.run.outcome.name == "uncovered":
+        return True
+    is_lesser = gap.run.experiment.kind == "operator" or not gap.is_settled or gap.missing == earlier.missing
+    return is_lesser and lines_of(gap.run).first == lines_of(earlier.run).first

@@ -1,6 +1,6 @@
 """No test runs a new function."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from mutators.model import Addition
 from mutators.prose import code, listing
@@ -12,10 +12,11 @@ from reviewbot.model.ids import short_id
 _MANY = 3
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
+def find(evidence: Evidence, reported: Collection[Addition]) -> Iterator[Finding]:
+    """Report the unrun additions, but for those that the finding of a loose site has `reported`."""
     by_file: dict[str, list[Addition]] = {}
     for addition in evidence.additions:
-        is_unrun = addition.body in evidence.unrun_additions and not addition.trivial
+        is_unrun = addition.body in evidence.unrun_additions and not addition.trivial and addition not in reported
         if is_unrun and not any(run.caught for run in _inside(addition, evidence)):
             by_file.setdefault(addition.lines.path, []).append(addition)
     for unrun in by_file.values():

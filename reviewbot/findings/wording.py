@@ -3,12 +3,21 @@
 from collections.abc import Iterable
 
 from mutators.model import Lines
-from mutators.prose import code, listing
-from reviewbot.model.effect import Effect
+from mutators.prose import code, listing, shared_start
+from reviewbot.model.effect import Incidental, Witness, did_the_same
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Experiment, Run
-from reviewbot.model.finding import Values
 from reviewbot.model.ids import short_name
+
+LONGEST_VALUE = 60  # in a sentence
+_INCIDENTAL: dict[Incidental, str] = {
+    "container": "Only the container of the same items differs",
+    "path": "The only difference is a path for its string",
+    "white space": "Only white space differs",
+    "wording": "Only the wording differs",
+    "repeats": "Only the number or the order of repeated calls differs",
+    "constant": "Only a constant's value differs",
+}
 
 
 def test_name(test: str) -> str:
@@ -38,12 +47,6 @@ def inside(experiment: Experiment) -> str:
     return f" in {code(experiment.function)}" if experiment.function else ""
 
 
-def unreached(run: Run) -> str:
-    if run.outcome.name != "uncovered":
-        return ": no test enters that branch"
-    return ": no passing test is seen to run it" if run.outcome.unsure else ": no test runs it"
-
-
 def the_suite(evidence: Evidence) -> str:
     setting = evidence.suite.narrowed_by if evidence.suite else ""
     return f"the suite, as {code(setting)} narrows it," if setting else "the whole suite"
@@ -55,30 +58,32 @@ def may_be_held(run: Run, evidence: Evidence) -> str:
     return f" It may be held by {listing(names)}, which did not pass here." if names else ""
 
 
-def gap(effect: Effect) -> str:
-    """Say which kind of gap a survivor is, in sentences that each start with a space."""
-    told = ""
-    if witness := effect.witness:
-        call = f"{test_name(witness.test)} calls {code(witness.call)}"
-        told = f" {call}, where {witness.aspect} differs, and does not check it."
-    elif effect.gap == "unchecked":
-        told = " The tests see a difference and do not check it."
-    elif effect.gap == "no-input":
-        told = " The tests' own inputs make no difference."
-    if example := effect.example:
-        told += f" {code(example.call)} tells the two apart."
-    return told
+def what_is_missing(run: Run) -> str:
+    """Say which check or input would catch a survivor, or why that is not known."""
+    effect, decision = run.effect, run.experiment.decision
+    untaken = f"No test {decision.untaken}." if decision and effect.is_one_sided else ""
+    if shown := effect.proof:
+        call, values = code(shown.call), _both_values(shown)
+        if effect.name != "example":
+            return f"{test_name(shown.test)} does not check {shown.aspect} after {call}, which is {values}."
+        if untaken:
+            return f"{untaken} After {call}, {shown.aspect} is {values}."
+        return f"No test has an input like {call}, where {shown.aspect} is {values}."
+    if untaken:
+        return untaken
+    if run.outcome.name == "uncovered":
+        return "No passing test is seen to run this code." if run.outcome.unsure else "No test runs this code."
+    if effect.incidental:
+        shown = effect.difference
+        return _INCIDENTAL[effect.incidental] + (f": {shown.aspect} is {_both_values(shown)}." if shown else ".")
+    if effect.name == "same":
+        return f"Both versions {did_the_same(effect.calls, effect.variations)}."
+    return effect.reason or "Its effect was not measured."
 
 
-def gap_values(effect: Effect, altered: str) -> Values | None:
-    if not (shown := effect.witness or effect.example):
-        return None
-    return Values(
-        header=(code(shown.call), shown.aspect), rows=(("at head", shown.at_head), (altered, shown.under_experiment))
-    )
-
-
-def gap_advice(effect: Effect, otherwise: str) -> str:
-    if effect.fix:
-        return "This test passes at head and catches the edit. It pins what the code does now, so check it:"
-    return f"Check that value in {test_name(effect.witness.test)}." if effect.witness else otherwise
+def _both_values(shown: Witness) -> str:
+    at_head, edited = shown.at_head, shown.under_experiment
+    alike = shared_start(at_head, edited)
+    if alike > LONGEST_VALUE // 2 and max(len(at_head), len(edited)) > LONGEST_VALUE:  # or both would be cut alike
+        at_head, edited = (f"…{value[alike - LONGEST_VALUE // 4 :]}" for value in (at_head, edited))
+    return f"{code(at_head, LONGEST_VALUE)} at head and {code(edited, LONGEST_VALUE)} with the edit"

@@ -20,11 +20,13 @@ def show(report: Report) -> None:
     for problem in problems:
         actions.annotate("error", _message(problem.cause, problem.cure), title=f"reviewbot: {problem.name}")
     shown = Counter({"error": len(problems)})
-    for finding in report.findings:
+    for finding in wording.settled(report):
         level = _level(report, finding)
         shown[level] += 1
         if shown[level] <= _MOST_OF_A_LEVEL:
-            message = _message(finding.message, " · ".join(wording.commands(finding)))
+            message = _message(
+                finding.message, *wording.table_as_sentences(finding), " · ".join(wording.commands(finding))
+            )
             title = cut(one_line(wording.title(finding)), 200)
             actions.annotate(level, message, file=finding.path, line=finding.line, title=title)
     actions.append("GITHUB_STEP_SUMMARY", summary(report, _LONGEST_SUMMARY))

@@ -25,14 +25,17 @@ _BODY = re.compile(
 def update(client: Client, number: int, report: Report) -> None:
     """Post comments for new findings, close those whose finding has gone, and reopen those whose finding is back."""
     posted = _posted(client, number)
-    _post_review(client, number, report, set(posted))
-    found = {rounds.key(finding) for finding in report.findings}
+    keys = rounds.keys_by_finding(report, posted)
+    commented = {finding_id for finding_id, own in keys.items() if not posted.keys().isdisjoint(own)}
+    _post_review(client, number, report, commented)
+    found = {key for finding in report.findings if finding.severity != "note" for key in keys[finding.id]}
+    still_open = rounds.still_open(report, posted)
     resolved, bodies = {}, {}  # by comment id
     for key, (comment, parts) in posted.items():
         if key in found and parts["closed"]:
             resolved[comment.id] = False
             bodies[comment.id] = _body(key, parts["text"])
-        elif key not in found and not parts["closed"] and rounds.is_complete(report):
+        elif key not in still_open and not parts["closed"] and rounds.is_complete(report):
             closed = f"<summary><b>Closed:</b> no longer found at <code>{report.head[:7]}</code></summary>"
             resolved[comment.id] = True
             bodies[comment.id] = _body(f"{key} closed", f"<details>{closed}\n\n{parts['text']}\n\n</details>")
@@ -51,18 +54,19 @@ def _posted(client: Client, number: int) -> dict[str, tuple[Comment, re.Match[st
     return posted
 
 
-def _post_review(client: Client, number: int, report: Report, posted: set[str]) -> None:
+def _post_review(client: Client, number: int, report: Report, commented: set[str]) -> None:
+    """Post the gravest findings, but for those that have a comment, which `commented` gives by their ids."""
     findings = [finding for finding in report.findings if finding.severity != "note" and finding.path]
-    if all(rounds.key(finding) in posted for finding in findings):
+    if all(finding.id in commented for finding in findings):
         return
     patches = {file.filename: file.patch for file in client.pages(f"pulls/{number}/files", PullFile)}
     chosen: dict[str, dict[str, object]] = {}
     for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
         if len(chosen) < MOST_COMMENTS and (place := anchor(finding, patches.get(finding.path or "", ""))):
-            body = _body(rounds.key(finding), inline_comment(report, finding, place.suggestion))
-            chosen[rounds.key(finding)] = {"path": finding.path, "body": body, **place.fields()}
+            body = _body(rounds.key(finding.id), inline_comment(report, finding, place.suggestion))
+            chosen[finding.id] = {"path": finding.path, "body": body, **place.fields()}
     # Chosen before those already posted are dropped, or each rerun would add the next few.
-    new = {key: comment for key, comment in chosen.items() if key not in posted}
+    new = {rounds.key(finding_id): comment for finding_id, comment in chosen.items() if finding_id not in commented}
     if not new:
         return
     review = {

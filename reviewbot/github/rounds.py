@@ -4,11 +4,13 @@ import hashlib
 import re
 import zlib
 from base64 import b64decode, b64encode
+from collections.abc import Collection
 from typing import Literal
 
 import msgspec
 
 from mutators.prose import count, listing
+from reviewbot.github.earlier import earlier_ids, own_ids
 from reviewbot.model.finding import Finding
 from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report
@@ -31,9 +33,34 @@ class Round(msgspec.Struct, frozen=True, kw_only=True):
     before: dict[str, str]  # open when the round began, so that posting a commit again tells the same story
 
 
-def key(finding: Finding) -> str:
+def key(finding_id: str) -> str:
     """Digest a finding's id, which survives a rebase, into a key of fixed size that cannot end a hidden comment."""
-    return hashlib.sha256(finding.id.encode(errors="replace")).hexdigest()[:12]
+    return hashlib.sha256(finding_id.encode(errors="replace")).hexdigest()[:12]
+
+
+def keys_by_finding(report: Report, known: Collection[str]) -> dict[str, dict[str, str]]:
+    """Map each finding's id to the keys that stand for it, with their short names.
+
+    Those are the `known` keys that its gaps were posted under or, if there are none, its own.
+    """
+    earlier, keys = earlier_ids(report), {}
+    for finding in report.findings:
+        names = {key(old): _place(survivor.path, survivor.line) for old, survivor in earlier[finding.id].items()}
+        names[key(finding.id)] = _name(finding)
+        own = {key(finding.id): _name(finding)} if finding.settled else {}  # a doubt is not news
+        keys[finding.id] = {old: name for old, name in names.items() if old in known} or own
+    return keys
+
+
+def still_open(report: Report, known: Collection[str]) -> dict[str, str]:
+    """Return the keys and names of all that is open. A `known` survivor stays so, even if it has no finding now."""
+    found: dict[str, str] = {}
+    for keys in keys_by_finding(report, known).values():
+        found |= keys
+    for old, survivor in own_ids(report).items():
+        if key(old) in known:
+            found.setdefault(key(old), _place(survivor.path, survivor.line))
+    return found
 
 
 def is_complete(report: Report) -> bool:
@@ -49,7 +76,7 @@ def next_round(last: Round | None, report: Report) -> Round:
         number, before = last.number, last.before
     else:
         number, before = last.number + 1, last.open
-    found = {key(finding): _name(finding) for finding in report.findings}
+    found = still_open(report, before | last.open if last else ())
     if last and not is_complete(report):
         found |= last.open
     kept = {}
@@ -62,7 +89,7 @@ def note(current: Round, report: Report) -> str:
     """Say in prose which findings are closed, still open and new. Return "" in the first round."""
     if current.number == 1:
         return ""
-    found = {key(finding): _name(finding) for finding in report.findings}
+    found = still_open(report, current.before | current.open)
     gone = "closed" if is_complete(report) else "not checked again"
     groups = {
         gone: [name for finding_key, name in current.before.items() if finding_key not in found],
@@ -91,8 +118,13 @@ def decode_state(body: str) -> Round | None:
 
 
 def _name(finding: Finding) -> str:
-    place = f"{finding.path}:{finding.line}"[-_LONGEST_NAME:] if finding.path and finding.line else finding.path
-    return cut(one_line(short_name(finding.test) if finding.test else place or finding.kind), _LONGEST_NAME)
+    if finding.test:
+        return cut(one_line(short_name(finding.test)), _LONGEST_NAME)
+    return _place(finding.path, finding.line) or finding.kind
+
+
+def _place(path: str | None, line: int | None) -> str:
+    return cut(one_line(f"{path}:{line}"[-_LONGEST_NAME:] if path and line else path or ""), _LONGEST_NAME)
 
 
 def _in_brackets(names: list[str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from mutators.callers import with_their_sites
 from mutators.model import Check
 from mutators.prose import count, listing
 from reviewbot.lab.baseline import Baseline
@@ -59,7 +60,7 @@ def planned_only(plan: Plan, reason: str | None = None) -> Evidence:
         language=plan.project.language.name,
         sites=plan.analysis.sites,
         pinned=plan.analysis.pinned,
-        additions=plan.analysis.additions,
+        additions=with_their_sites(plan.analysis, plan.head),
         planned=tuple(experiment.id for experiment in plan.experiments),
         runs=tuple(_skipped(experiment, reason) for experiment in plan.share),
         unanalysed=plan.analysis.unanalysed,

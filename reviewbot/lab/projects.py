@@ -12,7 +12,7 @@ from reviewbot.change.submodules import require_submodules
 from reviewbot.errors import NoVerdictError
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.cache import CachedReview
-from reviewbot.lab.context import Lab, Shortlist
+from reviewbot.lab.context import Lab
 from reviewbot.lab.evidence import SUITE_TOO_SLOW, planned_only
 from reviewbot.lab.journal import Journal
 from reviewbot.lab.merge_base import MergeBase
@@ -31,19 +31,19 @@ _MOST_JOBS = 8  # unless more are asked for: each costs a copy of the repository
 
 
 def gather_evidence(
-    change: Change, projects: Sequence[Project], workspace: Workspace, options: Options, shortlist: Shortlist
+    change: Change, projects: Sequence[Project], workspace: Workspace, options: Options
 ) -> tuple[Evidence, ...]:
     evidence = []
     with watched(workspace.scratch):
         for index, project in enumerate(projects):
             # An error stops the clock to end the project's other runs, and must leave the later projects their time.
             own = replace(workspace, clock=Clock(within=workspace.clock))
-            evidence.append(_evidence_on(project, change, own, options, shortlist, 1 / (len(projects) - index)))
+            evidence.append(_evidence_on(project, change, own, options, 1 / (len(projects) - index)))
     return tuple(evidence)
 
 
 def _evidence_on(
-    project: Project, change: Change, workspace: Workspace, options: Options, shortlist: Shortlist, time_share: float
+    project: Project, change: Change, workspace: Workspace, options: Options, time_share: float
 ) -> Evidence:
     listener = workspace.listener
     # Nothing sees what a `test-command` reads, so nothing could say when its outcomes have gone stale.
@@ -76,7 +76,7 @@ def _evidence_on(
             require_submodules(change, has_red_tests=any(test.colour == "red" for test in session.survey.tests))
             final = plan(session.survey.loaded)
             pool = Pool(session, copies, workspace.clock, Journal(options.logs, final).record if options.logs else None)
-            lab = Lab(final, pool, merge_base, shortlist, listener, workspace.folder())
+            lab = Lab(final, pool, merge_base, listener, workspace.folder())
             evidence = examine(lab, Baseline.of(session.survey, final.new_tests), time_share)
     except OutOfTimeError:
         return replace(planned_only(plan(frozenset()), OUT_OF_TIME), problem=SUITE_TOO_SLOW)

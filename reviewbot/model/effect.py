@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mutators.prose import count
 from reviewbot.model.ids import TestId
 
 EffectName = Literal[
@@ -49,6 +50,11 @@ class Effect:
     fix_adds: str = ""  # prose: what closes this survivor in that patch, as in "a new row in `test_fare`"
 
     @property
+    def proof(self) -> Witness | None:
+        """Return the difference, unless it is incidental."""
+        return None if self.incidental else self.difference
+
+    @property
     def witness(self) -> Witness | None:
         return self.difference if self.name == "seen" else None
 
@@ -62,3 +68,10 @@ class Effect:
         if self.name == "unknown":
             return None
         return "unchecked" if self.name in ("seen", "inner") else "no-input"
+
+
+def did_the_same(calls: int, variations: int) -> str:
+    """Complete "The old and the new code ..." with how often they were compared."""
+    numbers = ((calls, "call"), (variations, "variation"))
+    compared = " and ".join(count(number, noun) for number, noun in numbers if number)
+    return f"did the same on {compared}" if compared else "did the same wherever they were compared"

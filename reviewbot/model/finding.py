@@ -37,18 +37,31 @@ class Values(Struct, frozen=True, kw_only=True):
     rows: tuple[tuple[str, str], ...]
 
 
+class Survivor(Struct, frozen=True, kw_only=True):
+    """A row in the table of a finding on code: an edit that the tests miss, and what they lack."""
+
+    path: str
+    line: int
+    action: str  # prose that completes "With ..."
+    missing: str  # prose: the input or the check that would catch it, or why that is not settled
+    settled: bool
+    experiments: tuple[str, ...]  # its own, and then those that it explains
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """Something that the tests fail to hold."""
 
     id: str
     kind: FindingKind
     severity: Severity
+    settled: bool = True  # False for a note on survivors that may need a test, and may need none
     path: str | None  # None for a finding on the description
     line: int | None
     test: TestId | None
     title: str = ""  # prose, one line
     message: str  # prose: what was observed and why it matters
     values: Values | None = None
+    survivors: tuple[Survivor, ...] = ()  # the strongest first; `message` tells all of a single one
     advice: str = ""  # prose: what would close it; leads into `fix`
     experiments: tuple[str, ...]
     fix: Patch | None

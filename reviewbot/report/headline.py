@@ -3,25 +3,26 @@
 from collections import Counter
 
 from mutators.prose import code, count, listing
+from reviewbot.model.effect import did_the_same
 from reviewbot.model.finding import SEVERITIES, Finding, FindingKind
 from reviewbot.model.ids import short_name, without_parameters
 from reviewbot.model.report import Report
-from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, tally
+from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, tally, unchanged_sites
 
 # For one finding and for several, the gravest kind first.
 _FAULTS: dict[FindingKind, tuple[str, str]] = {
     "regression": ("a test that passed at the merge base now fails", "{} tests that passed at the merge base now fail"),
     "failing-test": ("a new test fails", "{} new tests fail"),
     "weakened-test": ("the change weakens a test", "the change weakens {} tests"),
-    "unguarded-change": ("no test holds a changed site", "no test holds {} changed sites"),
+    "unguarded-change": ("no test holds a changed site", "no test holds the changes to {} functions"),
     "aliasing-test": ("a new test compares an object with itself", "{} new tests compare an object with itself"),
     "vacuous-test": ("a new test proves nothing", "{} new tests prove nothing"),
     "dead-check": ("a new test has a check that cannot fail", "{} new tests have a check that cannot fail"),
     "flaky-test": ("a new test is flaky", "{} new tests are flaky"),
     "uncovered-code": ("no test runs an addition", "no test runs {} additions"),
     "untested-term": (
-        "a line can be broken and the tests stay green",
-        "{} lines can be broken and the tests stay green",
+        "a function can be broken and the tests stay green",
+        "{} functions can be broken and the tests stay green",
     ),
 }
 
@@ -123,12 +124,30 @@ def _tallies(report: Report) -> dict[str, Tally]:
 
 def _proved(report: Report) -> str:
     """Say what the tests hold, or return "" if no experiment had a result."""
+    same, sites = _sameness(report), site_tally(report)
+    if same and len(unchanged_sites(report)) == sites.decided:
+        return same
     shares = [_held(counted, noun) for noun, counted in _tallies(report).items() if counted.decided]
     if shares:
-        return f"the tests hold {' and '.join(shares)}"
+        return "; ".join(filter(None, [f"the tests hold {' and '.join(shares)}", same]))
     if able := sum(bool(test.kills) for test in report.new_tests):
         return f"{_share(able, len(report.new_tests), 'new test')} can fail"
     return ""
+
+
+def _sameness(report: Report) -> str:
+    """Say how often the old and the new code were seen to agree. The sites of one function share their calls."""
+    calls: Counter[tuple[str, str]] = Counter()
+    variations: Counter[tuple[str, str]] = Counter()
+    unchanged = unchanged_sites(report)
+    for site, revert in unchanged:
+        assert revert.effect
+        calls |= Counter({(site.path, site.function): revert.effect.calls})
+        variations |= Counter({(site.path, site.function): revert.effect.variations})
+    if not unchanged:
+        return ""
+    where = _share(len(unchanged), site_tally(report).decided, "changed site")
+    return f"at {where} the old and the new code {did_the_same(calls.total(), variations.total())}"
 
 
 def _unknown(report: Report) -> list[str]:

@@ -70,7 +70,7 @@ def inline_comment(report: Report, finding: Finding, suggestion: str | None = No
     blocking = report.verdict == "fail" and finding.severity in ("major", report.fail_on)
     text = _inline(finding, blocking, suggestion)
     if len(text.encode()) > _LONGEST_INLINE_BYTES:
-        brief = structs.replace(finding, title=cut(finding.title, 200), values=None, advice="")
+        brief = structs.replace(finding, title=cut(finding.title, 200), values=None, survivors=(), advice="")
         text = _inline(brief, blocking, None)
     return text
 
@@ -80,11 +80,11 @@ def _inline(finding: Finding, blocking: bool, suggestion: str | None) -> str:
 
 
 def _summary(report: Report, all_tables: list[tables.Table], round_note: str, limits: SummaryLimits) -> str:
-    findings = sorted(report.findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    findings = sorted(wording.settled(report), key=lambda finding: SEVERITIES.index(finding.severity))
     in_full = findings[: limits.in_full]
     listed = findings[len(in_full) :][: limits.listed]
     fold = sum(finding.severity != "major" for finding in findings) > _LESSER_FINDINGS_UNFOLDED
-    caveats = wording.caveats(report)
+    caveats, not_settled = wording.caveats(report), wording.not_settled(report)
     shown_tables = []
     for index, table in enumerate(all_tables):
         if table.rows:
@@ -100,6 +100,8 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
         listed=listed,
         findings_left_out=len(findings) - len(in_full) - len(listed),
         behaviour=wording.behaviour(report)[: limits.caveats],
+        not_settled=not_settled[: limits.rows],
+        not_settled_count=len(not_settled),
         tables=shown_tables,
         caveats=caveats[: limits.caveats],
         caveats_left_out=len(caveats) - len(caveats[: limits.caveats]),

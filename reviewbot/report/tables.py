@@ -1,6 +1,6 @@
 """The tables of sites, mutants and new tests are built as prose that any format can lay out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from mutators.prose import code, count
@@ -8,7 +8,7 @@ from reviewbot.model.experiment import MISSED
 from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report, ReportedExperiment, ReportedNewTest, ReportedSite
 from reviewbot.report import wording
-from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, sites_with_reverts, tally, tone
+from reviewbot.report.tally import Tally, Tone, of_kind, site_tally, sites_with_reverts, tally, tone, unchanged_sites
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,18 @@ def all_tables(report: Report, operators: bool = True) -> list[Table]:
 def _site_table(report: Report) -> Table:
     rows = []
     first_sites: dict[str, ReportedSite] = {}  # by revert
+    unchanged = {revert.id for _, revert in unchanged_sites(report)}
     for site, revert in sites_with_reverts(report):
         first = first_sites.setdefault(revert.id, site)
         together = f"together with {wording.place(first.path, first.line)}"
         evidence = wording.evidence(revert) if first is site else together
-        rows.append(Row(wording.place(site.path, site.line), put_back(site), result(revert), evidence, tone(revert)))
-    note = _note_on_unreported(report, [revert for _, revert in sites_with_reverts(report)])
-    return Table(_title("Changed sites", site_tally(report)), ("Site", "With", "Result", "Tests"), rows, note)
+        row = Row(wording.place(site.path, site.line), put_back(site), result(revert), evidence, tone(revert))
+        rows.append(replace(row, result="same", tone="neutral") if revert.id in unchanged else row)
+    title = _title("Changed sites", site_tally(report))
+    if same := sum(row.result == "same" for row in rows):
+        title += f", {same} did the same"
+    others = [revert for _, revert in sites_with_reverts(report) if revert.id not in unchanged]
+    return Table(title, ("Site", "With", "Result", "Tests"), rows, _note_on_unreported(report, others))
 
 
 def _mutant_table(report: Report, kind: Literal["term", "operator"]) -> Table:
@@ -68,8 +73,7 @@ def _note_on_unreported(report: Report, experiments: list[ReportedExperiment]) -
         subject = f"{uncited} of the {len(missed)} not held {'has' if uncited == 1 else 'have'}"
     else:
         subject = "The one not held has" if uncited == 1 else f"The {uncited} not held have"
-    covered = ", or that another finding covers," if report.findings else ""
-    return f"{subject} no finding. An edit that may need no test{covered} gets none."
+    return f"{subject} no finding. Code that only moved, or that belongs to a site that did the same, gets none."
 
 
 def _new_test_table(report: Report) -> Table:

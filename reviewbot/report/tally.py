@@ -52,6 +52,16 @@ def sites_with_reverts(report: Report) -> list[tuple[ReportedSite, ReportedExper
     return [(site, reverts[site.experiment]) for site in sites if site.experiment in reverts]
 
 
+def unchanged_sites(report: Report) -> list[tuple[ReportedSite, ReportedExperiment]]:
+    """Return the sites where the old and the new code did the same, and that no finding doubts."""
+    cited = {key for finding in report.findings for key in finding.experiments}
+    return [
+        (site, revert)
+        for site, revert in sites_with_reverts(report)
+        if revert.effect and revert.effect.name == "same" and revert.id not in cited
+    ]
+
+
 def site_tally(report: Report) -> Tally:
     return tally(revert for _, revert in sites_with_reverts(report))
 

@@ -32,8 +32,9 @@ def print_report(report: Report, verbose: bool = False) -> None:
     for problem in report.problems:
         screen.line()
         _print_problem(screen, problem)
-    left_out = _print_findings(screen, report.findings, verbose)
+    left_out = _print_findings(screen, wording.settled(report), verbose)
     _print_list(screen, "Behaviour that changed", wording.behaviour(report))
+    left_out |= _print_not_settled(screen, wording.not_settled(report), verbose)
     for table in tables.all_tables(report, operators=verbose):
         if table.rows:
             left_out |= _print_table(screen, table, verbose)
@@ -41,7 +42,7 @@ def print_report(report: Report, verbose: bool = False) -> None:
     if left_out:
         screen.line()
         screen.paragraph(screen.prose("`--verbose` shows every finding and row in full.", "dim"))
-    if len(report.findings) > 1:  # the top has scrolled away by now
+    if len(wording.settled(report)) > 1:  # the top has scrolled away by now
         screen.line()
         screen.paragraph(verdict)
 
@@ -128,12 +129,34 @@ def _print_finding(screen: Screen, finding: Finding) -> None:
     screen.paragraph(screen.prose(finding.message), 2)
     if finding.values:
         _print_values(screen, finding.values)
+    _print_survivors(screen, finding)
     if finding.advice:
         screen.paragraph(screen.prose(finding.advice), 2)
     if finding.fix:
         _print_patch(screen, diffs.readable(finding.fix), indent=4)
     if commands := wording.commands(finding):
         screen.paragraph(Text(one_line(" · ".join(commands)), "dim"), 2)
+
+
+def _print_survivors(screen: Screen, finding: Finding) -> None:
+    rows = [
+        (screen.prose(where, "dim", ticks=False), action, missing) for where, action, missing in wording.table(finding)
+    ]
+    width = max((where.cell_len for where, _, _ in rows), default=0) + 2
+    for where, action, missing in rows:
+        screen.paragraph(screen.prose(action), 4, where + " " * (width - where.cell_len))
+        screen.paragraph(screen.prose(missing), 4 + width)
+    if left_out := wording.rows_left_out(finding):
+        screen.paragraph(screen.prose(left_out, "dim"), 4)
+
+
+def _print_not_settled(screen: Screen, sentences: list[str], verbose: bool) -> bool:
+    """Print what is not settled, and return whether some of it was left out."""
+    shown = sentences if verbose else sentences[:_LESSER_FINDINGS_IN_FULL]
+    _print_list(screen, f"Not settled: {len(sentences)}", shown)
+    if len(shown) < len(sentences):
+        screen.paragraph(Text(f"and {len(sentences) - len(shown)} more", "dim"), 2)
+    return len(shown) < len(sentences)
 
 
 def _print_values(screen: Screen, values: Values) -> None:

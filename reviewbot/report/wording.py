@@ -4,9 +4,12 @@ import shlex
 from collections.abc import Sequence
 
 from mutators.prose import code, count, listing
-from reviewbot.model.finding import Finding
+from reviewbot.model.effect import did_the_same
+from reviewbot.model.finding import Finding, Survivor
 from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report, ReportedExperiment, Suppression
+
+MOST_SURVIVORS = 8  # rows of a finding's table
 
 
 def place(path: str | None, line: int | None) -> str:
@@ -22,8 +25,55 @@ def title(finding: Finding) -> str:
 def paragraph(finding: Finding) -> str:
     """Write a whole finding, but for its patch, as one paragraph for a format that has no layout."""
     values = [f"{label}: {code(value, limit=300)}." for label, value in finding.values.rows] if finding.values else []
-    sentences = [f"{title(finding)}.", finding.message, *values, finding.advice, *map(code, commands(finding))]
+    sentences = [f"{title(finding)}.", finding.message, *values, *table_as_sentences(finding), finding.advice]
+    sentences += map(code, commands(finding))
     return " ".join(filter(None, sentences))
+
+
+def settled(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.settled]
+
+
+def not_settled(report: Report) -> list[str]:
+    """Give each survivor of the notes that are not settled a sentence, with the reason."""
+    return [
+        _as_sentence(row, row.missing)
+        for finding in report.findings
+        if not finding.settled
+        for row in finding.survivors
+    ]
+
+
+def table(finding: Finding) -> list[tuple[str, str, str]]:
+    """Return the place, the edit and what is missing for the first rows. The message tells all of a single one."""
+    if len(finding.survivors) < 2:
+        return []
+    rows = []
+    for row in finding.survivors[:MOST_SURVIVORS]:
+        where = str(row.line) if row.path == finding.path else place(row.path, row.line)
+        rows.append((where, row.action, _missing(row)))
+    return rows
+
+
+def rows_left_out(finding: Finding) -> str:
+    if not (rest := finding.survivors[MOST_SURVIVORS:]):
+        return ""
+    return f"And {len(rest)} more, at {listing(list(dict.fromkeys(f'{row.path}:{row.line}' for row in rest)))}."
+
+
+def table_as_sentences(finding: Finding) -> list[str]:
+    if len(finding.survivors) < 2:
+        return []
+    sentences = [_as_sentence(row, _missing(row)) for row in finding.survivors[:MOST_SURVIVORS]]
+    return list(filter(None, [*sentences, rows_left_out(finding)]))
+
+
+def _missing(row: Survivor) -> str:
+    return row.missing if row.settled else f"Not settled. {row.missing}"
+
+
+def _as_sentence(row: Survivor, missing: str) -> str:
+    return f"{place(row.path, row.line)}, with {row.action}. {missing}"
 
 
 def commands(finding: Finding) -> list[str]:
@@ -57,15 +107,28 @@ def evidence(experiment: ReportedExperiment) -> str:
         case "timeout":
             return "out of time or memory"
         case "survived":
-            gaps = {
-                "unchecked": ", though a test sees a difference",
-                "no-input": ", as no test's input makes a difference",
-            }
-            return "green" + gaps.get(experiment.gap or "", "")
+            return "green" + _effect(experiment)
         case "uncovered":
             return "no test runs it"
         case _:
             return experiment.reason or "not run"
+
+
+def _effect(survivor: ReportedExperiment) -> str:
+    effect = survivor.effect
+    if not effect:  # a report of release 0.1.0 has only the gap
+        gaps = {"unchecked": ", though a test sees a difference", "no-input": ", as no test's input makes a difference"}
+        return gaps.get(survivor.gap or "", "")
+    if effect.incidental:
+        return ", with an incidental difference"
+    return {
+        "seen": ", though a test sees a difference",
+        "inner": ", though the function does something else",
+        "example": ", as no test's input makes a difference",
+        "one-sided": ", as no test takes the other side",
+        "same": f": both versions {did_the_same(effect.calls, effect.variations)}",
+        "unknown": "",
+    }[effect.name]
 
 
 def _short_names(tests: Sequence[str]) -> str:

@@ -51,7 +51,7 @@ def test_a_table_that_no_test_reads_gets_one_finding():
     test = "from table import colours\n\n\ndef test_does_not_crash():\n    colours()\n"
     review = scripted.review({}, {"table.py": table, "test_table.py": test})
 
-    assert review.summary() == [("untested-term", "minor", "table.py:3")]
+    assert review.summary() == [("untested-term", "note", "table.py:3")]
 
 
 def test_many_unrun_functions_of_a_file_share_a_finding_and_a_getter_has_none():
@@ -65,3 +65,18 @@ def test_many_unrun_functions_of_a_file_share_a_finding_and_a_getter_has_none():
 
     assert (finding["path"], finding["line"]) == ("many.py", 3)
     assert "`two` and `_helper`" in finding["message"]
+
+
+def test_code_that_only_moved_gets_no_finding_but_a_copy_does():
+    guard = "    if n < 0:\n        n = -n\n"
+    base = {
+        "lib.py": f"def f(n):\n{guard}    return 1\n",
+        "test_lib.py": "import lib\n\n\ndef test_f():\n    lib.f(1)\n",
+    }
+    moved = f"def f(n):\n    check(n)\n    return 1\n\n\ndef check(n):\n{guard}"
+
+    def severities(head):
+        return {finding["severity"] for finding in scripted.review(base, {"lib.py": head}).findings()}
+
+    assert severities(moved) == {"note"}
+    assert "minor" in severities(moved.replace("    check(n)", f"{guard}    check(n)"))

@@ -1,36 +1,17 @@
 """The rules on evidence that is built in memory."""
 
-from dataclasses import replace
-
 import pytest
 
-from mutators.model import Addition, Lines, Site
+from mutators.model import Lines, Site
 from reviewbot.model.change import Suppressor
-from reviewbot.model.effect import Effect
 from reviewbot.model.evidence import Alias, Problem, Regression, SetAside
 from reviewbot.model.experiment import Failure
-from tests.findings.evidence import SEEN, WITNESS, check, mutant, new_test, project, revert, suite
+from tests.findings.evidence import EXAMPLE, SEEN, addition, check, mutant, new_test, project, revert, suite
 from tests.scripted import concluded
 
-LOOSE = revert(2)
+LOOSE = revert(2, effect=EXAMPLE)
 SKIPPED = SetAside(test="test_lib.py::test_f", at_head="skipped", stop="skip", may_hold=(LOOSE.id,))
 UNFINISHED = Problem(name="out-of-time", cause="", cure="")
-
-
-@pytest.mark.parametrize(
-    ("run", "intent", "severities"),
-    [
-        (revert(2, "killed"), "fix", []),
-        (revert(2, effect=SEEN), "refactor", ["major"]),
-        (revert(2, effect=Effect("example", difference=WITNESS)), "refactor", ["note"]),
-        (LOOSE, "fix", ["major"]),
-        (LOOSE, "other", ["minor"]),
-        (LOOSE, "refactor", []),
-        (revert(2, "uncovered"), "refactor", ["note"]),
-    ],
-)
-def test_a_site_is_as_grave_as_its_proof_and_the_declared_intent(run, intent, severities):
-    assert [finding["severity"] for finding in concluded(project(run), intent=intent).findings()] == severities
 
 
 @pytest.mark.parametrize(
@@ -40,7 +21,7 @@ def test_a_site_is_as_grave_as_its_proof_and_the_declared_intent(run, intent, se
         project(LOOSE, problem=UNFINISHED),
         project(LOOSE, held_beyond_the_sites=("test_lib.py::test_f",)),
         project(LOOSE, suite=suite(set_aside_tests=(SKIPPED,))),
-        project(LOOSE, revert(5, "killed")),
+        project(LOOSE, revert(5, "killed", head="abs(n)")),
     ],
     ids=["blind spot", "problem", "held by the old files", "skipped test", "another site is held"],
 )
@@ -103,39 +84,6 @@ def test_a_build_that_no_revert_mends_is_blamed_on_the_signature_that_its_error_
     assert "The error names `Cart.Price`" in finding["message"]
 
 
-def test_a_loose_site_that_another_takes_back_with_it_shares_that_ones_finding():
-    reader = revert(5, function="g")
-    definer = replace(LOOSE, experiment=replace(LOOSE.experiment, sites=(LOOSE.id, reader.id)))
-    (finding,) = concluded(project(definer, reader), intent="fix").findings()
-
-    assert finding["experiments"] == [definer.id, reader.id]
-
-
-def test_two_witnessed_sites_of_one_line_are_one_finding():
-    first = revert(2, effect=SEEN)
-    second = replace(first, experiment=replace(first.experiment, id="other", sites=("other",), decides=("other",)))
-    (finding,) = concluded(project(first, second)).findings()
-
-    assert finding["experiments"] == ["revert-2", "other"]
-
-
-@pytest.mark.parametrize(("form", "findings"), [("null", 0), ("other", 1)])
-def test_a_witness_makes_an_operator_worth_a_finding_unless_it_only_shows_a_planted_null(form, findings):
-    assert len(concluded(project(mutant(2, effect=SEEN, kind="operator", form=form))).findings()) == findings
-
-
-@pytest.mark.parametrize(("form", "findings"), [("arithmetic", 1), ("other", 0)])
-def test_of_unproved_operators_only_arithmetic_is_reported(form, findings):
-    assert len(concluded(project(mutant(2, kind="operator", form=form))).findings()) == findings
-
-
-def test_a_mutant_inside_a_loose_site_belongs_to_that_site():
-    assert concluded(project(LOOSE, mutant(2), mutant(4))).summary() == [
-        ("unguarded-change", "minor", "lib.py:2"),
-        ("untested-term", "minor", "lib.py:4"),
-    ]
-
-
 @pytest.mark.parametrize(("at_base", "severity"), [(False, "major"), (True, "minor")])
 def test_an_alias_blocks_unless_the_test_had_it_before_and_claims_its_test(at_base, severity):
     alias = Alias("test_lib.py::test_f", 3, "want", (LOOSE.id,), "patch", ("1", "0"), at_base, 0)
@@ -170,7 +118,7 @@ def test_a_new_test_gets_one_finding_for_its_worst_fault(test, expected):
     ("effect", "advice"),
     [
         (SEEN, "Its input is right: the result differs after `f(1)`. Check that."),
-        (Effect("same"), "Give it an input on which the old and the new code differ."),
+        (EXAMPLE, "Give it an input on which the old and the new code differ."),
     ],
 )
 def test_the_advice_on_a_test_that_passes_on_the_old_code_fits_the_cause(effect, advice):
@@ -178,12 +126,6 @@ def test_the_advice_on_a_test_that_passes_on_the_old_code_fits_the_cause(effect,
     (finding,) = concluded(project(loose, tests=[new_test("test_f", runs=[loose])])).findings("vacuous-test")
 
     assert finding["advice"] == advice
-
-
-def addition(name, line, **more):
-    lines = Lines("lib.py", line, line + 1)
-    uses = {"private": False, "used_by_production": True, "used_by_tests": False, "used_without_sites": False}
-    return Addition(name, lines, Lines("lib.py", line + 1, line + 1), **uses | more)
 
 
 def test_an_unrun_function_is_reported_unless_it_is_trivial_or_an_edit_in_it_is_caught():

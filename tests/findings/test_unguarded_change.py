@@ -50,7 +50,7 @@ def test_a_fix_that_lies_in_an_enforced_type_hint_is_not_called_undone():
     head = {"item.py": code.replace("int", "float").replace("(text)\n", "(text.strip())\n"), "test_item.py": test}
     review = scripted.review({"item.py": code}, head, "fix")
 
-    assert review.summary() == [("unguarded-change", "minor", "item.py:6")]
+    assert review.summary() == [("unguarded-change", "note", "item.py:6")]
 
 
 def test_many_sites_of_one_function_that_no_test_runs_share_a_finding():
@@ -58,4 +58,13 @@ def test_many_sites_of_one_function_that_no_test_runs_share_a_finding():
     head = {"show.py": code.replace("print(", "print(-")}
     (finding,) = scripted.review({"show.py": code, "test_it.py": "def test_it():\n    pass\n"}, head).findings()
 
-    assert (finding["line"], len(finding["experiments"])) == (2, 3)
+    assert (finding["line"], len(finding["survivors"])) == (2, 3)
+
+
+def test_code_that_only_a_skipped_new_test_would_reach_gets_no_comment(repo):
+    head = {"pkg/age.py": "def age(born, now):\n    if born is None:\n        now += 1\n    return now - born\n"}
+    skipped = BASE["test_age.py"].replace("test_age", "test_flag").replace("1, 3", "pytest.importorskip('absent'), 3")
+    review = repo.change(BASE, {**head, "test_flag.py": f"import pytest\n{skipped}"}).review()
+
+    assert {finding["severity"] for finding in review.findings()} <= {"note"}
+    assert "test_flag" in " ".join(review.report["caveats"])

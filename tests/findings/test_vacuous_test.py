@@ -1,6 +1,7 @@
 import pytest
 
 from tests import scripted
+from tests.findings.evidence import EXAMPLE
 
 BASE = {"fare.py": "def fare(stops):\n    return stops * 2\n"}
 CAPPED = {"fare.py": "def fare(stops):\n    return min(stops * 2, 10)\n"}
@@ -57,7 +58,7 @@ def test_a_test_that_passes_on_the_old_code_is_as_grave_as_the_site_it_runs():
         ("unguarded-change", "major", "fare.py:2"),
         ("vacuous-test", "major", "test_cap"),
     ]
-    assert scripted.review(BASE, head).summary() == [
+    assert scripted.review(BASE, head, effect=EXAMPLE).summary() == [
         ("unguarded-change", "minor", "fare.py:2"),
         ("vacuous-test", "minor", "test_cap"),
     ]
@@ -202,6 +203,6 @@ def test_of_two_tests_that_pass_on_the_old_code_the_one_that_runs_more_of_it_is_
         "def test_line():\n    assert line('a') == 'aa'\n"
     )
     head = {"text.py": code.replace(" a\n", " a.strip()\n"), "test_text.py": tests}
-    review = scripted.review({"text.py": code}, head)
+    review = scripted.review({"text.py": code}, head, effect=EXAMPLE)
 
     assert [finding["test"] for finding in review.findings("vacuous-test")] == ["test_text.py::test_line"]

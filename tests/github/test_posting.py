@@ -166,7 +166,7 @@ def test_a_state_of_another_format_starts_the_rounds_again_in_the_same_comment(h
 
 def test_an_oversized_report_is_shortened_round_after_round(hub, post):
     for round in "ab":
-        noise = [rounds.key(finding(f"{round}{number}")) * 5 for number in range(1000)]
+        noise = [rounds.key(f"{round}{number}") * 5 for number in range(1000)]
         findings = [finding(text, test=text, message="漢" * 500, title=text) for text in noise]
         hub.push({})
         assert post(findings=tuple(findings)).status == 0

@@ -15,6 +15,9 @@ SUMMARY, OPEN, CLOSED = (
 )
 ALIASING = REPORT["findings"][0]  # the finding of the open comment
 CANNOT_FAIL = {**ALIASING, "id": "fb9fbe8d", "test": "test_label.py::test_width"}  # has the id of the closed one's
+LABEL, STORE = REPORT["findings"][2:]  # each has the id of its revert
+SITES = LABEL["experiments"] + STORE["experiments"]
+SHARED = {**LABEL, "id": "shared", "experiments": SITES, "fix": None}
 
 
 @pytest.fixture
@@ -25,8 +28,10 @@ def post_after_a_push(hub, command, tmp_path, monkeypatch):
     for body in (OPEN, CLOSED):
         hub.inline.append({"id": next(hub.ids), "body": body, "user": {"login": BOT}, "resolved": body == CLOSED})
 
-    def post(findings):
-        (tmp_path / "report.json").write_text(json.dumps({**REPORT, "head": hub.head, "findings": findings}))
+    def post(findings, killed=()):
+        runs = [{**run, "outcome": "killed"} if run["id"] in killed else run for run in REPORT["experiments"]]
+        report = {**REPORT, "head": hub.head, "findings": findings, "experiments": runs}
+        (tmp_path / "report.json").write_text(json.dumps(report))
         done = command("post", tmp_path / "report.json")
         assert done.status == 0, done.output
 
@@ -47,7 +52,7 @@ def test_the_state_of_a_stored_summary_is_read_whole():
 
 
 def test_the_next_round_edits_the_stored_summary_and_repeats_no_stored_comment(hub, post_after_a_push):
-    post_after_a_push([ALIASING])
+    post_after_a_push([ALIASING], killed=SITES)
 
     (summary,) = hub.comments
     note = "Round 3: 3 findings closed (`test_label`, `label.py:5` and `store.py:8`); 1 still open (`test_create_keeps"
@@ -63,3 +68,35 @@ def test_stored_comments_are_closed_and_reopened_with_all_their_text(hub, post_a
     assert OPEN.partition("\n")[2] in now_closed["body"]
     assert (reopened["resolved"], "Closed:" in reopened["body"]) == (False, False)
     assert reopened["body"].endswith(CLOSED.partition("</summary>")[2].removesuffix("</details>").strip())
+
+
+@pytest.fixture
+def comment_on_label(hub, post_after_a_push):
+    body = f"<!-- reviewbot:finding {rounds.key(LABEL['id'])} -->\nNo test holds this change"
+    hub.inline.append({"id": next(hub.ids), "body": body, "user": {"login": BOT}, "resolved": False})
+    return hub.inline[-1]
+
+
+@pytest.mark.parametrize(
+    "now", [[SHARED], [{**SHARED, "severity": "note", "settled": False}], []], ids=["shared", "a note", "no finding"]
+)
+def test_a_gap_with_an_id_of_its_own_is_open_until_its_experiment_is_killed(
+    hub, post_after_a_push, comment_on_label, now
+):
+    post_after_a_push([ALIASING, *now])
+
+    assert "Round 3: 1 finding closed (`test_label`); 3 still open (" in hub.comments[0]["body"]
+    assert " new (" not in hub.comments[0]["body"]
+    assert (len(hub.inline), comment_on_label["resolved"], "Closed" in comment_on_label["body"]) == (3, False, False)
+
+    hub.push({})
+    post_after_a_push([ALIASING], killed=LABEL["experiments"])
+
+    assert "Round 4: 1 finding closed (`label.py:5`); 2 still open (" in hub.comments[0]["body"]
+    assert (comment_on_label["resolved"], "Closed" in comment_on_label["body"]) == (True, True)
+
+
+def test_a_shared_finding_is_posted_once_no_open_comment_stands_for_it(hub, post_after_a_push, comment_on_label):
+    post_after_a_push([{**SHARED, "experiments": STORE["experiments"]}], killed=LABEL["experiments"])
+
+    assert (comment_on_label["resolved"], rounds.key("shared") in hub.inline[-1]["body"]) == (True, True)

@@ -16,7 +16,7 @@ def test_a_new_test_that_gives_both_colours_is_flaky_and_kills_nothing():
 
     assert review.summary() == [
         ("flaky-test", "minor", "test_every_third_run"),
-        ("unguarded-change", "minor", "span.py:2"),
+        ("unguarded-change", "note", "span.py:2"),
     ]
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reviewbot.model.effect import Witness
 from reviewbot.model.evidence import Problem, Suite
-from reviewbot.model.finding import Finding, Values
+from reviewbot.model.finding import Finding, Survivor, Values
 from reviewbot.model.report import File, Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression
 
 BASE = """\
@@ -161,6 +161,26 @@ FAILING = replace(
     caveats=("The branch is 153 commits behind `main`.",),
     suppressions=(Suppression(path="store/rest.py", line=9, reason="tested by hand", new=True, suppressed=2),),
 )
+ROWS = (
+    Survivor(
+        path="store/rest.py",
+        line=2,
+        action="the argument `manager` removed",
+        missing="No test has a manager.",
+        settled=True,
+        experiments=("t2",),
+    ),
+    Survivor(
+        path="store/rest.py",
+        line=7,
+        action="`a | b` removed",
+        missing="Both versions did the same on 3 calls.",
+        settled=False,
+        experiments=("r1",),
+    ),
+)
+SHARED = finding("5a4ed0", survivors=ROWS, experiments=("t2", "r1"))
+DOUBT = finding("d0b700", severity="note", settled=False, title="A doubt", survivors=ROWS[1:], experiments=("r1",))
 INCONCLUSIVE = Report(
     schema=1,
     verdict="inconclusive",
@@ -215,4 +235,5 @@ def forged(text):
 
     skipped = experiment("s1", "term", 2, "options", "", "skipped", reason="arid")
     whole = replace(FAILING, problems=INCONCLUSIVE.problems, experiments=(*FAILING.experiments, skipped))
+    whole = replace(whole, findings=(*whole.findings, SHARED, DOUBT))
     return msgspec.convert(forge(msgspec.to_builtins(whole), ""), Report)

@@ -49,7 +49,7 @@ REGRESSION = finding(kind="regression", severity="major")
         ),
         (
             replace(FAILING, fail_on="minor", findings=(finding(),)),
-            "Not LGTM: a line can be broken and the tests stay green",
+            "Not LGTM: a function can be broken and the tests stay green",
         ),
         (
             replace(FAILING, verdict="pass", fail_on="never", findings=(ALIASING,)),

@@ -137,15 +137,8 @@ def test_a_closed_pipe_does_not_change_the_exit_code(command):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-@pytest.mark.parametrize(
-    ("findings", "expected"),
-    [
-        ((), "The one not held has no finding. An edit that may need no test gets none."),
-        ((finding(),), "The one not held has no finding. An edit that may need no test, or that another finding"),
-    ],
-)
-def test_a_table_says_why_a_row_that_is_not_held_has_no_finding(capsys, findings, expected):
-    report = replace(FAILING, verdict="pass", findings=findings)
+def test_a_table_says_why_a_row_that_is_not_held_has_no_finding(capsys):
+    report, expected = replace(FAILING, verdict="pass", findings=()), "The one not held has no finding. Code that only"
     terminal.print_report(report)
     assert expected in capsys.readouterr().out.partition("Terms:")[0]
     assert expected in markdown.summary(report)

@@ -16,6 +16,7 @@ from reviewbot.lab.workspace import Workspace
 from reviewbot.model.experiment import CAUGHT, MISSED
 from reviewbot.model.finding import Finding
 from reviewbot.model.report import Report, ReportedExperiment
+from reviewbot.report.wording import MOST_SURVIVORS
 from reviewbot.review import read
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder, watched
@@ -60,10 +61,23 @@ def steps_of(subject: Finding | ReportedExperiment, report: Report) -> list[Step
                 "nothing-to-rerun", f"Finding {code(subject.id)} rests on no run.", "Its text says it all."
             )
         return [Step("The test at head", (), subject.test, None if subject.kind == "flaky-test" else True)]
+    if len(subject.survivors) > 1:
+        return _steps_of_a_table(subject, experiment, report)
     whose = "The test" if subject.test else "The suite"
     steps = [Step(f"{whose}, with {experiment.action}", (experiment.patch,), subject.test, experiment.holds)]
     if subject.fix:
         steps.append(Step("The same, with the fix too", (subject.fix, experiment.patch), subject.test, False))
+    return steps
+
+
+def _steps_of_a_table(finding: Finding, first: ReportedExperiment, report: Report) -> list[Step]:
+    """Repeat each row that the finding shows, and then the fix against the edit that it was proved on."""
+    ids = {key for row in finding.survivors[:MOST_SURVIVORS] for key in row.experiments[:1]}
+    by_id = {experiment.id: experiment for experiment in report.experiments}
+    rows = [by_id[key] for key in finding.experiments if key in ids and key in by_id]
+    steps = [Step(f"The suite, with {row.action}", (row.patch,), None, True) for row in rows]
+    if finding.fix:
+        steps.append(Step(f"The suite, with the fix and {first.action}", (finding.fix, first.patch), None, False))
     return steps
 
 

@@ -61,10 +61,7 @@ class Observed:
 
 def choose_subjects(lab: Lab, baseline: Baseline, runs: Sequence[Run]) -> list[Subject]:
     analysis = lab.plan.analysis
-    chosen = [run for run in runs if run.experiment.kind == "revert" and run.missed]
-    for group in lab.shortlist(runs, analysis.sites):
-        # Which survivor leads its group can depend on outcomes that only another shard has.
-        chosen += group if lab.plan.is_shard else group[:1]
+    chosen = [run for run in runs if run.missed and run.experiment.lines and not run.experiment.sampled]
     subjects = []
     for run in chosen:
         experiment, is_run = run.experiment, run.outcome.name == "survived"

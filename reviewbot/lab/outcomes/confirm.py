@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from mutators.edits import overlap
+from mutators.model import Lines, Site
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.outcomes.batch import confirm_batch
@@ -41,7 +42,7 @@ def unconfirmed(lab: Lab, outcomes: Outcomes) -> list[Run]:
     Other survivors join those runs where there is room, but get none of their own from a suite that takes long.
     """
     baseline, runs = outcomes.baseline, outcomes.runs
-    shortlisted = {group[0].id for group in lab.shortlist(runs, lab.plan.analysis.sites)}
+    first_of_a_line = _one_survivor_of_each_line(runs, lab.plan.analysis.sites)
     coverage_missed = {run.experiment.place for run in runs if run.outcome.coverage_missed}
     confirms_all = baseline.is_quick or bool(baseline.untraced) or baseline.survey.has_exit_hook
     sampled: set[Place] = set()
@@ -53,10 +54,25 @@ def unconfirmed(lab: Lab, outcomes: Outcomes) -> list[Run]:
         else:
             in_doubt = confirms_all or not _has_known_tests(baseline, experiment)
         sampled.add(experiment.place)
-        is_needed = not experiment.is_mutant or run.id in shortlisted or experiment.place in coverage_missed
+        is_needed = not experiment.is_mutant or run.id in first_of_a_line or experiment.place in coverage_missed
         if run.missed and not run.outcome.confirmed and run.id in outcomes.decided and (is_needed or in_doubt):
             required.append(run)
     return required
+
+
+def _one_survivor_of_each_line(runs: Sequence[Run], sites: Sequence[Site]) -> set[str]:
+    """Choose among the mutants of new code. Those of a loose site are left out, as its revert meets the suite."""
+    loose = {key for run in runs if run.experiment.kind == "revert" and run.missed for key in run.experiment.sites}
+    loose_lines = [site.lines for site in sites if site.key in loose and site.head_text]
+    chosen: dict[Lines, str] = {}
+    for run in runs:
+        mutant, lines = run.experiment, run.experiment.lines
+        is_in_new_code = mutant.is_mutant and not (mutant.sampled or mutant.in_moved_code)
+        if lines and is_in_new_code and run.outcome.name == "survived":
+            line = Lines(lines.path, lines.first, lines.first)
+            if not any(span.contains(line) for span in loose_lines):
+                chosen.setdefault(line, run.id)
+    return set(chosen.values())
 
 
 def _open_survivors(outcomes: Outcomes) -> list[Run]:

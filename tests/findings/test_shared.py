@@ -1,0 +1,184 @@
+"""One gap gets one finding, and a function's survivors share it."""
+
+from dataclasses import replace
+
+import pytest
+from msgspec import structs
+
+from mutators.model import Decision, Lines, OldTest
+from reviewbot.model.effect import Effect
+from reviewbot.model.evidence import Alias, TouchedTest
+from reviewbot.model.experiment import Failure
+from tests import scripted
+from tests.findings.evidence import (
+    EXAMPLE,
+    INNER,
+    ONE_SIDED,
+    SAME,
+    SEEN,
+    WITNESS,
+    addition,
+    mutant,
+    new_test,
+    project,
+    revert,
+    together,
+    with_sites,
+)
+from tests.scripted import concluded
+
+BRANCH = Decision((), "takes this branch")
+FIXED = replace(EXAMPLE, difference=structs.replace(WITNESS, call="f(7)"), fix="patch", fix_adds="a row in `test_f`")
+
+
+def ids(*runs):
+    return [run.id for run in runs]
+
+
+def rows(finding):
+    return [(row["line"], row["missing"]) for row in finding["survivors"]]
+
+
+def untaken_branch(line, last, **more):
+    return mutant(line, last=last, effect=ONE_SIDED, form="branch", decision=BRANCH, **more)
+
+
+def test_each_row_says_which_check_or_input_is_missing_or_that_it_is_not_settled():
+    unknown = Effect(reason="Its result differs from run to run.")
+    runs = mutant(2, effect=SAME), untaken_branch(3, 3), mutant(4, effect=FIXED), mutant(5, effect=SEEN)
+    (finding,) = concluded(project(*runs, mutant(6, effect=unknown))).findings()
+
+    assert finding["title"] == "`f` can be broken in 3 ways with the tests green"
+    assert rows(finding) == [
+        (4, "No test has an input like `f(7)`, where the result is `2` at head and `1` with the edit."),
+        (5, "`test_f` does not check the result after `f(1)`, which is `2` at head and `1` with the edit."),
+        (3, "No test takes this branch."),
+        (6, "Its result differs from run to run."),
+        (2, "Both versions did the same on 3 calls and 40 variations."),
+    ]
+    assert [row["settled"] for row in finding["survivors"]] == [True, True, True, False, False]
+    assert (finding["fix"], finding["experiments"][0]) == ("patch", "term-4")
+    assert finding["advice"].startswith("One patch closes 1 of them with a row in `test_f`.")
+
+
+def test_the_mutants_of_an_untaken_branch_and_the_operators_of_a_line_are_folded_and_still_named():
+    branch = untaken_branch(2, 4), mutant(2, effect=SAME, name="operand"), mutant(3, "uncovered")
+    line = mutant(6, effect=SEEN), mutant(6, effect=FIXED, kind="operator")
+    (finding,) = concluded(project(*branch, *line)).findings()
+
+    assert [row["experiments"] for row in finding["survivors"]] == [ids(*line), ids(*branch)]
+    assert finding["experiments"][0] == "operator-6"  # the fix is proved on that one
+    assert sorted(finding["experiments"]) == sorted(ids(*branch, *line))
+
+
+def test_two_terms_of_a_line_that_need_different_inputs_each_get_a_row():
+    (finding,) = concluded(project(mutant(2, effect=EXAMPLE), mutant(2, effect=FIXED, name="other"))).findings()
+    assert len(finding["survivors"]) == 2
+
+
+def test_the_unrun_body_of_a_guard_does_not_make_that_guard_count():
+    guard = mutant(2, last=3, effect=ONE_SIDED, form="branch", decision=replace(BRANCH, only_leaves=True))
+    assert concluded(project(guard, mutant(3, "uncovered"))).summary() == [("untested-term", "note", "lib.py:2")]
+
+
+@pytest.mark.parametrize("survivor", [mutant, revert])
+def test_an_id_stays_when_lines_move_and_when_one_survivor_is_closed(survivor):
+    (before,) = concluded(project(survivor(2, effect=INNER), survivor(3, effect=FIXED))).findings()
+    (after,) = concluded(project(survivor(12, effect=INNER))).findings()
+
+    assert (len(before["survivors"]), after["id"]) == (2, before["id"])
+
+
+def test_a_mutant_inside_a_loose_site_belongs_to_it_and_has_no_finding_if_the_site_has_none():
+    inside = mutant(2, effect=SEEN)
+    (finding,) = concluded(project(revert(2, effect=INNER), inside)).findings()
+
+    assert (finding["kind"], finding["experiments"]) == ("unguarded-change", ["revert-2", inside.id])
+    assert concluded(project(revert(2, effect=SAME), inside)).findings() == []
+
+
+def test_a_deleted_line_explains_no_mutant_of_the_line_that_took_its_place():
+    review = concluded(project(revert(2, effect=SAME, head=""), mutant(2, effect=SEEN)))
+    assert review.summary() == [("untested-term", "minor", "lib.py:2")]
+
+
+@pytest.mark.parametrize(("adds_branch", "expected"), [(True, ["minor"]), (False, [])])
+def test_an_untaken_branch_in_a_rewritten_site_counts_only_if_the_site_adds_one(adds_branch, expected):
+    evidence = with_sites(project(revert(2, last=5, effect=SAME), untaken_branch(3, 4)), adds_branch=adds_branch)
+    assert [finding["severity"] for finding in concluded(evidence).findings()] == expected
+
+
+@pytest.mark.parametrize(
+    ("site", "in_the_helper", "expected"),
+    [
+        (revert(2, effect=INNER), mutant(8, effect=SEEN, function="helper"), [("unguarded-change", "lib.py:2")]),
+        (revert(2, effect=SAME), mutant(8, effect=SEEN, function="helper"), []),
+        (revert(2, effect=SAME), untaken_branch(8, 8, function="helper"), [("unguarded-change", "lib.py:2")]),
+        (revert(2, "killed"), mutant(8, effect=SEEN, function="helper"), [("untested-term", "lib.py:8")]),
+    ],
+)
+def test_an_addition_that_only_a_loose_site_reaches_belongs_to_it(site, in_the_helper, expected):
+    review = concluded(project(site, in_the_helper, additions=(addition("helper", 7, only_through=(site.id,)),)))
+
+    assert [(kind, where) for kind, _, where in review.summary()] == expected
+    assert all(in_the_helper.id in finding["experiments"] for finding in review.findings())
+
+
+@pytest.mark.parametrize(("intent", "kinds"), [("other", {"unguarded-change"}), ("refactor", {"uncovered-code"})])
+def test_an_unrun_addition_behind_a_loose_site_gets_one_comment(intent, kinds):
+    site = revert(2, "uncovered")
+    helper = addition("helper", 7, only_through=(site.id,))
+    review = concluded(project(site, additions=(helper,), unrun_additions=(helper.body,)), intent=intent)
+
+    assert {kind for kind, severity, _ in review.summary() if severity == "minor"} == kinds
+
+
+@pytest.mark.parametrize(("tests_call", "kinds"), [("", {"unguarded-change"}), ("lib.inner(1)", {"untested-term"})])
+def test_a_site_reaches_the_helpers_of_its_helper_unless_a_test_calls_them_too(tests_call, kinds):
+    base = "def f(rows):\n    return len(rows)\n"
+    helpers = "\n\ndef outer(rows):\n    inner(rows)\n\n\ndef inner(rows):\n    print(rows)\n    print(0, rows)\n"
+    test = f"import lib\n\n\ndef test_f():\n    assert lib.f([]) == 0\n    {tests_call}\n"
+    head = base.replace("    return", "    outer(rows)\n    return") + helpers
+    review = scripted.review({"lib.py": base, "test_lib.py": test}, {"lib.py": head})
+
+    in_inner = {run["id"] for run in review.report["experiments"] if run["function"] == "inner"}
+    assert {finding["kind"] for finding in review.findings() if in_inner & set(finding["experiments"])} == kinds
+
+
+def test_a_loose_site_that_another_takes_back_with_it_shares_that_ones_finding():
+    reader = revert(5, effect=INNER, function="g")
+    (finding,) = concluded(project(together(revert(2, effect=INNER), reader), reader)).findings()
+
+    assert finding["experiments"] == ["revert-2", "revert-5"]
+
+
+def test_in_an_untested_fix_a_respelling_joins_the_finding_of_the_real_change():
+    evidence = project(revert(2, effect=SAME), revert(5, effect=EXAMPLE, function="g"))
+    (finding,) = concluded(evidence, intent="fix").findings()
+
+    assert (finding["severity"], finding["experiments"]) == ("major", ["revert-5", "revert-2"])
+
+
+def test_each_site_that_an_aliasing_test_lets_through_has_its_own_finding_and_that_tests_fix():
+    sites = revert(2, effect=replace(SEEN, fix="pin")), revert(3)
+    aliases = tuple(Alias(f"test_lib.py::test_{run.id}", 3, "want", (run.id,), "copy", None, False, 0) for run in sites)
+    review = concluded(project(*sites, tests=[new_test(f"test_{run.id}") for run in sites], aliases=aliases))
+
+    findings = review.findings("unguarded-change")
+    assert [(finding["severity"], finding["fix"]) for finding in findings] == [("major", None)] * 2
+
+
+@pytest.mark.parametrize(("fate", "fix"), [("skips", None), ("changes", "patch")])
+def test_no_fix_pins_what_a_weakened_test_disagrees_with(fate, fix):
+    site, test, lines = revert(2, effect=FIXED), "test_lib.py::test_f", Lines("test_lib.py", 1, 2)
+    touched = TouchedTest(OldTest(test, lines), test, lines, fate, Failure(test, True, "assert"), (site.id,))
+    (finding,) = concluded(project(site, touched=(touched,))).findings("unguarded-change")
+
+    assert finding["fix"] == fix
+
+
+def test_a_refactor_that_did_the_same_gets_the_good_news_and_no_lgtm():
+    sites = revert(2, effect=SAME), revert(3, effect=SAME), revert(6, effect=SAME, function="g")
+    assert concluded(project(*sites), intent="refactor").headline == (
+        "No blockers: at all 3 changed sites the old and the new code did the same on 6 calls and 80 variations"
+    )
