@@ -165,10 +165,11 @@ def test_a_verbose_run_prints_pytests_own_report(python_project):
 
 def test_the_guest_runs_on_the_oldest_python_and_pytest(python_project, tmp_path):
     python = python_with_pytest("3.9", tmp_path / "env", "pytest==7.0.1")
-    driver = python_project({"lib.py": SIZE, "test_lib.py": f"import lib\n{TEST}"}, python=python)
-    span, test = driver.line("lib.py", "2"), "test_lib.py::test_size"
+    raising = "def test_raises():\n    with pytest.raises(KeyError):\n        {}[0]\n        assert NEVER\n"
+    driver = python_project({"lib.py": SIZE, "test_lib.py": f"import lib, pytest\n{TEST}\n{raising}"}, python=python)
+    span, never, test = driver.line("lib.py", "2"), driver.line("test_lib.py", "NEVER"), "test_lib.py::test_size"
 
-    assert driver.start([span]).reached == {span: {test}}
+    assert driver.start([span, never]).reached == {span: {test}, never: set()}
     observer = driver.session.observer(["test_lib.py"], [("lib.py", "size")], [])
     (call,) = observer.observe([test], driver.edit("lib.py", "2", "1"), driver.copies[0])[test].calls
     assert call.seen["result"].text == "1"

@@ -177,13 +177,19 @@ class Tracer:
                 return None
 
             def on_line(frame: FrameType, event: str, argument: object) -> Any:
-                if event == "line" and not function.spans.get(frame.f_lineno, self._seen) <= self._seen:
+                is_news = event == "line" and not function.spans.get(frame.f_lineno, self._seen) <= self._seen
+                if is_news and not _only_leaves_a_with(frame):
                     self._hit(function, frame.f_lineno)
                 return on_line
 
             return on_line
 
         return on_call
+
+
+def _only_leaves_a_with(frame: FrameType) -> bool:
+    """Tell whether an exception is leaving a `with`, which Python 3.9 reports as the last line of its body."""
+    return sys.version_info < (3, 10) and dis.opname[frame.f_code.co_code[frame.f_lasti]] == "WITH_EXCEPT_START"
 
 
 def _is_named_function(code: CodeType) -> bool:
