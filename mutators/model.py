@@ -220,6 +220,7 @@ class NewTest:
     expects_errors: tuple[str, ...] = ()  # the errors that its checks demand, named as in `Site.raises`
     # It uses production code in a way that need not run a line of it: a constant, a class, a decorated name.
     reads_production: bool = False
+    checks_an_absence: bool = False  # such as that an argument is left alone, or that no second object is made
     # For a row of an old table that runs as a subtest, the id of the function that runs it. The row's `id` is then that
     # id, a slash and the subtest's name as Go rewrites it, and its `lines` are the row's, which may be at the top level
     # or in another file, and never run in the subtest. The function is a new test too only if more than rows changed.
@@ -240,6 +241,7 @@ class OldTest:
     successor: str | None = None  # the id of the same test at head, also if it was renamed, moved or put in a table
     removed: tuple[str, ...] = ()  # the checks, rows and values that it has lost, each as the smallest telling text
     added: tuple[str, ...] = ()  # those that its successor has in their place
+    drops_rows: bool = False  # it has lost only rows of a table, and no new row shares a value with any of them
 
 
 @dataclass(frozen=True)

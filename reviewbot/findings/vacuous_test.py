@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from mutators.prose import code
-from reviewbot.findings import dead_check
+from reviewbot.findings import dead_check, weakened_test
 from reviewbot.findings.wording import inside, place, places_of, test_name, under
 from reviewbot.model.evidence import Evidence, TestRecord
 from reviewbot.model.experiment import Run
@@ -95,15 +95,15 @@ def _passes_on_old_code(
         return None
     if loose[reverts[0].id] == "minor" and _has_a_closer_test(record, evidence):
         return None
-    sites = places_of(reverts)
-    return Fault(
-        loose[reverts[0].id],
-        "passes on the old code too",
-        f"It runs the change at {sites} and stays green with every site put back to the merge base. No other test "
-        f"holds {'that site' if len(reverts) == 1 else 'those sites'} either.",
-        _advice_on_old_code(record, reverts),
-        (*(run.id for run in reverts), *(run.id for run in evidence.of_kind("revert-all"))),
+    message = (
+        f"It runs the change at {places_of(reverts)} and stays green with every site put back to the merge base. No "
+        f"other test holds {'that site' if len(reverts) == 1 else 'those sites'} either."
     )
+    advice = _advice_on_old_code(record, reverts)
+    if broken := [old for old in evidence.touched if old.failure and old.old.successor == record.test.id]:
+        message, advice = f"{message} {weakened_test.old_version_fails(broken[0])}", weakened_test.advice_on(broken[0])
+    experiments = (*(run.id for run in reverts), *(run.id for run in evidence.of_kind("revert-all")))
+    return Fault(loose[reverts[0].id], "passes on the old code too", message, advice, experiments)
 
 
 def _advice_on_old_code(record: TestRecord, reverts: list[Run]) -> str:
@@ -195,7 +195,7 @@ def _has_a_check_passed_over(record: TestRecord) -> Fault | None:
 
 def _accepts_anything(record: TestRecord, evidence: Evidence) -> Fault | None:
     """Find a test whose checks no mutant fails. A crash under a revert is enough, unless a crowd of tests shares it."""
-    if not record.conduct.accepts or any(record.kills.values()):
+    if not record.conduct.accepts or record.test.checks_an_absence or any(record.kills.values()):
         return None
     crashes = [run for run in evidence.of_kind("revert", "revert-all") if run.id in record.kills]
     if any(sum(run.id in other.kills for other in evidence.tests) < 2 * _CROWD for run in crashes):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from mutators.model import Site
 from mutators.prose import code, listing
 from reviewbot.findings.wording import places, test_name, the_suite, under
 from reviewbot.model.change import Intent
@@ -14,35 +15,54 @@ _WHAT_THE_CHANGE_DOES: dict[Fate, str] = {
     "expects to fail": "marks {} as expected to fail",
     "deselects": "keeps {} from being collected",
     "deletes": "deletes {}",
+    "drops rows": "drops a row from {}",
     "loosens": "loosens {}",
     "edits": "loosens {}",
 }
+_SWITCHED_OFF: tuple[Fate, ...] = ("skips", "expects to fail", "deselects")
+_TAKEN_AWAY: tuple[Fate, ...] = ("deletes", "drops rows")
 
 
 def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
     runs = evidence.by_id()
-    for touched, *alike in _by_cause(evidence.touched):
+    for touched, *alike in _by_cause([touched for touched in evidence.touched if touched.fate != "changes"]):
+        name, does = test_name(touched.case), _WHAT_THE_CHANGE_DOES[touched.fate]
         if touched.lost and runs[touched.lost].missed:
             message = (
                 f"Its old version fails with {under(runs[touched.lost].experiment)}. "
                 f"Now {the_suite(evidence)} stays green with that edit.{_what_it_lost(touched)}"
             )
+            title = f"This change {does.format(name)}, and the suite loses a kill"
             advice = "Keep a check that catches that edit, here or in another test."
-            yield _finding(touched, "minor", ", and the suite loses a kill", message, advice, (touched.lost,))
-        elif touched.failure and touched.fate != "changes":
+            yield _finding(touched, "minor", title, message, advice, (touched.lost,))
+        elif touched.failure:
             sites = [site for site in (*evidence.sites, *evidence.pinned) if site.key in touched.sites]
-            cause = f" Putting back {places(site.lines for site in sites)} turns it green." if sites else ""
-            message = (
-                f"Its old version passes at the merge base, and fails on the new code with "
-                f"{code(touched.failure.message, 160)}.{cause}{_what_it_lost(touched)}"
-            )
+            severity = _severity(touched, sites, intent)
+            message = old_version_fails(touched, sites)
             if touched.fate == "loosens":
                 message += " The new version passes on the old and the new code alike."
+            if touched.fate in _TAKEN_AWAY and severity == "major":
+                message += " The change is declared a refactor, yet behaviour changes."
             if alike:
                 message += f" The same goes for {listing([short_name(other.case) for other in alike])}."
-            advice = "Mend the code. If the new behaviour is intended, make the test expect it exactly."
             reverts = [run.id for run in evidence.of_kind("revert") if set(run.experiment.decides) & set(touched.sites)]
-            yield _finding(touched, _severity(touched, intent), ", which it breaks", message, advice, tuple(reverts))
+            title = f"This change breaks {name} and {does.format('it')}"
+            yield _finding(touched, severity, title, message, advice_on(touched, sites), tuple(reverts))
+
+
+def old_version_fails(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
+    assert touched.failure
+    cause = f" Putting back {places(site.lines for site in sites)} turns it green." if sites else ""
+    return (
+        f"Its old version passes at the merge base, and fails on the new code with "
+        f"{code(touched.failure.message, 160)}.{cause}{_what_it_lost(touched)}"
+    )
+
+
+def advice_on(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
+    if touched.fate in _TAKEN_AWAY and _only_delete(sites):
+        return "If that behaviour is meant to go, nothing needs doing. If not, put back the code and its test."
+    return "Mend the code. If the new behaviour is intended, make the test expect it exactly."
 
 
 def _by_cause(tests: Sequence[TouchedTest]) -> list[list[TouchedTest]]:
@@ -54,23 +74,28 @@ def _by_cause(tests: Sequence[TouchedTest]) -> list[list[TouchedTest]]:
     return list(groups.values())
 
 
-def _severity(touched: TouchedTest, intent: Intent) -> Severity:
-    if touched.fate in ("skips", "expects to fail", "deselects"):
+def _severity(touched: TouchedTest, sites: Sequence[Site], intent: Intent) -> Severity:
+    if touched.fate in _SWITCHED_OFF:
         return "major"
-    # Only a failed check shows that what the test is about is still there, and answers otherwise.
-    is_still_there = touched.failure is not None and touched.failure.by_check
-    return "major" if touched.fate == "deletes" and intent == "refactor" and is_still_there else "minor"
+    # What the test is about is still there if it answers otherwise, and not merely because its code was deleted.
+    is_still_there = touched.failure is not None and touched.failure.by_check and not _only_delete(sites)
+    return "major" if touched.fate in _TAKEN_AWAY and intent == "refactor" and is_still_there else "minor"
+
+
+def _only_delete(sites: Sequence[Site]) -> bool:
+    return bool(sites) and not any(site.head_text for site in sites)
 
 
 def _what_it_lost(touched: TouchedTest) -> str:
     old = touched.old
-    if touched.fate not in ("loosens", "edits") or not old.removed:
+    if touched.fate not in ("loosens", "edits", "drops rows") or not old.removed:
         return ""
-    return f" It had {code(old.removed[0], 80)}" + (f", and now has {code(old.added[0], 80)}." if old.added else ".")
+    now = f", and now has {code(old.added[0], 80)}" if old.added and not old.drops_rows else ""
+    return f" It had {code(old.removed[0], 80)}{now}."
 
 
 def _finding(
-    touched: TouchedTest, severity: Severity, ending: str, message: str, advice: str, experiments: tuple[str, ...]
+    touched: TouchedTest, severity: Severity, title: str, message: str, advice: str, experiments: tuple[str, ...]
 ) -> Finding:
     return Finding(
         id=short_id("weakened-test", touched.old.id),
@@ -79,7 +104,7 @@ def _finding(
         path=touched.lines.path,
         line=touched.lines.first,
         test=touched.case,
-        title=f"This change {_WHAT_THE_CHANGE_DOES[touched.fate].format(test_name(touched.case))}{ending}",
+        title=title,
         message=message,
         advice=advice,
         experiments=experiments,

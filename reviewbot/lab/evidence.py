@@ -77,7 +77,7 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
     bodies = [addition.body for addition in plan.analysis.additions if addition.body and baseline.has_green_tests]
     unrun = [body for body in bodies if baseline.is_exact([body]) and not baseline.covering([body])]
     sampled = {run.id: run for run in tests.sampled_runs}
-    set_aside = look_at_set_aside(plan, baseline, runs, unrun, tests.failing)
+    set_aside = look_at_set_aside(plan, baseline, runs, unrun, tests.failing, tests.touched.tests)
     return replace(
         planned_only(plan),
         unrun_additions=tuple(body for body in unrun if body not in set_aside.may_run),

@@ -17,6 +17,7 @@ Fate = Literal[  # what the change does to an old test
     "expects to fail",
     "deselects",
     "deletes",
+    "drops rows",  # of its table
     "loosens",  # so that it passes on the old and the new code alike
     "changes",  # so that it expects what the new code does
     "edits",  # and its old version passes too

@@ -120,7 +120,7 @@ def _test_row(test: ReportedNewTest, experiments: dict[str, ReportedExperiment],
         row_tone = "good"
     evidence = f"catches {caught}" if caught else ""
     if sole := experiments.get(test.sole_catch or ""):
-        evidence = f"catches {wording.action(sole)} at {wording.place(sole.path, sole.line)}, which no older test does"
+        evidence = f"catches {wording.action(sole)} at {wording.place(sole.path, sole.line)}, which only added tests do"
     return Row(name, where, test.under_revert_all or "passes", evidence, row_tone)
 
 

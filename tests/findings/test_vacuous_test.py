@@ -119,6 +119,15 @@ def test_a_crash_on_the_old_code_excuses_an_idle_check_only_if_few_tests_share_i
     assert [test for kind, _, test in scripted.review(OLD_TEST, head).summary() if kind == "vacuous-test"] == accused
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [["assert lib.rent(2) is lib.rent(2)"], ["days = 3", "lib.rent(days)", "assert days == 3"]],
+    ids=["identity", "an argument left alone"],
+)
+def test_a_check_of_what_must_not_happen_needs_no_mutant_that_fails_it(lines):
+    assert scripted.review(OLD_TEST, added(*lines)).findings() == []
+
+
 def test_a_sound_test_of_old_code_is_told_what_only_it_catches():
     review = scripted.review(OLD_TEST, added("assert lib.rent(7) == 21"))
     (test,) = review.report["new_tests"]

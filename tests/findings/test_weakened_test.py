@@ -44,7 +44,7 @@ def weakened(review):
 def test_a_broken_test_is_as_grave_as_what_the_change_did_to_it(tests, intent, severity, verb):
     review = scripted.review(BASE, {**BREAKS, **tests}, intent)
 
-    assert weakened(review) == [(severity, f"This change {verb} `test_week`, which it breaks")]
+    assert weakened(review) == [(severity, f"This change breaks `test_week` and {verb} it")]
     assert "Putting back `lib.py:4` turns it green" in review.findings("weakened-test")[0]["message"]
 
 
@@ -59,6 +59,32 @@ def test_an_exact_value_that_is_changed_on_purpose_is_listed_as_behaviour(name):
         "lib.rent(7) == 21",
         "lib.rent(7) == 14",
     )
+
+
+def test_a_branch_that_goes_with_its_test_blocks_no_refactor():
+    head = {"lib.py": LIB.replace("    if days >= 7:\n        price -= 7\n", ""), **edited(WEEK, "")}
+    (finding,) = scripted.review(BASE, head, "refactor").findings("weakened-test")
+    assert (finding["severity"], finding["advice"].startswith("If that behaviour is meant to go")) == ("minor", True)
+
+
+@pytest.mark.parametrize(("row", "titles"), [("(8, 18)", ["drops a row from it"]), ("(7, 14)", [])])
+def test_a_new_row_stands_for_a_lost_one_only_if_they_share_a_value(repo, row, titles):
+    table = """
+        import pytest, lib
+
+        @pytest.mark.parametrize("days, price", [(3, 12), ROW])
+        def test_rent(days, price):
+            assert lib.rent(days) == price
+    """
+    base = {"lib.py": LIB, "test_lib.py": table.replace("ROW", "(7, 21)")}
+    review = repo.change(base, {**BREAKS, "test_lib.py": table.replace("ROW", row)}).review()
+    assert [title.partition(" and ")[2] for _, title in weakened(review)] == titles
+
+
+def test_a_loosened_test_that_holds_nothing_is_told_that_its_old_version_fails():
+    (finding,) = scripted.review(BASE, {**BREAKS, **edited("== 21", "> 0")}, "fix").findings("vacuous-test")
+    assert "It had `lib.rent(7) == 21`" in finding["message"]
+    assert finding["advice"].startswith("Mend the code.")
 
 
 def test_deleted_tests_that_fail_alike_share_a_finding():
@@ -116,7 +142,7 @@ def test_a_budget_that_ends_in_the_search_for_lost_kills_loses_no_major():
     head["test_lib.py"] = head["test_lib.py"].replace("assert lib.rent(2) == 8", "pass")
     review = scripted.review({**BASE, "test_lib.py": TESTS + deleted}, {**BREAKS, **head})
 
-    assert weakened(review) == [("major", "This change skips `test_week`, which it breaks")]
+    assert weakened(review) == [("major", "This change breaks `test_week` and skips it")]
     assert any("budget ran out" in caveat for caveat in review.report["caveats"])
 
 
@@ -138,7 +164,7 @@ def test_deleting_a_test_whose_kills_another_has_too_draws_nothing():
 )
 def test_a_broken_test_that_is_deselected_from_afar_blocks_and_can_be_rerun(repo, switch):
     review = repo.change({**BASE, "pytest.ini": "[pytest]\n"}, {**BREAKS, **switch}).review()
-    assert weakened(review) == [("major", "This change keeps `test_week` from being collected, which it breaks")]
+    assert weakened(review) == [("major", "This change breaks `test_week` and keeps it from being collected")]
 
     rerun = repo.reviewbot("rerun", review.findings("weakened-test")[0]["id"])
     assert (rerun.returncode, "assert 14 == 21" in rerun.stdout) == (0, True)

@@ -10,6 +10,7 @@ from mutators.model import Check, NewTest, Repair, Sources
 from mutators.prose import spans
 from mutators.python.syntax.nodes import Node, fingerprint
 from mutators.python.syntax.source import UnreadableError
+from mutators.python.tests.checks.absence import checks_an_absence
 from mutators.python.tests.checks.errors import expected_errors
 from mutators.python.tests.checks.reading import read_checks
 from mutators.python.tests.discovery import changed_tests
@@ -55,6 +56,7 @@ def _read_test(test: SuiteFunction, earlier: SuiteFunction | None) -> NewTest:
         repairs=_most_telling_first([repair for _, repair in found]),
         expects_errors=errors,
         reads_production=reads_production(test, reading.helpers, errors),
+        checks_an_absence=checks_an_absence(test),
     )
 
 

@@ -9,7 +9,7 @@ from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.pool import Pool
 from reviewbot.lab.tests.can_fail import Probes
-from reviewbot.lab.tests.sample import production_lines, sample_for, trace_tests, words_at
+from reviewbot.lab.tests.sample import is_named, production_lines, sample_for, trace_tests, words_at
 from reviewbot.model.evidence import Conduct
 from reviewbot.model.experiment import Experiment, Run
 from reviewbot.model.ids import TestId
@@ -43,24 +43,24 @@ def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequenc
         return Conducts()
     tests = _unproved_tests(baseline, plan, decided, probes)
     traces = trace_tests(pool, baseline, tests)
-    samples = sample_for(
-        plan, traces, {test.id: words_at(plan.head.read(test.lines.path), test.lines) for test in tests}
-    )
+    words = {test.id: words_at(plan.head.read(test.lines.path), test.lines) for test in tests}
+    samples = sample_for(plan, traces, words)
     pool.prepare([mutant.edits for sample in samples.values() for mutant in sample[:_MUTANTS_OF_A_TEST]])
     traced = [test for test in tests if test.id in traces]
     # Where only tests change, the sample is all that there is to say what a sound one is worth.
     tests_alone = not any(experiment.skip is None for experiment in plan.experiments)
 
     def watch(test: NewTest) -> tuple[Conduct, SampleResult]:
-        result = _try_sample(
-            pool, baseline, test, samples[test.id][:_MUTANTS_OF_A_TEST], enough=3 if tests_alone else 1
-        )
-        is_whole = len(samples[test.id]) <= _MUTANTS_OF_A_TEST or not result.crashed
-        accepted = [mutant.id for mutant in result.passed if mutant.form in ("body", "value")]
+        tried, untried = samples[test.id][:_MUTANTS_OF_A_TEST], samples[test.id][_MUTANTS_OF_A_TEST:]
+        result = _try_sample(pool, baseline, test, tried, enough=3 if tests_alone else 1)
+        accepted = [mutant for mutant in result.passed if mutant.form in ("body", "value")]
+        if untried and result.crashed:  # a sound check may wait behind the crashes, so judge only what it is about
+            has_met_all = not any(is_named(mutant, words[test.id]) for mutant in untried)
+            accepted = [mutant for mutant in accepted if has_met_all and is_named(mutant, words[test.id])]
         conduct = Conduct(
             runs_no_production=_runs_no_production(pool, baseline, plan, test, traces[test.id]),
             catches=result.caught[0].id if result.caught and tests_alone else None,
-            accepts=accepted[0] if accepted and is_whole and not result.caught else None,
+            accepts=accepted[0].id if accepted and not result.caught else None,
             can_fail=bool(result.caught),
         )
         return conduct, result

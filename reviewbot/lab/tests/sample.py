@@ -72,9 +72,13 @@ def _in_order(mutants: list[Experiment], words: Collection[str], tests_in: Mappi
     """Put first the functions that the test names, then emptied bodies, then functions that few other tests run."""
 
     def rank(mutant: Experiment) -> tuple[bool, bool, int]:
-        return mutant.function.rpartition(".")[2] not in words, mutant.form != "body", tests_in[mutant.place]
+        return not is_named(mutant, words), mutant.form != "body", tests_in[mutant.place]
 
     return sorted(mutants, key=rank)
+
+
+def is_named(mutant: Experiment, words: Collection[str]) -> bool:
+    return mutant.function.rpartition(".")[2] in words
 
 
 def words_at(source: bytes | None, lines: Lines) -> set[str]:

@@ -7,7 +7,7 @@ from posixpath import dirname
 from mutators.model import Lines
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.plan import Plan
-from reviewbot.model.evidence import AtHead, SetAside
+from reviewbot.model.evidence import AtHead, SetAside, TouchedTest
 from reviewbot.model.experiment import Failure, Run
 from reviewbot.model.ids import file_of, is_whole_file
 from reviewbot.runners.protocol import TestCase
@@ -20,7 +20,12 @@ class SetAsideTests:
 
 
 def look_at_set_aside(
-    plan: Plan, baseline: Baseline, runs: Sequence[Run], unrun: Collection[Lines], failing: Collection[Failure]
+    plan: Plan,
+    baseline: Baseline,
+    runs: Sequence[Run],
+    unrun: Collection[Lines],
+    failing: Collection[Failure],
+    touched: Collection[TouchedTest],
 ) -> SetAsideTests:
     """List the red and flaky tests, and the skipped ones that are new or may run a survivor or an `unrun` addition."""
     cases = _cases_not_passing(plan, baseline)
@@ -29,6 +34,7 @@ def look_at_set_aside(
     mutators, sources = plan.project.language.mutators(), plan.project.sources
     # A test that ran to a failed check has shown all that it can, and one that is switched off runs nowhere.
     stopped_early = {case.defined_as for case in cases if case.stop not in ("check", "expected failure", None)}
+    stopped_early -= {test.old.successor for test in touched if test.failure}  # its old version ran here, and failed
     skipped = {case.defined_as for case in cases if case.stop == "skip"}
     cannot_run_here = stopped_early - mutators.switched_off(sources, skipped) if spans and stopped_early else set()
     elsewhere = mutators.may_reach(sources, cannot_run_here, spans) if cannot_run_here else {}

@@ -110,7 +110,9 @@ def _judge(
         return lab.pool.run(PlainTests(scenario.edits + edits, scenario.tests))
 
     sites = culprit_sites(run_old, plan.analysis, failure.test) if search else []
-    if not fate:
+    if not fate and test.drops_rows:
+        fate = "drops rows"
+    elif not fate:
         old_code = SomeTests(plan.analysis.revert(plan.analysis.sites), baseline.usable(cases), patient=True)
         is_loosened = bool(sites) and failure.by_check and bool(old_code.tests) and lab.pool.run(old_code).green
         fate = "loosens" if is_loosened else "changes"

@@ -47,7 +47,7 @@ def dead_check(source: Source, node: Node) -> DeadCheck | None:
         return _discarded(source, unwrap(parts(node)[0]))
     if node.type == "assignment_statement" and source.field(node, "left") == "_":
         return _discarded(source, unwrap(parts(child(node, "right"))[0]))
-    return None
+    return _overwritten_error(source, node)
 
 
 def _may_be_meant_to_panic(source: Source, node: Node) -> bool:
@@ -92,9 +92,8 @@ def _follows_a_failure(source: Source, node: Node) -> bool:
     return bool(node.parent and _FAILS.search(source.field(node.parent, "consequence")))
 
 
-def overwritten_error(function: Declaration, node: Node, package: PackageUnderTest) -> DeadCheck | None:
-    """Find a call of the code under test whose last result the next statement overwrites, before an `if` reads it."""
-    source = function.source
+def _overwritten_error(source: Source, node: Node) -> DeadCheck | None:
+    """Find a call whose last result the next statement overwrites, just before an `if` compares it with nil."""
     if node.type not in _ASSIGNMENTS or not node.parent or len(results := parts(child(node, "left"))) < 2:
         return None
     name = source.text(results[-1])
@@ -105,7 +104,7 @@ def overwritten_error(function: Declaration, node: Node, package: PackageUnderTe
     is_lost = name in map(source.text, parts(child(overwriting, "left")))
     is_lost = is_lost and name not in identifiers(source, child(overwriting, "right"))
     is_checked = check.type == "if_statement" and source.field(check, "condition") == f"{name} != nil"
-    if is_lost and is_checked and production_calls(function, child(node, "right"), package):
+    if is_lost and is_checked:
         return DeadCheck(f"has its `{name}` overwritten before anything reads it", "Check it right after the call.")
     return None
 

@@ -21,7 +21,7 @@ from mutators.go.syntax.nodes import (
 )
 from mutators.go.syntax.source import Source, ancestors, parts, statements, walk
 from mutators.go.tests.checks.always_true import AlwaysTrue
-from mutators.go.tests.checks.dead import DeadCheck, dead_check, overwritten_error, turned_into_a_skip
+from mutators.go.tests.checks.dead import DeadCheck, dead_check, turned_into_a_skip
 from mutators.go.tests.checks.gomega import why_always_true
 from mutators.go.tests.checks.lost_rows import lost_rows
 from mutators.go.tests.checks.mocks import never_matches
@@ -84,11 +84,7 @@ class Reader:
     def _dead(self, node: Node) -> DeadCheck | None:
         if self.function.name.startswith("Example"):  # what it prints is checked
             return None
-        return (
-            dead_check(self.source, node)
-            or turned_into_a_skip(self.function, node, self.package)
-            or overwritten_error(self.function, node, self.package)
-        )
+        return dead_check(self.source, node) or turned_into_a_skip(self.function, node, self.package)
 
     def _gives_t_away(self, use: Node) -> bool:
         """Whether a use of `t` lets code that was not read fail the test."""

@@ -10,6 +10,7 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import COMPOUND, callee, opening
 from mutators.go.syntax.source import Source, decode, find, parts
 from mutators.go.tests.collection import expected_output
+from mutators.go.tests.tables import Table
 
 _SIMPLE = ("expression_statement", "short_var_declaration", "assignment_statement", "var_spec", "const_spec")
 _JUMPS = ("return_statement", "continue_statement")
@@ -22,6 +23,23 @@ def lost_and_gained(
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     old, new = (Counter(piece for found in side for piece in _pieces(found)) for side in (before, after))
     return tuple(old - new), tuple(new - old)
+
+
+def drops_rows(lost: Sequence[str], before: Sequence[Table], after: Sequence[Table]) -> bool:
+    """Whether all that a test has lost lies in rows, none of which has become a new row with some of its values."""
+    old, new = _cells_by_row(before), _cells_by_row(after)
+    dropped, gained = old.keys() - new.keys(), new.keys() - old.keys()
+    if not lost or not all(any(piece in row for row in dropped) for piece in lost):
+        return False
+    return all(old[row].isdisjoint(new[other]) for row in dropped for other in gained)
+
+
+def _cells_by_row(tables: Sequence[Table]) -> dict[str, set[str]]:
+    return {
+        _one_line(table.source.text(row.node)): set(map(table.source.text, [*row.fields.values(), row.key])) - {""}
+        for table in tables
+        for row in table.rows
+    }
 
 
 def is_report(source: Source, node: Node) -> bool:

@@ -11,7 +11,7 @@ from mutators.go.syntax.source import Source
 from mutators.go.tests.collection import id_of, in_test_file, is_collected
 from mutators.go.tests.index import PackageIndex
 from mutators.go.tests.old.growth import only_grew
-from mutators.go.tests.old.pieces import lost_and_gained
+from mutators.go.tests.old.pieces import drops_rows, lost_and_gained
 from mutators.go.tests.old.restoring import restore
 from mutators.go.tests.old.specs import old_specs
 from mutators.go.tests.old.successors import best_match
@@ -46,7 +46,8 @@ class _Change:
         self._head = Uses(PackageIndex(sources.head), sources.is_test)
         files = [file for file in (*sources.tests, *sources.production) if file.path.endswith(".go")]
         head = [Source(file.path, file.head) for file in files if file.head is not None]
-        _, pairing = with_head_names([Source(file.path, file.base) for file in files if file.base is not None], head)
+        base = [Source(file.path, file.base) for file in files if file.base is not None]
+        self._renamed, pairing = with_head_names(base, head)
         self.pairing = pairing
         self._added = [new for new in pairing.added if sources.is_test(new.source.path)]
         # Each declaration of a changed file, with the same under the head's names, and what it is at head.
@@ -90,7 +91,9 @@ class _Change:
         if not changed and not hooks and _built_when(test.source) == _built_when(new.source):
             return None
         before, after = [old for old, _ in changed], [new for _, new in changed if new]
-        return OldTest(id_of(test), lines, id_of(new), *lost_and_gained(before, [*after, *hooks]))
+        lost, gained = lost_and_gained(before, [*after, *hooks])
+        old_tables = tables(old, PackageUnderTest(self._sources, old.folder, self._renamed)) if own_tables else []
+        return OldTest(id_of(test), lines, id_of(new), lost, gained, drops_rows(lost, old_tables, own_tables))
 
     def _support(self, test: Declaration) -> list[Declaration]:
         names_another = any(name != test.name and name in test.source.text(test.node) for name in self._edited_names)

@@ -53,6 +53,14 @@ def losses(old: SuiteFunction, new: SuiteFunction | None) -> tuple[tuple[str, ..
     return (*removed, *unpaired), tuple(added)
 
 
+def drops_rows(old: SuiteFunction, new: SuiteFunction) -> bool:
+    """Whether the test has lost only rows, and none of them has become a new row with some of its values."""
+    before, after = _pieces(old), _pieces(new)
+    lost = [piece.node for key, piece in before.items() if key not in after]
+    gained = [row for row in new.rows if fingerprint(row) not in before]
+    return bool(lost) and all(node in old.rows for node in lost) and values_in(lost).isdisjoint(values_in(gained))
+
+
 def _folded(old: SuiteFunction, new: SuiteFunction, lost: list[_Piece]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Compare a test with the row that it has become."""
     values = values_in([old.node.body]) - values_in([new.node.body])

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import libcst as cst
 
@@ -15,7 +16,7 @@ from mutators.python.syntax.source import UnreadableError
 from mutators.python.tests.discovery import functions_of, is_named_as_test, name_and_text, name_in_file
 from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.old.keeping import is_kept
-from mutators.python.tests.old.losses import losses
+from mutators.python.tests.old.losses import drops_rows, losses
 from mutators.python.tests.old.restoring import restoring_edits
 from mutators.python.tests.old.successors import closest_successors
 from mutators.python.tests.suite import SuiteIndex, SuiteModule, is_fixture
@@ -69,11 +70,11 @@ def _is_untouched(old: SuiteFunction, new: SuiteFunction, support_changed: bool)
 
 
 def _old_test(test: SuiteFunction, successor: SuiteFunction | None) -> OldTest:
-    removed: tuple[str, ...] = ()
-    added: tuple[str, ...] = ()
+    old = OldTest(test.id, test.lines, successor.id if successor else None)
     with suppress(UnreadableError, RecursionError):
         removed, added = losses(test, successor)
-    return OldTest(test.id, test.lines, successor.id if successor else None, removed, added)
+        return replace(old, removed=removed, added=added, drops_rows=bool(successor and drops_rows(test, successor)))
+    return old
 
 
 def _changed_support(file: ChangedFile, base: SuiteIndex, head: SuiteIndex) -> set[str]:

@@ -92,7 +92,6 @@ def test_a_check_whose_answer_is_settled_is_dead(body, why):
         'if os.Getenv("CI") != want { t.Skip() }',
         "n, err := Count()\nif err != nil { t.Skip(err) }\nassert.Zero(t, n)",
         "n, err := Count()\nm, err := G(n, err)\nif err != nil { t.Fatal(m) }",
-        "n, err := G()\nm, err := G(n)\nif err != nil { t.Fatal(m) }",
         "if n == 0 { g() } else if n != want { t.Log(n) }",
         PARALLEL.replace("COPY", "tc := tc;"),
         COLUMNS.replace("ARGUMENT", "tc"),
@@ -100,6 +99,19 @@ def test_a_check_whose_answer_is_settled_is_dead(body, why):
 )
 def test_a_check_that_can_fail_is_not(body):
     assert reasons(body) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "is_of_an_absence"),
+    [
+        ("assert.Same(t, New(), New())", True),
+        ("given := []int{1}\nAny(given)\nassert.Len(t, given, 1)", True),
+        ("given := 1\ngot := Any(given)\nassert.NotEqual(t, given, got)", False),
+    ],
+)
+def test_a_check_of_identity_or_of_an_argument_left_alone_is_known(body, is_of_an_absence):
+    [test] = read(f"func TestF(t *testing.T) {{\n{body}\n}}")
+    assert test.checks_an_absence == is_of_an_absence
 
 
 def test_each_subtest_has_its_own_row_since_go_1_22():

@@ -1,0 +1,33 @@
+"""Checks of what the code must leave alone. A mutant only takes code away, so none can be expected to fail them."""
+
+import libcst as cst
+
+from mutators.python.syntax.nodes import Node, last_name, walk
+from mutators.python.syntax.queries import first_name, is_literal, positional_arguments, reference
+from mutators.python.tests.assertions import compared_sides, is_assertion
+from mutators.python.tests.function import SuiteFunction
+
+
+def checks_an_absence(test: SuiteFunction) -> bool:
+    """Whether a check is of two objects' identity, of a call that is not made, or of an argument after its call."""
+    checks = [node for node in test.nodes if is_assertion(node)]
+    if any(_is_of_identity(node) or _is_of_no_call(node) for check in checks for node in walk(check)):
+        return True
+    calls = [node.value for node in test.nodes if type(node) is cst.Expr and not is_assertion(node.value)]
+    passed = {reference(argument.value) for call in calls if type(call) is cst.Call for argument in call.args}
+    sides = [node for check in checks for pair in compared_sides(check) for side in pair for node in side]
+    return any(first_name(reference(side)) in passed - {""} for side in sides)
+
+
+def _is_of_identity(node: Node) -> bool:
+    sides: list[Node] = []
+    match node:
+        case cst.Comparison(left, [cst.ComparisonTarget(cst.Is() | cst.IsNot(), right)]):
+            sides = [left, right]
+        case cst.Call() if last_name(node) in ("assertIs", "assertIsNot"):
+            sides = [*positional_arguments(node)[:2]]
+    return bool(sides) and not any(map(is_literal, sides))
+
+
+def _is_of_no_call(node: Node) -> bool:
+    return type(node) is cst.Call and last_name(node) in ("assert_not_called", "assert_not_awaited")
