@@ -35,6 +35,7 @@ from reviewbot.runners.observing import Answer, Observation
 from reviewbot.runners.scenario import PlainTests, Result, Scenario, SomeTests
 
 _MOST_FOLDERS = 4  # of the tree, in which the recorder looks for written files
+_RECORDING_SECONDS = 0.5  # for one test, which the recorder's own limits keep well below that
 _RANDOM = (b'"math/rand', b'"crypto/rand"')
 _log_numbers = itertools.count()
 
@@ -71,7 +72,8 @@ class GoObserver:
     def observe(
         self, tests: Sequence[TestId], edits: Edits, copy: Copy, only: Place | None = None, variant: int = 0
     ) -> Mapping[TestId, Observation]:
-        return self.record(tests, edits, copy)
+        variables = {"REVIEWBOT_ONLY": f"{posixpath.dirname(only[0])}/{only[1]}"} if only else {}
+        return self.record(tests, edits, copy, variables=variables)
 
     def record(
         self,
@@ -104,8 +106,8 @@ class GoObserver:
                 binary = replace(binary, environment={**binary.environment, **variables})
                 at_head, names = self._first_run.verdicts, selection.packages[package]
                 names = names and with_needed_specs(names, at_head.by_package.get(package, Verdicts()).specs)
+                seconds = at_head.seconds_allowed(package, selection) + _RECORDING_SECONDS * len(own)
                 with copy.edited(unswitched):
-                    seconds = at_head.seconds_allowed(package, selection)
                     verdicts, recording = self._run_recorded(binary, built.hooks, names, seconds)
                 found |= self._observations(own, package, verdicts, recording, copy)
         return found

@@ -160,6 +160,8 @@ def test_calls_are_recorded_with_all_that_they_leave_behind(go_module):
     )
     assert [call.seen["result"].key for call in shop.of("TestRows").inner] == [1, 2, 3]
     assert [call.seen["result"].key for call in shop.of("TestRows/b").inner] == [2]
+    narrowed = shop.observer.observe(["m_test.go::TestLabel"], (), shop.driver.copies[0], only=("m.go", "Stamp"))
+    assert [(observation.calls, observation.inner) for observation in narrowed.values()] == [(label.calls, [])]
     assert shop.builds() == 1
 
     assert shop.of("TestStamp", "limit").inner[0].seen["output"].text == r'"stamped 4\n"'
@@ -241,6 +243,8 @@ BUSY = {
 
         type Table struct{ lock sync.Mutex; rows map[int]int }
 
+        func Done() {}
+
         func (table *Table) Set(row int) {
             table.lock.Lock()
             defer table.lock.Unlock()
@@ -264,8 +268,7 @@ BUSY = {
                 }()
             }
             group.Wait()
-            new(Table).Set(1)
-            println("the end")
+            Done()
         }
         """,
 }
@@ -273,7 +276,8 @@ BUSY = {
 
 @pytest.mark.parametrize("flags", [(), ("-race",)])
 def test_a_map_that_other_goroutines_write_ends_no_test(go_module, flags):
-    assert len(Observed(go_module(BUSY, go_flags=flags), ["Table.Set"]).of("TestBusy").inner) == 200
+    busy = Observed(go_module(BUSY, go_flags=flags), ["Table.Set"]).of("TestBusy")
+    assert (len(busy.inner), busy.calls[-1].function) == (200, "Done")
 
 
 def test_tests_can_be_edited_and_a_build_that_fails_says_why(go_module):

@@ -1,8 +1,11 @@
 """The law: a variant behind a switch gives the answer that its patch gives."""
 
+from mutators.go import analyse
 from mutators.model import Edit
 from reviewbot.runners.scenario import AllTests, Build, Control, SomeTests
 from tests.go_support import needs_go
+from tests.mutators.go.changes import change
+from tests.runners.support import red_tests
 
 pytestmark = needs_go
 
@@ -152,6 +155,19 @@ def test_variants_that_do_not_compile_alone_are_unbuilt_and_spare_the_rest(go_mo
     assert driver.run(SomeTests(sound, TEST)).engine == "schemata 1"
     result = driver.run(SomeTests(constant, TEST))
     assert (result.engine, said(result)) == ("rebuilt", AT_HEAD.replace("10 3", "10 4"))
+
+
+def test_a_tripwire_is_switched_and_is_red_only_where_a_test_takes_its_side(go_module):
+    code = "package m\n\nfunc F(a, b bool) int {\nif a { return 1 }\nif b { return 2 }\nreturn 0\n}\n"
+    test = 'package m\nimport "testing"\nfunc TestAll(t *testing.T) { defer func() { recover() }(); F(true, false) }\n'
+    mutants = analyse(change({}, {"m.go": code})).mutants
+    tripwires = list(dict.fromkeys(mutant.decision.tripwire for mutant in mutants if mutant.decision))
+    driver = go_module({"m.go": code, "m_test.go": test})
+    driver.start()
+    driver.session.prepare(tripwires)
+
+    results = [driver.run(SomeTests(tripwire, TEST)) for tripwire in tripwires]
+    assert [(result.engine, red_tests(result)) for result in results] == [("schemata 1", [*TEST]), ("schemata 1", [])]
 
 
 def test_a_test_that_minds_where_it_was_built_is_not_red_on_another_worker(go_module):

@@ -21,7 +21,7 @@ const (
 	mostLooks    = 20000  // at the callers of one function, for one test or subtest
 	mostCalls    = 200    // of one watched function, or on one line of a test, likewise
 	mostReceived = 30     // by one fake during one call
-	mostWork     = 300000 // nodes, for the watched calls of a test with its subtests, and again for its other calls
+	mostWork     = 300000 // nodes, for one watched function in a test with its subtests, and for all other calls there
 	workOfACall  = 300
 	mostFiles    = 100
 )
@@ -40,7 +40,7 @@ type Call struct {
 	Entered   map[string]bool    `json:"entered,omitempty"`
 	Received  map[int][][]uint64 `json:"received,omitempty"`
 
-	watched, folder string
+	watched, folder string // as in a workKey, and the package's; both empty unless it is recorded as watched
 	tally           *tally
 	changeable      map[int]reflect.Value
 	before          map[string]uint64 // variables and files
@@ -56,8 +56,8 @@ type tally struct {
 }
 
 type workKey struct {
-	test      string
-	isWatched bool
+	test     string
+	function string // its folder and name, if it is watched
 }
 
 type caller struct {
@@ -72,7 +72,8 @@ var (
 	callers   = map[uintptr]caller{}
 	variables = map[string]map[string]interface{}{} // pointers, by the package's folder and the name
 	marks     int
-	stdout    = os.Stdout // a test may swap it
+	only      = os.Getenv("REVIEWBOT_ONLY") // the folder and name of the one function to watch
+	stdout    = os.Stdout                   // a test may swap it
 	temporary = os.TempDir()
 	scanned   = strings.FieldsFunc(os.Getenv("REVIEWBOT_SCANNED"), isLineEnd)
 	startedAt = time.Now().Add(-time.Second) // a file's time stamp comes from a coarser clock
@@ -123,38 +124,46 @@ func beginCall(hook int, function, folder string, isClosure bool) *Call {
 	}
 	recording.Lock()
 	defer recording.Unlock()
-	own, isWatched := currentTally(), folder != ""
+	own := currentTally()
 	for _, outer := range own.open {
-		if isClosure && outer.watched == function && outer.folder == folder {
+		if isClosure && outer.watched == folder+function {
 			return nil
 		}
-		if isWatched {
+		if folder != "" {
 			outer.Entered[function] = true
 		}
 	}
-	if own.looks[hook]++; own.looks[hook] > mostLooks || work[workKey{own.test, isWatched}] > mostWork {
+	if own.looks[hook]++; own.looks[hook] > mostLooks {
 		return nil
 	}
-	place := callerAt(5).place
-	counted := place
-	if isWatched {
-		counted = folder + function
+	watched, place := folder+function, callerAt(5).place
+	isWatched := watched != "" && (only == "" || only == watched) && own.admit(watched, watched)
+	if place != "" && !own.admit(place, "") {
+		place = ""
 	}
-	if counted == "" || own.calls[counted] >= mostCalls {
+	if !isWatched && place == "" {
 		return nil
 	}
-	own.calls[counted]++
-	call := &Call{Hook: hook, Owners: own.owners, Place: place, watched: function, folder: folder, tally: own}
+	call := &Call{Hook: hook, Owners: own.owners, Place: place, tally: own}
 	call.Entered, call.Received, call.changeable = map[string]bool{}, map[int][][]uint64{}, map[int]reflect.Value{}
 	own.open = append(own.open, call)
-	if isWatched {
+	if folder != "" {
 		call.Entered[function] = true
+	}
+	if isWatched {
+		call.watched, call.folder = watched, folder
 		call.before = call.surroundings()
 		marks++
 		call.Mark = strconv.Itoa(os.Getpid()) + "." + strconv.Itoa(marks)
 		call.markOutput()
 	}
 	return call
+}
+
+// admit counts a call of a function or on a line, unless there have been too many or they took too much work.
+func (own *tally) admit(counted, watched string) bool {
+	own.calls[counted]++
+	return own.calls[counted] <= mostCalls && work[workKey{own.test, watched}] <= mostWork
 }
 
 // Given takes the receiver and the arguments.
@@ -283,7 +292,7 @@ func (call *Call) end(readOutcome func(*reader)) {
 	for index, value := range call.changeable {
 		call.After[index] = read.take(value)
 	}
-	if call.folder != "" {
+	if call.watched != "" {
 		call.markOutput()
 		after := call.surroundings()
 		for name := range call.before {
@@ -303,7 +312,7 @@ func (call *Call) end(readOutcome func(*reader)) {
 }
 
 func (call *Call) charge(nodes int) {
-	work[workKey{call.tally.test, call.folder != ""}] += nodes
+	work[workKey{call.tally.test, call.watched}] += nodes
 }
 
 // markOutput stands before and after what a call prints, since only the runner can read that.

@@ -42,6 +42,7 @@ type typeFacts struct {
 	fields     []int // those that are read
 	labels     []string
 	hidesSome  bool
+	zero       uint64 // the hash of its zero value, once that is known
 }
 
 var (
@@ -114,6 +115,18 @@ func (r *reader) read(value reflect.Value, budget, depth int) uint64 {
 		return r.add(node{Form: "nil"})
 	}
 	known := factsOf(value.Type())
+	if !value.IsZero() {
+		return r.readNew(value, known, budget, depth)
+	}
+	// Most fields of a large struct are zero.
+	if known.zero == 0 {
+		known.zero = new(reader).readNew(value, known, mostNodes, 0)
+	}
+	r.nodes++
+	return known.zero
+}
+
+func (r *reader) readNew(value reflect.Value, known *typeFacts, budget, depth int) uint64 {
 	switch value.Kind() {
 	case reflect.Chan, reflect.Func, reflect.Interface, reflect.Map, reflect.Ptr, reflect.Slice, reflect.UnsafePointer:
 		if value.IsNil() {
