@@ -2,21 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from tree_sitter import Node
 
 from mutators.examples import Passing
 from mutators.go.instrument import GUEST, quoted
-from mutators.go.syntax.declarations import declarations
+from mutators.go.syntax.declarations import declarations, signature
 from mutators.go.syntax.nodes import child, contains, declared_names
 from mutators.go.syntax.scopes import Scopes
 from mutators.go.syntax.source import Function, Source, find, parts
 from mutators.model import Edit
 
 _CALL = "reviewbotCall"
-_NOT_VARIABLES = ("const_spec", "type_spec", "type_alias", "type_parameter_declaration")
+_PARAMETERS = ("parameter_declaration", "variadic_parameter_declaration")
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,10 @@ class Hook:
 
     path: str
     function: str  # dotted; for a function literal, that of the declaration around it or the name that a test gives it
-    parameters: tuple[tuple[str, Passing], ...]  # a variable that a function literal captures is passed by "default"
-    is_literal: bool = False
+    parameters: tuple[
+        tuple[str, Passing], ...
+    ]  # those that a literal has from the function around it come by "default"
+    closure: str = ""  # a literal's signature
 
 
 class Hooks:
@@ -70,17 +72,15 @@ class Hooks:
         return edits
 
     def _in_literals(self, source: Source, declaration: Node, name: str) -> Iterator[Edit]:
-        bindings = Scopes(source, declaration).bindings
+        parameters = [
+            binding
+            for binding in Scopes(source, declaration).bindings
+            if binding.scope == declaration and binding.declaration.type in _PARAMETERS
+        ]
         for literal in find(declaration, "func_literal"):
-            captured = {
-                binding.name
-                for binding in bindings
-                if binding.declaration.type not in _NOT_VARIABLES
-                and not contains(literal, binding.node)
-                and any(use.type == "identifier" and contains(literal, use) for use in binding.uses)
-            }
+            captured = [binding.name for binding in parameters if any(contains(literal, use) for use in binding.uses)]
             arguments = (quoted(name), _folder(source))
-            yield from self._record(source, literal, name, "Closure", *arguments, captured=sorted(captured))
+            yield from self._record(source, literal, name, "Closure", *arguments, captured=captured)
 
     def _record(
         self, source: Source, node: Node, name: str, begin: str, *arguments: str, captured: Collection[str] = ()
@@ -96,11 +96,12 @@ class Hooks:
             parameters += [(variable.removeprefix("reviewbot_"), passing) for variable in variables]
         parameters += [(variable, "default") for variable in captured]
         naming, results = _named(source, node, "result")
-        number = self._add(Hook(source.path, name, tuple(parameters), node.type == "func_literal"))
-        steps = [f"{_CALL}.Given({', '.join(given)})", f"{_CALL}.Captured({_pointers(captured)})"]
+        closure = " ".join(signature(source, node)) if node.type == "func_literal" else ""
+        number = self._add(Hook(source.path, name, tuple(parameters), closure))
+        steps = [f"{_CALL}.Given({', '.join([*given, *captured])})"]
         if _is_iterator(source, node):
             steps.append(f"{_CALL}.Yields({self._add(Hook(source.path, 'yield', ()))}, &{given[0]})")
-        steps.append(f"defer {_CALL}.Leave({_pointers(results)})")
+        steps.append(f"defer {_CALL}.Leave({', '.join(f'&{result}' for result in results)})")
         start = f"{_CALL} := {GUEST}.{begin}({', '.join([str(number), *arguments])})"
         hook = f"if {start}; {_CALL} != nil {{ {'; '.join(steps)} }};"
         return [*edits, *naming, source.insert(child(node, "body").start_byte + 1, hook)]
@@ -115,8 +116,11 @@ def words_in(code: bytes) -> set[str]:
     return set(re.findall(r"\w+", code.decode(errors="replace")))
 
 
-def report_variables(package: Collection[Source], source: Source, watched: Collection[Function]) -> Edit:
-    """Make the edit that hands over the package's variables that these functions name, or the functions they name."""
+def report_variables(package: Collection[Source], source: Source, path: str, watched: Collection[Function]) -> Edit:
+    """Make the edit of `source` that hands over the variables of the package with this import path.
+
+    A variable is in reach if these functions name it, or a function that they name does, at any depth.
+    """
     bodies: dict[str, set[str]] = {}
     variables = set[str]()
     for file in package:
@@ -131,27 +135,25 @@ def report_variables(package: Collection[Source], source: Source, watched: Colle
         new = bodies.get(pending.pop(), set()) - named
         named |= new
         pending += new
-    pointers = "".join(f'"{name}": &{name}, ' for name in sorted(variables & named - {"_"}))
-    return _at_start_up(source, f"{GUEST}.Variables({_folder(source)}, map[string]interface{{}}{{{pointers}}})")
+    start = f"{GUEST}.Variable({_folder(source)}, {quoted(f'|{path}|{source.package}.')}"
+    reports = [f'{start}, "{name}", &{name}, {str(name in named).lower()})' for name in sorted(variables - {"_"})]
+    return _at_start_up(source, reports)
 
 
 def report_state(source: Source, keywords: Collection[str]) -> Edit:
     """Make the edit that reports the first value of each of a file's declarations with one of these keywords."""
     names = [name for found in declarations(source) if found.keyword in keywords for name in found.names]
     reports = [f'{GUEST}.State("{name}", {name})' for name in names if name != "_"]
-    return _at_start_up(source, "; ".join(reports) or f"_ = {GUEST}.State")
+    return _at_start_up(source, reports)
 
 
-def _at_start_up(source: Source, code: str) -> Edit:
+def _at_start_up(source: Source, statements: list[str]) -> Edit:
+    code = "; ".join(statements) or f"_ = {GUEST}.State"  # the file imports the guest, and so must use it
     return source.insert(len(source.data), f"\nfunc init() {{ {code} }}\n")
 
 
 def _folder(source: Source) -> str:
     return quoted(posixpath.dirname(source.path) + "/")
-
-
-def _pointers(variables: Iterable[str]) -> str:
-    return ", ".join(f"&{variable}" for variable in variables)
 
 
 def _named(source: Source, function: Node, field: str) -> tuple[list[Edit], list[str]]:

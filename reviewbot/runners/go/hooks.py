@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from mutators.go.instrument import GUEST, import_guest, joined
 from mutators.go.instrument.probes import announce, announce_methods, announce_subtests, entry_points
 from mutators.go.instrument.recording import Hook, Hooks, report_state, report_variables, words_in
-from mutators.go.syntax.source import Source
+from mutators.go.syntax.source import Function, Source
 from mutators.model import Edit, Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Place
@@ -35,19 +35,17 @@ def add_recorder(
     watched = defaultdict[str, set[str]](set)
     for path, name in functions:
         watched[path].add(name)
-    for sources in _production(project, copy, packages, list(watched)):
+    for package in _between(project, packages, list(watched)):
+        sources = [Source(path, (copy.root / path).read_bytes()) for path in package.files]
+        own: list[Function] = []
         for source in sources:
-            by_source[source] = hooks.in_production(source, watched[source.path], named_by_tests)
-            if "" in watched[source.path]:
+            names = watched[source.path]
+            by_source[source] = hooks.in_production(source, names, named_by_tests)
+            own += [function for function in source.functions if function.dotted in names]
+            if "" in names:
                 by_source[source].append(report_state(source, state))
         if holders := [source for source in sources if watched[source.path]]:
-            own = [
-                function
-                for source in holders
-                for function in source.functions
-                if function.dotted in watched[source.path]
-            ]
-            by_source[holders[0]].append(report_variables(sources, holders[0], own))
+            by_source[holders[0]].append(report_variables(sources, holders[0], package.import_path, own))
 
     edits = [spec_hooks(package, "spec_probes", guest) for package in packages if package.has_specs]
     edits.append(guest_file(folder, "probes", count=0, origin="recorder", fallbackLog=""))
@@ -66,14 +64,7 @@ def _announced(source: Source) -> list[Edit]:
     return edits
 
 
-def _production(
-    project: GoProject, copy: Copy, packages: Sequence[GoPackage], watched: list[str]
-) -> list[list[Source]]:
-    """Parse the packages that lie between the tests and the watched files. These are compiled anew in any case."""
+def _between(project: GoProject, packages: Sequence[GoPackage], watched: list[str]) -> list[GoPackage]:
+    """List the packages that lie between these tests and the watched files, which are compiled anew in any case."""
     linked = {posixpath.dirname(path) for path in project.suite.linked_into(packages)}
-    between = [package for package in project.suite.affected_by(watched) if package.folder in linked]
-    return [
-        [Source(path, (copy.root / path).read_bytes()) for path in package.files]
-        for package in between
-        if package.module == project.toolchain.module or package in packages
-    ]
+    return [package for package in project.suite.affected_by(watched) if package.folder in linked]

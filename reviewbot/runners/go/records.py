@@ -80,7 +80,7 @@ class Recording:
             place = posixpath.join(posixpath.dirname(file_of(test)), record.place) if record.place else ""
             call = self._call(record, hook, writer_for(place.rpartition(":")[0] or file_of(test)))
             if place:
-                function = f"{hook.function}.func" if hook.is_literal else hook.function
+                function = f"{hook.function}.func" if hook.closure else hook.function
                 calls.append(msgspec.structs.replace(call, function=function, place=place))
             if record.mark:
                 inner.append(call)

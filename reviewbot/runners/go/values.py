@@ -1,5 +1,6 @@
 """Turns the guest's snapshots into values, each with the Go source that makes it in one test file."""
 
+import ast
 import json
 import math
 import re
@@ -34,9 +35,10 @@ class Node(Struct, frozen=True):
         "bytes",
         "time",
         "clock",  # a time that was read from the clock; its text is its distance from now
-        "pointer",  # this and the next three have one part
+        "pointer",  # this and the next four have one part
         "interface",
         "error",
+        "sentinel",  # an error that a package-level variable holds; its type is that variable, if it is known
         "stringer",
         "message",  # an error of the standard library: its text, and what it wraps
         "struct",
@@ -143,6 +145,11 @@ class ValueWriter:
                 return replace(inner, key=_plain(self._nodes[node.parts[0]].type)) if inner.kind == "none" else inner
             case "error":
                 return Value("error", inner.text, name, inner.parts or {MESSAGE: inner}, inner.literal, inner.whole)
+            case "sentinel" if name:
+                variable, can_be_named = self._type(node)
+                return replace(inner, text=variable, key=name, literal=can_be_named)
+            case "sentinel":
+                return replace(inner, key=f"error {inner.parts[MESSAGE].key}")
             case "stringer":
                 return composed("object", f"{name}(\0)", [inner.text], {".String()": inner}, name)
         form = f"{name}(\0)" if wrapped.kind == "none" else f"{name}(\0) wrapping {wrapped.text}"
@@ -168,11 +175,11 @@ class ValueWriter:
         return self._constant(node, Value("number", text, key, literal=True), is_zero)
 
     def _text(self, node: Node, secret: bool) -> _Written:
-        is_empty = node.text == '""'
-        if not is_empty and (secret or self._secrets.are_in(node.text)):
+        content = ast.literal_eval(node.text)  # Python reads each escape that Go writes
+        if content and (secret or self._secrets.are_in(content)):
             return _Written(Value(node.form, "<hidden>", sha256(node.text.encode()).hexdigest()))
-        value = Value(node.form, node.text, node.text, literal=not node.cut)
-        written = self._constant(node, value, is_empty)
+        value = Value(node.form, node.text, content, literal=not node.cut)
+        written = self._constant(node, value, not content)
         return _Written(written.value) if node.form == "bytes" else written
 
     def _constant(self, node: Node, untyped: Value, is_zero: bool) -> _Written:

@@ -67,9 +67,9 @@ SHOP = {
 
         func Must(int) { panic(ErrGone) }
 
-        func Counter(step int) func() int {
-            total := func() int { return 0 }()
-            return func() int { total += step; return total }
+        func Counter(total *int) func() int {
+            step := func() int { return 2 }()
+            return func() int { *total += step; return *total }
         }
 
         func Twice(n int) func(func(int) bool) {
@@ -99,7 +99,7 @@ SHOP = {
         }
 
         func TestClosures(t *testing.T) {
-            Counter(2)()
+            Counter(new(int))()
             Twice(7)(func(int) bool { return true })
         }
 
@@ -138,7 +138,7 @@ def test_calls_are_recorded_with_all_that_they_leave_behind(go_module):
     assert (items.text, items.private) == ('[]string{"a"}', True)
     wrapping, flattened = (call.seen["result"].parts["[1]"] for call in (put, flat))
     assert wrapping.parts[MESSAGE] == flattened.parts[MESSAGE]
-    assert (wrapping.parts[".Unwrap()"].text, flattened.parts[".Unwrap()"].text) == ('error("gone")', "nil")
+    assert (wrapping.parts[".Unwrap()"].text, flattened.parts[".Unwrap()"].text) == ("ErrGone", "nil")
 
     assert texts(shop.of("TestStamp").inner[0]) == {
         "result": "nil",
@@ -150,7 +150,7 @@ def test_calls_are_recorded_with_all_that_they_leave_behind(go_module):
     assert (thrown.kind, thrown.parts[MESSAGE].text) == ("raised", '"gone"')
 
     _, counted, _, yielded = shop.of("TestClosures").inner
-    assert texts(counted) == {"result": "2", "argument step": "2", "argument total": "2"}
+    assert texts(counted) == {"result": "2", "argument total": "&2"}
     assert yielded.seen["fake yield"].text == "yield(7), yield(7)"
 
     sent = shop.of("TestSend")
@@ -185,7 +185,7 @@ VALUES = {
     "m_test.go": """
         package m_test
 
-        import ("bytes"; "context"; "sync"; "testing"; "time"; shop "example.com/m")
+        import ("bytes"; "context"; "errors"; "io"; "sync"; "testing"; "time"; shop "example.com/m")
 
         func TestValues(t *testing.T) {
             ring := &shop.Node{Name: "ring"}
@@ -224,6 +224,8 @@ OTHERS = {
     "make(chan int)": "<chan int>",
     "t": "<testing.T>",
     'map[string]string{"password": "hunter22"}': 'map[string]string{"password": <hidden>}',
+    "io.EOF": 'error("EOF")',
+    'errors.New("EOF")': 'error("EOF")',
 }
 
 
@@ -232,6 +234,7 @@ def test_a_value_is_shown_as_the_test_would_write_it(go_module):
     files["go.mod"] = "module example.com/m\n\ngo 1.12\n"
     results = [call.seen["result"] for call in Observed(go_module(files), ["Same"]).of("TestValues").inner]
     assert [value.text for value in results] == [*LITERALS, *OTHERS.values()]
+    assert [value.key for value in results[-2:]] == ["error EOF", "error"]
     assert [value.text for value in results if value.literal] == LITERALS
 
 

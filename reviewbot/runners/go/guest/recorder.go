@@ -79,11 +79,19 @@ var (
 	startedAt = time.Now().Add(-time.Second) // a file's time stamp comes from a coarser clock
 )
 
-// Variables names the package-level variables that a package's watched functions may change.
-func Variables(folder string, pointers map[string]interface{}) {
+// Variable takes a pointer to a package-level variable. `prefix` is how a node's type names the package.
+func Variable(folder, prefix, name string, pointer interface{}, isInReach bool) {
 	recording.Lock()
 	defer recording.Unlock()
-	variables[folder] = pointers
+	if variables[folder] == nil {
+		variables[folder] = map[string]interface{}{}
+	}
+	if isInReach {
+		variables[folder][name] = pointer
+	}
+	if held, isError := pointer.(*error); isError && reflect.ValueOf(*held).Kind() == reflect.Ptr && sentinels[*held] == "" {
+		sentinels[*held] = prefix + name
+	}
 }
 
 // State logs what a watched file's variables and constants are once its package is initialised.
@@ -167,29 +175,17 @@ func (own *tally) admit(counted, watched string) bool {
 }
 
 // Given takes the receiver and the arguments.
-func (call *Call) Given(values ...interface{}) {
-	for _, value := range values {
-		call.addArgument(reflect.ValueOf(value), false)
-	}
-}
-
-// Captured takes pointers to the variables that a function literal shares with the function around it.
-func (call *Call) Captured(pointers ...interface{}) {
-	for _, pointer := range pointers {
-		call.addArgument(reflect.ValueOf(pointer).Elem(), true)
-	}
-}
-
-func (call *Call) addArgument(value reflect.Value, isShared bool) {
+func (call *Call) Given(arguments ...interface{}) {
 	recording.Lock()
 	defer recording.Unlock()
-	var read reader
-	hash := read.take(value)
-	if read.canChange || isShared {
-		call.changeable[len(call.Arguments)] = value
+	for index, argument := range arguments {
+		var read reader
+		call.Arguments = append(call.Arguments, read.take(reflect.ValueOf(argument)))
+		if read.canChange {
+			call.changeable[index] = reflect.ValueOf(argument)
+		}
+		call.charge(read.nodes)
 	}
-	call.Arguments = append(call.Arguments, hash)
-	call.charge(read.nodes)
 }
 
 // Yields takes a pointer to an iterator's `yield`, and makes that a fake, as nothing else would show what it is given.

@@ -55,9 +55,10 @@ var (
 	inFolder  = regexp.MustCompile(`…[/\\]\S*`)
 	drawn     = regexp.MustCompile(`[0-9]{5,}`)
 
-	facts    = map[reflect.Type]*typeFacts{}
-	logged   = map[uint64]bool{}
-	unlogged []byte
+	facts     = map[reflect.Type]*typeFacts{}
+	sentinels = map[error]string{} // the variables that hold errors, named as types are
+	logged    = map[uint64]bool{}
+	unlogged  []byte
 )
 
 func isLineEnd(character rune) bool {
@@ -137,10 +138,23 @@ func (r *reader) readNew(value reflect.Value, known *typeFacts, budget, depth in
 		return r.readContent(value, known, budget, depth)
 	}
 	content, isPlain := r.readStandardError(value, budget, depth)
-	if isPlain {
+	if !isPlain {
+		content = r.add(node{Form: "error", Type: known.name, Parts: []uint64{r.readContent(value, known, budget, depth)}})
+	}
+	if value.Kind() != reflect.Ptr {
 		return content
 	}
-	return r.add(node{Form: "error", Type: known.name, Parts: []uint64{r.readContent(value, known, budget, depth)}})
+	// Callers tell sentinels apart with `errors.Is`, so one for another is more than a change of wording.
+	if name := sentinels[value.Interface().(error)]; name != "" || isPlain && isStatic(value.Pointer()) {
+		return r.add(node{Form: "sentinel", Type: name, Parts: []uint64{content}})
+	}
+	return content
+}
+
+// isStatic tells whether an address is among the program's variables, where the compiler puts one such as `io.EOF`.
+func isStatic(address uintptr) bool {
+	const reach = 1 << 28 // with 64 bits, the heap is much further off
+	return address-reflect.ValueOf(&module).Pointer()+reach < 2*reach && unsafe.Sizeof(address) == 8
 }
 
 // readStandardError reads the errors that are a message and what it wraps. Their methods call none of the project's.
