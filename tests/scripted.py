@@ -16,6 +16,7 @@ They may also skip themselves with `unittest.SkipTest`.
 import ast
 import builtins
 import io
+import os
 import tempfile
 import threading
 import traceback
@@ -82,6 +83,10 @@ class Hang(BaseException):
     pass
 
 
+class Exit(BaseException):
+    """This stands for `os._exit`, with which a tripwire ends the process."""
+
+
 @cache
 def _compiled(path, source):
     """Each statement reports its line before it runs."""
@@ -129,8 +134,16 @@ class Process:
         def lacks(thing):
             raise ConnectionError(f"no {thing}")
 
+        def exit_now(status):
+            raise Exit(status)
+
+        def import_module(name, *rest):
+            if name == "os":
+                return SimpleNamespace(**vars(os) | {"_exit": exit_now})
+            return self.load(name) if f"{name}.py" in files else __import__(name, *rest)
+
         self.builtins = vars(builtins) | {
-            "__import__": lambda name, *rest: self.load(name) if f"{name}.py" in files else __import__(name, *rest),
+            "__import__": import_module,
             "_hit": lambda path, line: self.lines[path, line].add(self.running),
             "sleep": sleep,
             "count": count,
@@ -163,7 +176,7 @@ class Process:
             function()
         except unittest.SkipTest as skip:
             self.stops[name] = "skip", str(skip)
-        except (Exception, pytest.fail.Exception) as error:
+        except (Exception, Exit, pytest.fail.Exception) as error:
             by_check = isinstance(error, AssertionError | pytest.fail.Exception)
             is_misfit = isinstance(error, NameError | AttributeError)
             self.failures.append(Failure(name, by_check, repr(error), is_misfit))

@@ -90,6 +90,8 @@ def _is_repeatable(evidence: Evidence) -> bool:
     outcomes = [run.outcome for run in evidence.runs]
     if any(outcome.name == "timeout" or outcome.reason == OUT_OF_TIME or outcome.by_chance for outcome in outcomes):
         return False
+    if any(run.effect.reason == OUT_OF_TIME for run in evidence.runs):
+        return False
     return evidence.complete and not (evidence.problem or (evidence.suite and evidence.suite.set_aside))
 
 

@@ -17,6 +17,7 @@ from reviewbot.lab.tests.conduct import Conducts
 from reviewbot.lab.tests.records import record_of
 from reviewbot.lab.tests.set_aside import SetAsideTests, look_at_set_aside
 from reviewbot.lab.tests.weakened import TouchedTests
+from reviewbot.model.effect import Effect
 from reviewbot.model.evidence import Conduct, Evidence, Problem, Regression, Suite, TestRecord
 from reviewbot.model.experiment import OUT_OF_TIME, Experiment, Failure, Outcome, Run
 from reviewbot.model.ids import TestId
@@ -113,7 +114,7 @@ def _runs(plan: Plan, outcomes: Outcomes, effects: Effects) -> Iterator[Run]:
     reason = OUT_OF_TIME if outcomes.baseline.has_green_tests else "No test is green at head."
     for experiment in plan.share:
         run = decided.get(experiment.id) or _skipped(experiment, reason)
-        yield replace(run, effect=effects[run.experiment]) if run.missed and run.experiment in effects else run
+        yield replace(run, effect=effects.get(run.experiment, Effect(reason=OUT_OF_TIME))) if run.missed else run
 
 
 def _with_conduct(record: TestRecord, tests: TestResults) -> TestRecord:

@@ -18,6 +18,7 @@ from reviewbot.model.experiment import Place
 from reviewbot.runners.scenario import Result, SomeTests
 
 MESSAGE = ":message"  # the label of an error's text among its parts
+MORE = ":more"  # the label of an "unseen" part that stands for entries of a map or set that were left out
 
 
 class Value(Struct, frozen=True, array_like=True):

@@ -19,7 +19,7 @@ from reviewbot.lab.plan import make_plan
 from reviewbot.lab.pool import Pool
 from reviewbot.languages import PYTHON
 from reviewbot.model.effect import Effect
-from reviewbot.model.experiment import Outcome, Run
+from reviewbot.model.experiment import OUT_OF_TIME, Outcome, Run
 from reviewbot.review import review as whole_review
 from reviewbot.runners.protocol import Survey
 from reviewbot.runners.protocol import TestCase as Case
@@ -80,7 +80,7 @@ def test_an_endless_experiment_times_out_and_counts_as_caught():
     assert (result.status, result.outcomes()) == (0, {"lib.py:2": "timeout"})
 
 
-@pytest.mark.parametrize(("regrouped", "effect"), [(False, SEEN), (True, Effect())])
+@pytest.mark.parametrize(("regrouped", "effect"), [(False, SEEN), (True, Effect(reason=OUT_OF_TIME))])
 def test_an_effect_belongs_to_the_edit_that_was_observed_and_not_to_its_id(regrouped, effect):
     change, clock = sources(BASE, HELD), FakeClock(600)
     plan = make_plan(Project("", PYTHON, Config(), change))

@@ -1,30 +1,39 @@
 """Puts a difference in words, cut to the part that differs."""
 
 from mutators.prose import code, shared_start
-from reviewbot.lab.effects.compare import ValueDifference
+from reviewbot.lab.effects.compare import ABSENT, ValueDifference
 from reviewbot.lab.effects.subjects import ProvedDifference
 from reviewbot.model.effect import Witness
 from reviewbot.model.ids import TestId
-from reviewbot.runners.observing import Call
+from reviewbot.runners.observing import MESSAGE, Call
 
 _LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50
 
 
 def describe_witness(proved: ProvedDifference) -> Witness:
-    return describe(proved.test, show_call(proved.difference.call), proved.difference.values)
+    call = proved.difference.call
+    shown = show_call(call) if call.function else proved.test.rpartition("::")[2]
+    return describe(proved.test, shown, proved.difference.values)
 
 
 def show_call(call: Call) -> str:
-    passed = []
+    """Write a call as source code. A method is shown with the type of its receiver."""
+    function, passed = call.function, []
     for name, passing, value in call.arguments:
         text = _cut(value.text, 0, _LONGEST_ARGUMENT)
         if passing in ("positional", "keyword"):
             passed.append(f"{name}={text}" if passing == "keyword" else text)
-    return f"{call.function}({', '.join(passed)})"
+        elif passing == "receiver" and value.kind == "object" and "." not in function and value.key != function:
+            function = f"{value.key}.{function}"
+    return f"{function}({', '.join(passed)})"
 
 
 def describe(test: TestId, call: str, difference: ValueDifference) -> Witness:
     at_head, altered = difference.at_head.text, difference.altered.text
+    if len(difference.path) == 1 and difference.path[0].startswith(("global ", "file ")):
+        at_head, altered = (
+            "as it was" if value is ABSENT else value.text for value in (difference.at_head, difference.altered)
+        )
     alike = shared_start(at_head, altered)
     differ_within_both = alike < min(len(at_head), len(altered))
     is_long = max(len(at_head), len(altered)) > _LONGEST_VALUE
@@ -47,10 +56,18 @@ def _cut(text: str, start: int, length: int) -> str:
 def _aspect(difference: ValueDifference) -> str:
     root, *parts = difference.path
     kind, _, name = root.partition(" ")
+    if MESSAGE in parts:
+        return "the error's message"
+    if kind == "output":
+        return "the output"
+    if kind == "file":
+        return f"the file {code(name)}"
+    if kind == "global":
+        return code(name + "".join(parts))
     if kind == "result":
         return code("result" + "".join(parts)) if parts else "the result"
     if kind == "argument":
-        return f"{code((name + ''.join(parts)).replace('.__self__', ''))} after the call"
+        return code((name + "".join(parts)).replace(".__self__", ""))
     if len(parts) < 2:
         return f"what {code(name)} received"
     label = parts[1].strip("[]'")

@@ -1,53 +1,115 @@
-"""Measures the effect of survivors: a witness from the suite's own calls, the kind of gap, and the missing test."""
+"""Gives each survivor its effect: what it changes on the suite's own inputs, or else on inputs near them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.describe import describe_witness
-from reviewbot.lab.effects.observe import observe_subjects
+from reviewbot.lab.effects.observe import Watcher
 from reviewbot.lab.effects.search import Found, find_examples
-from reviewbot.lab.effects.subjects import Observed, choose_subjects
-from reviewbot.lab.effects.witnesses import prove_witnesses
+from reviewbot.lab.effects.sides import is_one_sided
+from reviewbot.lab.effects.subjects import Observed, Subject, subject_of
 from reviewbot.model.effect import Effect
-from reviewbot.model.experiment import Experiment, Run
+from reviewbot.model.experiment import OUT_OF_TIME, Experiment, Run
 from reviewbot.runners.clock import OutOfTimeError
+from reviewbot.runners.observing import Observer
 
 # The key is the whole experiment and not its id, which a revert keeps when it is regrouped into another edit.
 Effects = dict[Experiment, Effect]
 
+_SHARE_FOR_MUTANTS = 0.2  # of the time that is left. Reverts have no limit but the budget, as they decide the verdict.
+
 
 def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Effects) -> Effects:
-    """Return the effects that are not yet `known`. There are none where the runner cannot see into tests."""
-    plan, pool = lab.plan, lab.pool
-    language = plan.project.language
-    subjects = [subject for subject in choose_subjects(lab, baseline, runs) if subject.experiment not in known]
+    """Return the effects of the plan's survivors that are not yet `known`."""
+    survivors = [run for run in runs if run.missed and run.experiment not in known and not run.experiment.sampled]
+    whole = [run.experiment for run in survivors if not run.experiment.lines]
+    effects = dict.fromkeys(whole, Effect(reason="Each site's own revert is measured in its place."))
+    subjects = [subject_of(run, lab.plan.analysis, baseline) for run in survivors if run.experiment.lines]
     if not subjects:
-        return {}
-    is_test = plan.project.sources.is_test
-    test_files = [path for path in plan.head.paths() if path.endswith(language.suffixes) and is_test(path)]
-    functions = {subject.experiment.place for subject in subjects}
-    variants = [subject.experiment.edits for subject in subjects]
-    if not (observer := pool.observer(test_files, functions, variants)):
-        return {}
-    try:
-        looks = observe_subjects(pool, observer, subjects)
-        witnesses = prove_witnesses(pool, observer, plan, looks)
-    except OutOfTimeError:
-        return {}
-    survivors = [Observed(look.subject, look.at_head, witnesses.get(look.subject.experiment.id)) for look in looks]
-    found: dict[Experiment, Found] = {}
-    with suppress(OutOfTimeError):  # the witnesses, which decide the verdict, still stand
-        found = find_examples(lab, baseline, observer, survivors)
-    effects = {}
-    for look in looks:
-        experiment = look.subject.experiment
-        example, _, _, fix, _ = found.get(experiment, Found())
-        if proved := witnesses.get(experiment.id):
-            effects[experiment] = Effect("seen", difference=describe_witness(proved), fix=fix)
-        elif example:
-            effects[experiment] = Effect("example", difference=example, fix=fix)
-        else:
-            effects[experiment] = Effect("same" if look.all_alike else "unknown")
+        return effects
+    with suppress(OutOfTimeError):  # whatever is left without an effect is reported as out of time
+        revert_all = next((experiment for experiment in lab.plan.experiments if experiment.kind == "revert-all"), None)
+        observer = _observer(lab, [subject for subject in subjects if subject.tests], revert_all)
+        watcher = Watcher(lab.pool, observer, revert_all) if observer else None
+        observed = _observe_all(lab, baseline, watcher, subjects)
+        found: dict[Experiment, Found] = {}
+        with suppress(OutOfTimeError):  # the witnesses still stand
+            searched = [survivor for survivor in observed if survivor.subject.tests and survivor.reason != OUT_OF_TIME]
+            found = find_examples(lab, baseline, observer, searched) if observer and searched else {}
+        for survivor in observed:
+            experiment = survivor.subject.experiment
+            effects[experiment] = _effect(survivor, found.get(experiment, Found()))
     return effects
+
+
+def _observer(lab: Lab, subjects: Sequence[Subject], revert_all: Experiment | None) -> Observer | None:
+    project = lab.plan.project
+    sources = [path for path in lab.plan.head.paths() if path.endswith(project.language.suffixes)]
+    functions = {function for subject in subjects for function in subject.watched}
+    variants = [subject.experiment.edits for subject in subjects]
+    if revert_all and not all(subject.experiment.is_mutant for subject in subjects):
+        variants.append(revert_all.edits)
+    return lab.pool.observer(list(filter(project.sources.is_test, sources)), functions, variants) if subjects else None
+
+
+def _observe_all(lab: Lab, baseline: Baseline, watcher: Watcher | None, subjects: Sequence[Subject]) -> list[Observed]:
+    """Observe the reverts first, and then as many mutants as there is time for."""
+    pool = lab.pool
+    left_for_the_rest = pool.clock.left * (1 - _SHARE_FOR_MUTANTS)
+
+    def has_time_for(subject: Subject) -> bool:
+        return not subject.experiment.is_mutant or pool.clock.left >= left_for_the_rest
+
+    def observe(subject: Subject) -> Observed:
+        if reason := _why_not_observed(subject, watcher):
+            return Observed(subject, {}, reason=reason)
+        with suppress(OutOfTimeError):
+            if watcher and has_time_for(subject):
+                return watcher.observe(subject)
+        return Observed(subject, {}, reason=OUT_OF_TIME)
+
+    def try_tripwire(survivor: Observed) -> Observed:
+        if survivor.proved or not survivor.subject.experiment.decision:
+            return survivor
+        with suppress(OutOfTimeError):
+            if not survivor.subject.is_run or has_time_for(survivor.subject):
+                return replace(survivor, is_one_sided=is_one_sided(pool, baseline, survivor.subject))
+        return replace(survivor, reason=OUT_OF_TIME)
+
+    observed = pool.map(observe, sorted(subjects, key=lambda subject: subject.experiment.is_mutant))
+    open_ones = [survivor.subject for survivor in observed if survivor.subject.is_run and not survivor.proved]
+    decisions = [subject.experiment.decision for subject in open_ones if has_time_for(subject)]
+    with suppress(OutOfTimeError):
+        if tripwires := [decision.tripwire for decision in decisions if decision]:
+            pool.prepare(tripwires)
+    return pool.map(try_tripwire, observed)
+
+
+def _why_not_observed(subject: Subject, watcher: Watcher | None) -> str:
+    if not subject.is_run:
+        return "No test runs it."
+    if not subject.candidates:
+        return "The tests that run it cannot be trusted apart from the rest of the suite."
+    if not subject.tests:
+        return "The tests that run it are too slow to watch."
+    return "" if watcher else "This runner cannot see into tests."
+
+
+def _effect(survivor: Observed, found: Found) -> Effect:
+    """Name the effect after the most telling thing that is known. What is incidental tells least."""
+    proved, is_one_sided = survivor.proved, survivor.is_one_sided
+    effect = Effect(calls=survivor.calls, variations=found.variations, is_one_sided=is_one_sided)
+    effect = replace(effect, fix=found.fix, fix_adds=found.fix_adds)
+    has_example = found.example and not found.incidental
+    if proved and not (proved.difference.incidental and has_example):
+        difference = proved.difference
+        effect = replace(effect, difference=describe_witness(proved), incidental=difference.incidental)
+        return replace(effect, name="seen" if difference.is_seen else "inner")
+    if has_example or (found.example and not is_one_sided):
+        return replace(effect, name="example", difference=found.example, incidental=found.incidental)
+    if is_one_sided:
+        return replace(effect, name="one-sided")
+    return replace(effect, name="unknown" if survivor.reason else "same", reason=survivor.reason)

@@ -1,75 +1,138 @@
-"""Takes a first look at each subject: its tests are observed at head and under its experiment."""
+"""Observes a survivor's tests at head and under its edit, and keeps the differences that show again."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+import threading
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from mutators.model import Edits
-from reviewbot.lab.effects.compare import CallDifference, are_alike, call_differences, in_both
-from reviewbot.lab.effects.subjects import Subject
+from reviewbot.lab.effects.compare import CallDifference, Comparison, compare, in_both
+from reviewbot.lab.effects.describe import describe_witness
+from reviewbot.lab.effects.subjects import Observed, ProvedDifference, Subject
 from reviewbot.lab.pool import Pool
+from reviewbot.model.experiment import Experiment
 from reviewbot.model.ids import TestId
-from reviewbot.runners.observing import Call, Observation, Observer
+from reviewbot.runners.observing import Observation, Observer
 
 Observations = Mapping[TestId, Observation]
-DifferencesByTest = Mapping[TestId, list[CallDifference]]
+
+_MOST_TESTS = 3  # with a difference, that are tried for a proof
+_REPEATS_FOR_A_MUTANT, _REPEATS_FOR_A_REVERT = 3, 8  # with random numbers, since a coin can fall one way a few times
+_VARIANTS_FOR_ORDER = 5  # and so can the order of a small set
+
+_NOISE = "What it does differs from one run to the next, even at head."
+_NO_CALL = "No call of it could be compared: it runs at import, in another process, or on input that differs."
+_NO_OLD_CODE = "It changes a value, but the merge base's code could not be observed to compare."
 
 
-@dataclass(frozen=True)
-class FirstLook:
-    subject: Subject
-    at_head: Observations
-    differences: DifferencesByTest  # those that two runs at head agree on
-    all_alike: bool  # every test that it can affect was observed in full, and nothing differed
+class Watcher:
+    """A watcher runs tests under a recorder, and shares among survivors the runs that do not depend on their edits."""
+
+    def __init__(self, pool: Pool, observer: Observer, revert_all: Experiment | None) -> None:
+        self._pool, self._observer, self._revert_all = pool, observer, revert_all
+        self._shared: dict[object, Observations] = {}
+        self._locks: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
+
+    def observe(self, subject: Subject) -> Observed:
+        tests, edits = subject.tests, subject.experiment.edits
+        heads = [self._shared_run(subject, tests)]
+        altered = self._run(subject, tests, edits)
+        compared = _compare_tests(subject, heads, altered)
+        if any(found.differences or found.doubts or not found.calls for found in compared.values()):
+            heads.append(self._shared_run(subject, tests, repeat=1))
+            compared = _compare_tests(subject, heads, altered)
+        calls = sum(found.calls if subject.is_in_function else found.own_calls for found in compared.values())
+        observed = Observed(subject, heads[0], calls=calls)
+        differences = {test: found.differences for test, found in compared.items() if found.differences}
+        if differences and self._revert_all and not subject.experiment.is_mutant and self._revert_all.edits != edits:
+            # Half of a refactor can differ from head although the merge base does not.
+            old = _compare_tests(subject, heads, self._shared_run(subject, tests, self._revert_all.edits))
+            if old.keys().isdisjoint(differences):
+                return replace(observed, reason=_NO_OLD_CODE)
+            shown = {test: _also_in(differences[test], old[test].differences) for test in old if test in differences}
+            differences = {test: found for test, found in shown.items() if found}
+        for test in sorted(differences, key=lambda test: differences[test][0].rank)[:_MOST_TESTS]:
+            is_random = compared[test].has_noise or heads[0][test].used_random or altered[test].used_random
+            if proved := self._prove(subject, test, differences[test], is_random, [head[test] for head in heads]):
+                return replace(observed, proved=ProvedDifference(test, proved[0]))
+        return replace(
+            observed, reason=_NOISE if differences else _why_not_the_same(calls, compared, heads[0], altered)
+        )
+
+    def _prove(
+        self, subject: Subject, test: TestId, found: list[CallDifference], is_random: bool, heads: list[Observation]
+    ) -> list[CallDifference]:
+        """Keep the differences that show again with their test alone, and then against a new run at head.
+
+        That run comes last so that a clock which ticked before the edit's run has also ticked before the head's.
+        """
+        is_mutant, edits = subject.experiment.is_mutant, subject.experiment.edits
+        repeats = (_REPEATS_FOR_A_MUTANT if is_mutant else _REPEATS_FOR_A_REVERT) if is_random else 1
+        altered = Observation()
+        for _ in range(repeats):
+            if found:
+                altered = self._run(subject, [test], edits)[test]
+                heads = [*heads, self._run(subject, [test])[test]]
+                found = _again(subject, found, heads, altered)
+        if is_mutant or not found or found[0].incidental:
+            return found
+        # Forks share what was made at import, addresses, and the order of sets. A new process does not.
+        found = _again(subject, found, [*heads, self._shared_run(subject, (test,), variant=1)[test]], altered)
+        for variant in range(2, 2 + _VARIANTS_FOR_ORDER):
+            if found and found[0].values.is_reordering:
+                head = self._shared_run(subject, (test,), variant=variant)[test]
+                found = _again(subject, found, [head], self._run(subject, [test], edits, variant)[test])
+        return found
+
+    def _run(self, subject: Subject, tests: Sequence[TestId], edits: Edits = (), variant: int = 0) -> Observations:
+        with self._pool.copy() as copy:
+            only = subject.function if subject.is_in_function else None
+            observed = self._observer.observe(tests, edits, copy, only, variant)
+        return {test: observed.get(test, Observation(failure="Its tests could not be watched.")) for test in tests}
+
+    def _shared_run(
+        self, subject: Subject, tests: tuple[TestId, ...], edits: Edits = (), variant: int = 0, repeat: int = 0
+    ) -> Observations:
+        key = subject.is_in_function and subject.function, tests, edits, variant, repeat
+        with self._locks[key]:
+            if key not in self._shared:
+                self._shared[key] = self._run(subject, tests, edits, variant)
+            return self._shared[key]
 
 
-def observe_subjects(pool: Pool, observer: Observer, subjects: Sequence[Subject]) -> list[FirstLook]:
-    def observe(tests: Collection[TestId], edits: Edits = ()) -> Observations:
-        with pool.copy() as copy:
-            return observer.observe(list(tests), edits, copy)
-
-    # One run at head serves all subjects.
-    all_tests = tuple(dict.fromkeys(test for subject in subjects for test in subject.input_tests))
-    edited = [(subject.tests if subject.is_run else (), subject.experiment.edits) for subject in subjects]
-    head, *altered = pool.map(lambda job: observe(*job), [(all_tests, ()), *edited])
-    found = [_differences_by_test(head, observations) for observations in altered]
-    head_again = observe([test for test in all_tests if any(test in by_test for by_test in found)])
-
-    def look(subject: Subject, observations: Observations, differences: DifferencesByTest) -> FirstLook:
-        repeated = {}
-        for test, first in differences.items():
-            if both := in_both(first, call_differences(head_again.get(test), observations[test])):
-                repeated[test] = both
-        all_alike = not differences and _saw_everything(subject, observations)
-        if all_alike and not _are_all_alike(head, observations):  # other subjects' tests may have left their mark
-            all_alike = _are_all_alike(observe(subject.tests), observations)
-        at_head = {test: head[test] for test in subject.input_tests if test in head}
-        return FirstLook(subject, at_head, repeated, all_alike)
-
-    return pool.map(lambda parts: look(*parts), list(zip(subjects, altered, found, strict=True)))
+def _compare_tests(subject: Subject, heads: Sequence[Observations], altered: Observations) -> dict[TestId, Comparison]:
+    return {
+        test: compare(subject.function, [head[test] for head in heads], observation)
+        for test, observation in altered.items()
+        if not any(run[test].failure for run in (*heads, altered))
+    }
 
 
-def _differences_by_test(head: Observations, altered: Observations) -> DifferencesByTest:
-    found = {test: call_differences(head.get(test), observation) for test, observation in altered.items()}
-    return {test: differences for test, differences in found.items() if differences}
+def _again(
+    subject: Subject, found: list[CallDifference], heads: Sequence[Observation], altered: Observation
+) -> list[CallDifference]:
+    return in_both(found, compare(subject.function, heads, altered).differences)
 
 
-def _saw_everything(subject: Subject, altered: Observations) -> bool:
-    if not subject.has_all_tests or len(altered) != len(subject.tests):
-        return False
-    for observation in altered.values():
-        involved = [call for call in observation.calls if not set(call.entered).isdisjoint(subject.functions)]
-        if not (involved and all(map(_is_fully_seen, involved))):
-            return False
-    return True
+def _also_in(found: Sequence[CallDifference], of_old_code: Sequence[CallDifference]) -> list[CallDifference]:
+    """Keep the differences that the old code shows too, each as no more telling than it is there."""
+    kept = []
+    for difference in found:
+        if old := next(filter(difference.touches, of_old_code), None):
+            incidental = difference.incidental or old.incidental
+            kept.append(replace(difference, is_seen=difference.is_seen and old.is_seen, incidental=incidental))
+    return sorted(kept, key=lambda difference: difference.rank)
 
 
-def _are_all_alike(head: Observations, altered: Observations) -> bool:
-    return all(test in head and are_alike(head[test], observation) for test, observation in altered.items())
-
-
-def _is_fully_seen(call: Call) -> bool:
-    """Tell whether all that a call did was seen. One that returns and changes nothing has an effect elsewhere."""
-    before = [value for _, _, value in call.arguments]
-    has_product = any(value.kind != "none" and value not in before for value in call.seen.values())
-    gives_back = has_product or call.seen["result"].kind != "none"
-    return call.pure and gives_back and all(value.whole for value in call.seen.values())
+def _why_not_the_same(
+    calls: int, compared: Mapping[TestId, Comparison], head: Observations, altered: Observations
+) -> str:
+    if not calls:
+        failures = [observation.failure for observation in (*head.values(), *altered.values()) if observation.failure]
+        return failures[0] if failures else _NO_CALL
+    for test, found in compared.items():
+        if found.doubts:
+            shown = describe_witness(ProvedDifference(test, found.doubts[0]))
+            return f"A value of another type takes the place of {shown.aspect}, and the two cannot be compared."
+    with_calls = [found for found in compared.values() if found.calls]
+    return _NOISE if with_calls and all(found.is_all_noise for found in with_calls) else ""

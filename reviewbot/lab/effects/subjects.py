@@ -1,16 +1,15 @@
-"""Chooses which survivors to observe, and through which tests."""
+"""Chooses the tests through which each survivor is observed."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from mutators.model import Lines
+from mutators.model import Analysis, Lines
 from reviewbot.lab.baseline import Baseline
-from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.compare import CallDifference
 from reviewbot.lab.order import spread
-from reviewbot.model.experiment import Experiment, Run
+from reviewbot.model.experiment import Experiment, Place, Run
 from reviewbot.model.ids import TestId
 from reviewbot.runners.observing import Observation
 
@@ -20,11 +19,11 @@ class Allowance(NamedTuple):
 
     tests: int
     seconds: float  # at head
+    slowest: float  # if no test fits, the quickest is taken as long as it needs no more than this
 
 
-_FOR_A_REVERT = Allowance(24, 1.0)  # its witness decides a verdict
-_FOR_A_MUTANT = Allowance(6, 0.3)
-_FOR_INPUTS = Allowance(16, 0.5)
+_FOR_A_REVERT = Allowance(24, 1.0, 60.0)  # its witness decides a verdict
+_FOR_A_MUTANT = Allowance(12, 0.3, 5.0)
 
 
 @dataclass(frozen=True)
@@ -33,14 +32,26 @@ class Subject:
 
     experiment: Experiment
     lines: Lines
-    tests: tuple[TestId, ...]  # those that run it, or else its function
-    input_tests: tuple[TestId, ...]  # these and more, whose inputs seed the search for an example
+    tests: tuple[TestId, ...]  # some of those that run it, or else its function
+    candidates: tuple[TestId, ...]  # all of those
     is_run: bool
-    has_all_tests: bool  # no test beyond `tests` can be affected
+    is_in_function: bool  # and not in a constant, a class attribute, a decorator or a default
+
+    @property
+    def function(self) -> Place:
+        return self.lines.path, self.experiment.function
+
+    @property
+    def watched(self) -> set[Place]:
+        return {self.function} if self.is_in_function else {self.function, (self.lines.path, "")}
+
+    @property
+    def input_tests(self) -> tuple[TestId, ...]:
+        return self.tests
 
     @property
     def functions(self) -> list[str]:
-        return self.experiment.function.split(".") if self.experiment.function else []
+        return [self.experiment.function] if self.experiment.function else []
 
 
 @dataclass(frozen=True)
@@ -54,31 +65,29 @@ class Observed:
     """This is a survivor after its tests were observed, as the search for examples and fixes gets it."""
 
     subject: Subject
-    at_head: Mapping[TestId, Observation]  # of its `input_tests`
+    at_head: Mapping[TestId, Observation]  # of its `tests`, if it is run
     proved: ProvedDifference | None = None  # the most telling one; it may be inner or incidental
     is_one_sided: bool = False
+    calls: int = 0
+    reason: str = ""  # why, with no difference, it cannot be said to do the same
 
 
-def choose_subjects(lab: Lab, baseline: Baseline, runs: Sequence[Run]) -> list[Subject]:
-    analysis = lab.plan.analysis
-    chosen = [run for run in runs if run.missed and run.experiment.lines and not run.experiment.sampled]
-    subjects = []
-    for run in chosen:
-        experiment, is_run = run.experiment, run.outcome.name == "survived"
-        assert experiment.lines
-        functions = [body for body in analysis.bodies if body.overlaps(experiment.lines)]
-        candidates = baseline.candidates(experiment) if is_run else baseline.covering(functions)
-        if tests := _sample(baseline, candidates, _FOR_A_MUTANT if experiment.is_mutant else _FOR_A_REVERT):
-            has_all = baseline.is_exact(experiment.reach) and len(tests) == len(candidates) and not baseline.untraced
-            input_tests = baseline.usable([*tests, *_sample(baseline, candidates, _FOR_INPUTS)])
-            subjects.append(Subject(experiment, experiment.lines, tests, input_tests, is_run, has_all))
-    return subjects
+def subject_of(run: Run, analysis: Analysis, baseline: Baseline) -> Subject:
+    experiment, is_run = run.experiment, run.outcome.name == "survived"
+    assert experiment.lines
+    functions = [body for body in analysis.bodies if body.overlaps(experiment.lines)]
+    covering = baseline.candidates(experiment) if is_run else baseline.covering(functions)
+    if is_run and not covering:  # as for a constant, which is only ever run by an import
+        covering = baseline.green
+    candidates = baseline.usable(baseline.green & covering)
+    tests = _sample(baseline, candidates, _FOR_A_MUTANT if experiment.is_mutant else _FOR_A_REVERT)
+    return Subject(experiment, experiment.lines, tests, candidates, is_run, bool(functions))
 
 
 def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance) -> tuple[TestId, ...]:
     """Take tests from each definition in turn, the new ones first, and from all over its parameters."""
     by_definition: dict[TestId, list[TestId]] = {}
-    for test in sorted(baseline.usable(baseline.green.intersection(tests)), key=lambda test: test not in baseline.new):
+    for test in sorted(tests, key=lambda test: test not in baseline.new):
         by_definition.setdefault(baseline.tests[test].defined_as, []).append(test)
     chosen: list[TestId] = []
     seconds_left = allowance.seconds
@@ -86,6 +95,7 @@ def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance)
         if test and len(chosen) < allowance.tests and baseline.tests[test].seconds <= seconds_left:
             chosen.append(test)
             seconds_left -= baseline.tests[test].seconds
-    if by_definition and not chosen:
-        chosen = [min(chain.from_iterable(by_definition.values()), key=lambda test: baseline.tests[test].seconds)]
+    if tests and not chosen:
+        quickest = min(tests, key=lambda test: baseline.tests[test].seconds)
+        chosen = [quickest] if baseline.tests[quickest].seconds <= allowance.slowest else []
     return baseline.usable(chosen)

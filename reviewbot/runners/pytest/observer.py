@@ -12,7 +12,7 @@ from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.observing import Answer, Observation
 from reviewbot.runners.pytest.execution import Executor
-from reviewbot.runners.pytest.guest.messages import InventedCall, ObserveTests, TryInputs
+from reviewbot.runners.pytest.guest.messages import InventedCall, Observed, ObserveTests, Started, TryInputs
 from reviewbot.runners.scenario import Result, SomeTests
 
 
@@ -28,16 +28,21 @@ class PytestObserver:
     ) -> Mapping[TestId, Observation]:
         if not tests:
             return {}
-        names = sorted({name for _, dotted in self._functions for name in dotted.split(".")})
-        job = ObserveTests(tuple(tests), self._test_files, names, True)
+        job = ObserveTests(tuple(tests), self._test_files, [only] if only else self._functions, True)
         if variant:
             with self._executors[copy].with_other_order(variant) as executor:
                 _, log = executor.fresh(edits, job)
         else:
             _, log = self._executors[copy].quickest(edits, job, patient=True)
-        if len(log.ended) != len(log.observed):  # two tests share an id, or the process ended between the two events
-            return {}
-        return dict(zip(log.ended, msgspec.convert(log.observed, list[Observation]), strict=True))
+        observed: dict[TestId, Observation] = {}
+        running = ""
+        for event in log.events:
+            if isinstance(event, Started):
+                running = event.test
+            elif isinstance(event, Observed):
+                observed.setdefault(running, msgspec.convert(event.record, Observation))
+        failure = "Its tests ran out of time or memory" if log.overrun else "Its tests did not run to their end"
+        return {test: observed.get(test, Observation(failure=f"{failure} while they were watched.")) for test in tests}
 
     def answers(
         self, inputs: Sequence[Input], tests: Sequence[TestId], edits: Edits, copy: Copy, later: bool = False

@@ -21,14 +21,14 @@ WITNESSED = {
         "return 7",
         "return 8",
         "assert m.f()\nkey = m.Key()\nfor _ in range(60000):\n    hash(key)",
-        ["'7'", "'8'"],
+        ["`7`", "`8`"],
     ),
     "result": case(
         "def f(xs):\n    return {'at': time.time(), 'mean': sum(xs) / len(xs)}",
         " / ",
         " // ",
         "assert m.f([2, 3])",
-        ["`f([2, 3])`", "`result['mean']`", "'2'", "'2.5'"],
+        ["`f([2, 3])`", "`result['mean']`", "`2`", "`2.5`"],
     ),
     "raised": case(
         "def f():\n    raise KeyError('no')",
@@ -37,7 +37,7 @@ WITNESSED = {
         "with pytest.raises(LookupError):\n    m.f()",
         ["raises IndexError", "raises KeyError"],
     ),
-    "argument": case("def f(xs):\n    xs.append(1)", "(1)", "(2)", "m.f([])", ["`xs[0]` after the call", "'2'", "'1'"]),
+    "argument": case("def f(xs):\n    xs.append(1)", "(1)", "(2)", "m.f([])", ["`xs[0]`", "`2`", "`1`"]),
     "mock": case(
         "def f(client):\n    client.send('hi', retries=1)",
         "=1",
@@ -53,12 +53,12 @@ WITNESSED = {
         "assert m.Box(1)",
         ["`Box(1)`", "`result.size`"],
     ),
-    "generator": case("def f():\n    yield 0\n    yield 1", "d 1", "d 2", "assert len(list(m.f())) == 2", ["'2'"]),
+    "generator": case("def f():\n    yield 0\n    yield 1", "d 1", "d 2", "assert len(list(m.f())) == 2", ["`2`"]),
     "many_calls": case(
         "def f(n):\n    return n + 1", "+ 1", "+ 2", "assert all(m.f(n) for n in range(200))", ["`f(0)`"]
     ),
     "coroutine": case(
-        "async def f():\n    await asyncio.sleep(0)\n    return 1", "n 1", "n 2", "assert asyncio.run(m.f())", ["'2'"]
+        "async def f():\n    await asyncio.sleep(0)\n    return 1", "n 1", "n 2", "assert asyncio.run(m.f())", ["`2`"]
     ),
     "beside_chance": case("def f():\n    return [random.random(), 1]", "1]", "2]", "assert m.f()", ["`result[1]`"]),
     "secret": case(
@@ -180,7 +180,8 @@ def test_a_difference_that_the_test_could_have_seen_is_shown(review, name):
 @pytest.mark.parametrize("name", INNOCENT)
 def test_an_incidental_difference_is_no_witness(review, name):
     reverts = [run for run in review.report["experiments"] if (run["kind"], run["path"]) == ("revert", f"m_{name}.py")]
-    assert {(run["outcome"], run["witness"]) for run in reverts} == {("survived", None)}
+    assert {run["outcome"] for run in reverts} == {"survived"}
+    assert not [run for run in reverts if run["effect"]["name"] == "seen" and not run["effect"]["incidental"]]
     assert "major" not in [finding["severity"] for finding in findings_in(review, name)]
 
 

@@ -74,7 +74,7 @@ class ObserveTests(NamedTuple):
 
     tests: Sequence[str]
     test_files: Sequence[str]
-    functions: Sequence[str]  # the bare names of those to watch
+    functions: Sequence[tuple[str, str]]  # the path and dotted name of those to watch
     reseed: bool
     exact: bool = False
 

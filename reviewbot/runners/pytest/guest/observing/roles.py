@@ -7,12 +7,13 @@ from collections.abc import Sequence
 
 from .. import TEMPORARY_FOLDER
 
-PRODUCTION, TEST, MOCK, RANDOM, SIDE_EFFECT, PASS_THROUGH, OTHER = range(7)
+PRODUCTION, TEST, MOCK, RANDOM, LOGGING, SIDE_EFFECT, PASS_THROUGH, OTHER = range(8)
 LIBRARY = os.path.dirname(os.__file__).replace("\\", "/") + "/"
 _LIBRARY_ROLES = (
     (("unittest/mock.py",), MOCK),
-    (("random.py",), RANDOM),
-    (("logging/", "warnings.py", "threading.py", "socket.py", "subprocess.py"), SIDE_EFFECT),
+    (("random.py", "uuid.py"), RANDOM),
+    (("logging/",), LOGGING),
+    (("warnings.py", "_py_warnings.py", "threading.py", "socket.py", "subprocess.py"), SIDE_EFFECT),
     (("asyncio/", "unittest/", "contextlib.py", "functools.py"), PASS_THROUGH),  # these hand a result on as it is
 )
 
