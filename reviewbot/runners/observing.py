@@ -72,6 +72,7 @@ class Call(Struct, frozen=True):
     entered: list[str] = []  # the dotted names of the watched functions that it ran, its own included
     module: str = ""  # "" unless a test could import the function and call it
     pure: bool = False  # it is known to have done no I/O and to have called no double
+    closure: str = ""  # in `Observation.inner`, the signature of a closure that outlived the watched function's call
 
 
 class Observation(Struct, frozen=True):

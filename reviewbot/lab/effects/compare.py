@@ -165,7 +165,7 @@ def _numbered(calls: Sequence[Call]) -> list[_Steady]:
     earlier: Counter[tuple[str, str]] = Counter()
     numbered = []
     for call in calls:
-        site = call.place, call.function
+        site = call.place, call.function + call.closure
         given = {f"argument {name}": value for name, passing, value in call.arguments if passing != "default"}
         numbered.append(_Steady((*site, earlier[site]), call, given, call.seen))
         earlier[site] += 1
@@ -186,7 +186,9 @@ def _pair_own(head: Sequence[_Steady], altered: Sequence[_Steady]) -> list[tuple
     for site, ours in _by_site(head).items():
         # A cache can spare some of a line's calls, and then the nth is not the same call.
         is_aligned = [call.key for call in ours] == [call.key for call in theirs[site]]
-        pairs += zip(ours, theirs[site], strict=True) if is_aligned else _pair_by_arguments(ours, theirs[site])
+        alike = _pair_by_arguments(ours, theirs[site])
+        # A Go test whose table is a map makes the same calls in another order each time.
+        pairs += zip(ours, theirs[site], strict=True) if is_aligned and len(alike) < len(ours) else alike
     return pairs
 
 
