@@ -36,7 +36,7 @@ from reviewbot.runners.scenario import PlainTests, Result, Scenario, SomeTests
 
 _MOST_FOLDERS = 4  # of the tree, in which the recorder looks for written files
 _RECORDING_SECONDS = 0.5  # for one test, which the recorder's own limits keep well below that
-_RANDOM = (b'"math/rand', b'"crypto/rand"')
+_RANDOM = (b'"math/rand', b'"crypto/rand"', b"map[")  # Go draws the order of each walk through a map
 _log_numbers = itertools.count()
 
 
@@ -227,7 +227,7 @@ class GoObserver:
         return found
 
     def _may_draw(self, package: GoPackage, copy: Copy) -> bool:
-        """Tell whether a package or its tests import a source of random numbers."""
+        """Tell whether a package or its tests seem to have a source of chance."""
         if package not in self._draws:
             texts = [(copy.root / path).read_bytes() for path in (*package.files, *package.test_files)]
             self._draws[package] = any(name in text for text in texts for name in _RANDOM)

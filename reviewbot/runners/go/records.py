@@ -81,7 +81,7 @@ class Recording:
             call = self._call(record, hook, writer_for(place.rpartition(":")[0] or file_of(test)))
             if place:
                 function = f"{hook.function}.func" if hook.closure else hook.function
-                calls.append(msgspec.structs.replace(call, function=function, place=place))
+                calls.append(msgspec.structs.replace(call, function=function, place=place, closure=""))
             if record.mark:
                 inner.append(call)
         writer = writer_for(file_of(test))
@@ -118,7 +118,7 @@ class Recording:
             seen[name] = writer.value(node, name)
         if printed := self._output.get(record.mark):
             seen["output"] = writer.output(printed[:_LONGEST_OUTPUT])
-        return Call(hook.function, arguments, seen, hook.path, list(record.entered))
+        return Call(hook.function, arguments, seen, hook.path, list(record.entered), closure=hook.closure)
 
 
 def _result(record: Record, hook: Hook, writer: ValueWriter) -> Value:
