@@ -14,7 +14,6 @@ from mutators.go.diff.pairing import Pairing
 from mutators.go.diff.renames import with_head_names
 from mutators.go.diff.reverts import revert
 from mutators.go.diff.sites import describe
-from mutators.go.diff.spelling.respellings import RESPELT, respellings
 from mutators.go.mutants.selection import mutants
 from mutators.go.mutants.written_types import Packages
 from mutators.go.syntax.declarations import Declaration
@@ -61,13 +60,7 @@ def analyse(sources: Sources) -> Analysis:
         caveats.append(f"Tests or new code need the new form of {listing(kept)}, so that was not reverted.")
 
     revertible = [difference for difference in differences if difference not in staying]
-    respelt = respellings(needed, pairing)
-    arid: dict[Difference, str | None] = {}
-    for difference in revertible:
-        if difference in respelt:
-            arid[difference] = RESPELT
-        else:
-            arid[difference] = why_arid(difference, needed[difference], deletions, sources)
+    arid = {difference: why_arid(difference, sources) for difference in revertible}
     arid |= dict.fromkeys(difference for difference in differences if difference in staying)
     packages = Packages(sources)
     sites = describe(arid, needed, lambda folder, name: packages.at(folder).declared(name), sources)
@@ -83,7 +76,7 @@ def analyse(sources: Sources) -> Analysis:
         sites=tuple(site for site in sites if by_key[site.key] not in staying),
         pinned=tuple(site for site in sites if by_key[site.key] in staying),
         additions=tuple(sorted(additions(pairing, revertible, usage), key=lambda addition: addition.lines)),
-        mutants=mutants(pairing, differences, respelt, reverted_alone, sources),
+        mutants=mutants(pairing, differences, reverted_alone, sources),
         revert=revert_sites,
         bodies=tuple(lines for source in head.values() for lines in _bodies(source)),
         unanalysed=tuple({entry.path: entry for entry in reversed(unanalysed)}.values()),

@@ -1,8 +1,7 @@
-"""Arid code, which is not worth a test: logging, metrics, tracing, capacity hints and the wording of messages."""
+"""Arid code, which is not worth a test: logging, metrics, tracing, sleeps and the wording of messages."""
 
 import re
-from collections.abc import Collection, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Collection
 from functools import cache
 
 from tree_sitter import Node
@@ -16,19 +15,25 @@ from mutators.go.syntax.nodes import (
     cases,
     child,
     contains,
-    operator,
+    declared_names,
     shape,
     statement_of,
     unwrap,
 )
+from mutators.go.syntax.origins import public_names
 from mutators.go.syntax.platforms import is_platform_guard
-from mutators.go.syntax.source import Source, ancestors, find, parts, statements
+from mutators.go.syntax.source import ancestors, find, parts, statements
+from mutators.model import Sources
 
+WORDING = "the wording of a message"
 _LOGGERS = {"log", "logger", "logging", "slog", "klog", "glog", "logr", "logrus", "zap", "zerolog", "zlog"}
-_LEVELS = re.compile(r"(Print|Trace|Debug|Info|Notice|Warn|Warning|Error|Log|Msg|Send)(f|ln|w|S|Context|Attrs|Depth)?")
-_LOGGING_ALONE = re.compile(r"(Debug|Info|Warn|Warning|Trace)(f|ln|w|S|Context)|[lL]ogf|debugf|warnf|tracef")
-_LOGGER_SETUP = re.compile(r"With(Values|Name|Fields?|Error|Group)?|FromContext|V|Named")
-_METERS = {"metric", "metrics", "prometheus", "statsd", "histogram", "gauge", "telemetry"}
+_ONLY_OF_LOGGERS = re.compile(r"(Debug|Info|Warn|Warning|Trace)(f|ln|w|S|Context)|Logf")
+_ALSO_OF_LOGGERS = re.compile(
+    r"(Print|Trace|Debug|Info|Notice|Warn|Warning|Error|Log|Msg|Send)(f|ln|w|S|Context|Attrs|Depth)?"
+    r"|With(Values|Name|Fields?|Error|Group)?|FromContext|V|Named"
+)
+_METERS = {"metric", "metrics", "prometheus", "promauto", "statsd", "histogram", "gauge", "telemetry"}
+_TRACERS = {"span", "trace", "tracer", "tracing", "otel", "opentracing"}
 _MEASURES = re.compile(r"(Inc|Incr|Dec|Add|Sub|Set|Observe|Record|Timing|Count|Gauge)([A-Z]\w*)?")
 _SPAN_CALLS = {"End", "Finish", "AddEvent", "SetAttributes", "SetStatus", "SetTag", "RecordError"}
 _MESSAGES = re.compile(
@@ -37,35 +42,20 @@ _MESSAGES = re.compile(
 _REPORTS = re.compile(r"http\.Error|\w*err(or)?s?\.(New|Make)\w+")  # other makers of errors, with text among their data
 # Calls that only compute a value.
 _HARMLESS = {
-    "Now",
-    "Sprintf",
-    "Join",
-    "Milliseconds",
-    "float64",
-    "len",
-    "cap",
-    "Enabled",
-    "V",
-    "Error",
-    "String",
-    "Since",
-    "Seconds",
-    "Is",
+    *("Now", "Since", "Seconds", "Milliseconds", "Sprintf", "Join", "Error", "String", "Is", "Enabled"),
+    *("float64", "len", "cap"),
 }
-_TEXTS = {"usage", "help", "short", "long", "description", "desc", "message", "msg", "hint", "warning", "deprecated"}
-_SAYS = re.compile(r"(.*\.)?(Print(Err)?(f|ln)?|\w*([eE]rror|[fF]ail|[fF]atal|[wW]arn|[uU]sage|Deprecated)f?)")
-_FLAG_SETS = {"flag", "flags", "pflag", "fs", "flagset"}
-_PROSE = re.compile(r"[^\W\d_]{2}\W{0,2} \S+ \S*[^\W\d_]{2}")  # three words
-_QUERY = re.compile(r"(?i)\b(select|insert into|update \S+ set|delete from|create table)\b")
+_HELP = ("Short", "Long", "Usage", "Description", "Help")  # fields of a command or a flag
 
 
 class Arid:
-    """Tells which code in one declaration is arid. `patterns` are the configuration's `arid_calls`."""
+    """Tells which code in one declaration is arid."""
 
-    def __init__(self, declaration: Declaration, patterns: Sequence[str]) -> None:
+    def __init__(self, declaration: Declaration, sources: Sources) -> None:
+        self.declaration = declaration
         self.source = declaration.source
         self.scopes = declaration.scopes
-        self.patterns = patterns
+        self.sources = sources
         self._own_reason = cache(self._find_own_reason)
 
     def why(self, node: Node) -> str | None:
@@ -73,8 +63,6 @@ class Arid:
         for outer in (node, *ancestors(node)):
             if reason := self._own_reason(outer):
                 return reason
-            if self._is_capacity_hint(outer):
-                return "a capacity hint"
             if outer.type == "func_literal" and outer != node:
                 return None
         return None
@@ -90,7 +78,7 @@ class Arid:
 
     def is_message(self, node: Node) -> bool:
         """Whether a node is a call that makes an error, or that ends the program with a text."""
-        name = callee(self.source, node) if node.type == "call_expression" else ""
+        name = self._global_callee(node) if node.type == "call_expression" else ""
         return bool(_MESSAGES.fullmatch(name) or _REPORTS.fullmatch(name))
 
     def causes(self, message: Node) -> list[Node]:
@@ -118,12 +106,15 @@ class Arid:
         kind = "error" if is_plain else name.removesuffix("f")
         return kind, shape(self.source, *self.causes(message))
 
+    def origin(self, expression: Node) -> set[str]:
+        return public_names(self.declaration, expression, self.sources.head)
+
     def _find_own_reason(self, node: Node) -> str | None:
         """Return why this very node is arid, without regard to the code around it."""
         if node.type == "call_expression":
             return self._call_reason(node)
-        if _is_wording(self.source, unwrap(parts(node)[-1]) if node.type == "keyed_element" else node):
-            return "the wording of a message"
+        if self._is_wording(node):
+            return WORDING
         if is_platform_guard(self.source, node):
             return "a platform guard"
         if node.type in ("expression_statement", "defer_statement", "go_statement"):
@@ -133,8 +124,7 @@ class Arid:
                 return self._common_reason(statements(child(function, "body")))
             return self._own_reason(call)
         if node.type in ("short_var_declaration", "assignment_statement"):
-            targets = map(self.source.text, parts(child(node, "left")))
-            if all(target == "_" or names.has_part(target, _LOGGERS) for target in targets):
+            if all(self.source.text(target) == "_" for target in parts(child(node, "left"))):
                 return self._common_reason(parts(child(node, "right")))
             return self._variable_reason(node)
         if node.type in ("if_statement", "for_statement", "expression_switch_statement"):
@@ -157,15 +147,48 @@ class Arid:
         return f"a branch with only {reason}"
 
     def _has_effect(self, node: Node) -> bool:
-        called = (callee(self.source, call).rpartition(".")[2] for call in find(node, "call_expression"))
+        calls = (call for call in find(node, "call_expression") if not self._own_reason(call))
+        called = (callee(self.source, call).rpartition(".")[2] for call in calls)
         return any(name not in _HARMLESS for name in called) or any(find(node, "<-"))
 
-    def _variable_reason(self, declaration: Node) -> str | None:
-        """A variable, such as a start time, is arid if only arid calls read it."""
-        uses = [use for binding in self.scopes.bindings if binding.declaration == declaration for use in binding.uses]
-        if not uses or self._has_effect(declaration) or not all(map(self._enclosing_call_reason, uses)):
+    def _variable_reason(self, statement: Node) -> str | None:
+        """A variable, such as a start time or a logger with more fields, is arid if only arid calls read it."""
+        targets = [self._local_reads(target) for target in parts(child(statement, "left"))]
+        if not all(targets) or self._has_effect(statement):
             return None
-        return f"a value that only feeds {self._enclosing_call_reason(uses[0])}"
+        reads = [read for own in targets for read in own if not contains(statement, read)]
+        if not reads or not all(map(self._enclosing_call_reason, reads)):
+            return None
+        return f"a value that only feeds {self._enclosing_call_reason(reads[0])}"
+
+    def _local_reads(self, name: Node) -> list[Node]:
+        """Return the reads of a local variable. A named result has none that can be listed, as callers read it."""
+        binding = self.scopes.binding(name)
+        return binding.reads if binding and not binding.is_parameter else []
+
+    def _is_wording(self, node: Node) -> bool:
+        """Whether a node is help text, or a sentence in a variable or constant that is only raised or logged."""
+        if node.type == "keyed_element":
+            key, value = (unwrap(part) for part in (parts(node)[0], parts(node)[-1]))
+            return self.source.text(key) in _HELP and self._is_sentence(value)
+        owner = node.parent.parent if node.parent and node.parent.type == "expression_list" else None
+        if not owner or not self._is_sentence(node):
+            return False
+        targets = declared_names(owner) or parts(owner.child_by_field_name("left"))
+        if len(targets) != 1 or targets[0].type != "identifier":
+            return False
+        if self.scopes.binding(targets[0]):
+            reads = self._local_reads(targets[0])
+        else:
+            name = self.source.text(targets[0])
+            reads = [use for use in find(self.source.root, "identifier") if self.source.text(use) == name]
+            reads = [use for use in reads if use != targets[0]]
+        return bool(reads) and all(self.in_message(read) or self._enclosing_call_reason(read) for read in reads)
+
+    def _is_sentence(self, node: Node) -> bool:
+        # Wrapping an error and filling a template are behaviour.
+        text = self.source.text(node) if node.type in STRINGS else ""
+        return " " in text and "%w" not in text and "{{" not in text
 
     def _enclosing_call_reason(self, use: Node) -> str | None:
         for outer in ancestors(use):
@@ -179,78 +202,37 @@ class Arid:
         return self._own_reason(nodes[0]) if nodes and all(map(self._own_reason, nodes)) else None
 
     def _call_reason(self, call: Node) -> str | None:
-        name = callee(self.source, call)
-        owner, _, method = name.rpartition(".")
-        if names.matches(name, self.patterns):
+        name, function = callee(self.source, call), child(call, "function")
+        if names.matches(name, self.sources.arid_calls):
             return "a call that the configuration lists as arid"
-        if _is_logging(name):
+        if function.type != "selector_expression":
+            return None
+        method, receiver = self.source.field(function, "field"), child(function, "operand")
+        if self._is_logging(call, method, receiver):
             return "a logging call"
-        if _MEASURES.fullmatch(method) and (names.has_part(owner, _METERS) or "WithLabelValues" in owner):
+        if _MEASURES.fullmatch(method) and (".WithLabelValues." in name or self._comes_from(receiver, _METERS)):
             return "a metrics call"
-        if method in _SPAN_CALLS and names.has_part(owner, {"span"}):
+        if method in _SPAN_CALLS and self._comes_from(receiver, _TRACERS):
             return "a tracing call"
-        if name.startswith("fmt.Fprint") and arguments(call) and self.source.text(arguments(call)[0]) == "os.Stderr":
-            return "a logging call"
-        if method == "Grow" and call.parent and call.parent.type == "expression_statement":
-            return "a capacity hint"
-        return "a sleep" if name == "time.Sleep" else None
+        return "a sleep" if self._global_callee(call) == "time.Sleep" else None
 
-    def _is_capacity_hint(self, node: Node) -> bool:
-        call = node.parent.parent if node.parent and node.parent.type == "argument_list" else None
-        return call is not None and node in self.capacity_hints(call)
+    def _is_logging(self, call: Node, method: str, receiver: Node) -> bool:
+        given, name = arguments(call), callee(self.source, call)
+        if self._global_callee(call).startswith("fmt.Fprint"):
+            return bool(given) and self.source.text(given[0]) == "os.Stderr"
+        if re.search(r"\.(Fatal|Panic)", name):  # these end the program
+            return False
+        is_dropped = call.parent is not None and call.parent.type == "expression_statement"
+        if _ONLY_OF_LOGGERS.fullmatch(method) or (method in ("Debug", "Info", "Warn") and given and is_dropped):
+            return True
+        return bool(_ALSO_OF_LOGGERS.fullmatch(method)) and self._comes_from(receiver, _LOGGERS)
 
-    def capacity_hints(self, call: Node) -> list[Node]:
-        """Return the arguments of a `make` call that only reserve room."""
-        given = arguments(call)
-        if call.type != "call_expression" or not given or callee(self.source, call) != "make":
-            return []
-        return given[1:] if given[0].type == "map_type" else given[2:]
+    def _comes_from(self, receiver: Node, kinds: Collection[str]) -> bool:
+        """Whether a package, type, field or function that gives a value has one of these words at its end."""
+        paths = self.origin(receiver)
+        return any(word in kinds for path in paths for piece in path.split("/") for word in names.parts(piece)[-1:])
 
-
-def _is_logging(name: str) -> bool:
-    if names.has_part(name, {"fatal", "panic"}):  # these end the program
-        return False
-    owner, _, method = name.rpartition(".")
-    on_a_logger = any(_ends_in(piece, _LOGGERS) for piece in owner.split("."))
-    is_logger_method = _LEVELS.fullmatch(method) or _LOGGER_SETUP.fullmatch(method)
-    return bool(_LOGGING_ALONE.fullmatch(method) or (on_a_logger and is_logger_method))
-
-
-def _ends_in(name: str, endings: Collection[str]) -> bool:
-    pieces = names.parts(name)
-    return bool(pieces) and pieces[-1] in endings
-
-
-def _is_wording(source: Source, node: Node) -> bool:
-    """Whether a node is a sentence for people, going by the name of the call, field or variable that takes it."""
-    if node.type not in STRINGS or not _PROSE.search(source.text(node)):
-        return False
-    if re.search(r"%w|\{\{", source.text(node)):  # wrapping an error and filling a template are behaviour
-        return False
-    for outer in ancestors(node):
-        if outer.type == "call_expression":
-            name, given = callee(source, outer), arguments(outer)
-            if name != "fmt.Sprintf":
-                defines_a_flag = names.has_part(name.rpartition(".")[0], _FLAG_SETS) and len(given) > 2
-                is_help_of_a_flag = defines_a_flag and given[-1].start_byte <= node.start_byte
-                return bool(_SAYS.fullmatch(name)) or is_help_of_a_flag
-        elif outer.type in ("keyed_element", "const_spec", "var_spec", "assignment_statement", "short_var_declaration"):
-            return _ends_in(source.text(parts(outer)[0]), _TEXTS)
-        elif outer.type not in ("argument_list", "expression_list", "literal_element") and operator(outer) != "+":
-            break
-    return False
-
-
-def is_typo(old: str, new: str) -> bool:
-    """Whether two sentences differ only in how words are spelt. A new ending or an inner capital is no typo."""
-    before, after = (re.split(r"([^\W\d_]{4,})", sentence) for sentence in (old, new))
-    if not _PROSE.search(new) or _QUERY.search(new) or before[::2] != after[::2]:
-        return False
-    return all(
-        SequenceMatcher(None, one, other).ratio() >= 0.8
-        and one not in other
-        and other not in one
-        and (one[1:] + other[1:]).islower()
-        for one, other in zip(before[1::2], after[1::2], strict=True)
-        if one != other
-    )
+    def _global_callee(self, call: Node) -> str:
+        """Return the dotted name of what is called, or "" if it starts with a local variable."""
+        first = next(find(call, "identifier"), None)
+        return "" if first and self.scopes.binding(first) else callee(self.source, call)

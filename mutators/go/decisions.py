@@ -125,7 +125,7 @@ def _only_leaves(body: Node, arid: Arid) -> bool:
         return False
     if last.type == "expression_statement":
         call = unwrap(parts(last)[0])
-        return callee(source, call) in ("panic", "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln")
+        return arid.is_message(call) or callee(source, call) == "os.Exit"
     is_jump = last.type in ("return_statement", "break_statement", "continue_statement")
     return is_jump and all(source.text(value) in ("nil", '""') for value in values)
 

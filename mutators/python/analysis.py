@@ -11,7 +11,7 @@ import libcst as cst
 from mutators.keys import Keys
 from mutators.model import Analysis, Edits, Lines, Mutant, Site, Sources
 from mutators.prose import code, listing
-from mutators.python.arid import Arid
+from mutators.python.arid.policy import Arid
 from mutators.python.diff.additions import additions, body_span, was_in_use
 from mutators.python.diff.differences import Diff, Versions
 from mutators.python.diff.moves import Moves
@@ -75,7 +75,7 @@ def _analyse(sources: Sources, loaded: LoadedFiles) -> Analysis:
     diff = _diff(pairs, sources)
     signature_needs = add_signature_sites(diff, list(_parsed_tests(sources)) if diff.signatures else [])
     diff.differences.sort(key=lambda difference: (difference.head.path, difference.new_span))
-    arid, keys = Arid(sources.arid_calls), Keys()
+    arid, keys = Arid(sources), Keys()
     sites = make_sites(diff.differences, signature_needs, sources, arid, keys)
     by_key = {site.key: difference for site, difference in zip(sites, diff.differences, strict=True)}
     caveats = list(loaded.caveats)

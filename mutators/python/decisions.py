@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 import libcst as cst
 
 from mutators.model import Decision
 from mutators.prose import code
-from mutators.python.arid import Arid
+from mutators.python.arid.policy import Arid
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import FileVersion, blocks_of
 from mutators.python.syntax.nodes import BLOCKS, JUMPS, Node, fingerprint, members, operands, statements
@@ -82,7 +83,9 @@ def is_condition(source: Source, expression: Node) -> bool:
     """Whether only the truth of an expression is used, and not its value."""
     whole = _whole_condition(source, expression)
     owner = source.parent(whole)
-    return _is_negation(whole) or whole in (getattr(owner, "test", None), getattr(owner, "guard", None))
+    if any(map(_is_negation, takewhile(lambda outer: outer is not owner, source.ancestors(expression)))):
+        return True
+    return whole in (getattr(owner, "test", None), getattr(owner, "guard", None))
 
 
 class OldLogic:
@@ -107,7 +110,7 @@ def decision(file: FileVersion, side: Side, arid: Arid) -> Decision | None:
         return None
     splice = _tripwire(source, side, _EXIT.format(free[0]))
     edit = source.edit(file.path, splice.start, splice.end, splice.text)
-    return Decision((edit,), side.untaken, side.body is not None and _only_leaves(source, side.body, arid))
+    return Decision((edit,), side.untaken, side.body is not None and _only_leaves(file, side.body, arid))
 
 
 def _tripwire(source: Source, side: Side, leave: str) -> Splice:
@@ -137,12 +140,12 @@ def _gives_the_value(source: Source, node: Node) -> bool:
     return node is chain_of(source, parent).right
 
 
-def _only_leaves(source: Source, body: Node, arid: Arid) -> bool:
+def _only_leaves(file: FileVersion, body: Node, arid: Arid) -> bool:
     """Whether a branch only raises, jumps or returns nothing. To return an answer such as `False` is more."""
-    acts = [statement for statement in statements(body) if not arid.itself(source, statement)]
+    acts = [statement for statement in statements(body) if not arid.itself(file, statement)]
     if len(acts) != 1 or type(acts[0]) not in JUMPS:
         return False
-    return type(acts[0]) is not cst.Return or acts[0].value is None or source.code(acts[0].value) in _NOTHING
+    return type(acts[0]) is not cst.Return or acts[0].value is None or file.source.code(acts[0].value) in _NOTHING
 
 
 def _is_negation(node: Node | None) -> bool:

@@ -12,9 +12,18 @@ from mutators.go.arid import Arid
 from mutators.go.decisions import OldLogic, decision
 from mutators.go.diff.differences import Difference, text_of
 from mutators.go.diff.gains import Lookup, added_side, adds_branch, adds_own_call, old_logic
-from mutators.go.routine import ZERO, locking
 from mutators.go.syntax.declarations import Declaration, types
-from mutators.go.syntax.nodes import CASES, FUNCTIONS, enclosing, header_lines, reach, statement_of
+from mutators.go.syntax.nodes import (
+    CASES,
+    FUNCTIONS,
+    ZERO,
+    child,
+    enclosing,
+    header_lines,
+    locking,
+    reach,
+    statement_of,
+)
 from mutators.go.syntax.source import Source, parts, statements
 from mutators.keys import Keys
 from mutators.model import Decision, Lines, Site, Sources
@@ -55,7 +64,7 @@ def describe(
                 keys[other] for other in dict.fromkeys((*needed[difference], *locked_with.get(difference, ())))
             ),
             arid=reason,
-            raises="error" if _is_added_guard(difference) else None,
+            raises="error" if _is_added_guard(difference, sources) else None,
             decision=added,
             adds_branch=added is not None or adds_branch(difference),
             adds_own_call=adds_own_call(difference, declared, sources),
@@ -68,7 +77,7 @@ def _added_decision(difference: Difference, old: OldLogic, sources: Sources) -> 
     side = added_side(difference)
     if not side or not difference.after or old.has(difference.source, side):
         return None
-    return decision(side, Arid(difference.after, sources.arid_calls))
+    return decision(side, Arid(difference.after, sources))
 
 
 def _critical_sections(differences: Iterable[Difference]) -> dict[Difference, list[Difference]]:
@@ -87,19 +96,20 @@ def _critical_sections(differences: Iterable[Difference]) -> dict[Difference, li
     return partners
 
 
-def _is_added_guard(difference: Difference) -> bool:
+def _is_added_guard(difference: Difference, sources: Sources) -> bool:
     """Whether it adds a branch that ends by returning an error."""
     if difference.old or not difference.after:
         return False
+    arid = Arid(difference.after, sources)
     for node in difference.new:
         branch = node if node.type in CASES else node.child_by_field_name("consequence")
-        if branch and any(_returns_error(difference.after, node, last) for last in statements(branch)[-1:]):
+        if branch and any(_returns_error(arid, node, last) for last in statements(branch)[-1:]):
             return True
     return False
 
 
-def _returns_error(declaration: Declaration, guard: Node, statement: Node) -> bool:
-    source, function = declaration.source, enclosing(statement, *FUNCTIONS)
+def _returns_error(arid: Arid, guard: Node, statement: Node) -> bool:
+    source, function = arid.source, enclosing(statement, *FUNCTIONS)
     if statement.type != "return_statement" or not parts(statement):
         return False
     if not function or types(source, function, "result")[-1:] != ("error",):
@@ -110,9 +120,10 @@ def _returns_error(declaration: Declaration, guard: Node, statement: Node) -> bo
     if error.type == "call_expression":
         # `return retry(x)` may well succeed.
         gives_up = bool(others) and all(ZERO.fullmatch(source.text(other)) for other in others)
-        is_named_so = names.has_part(source.field(error, "function"), {"err", "error", "errors"})
-        return gives_up or is_named_so or Arid(declaration, ()).is_message(error)
-    if declaration.scopes.binding(error):
+        origin = ".".join(arid.origin(child(error, "function")))
+        is_named_so = names.has_part(origin, {"err", "error", "errors"})
+        return gives_up or is_named_so or arid.is_message(error)
+    if arid.scopes.binding(error):
         return f"{source.text(error)} != nil" in source.field(guard, "condition")
     return error.type != "nil"
 

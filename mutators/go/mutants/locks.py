@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from mutators.go.mutants.mutation import Mutation
-from mutators.go.routine import locking
-from mutators.go.syntax.nodes import FUNCTIONS, enclosing
+from mutators.go.syntax.nodes import FUNCTIONS, enclosing, locking
 from mutators.go.syntax.source import Source, find
 from mutators.prose import code
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from mutators.go.mutants.mutation import Mutation
-from mutators.go.syntax.nodes import child, operator, unwrap
+from mutators.go.syntax.declarations import types
+from mutators.go.syntax.nodes import FUNCTIONS, any_contains, arguments, child, enclosing, operator, unwrap
 from mutators.go.syntax.source import Source, ancestors, decode, parts
 from mutators.model import MutantForm
 from mutators.prose import code
@@ -42,7 +43,12 @@ def _can_swap(source: Source, node: Node) -> bool:
     if sign in ("==", "!="):
         return not _is_condition(node)
     right = source.field(node, "right")
-    if right == "0" or (right == "1" and sign in ("*", "/")) or _is_constant_context(node):
+    if (
+        right == "0"
+        or (right == "1" and sign in ("*", "/"))
+        or _is_constant_context(node)
+        or _is_capacity(source, node)
+    ):
         return False
     return sign not in ("+", "+=") or any(_is_number(source, child(node, side)) for side in ("left", "right"))
 
@@ -58,6 +64,13 @@ def _is_constant_context(node: Node) -> bool:
     leaves = (unwrap(child(node, side)).type for side in ("left", "right"))
     inside = any(outer.type in ("array_type", "const_spec") for outer in ancestors(node))
     return inside or all(leaf.endswith("_literal") for leaf in leaves)
+
+
+def _is_capacity(source: Source, node: Node) -> bool:
+    """Whether it is in the room that `make` reserves, where another value changes nothing or panics."""
+    call = enclosing(node, "call_expression")
+    given = arguments(call) if call and source.field(call, "function") == "make" else []
+    return bool(given) and any_contains(given[1:] if given[0].type == "map_type" else given[2:], node)
 
 
 def _is_number(source: Source, node: Node) -> bool:
@@ -80,6 +93,6 @@ def _is_worth_flipping(source: Source, literal: Node) -> bool:
     owner = values.parent or values
     if owner.type == "return_statement":
         # Beside an error, no caller looks at the other results.
-        last = parts(values)[-1]
-        return last.type in ("nil", "true", "false") or "err" not in source.text(last).lower()
+        function = enclosing(literal, *FUNCTIONS)
+        return parts(values)[-1].type == "nil" or not function or types(source, function, "result")[-1:] != ("error",)
     return owner.type == "short_var_declaration" or values.type == "argument_list"

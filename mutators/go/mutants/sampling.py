@@ -13,9 +13,8 @@ from mutators.go.mutants.mutation import Mutation
 from mutators.go.mutants.selection import as_mutant, mutations
 from mutators.go.mutants.values import emptied_body, returned_values, wrong_results, wrong_stores
 from mutators.go.mutants.written_types import Packages, Types
-from mutators.go.routine import ZERO
 from mutators.go.syntax.declarations import Declaration, declarations
-from mutators.go.syntax.nodes import FUNCTIONS, enclosing, header_lines, reach
+from mutators.go.syntax.nodes import FUNCTIONS, ZERO, enclosing, header_lines, reach
 from mutators.go.syntax.source import Source, find, statements, walk
 from mutators.keys import Keys
 from mutators.model import Lines, Mutant, Sources
@@ -85,7 +84,7 @@ def _by_nearness(functions: Iterable[_Function], sources: Sources) -> list[list[
 def _mutations(function: _Function, packages: Packages, sources: Sources) -> Iterator[Mutation]:
     """Yield a function's mutations, the most telling first, and work each out only when it is asked for."""
     declaration, source = function.declaration, function.declaration.source
-    types, arid = Types(declaration, packages), Arid(declaration, sources.arid_calls)
+    types, arid = Types(declaration, packages), Arid(declaration, sources)
     body = function.node.child_by_field_name("body")
     if not body or all(map(arid.why, statements(body))):
         return

@@ -1,6 +1,6 @@
 """Choosing the mutations that fall in added or changed code."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tree_sitter import Node
@@ -16,10 +16,9 @@ from mutators.go.mutants.mutation import Mutation
 from mutators.go.mutants.operators import operators
 from mutators.go.mutants.terms import Terms
 from mutators.go.mutants.written_types import Packages, Types
-from mutators.go.routine import is_routine
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import Shape, any_contains, reach, shape, statement_of
-from mutators.go.syntax.platforms import is_built_elsewhere
+from mutators.go.syntax.platforms import is_built_elsewhere, value_here
 from mutators.go.syntax.source import Source, ancestors, walk
 from mutators.keys import Keys
 from mutators.model import Decision, Mutant, Sources
@@ -39,7 +38,6 @@ class _Region:
 def mutants(
     pairing: Pairing,
     differences: Sequence[Difference],
-    respelt: Collection[Difference],
     reverted_alone: Sequence[Difference],
     sources: Sources,
 ) -> tuple[Mutant, ...]:
@@ -50,9 +48,9 @@ def mutants(
     replaced = {difference.new: text_of(difference.base, difference.old) for difference in reverted_alone}
     keys, packages, found = Keys(), Packages(sources), []
     old = old_logic(differences)
-    for region in _regions(pairing, differences, respelt):
+    for region in _regions(pairing, differences):
         declaration = region.declaration
-        arid, known = Arid(declaration, sources.arid_calls), old.get(declaration)
+        arid, known = Arid(declaration, sources), old.get(declaration)
         nodes = (node for root in region.nodes for node in walk(root))
         for mutation in mutations(nodes, Types(declaration, packages), sources):
             is_reverted = mutation.node in removed_by_a_revert or replaced.get((mutation.node,)) == mutation.new_text
@@ -82,13 +80,13 @@ def as_mutant(mutation: Mutation, declaration: Declaration, key: str, decision: 
     )
 
 
-def _regions(pairing: Pairing, differences: Sequence[Difference], respelt: Collection[Difference]) -> list[_Region]:
+def _regions(pairing: Pairing, differences: Sequence[Difference]) -> list[_Region]:
     gone = [_shapes(difference.base, difference.old) for difference in differences]
     gone += [_shapes(deleted.source, [deleted.node]) for deleted in pairing.deleted]
     moved = frozenset(tokens for shapes in gone for tokens in shapes if len(tokens) >= _DISTINCTIVE)
     regions = [_Region(added, (added.node,), moved) for added in pairing.added]
     for difference in differences:
-        if difference.after and difference.new and difference not in respelt:
+        if difference.after and difference.new:
             regions.append(_Region(difference.after, difference.new, moved | _shapes(difference.base, difference.old)))
     regions = [region for region in regions if not is_built_elsewhere(region.declaration.source)]
     return sorted(regions, key=lambda region: (region.declaration.source.path, region.nodes[0].start_byte))
@@ -103,20 +101,23 @@ def _shapes(source: Source, nodes: Iterable[Node]) -> frozenset[Shape]:
 def mutations(nodes: Iterable[Node], types: Types, sources: Sources) -> Iterator[Mutation]:
     """Yield the terms and operators of these nodes of one declaration, as far as they are worth a test."""
     declaration = types.declaration
-    arid = Arid(declaration, sources.arid_calls)
+    arid = Arid(declaration, sources)
     terms = Terms(declaration, arid)
     for node in nodes:
         if not node.is_named or node.type == "comment" or node.has_error:
             continue
         for mutation in (*terms.of(node), *dropped_call(types, node), *operators(declaration.source, node)):
-            if _is_worth_mutating(arid, mutation.node):
+            if _is_worth_mutating(arid, mutation):
                 yield mutation
         if sources.detects_races:
             yield from removed_lock(declaration.source, node)
 
 
-def _is_worth_mutating(arid: Arid, node: Node) -> bool:
-    return bool(statement_of(node)) and not (arid.why(node) or arid.in_message(node) or is_routine(arid, node))
+def _is_worth_mutating(arid: Arid, mutation: Mutation) -> bool:
+    node, side = mutation.node, mutation.side
+    if side and value_here(arid.source, side.node) is (not side.value):
+        return False  # only another platform takes that side
+    return bool(statement_of(node)) and not (arid.why(node) or arid.in_message(node))
 
 
 def _is_carried_over(region: _Region, node: Node) -> bool:

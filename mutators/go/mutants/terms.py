@@ -9,23 +9,17 @@ from mutators.go.arid import Arid
 from mutators.go.decisions import Side, deciding, entered
 from mutators.go.mutants.keeping import names_to_keep, uses_header_variable
 from mutators.go.mutants.mutation import Mutation
-from mutators.go.routine import (
-    ZERO,
-    is_boundary_incidental,
-    is_idle_guard,
-    is_tie_harmless,
-    only_ends_a_search,
-    only_keeps_zero,
-)
 from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import (
     CASES,
+    ZERO,
     cases,
     child,
     enclosing,
     end_with_comma,
     is_field_name,
     is_last,
+    locking,
     must_terminate,
     opening,
     operator,
@@ -61,12 +55,12 @@ class Terms:
         parent = node.parent
         if parent is None:
             return
-        if node.type == "if_statement" and not is_idle_guard(self.source, node):
+        if node.type == "if_statement":
             yield from self._branches(node)
         elif node.type in CASES:
             yield from self._case(node, parent)
             yield from self._case_values(node)
-        elif node.type in _REMOVABLE and parent.type == "statement_list" and not only_ends_a_search(self.source, node):
+        elif node.type in _REMOVABLE and parent.type == "statement_list":
             yield from self._statement(node, parent)
         elif node.type == "keyed_element":
             yield from self._field(node)
@@ -98,7 +92,7 @@ class Terms:
             # The condition is still evaluated: it may have an effect of its own.
             edit = self.source.replace(condition, f"({text}) && false")
             yield self._removal("branch", node, f"the branch {code(f'if {text}')}", edit)
-        if not otherwise or otherwise.type != "block" or only_keeps_zero(self.declaration, otherwise):
+        if not otherwise or otherwise.type != "block":
             return
         if self._non_arid_statements(otherwise) and not must_terminate(node):
             edit = self.source.replace(otherwise, f"if false {self.source.text(otherwise)}")
@@ -177,6 +171,8 @@ class Terms:
             return
         if re.fullmatch(r"_(, _)* = [^(<]*", text):
             return  # it only marks a variable as used
+        if any(locking(self.source, outer) for outer in (node, enclosing(node, "defer_statement"))):
+            return  # half of a lock only hangs or crashes
         form: MutantForm = "jump" if node.type in _JUMPS else "statement"
         edit = self.source.replace(node, f"if false {{ {text} }}")
         yield self._removal(form, node, f"the statement {code(text)}", edit)
@@ -202,8 +198,6 @@ class Terms:
         yield self._removal("entry", node, f"the {'field' if is_field else 'entry'} {code(text)}", *edits)
 
     def _boundary(self, node: Node) -> Iterator[Mutation]:
-        if is_tie_harmless(self.source, node) or is_boundary_incidental(self.declaration, node):
-            return
         left, right = self.source.field(node, "left"), self.source.field(node, "right")
         moved = _BOUNDARIES[operator(node)]
         new = f"{left} {moved} {right}"

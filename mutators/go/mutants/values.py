@@ -9,8 +9,7 @@ from mutators.go.instrument import add_import
 from mutators.go.mutants.keeping import helper_name
 from mutators.go.mutants.mutation import Mutation
 from mutators.go.mutants.written_types import Kind, Types, Written, result_names, results
-from mutators.go.routine import ZERO
-from mutators.go.syntax.nodes import FUNCTIONS, STRINGS, child, enclosing, is_field_name, operator, unwrap
+from mutators.go.syntax.nodes import FUNCTIONS, STRINGS, ZERO, child, enclosing, is_field_name, operator, unwrap
 from mutators.go.syntax.source import parts
 from mutators.model import Edit
 from mutators.prose import code

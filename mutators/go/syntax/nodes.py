@@ -1,5 +1,6 @@
 """Facts about Go syntax that need neither names nor types."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
@@ -13,6 +14,7 @@ CASES = ("expression_case", "type_case", "communication_case", "default_case")
 COMPOUND = ("if_statement", "for_statement", *SWITCHES)
 STRINGS = ("interpreted_string_literal", "raw_string_literal")
 NAMES = ("identifier", "type_identifier", "field_identifier", "package_identifier")
+ZERO = re.compile(r'nil|false|0(\.0*)?|""|``|[\w.]+\{\}')  # how a zero value is written
 
 _TERMINATING = ("return_statement", "goto_statement", "fallthrough_statement")
 
@@ -110,6 +112,17 @@ def callee(source: Source, call: Node) -> str:
             names.append(source.field(node, "field"))
         node = child(node, "function" if node.type == "call_expression" else "operand")
     return ".".join([source.text(node) if node.type == "identifier" else "", *reversed(names)])
+
+
+def locking(source: Source, statement: Node | None) -> tuple[str, str] | None:
+    """Return the mutex and the method, if all that a statement does is to lock or unlock one."""
+    if not statement or statement.type not in ("expression_statement", "defer_statement"):
+        return None
+    called = {callee(source, call) for call in find(statement, "call_expression")} - {""}
+    if not called or not all(name.endswith((".Lock", ".Unlock", ".RLock", ".RUnlock")) for name in called):
+        return None
+    mutex, _, method = min(called).rpartition(".")
+    return mutex, method
 
 
 def contains(outer: Node, inner: Node) -> bool:

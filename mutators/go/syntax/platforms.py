@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from mutators.go.syntax.declarations import declarations
 from mutators.go.syntax.nodes import child, operator, unwrap
 from mutators.go.syntax.source import Source, find, parts
 
@@ -36,7 +37,7 @@ def is_built_elsewhere(source: Source) -> bool:
     # With its tags replaced by truth values, a constraint is a Go expression.
     condition = re.sub(r"[\w.]+", _value_of_tag, source.text(line).removeprefix("//go:build"))
     parsed = Source("", f"var _ = {condition}\n".encode())
-    return any(_evaluate(parsed, parts(values)[0]) is False for values in find(parsed.root, "expression_list"))
+    return any(value_here(parsed, parts(values)[0]) is False for values in find(parsed.root, "expression_list"))
 
 
 def constraint(source: Source) -> Node | None:
@@ -48,10 +49,23 @@ def constraint(source: Source) -> Node | None:
 def is_platform_guard(source: Source, node: Node) -> bool:
     """Whether a node compares the platform with a name, or is a branch that this platform never takes."""
     if node.type == "if_statement":
-        return not node.child_by_field_name("alternative") and _evaluate(source, child(node, "condition")) is False
+        return not node.child_by_field_name("alternative") and value_here(source, child(node, "condition")) is False
     if node.type == "expression_case" and node.parent and source.field(node.parent, "value") in _PLATFORM:
         return all(source.text(value).strip('"') in _ELSEWHERE for value in parts(child(node, "value")))
+    if node.type == "identifier":
+        return bool(node.parent and operator(node.parent) in ("!", "&&", "||") and _named_question(source, node))
     return node.type == "binary_expression" and source.field(node, "left") in _PLATFORM
+
+
+def _named_question(source: Source, name: Node) -> Node | None:
+    """Return the value of a constant or variable of the file such as `onWindows = runtime.GOOS == "windows"`."""
+    if name.type != "identifier" or b"runtime.GO" not in source.data:
+        return None
+    for declaration in declarations(source):
+        values = parts(declaration.node.child_by_field_name("value"))
+        if declaration.names == (source.text(name),) and values and source.field(values[0], "left") in _PLATFORM:
+            return values[0]
+    return None
 
 
 def _value_of_tag(found: re.Match[str]) -> str:
@@ -60,16 +74,17 @@ def _value_of_tag(found: re.Match[str]) -> str:
     return "true" if found[0] in (*_HERE, "unix") or found[0].startswith("go1.") else "unknown"
 
 
-def _evaluate(source: Source, condition: Node) -> bool | None:
+def value_here(source: Source, condition: Node) -> bool | None:
     """Return a condition's value on this platform, or None where it depends on more than the platform."""
     condition = unwrap(condition)
+    condition = _named_question(source, condition) or condition
     sign = operator(condition)
     if sign in ("==", "!=") and source.field(condition, "left") in _PLATFORM:
         name = source.field(condition, "right").strip('"')
         return (name in _HERE) == (sign == "==") if name in _HERE | _ELSEWHERE else None
     if sign not in ("!", "&&", "||"):
         return {"true": True, "false": False}.get(condition.type)
-    values = [_evaluate(source, operand) for operand in parts(condition)]
+    values = [value_here(source, operand) for operand in parts(condition)]
     if sign == "!":
         return None if values[0] is None else not values[0]
     decisive = sign == "||"  # one true operand decides `||`, and one false operand `&&`

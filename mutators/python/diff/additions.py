@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import libcst as cst
 
 from mutators.model import Addition, Sources
-from mutators.python.arid import Arid
+from mutators.python.arid.policy import Arid
 from mutators.python.diff.differences import DeletedDefinition, Diff, Difference
 from mutators.python.diff.moves import NamedDefinition
 from mutators.python.syntax.files import (
@@ -49,6 +49,7 @@ def additions(sources: Sources, diff: Diff, heads: Sequence[FileVersion]) -> lis
             uses[name].append(_Mention(file, position))
     implicit = {definition for definition in new if _is_implicit(definition) or definition in in_unchanged}
     reached = _reached_without_sites(new, uses, implicit, diff.differences)
+    arid = Arid(sources)
 
     def addition(definition: NamedDefinition) -> Addition:
         file, node = definition.file, definition.node
@@ -61,7 +62,7 @@ def additions(sources: Sources, diff: Diff, heads: Sequence[FileVersion]) -> lis
             used_by_production=definition in implicit or is_named_outside,
             used_by_tests=definition in in_tests,
             used_without_sites=definition in reached,
-            trivial=_is_trivial(definition, Arid(sources.arid_calls)),
+            trivial=_is_trivial(definition, arid),
         )
 
     return [addition(definition) for definition in new]
@@ -79,7 +80,7 @@ def _is_trivial(definition: NamedDefinition, arid: Arid) -> bool:
     if type(function) is not cst.FunctionDef:
         return False
     body = statements(function.body)
-    if is_stub(function) or all(arid.within(source, statement) for statement in body):
+    if is_stub(function) or all(arid.within(definition.file, statement) for statement in body):
         return True
     if len(body) > 1 or not isinstance(body[0], cst.Return | cst.Expr):
         return False

@@ -6,7 +6,7 @@ import libcst as cst
 
 from mutators.keys import Keys
 from mutators.model import Lines, Site, Sources
-from mutators.python.arid import Arid
+from mutators.python.arid.policy import Arid
 from mutators.python.decisions import decision
 from mutators.python.diff.arid_sites import why_arid
 from mutators.python.diff.differences import Difference

@@ -1,12 +1,13 @@
 """The differences between two blocks, and between two compound statements."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import libcst as cst
 
 from mutators.align import align, resemblance
 from mutators.forks import stretches
-from mutators.python.arid import is_logging
+from mutators.python.arid.calls import why_arid_call
 from mutators.python.diff.clauses import compare_clauses, compare_decorators
 from mutators.python.diff.differences import ChangedSignature, RowGroup, Versions, group_rows
 from mutators.python.diff.expressions import compare_expressions, wraps
@@ -45,7 +46,7 @@ def compare_blocks(versions: Versions, old: Node, new: Node) -> None:
     pairs: list[tuple[Node, Node]] = []
     if not in_function:
         pairs, olds, news = pair_definitions(versions, old, new, olds, news)
-    groups = _line_up(olds, news)
+    groups = _line_up(versions, olds, news)
     pairs += [(before[0], after[0]) for before, after, is_pair in groups if is_pair]
     gaps = [(before, after) for before, after, is_pair in groups if not is_pair]
     if type(new) is cst.SimpleStatementSuite and gaps and type(versions.head.source.parent(new)) is not cst.ClassDef:
@@ -60,13 +61,13 @@ def compare_blocks(versions: Versions, old: Node, new: Node) -> None:
     compare_imports(versions, old, new)
 
 
-def _line_up(olds: list[Node], news: list[Node]) -> list[RowGroup]:
+def _line_up(versions: Versions, olds: list[Node], news: list[Node]) -> list[RowGroup]:
     groups = []
     for old, new, is_swapped in stretches(forks_in(olds, news), forks_in(news, olds)):
         if is_swapped:
             groups.append(RowGroup(olds[old], news[new], is_pair=False))
         else:
-            groups += group_rows(align(olds[old], news[new], fingerprint, _similarity))
+            groups += group_rows(align(olds[old], news[new], fingerprint, partial(_similarity, versions)))
     return groups
 
 
@@ -121,8 +122,8 @@ def _subject(node: Node) -> object:
     return defined_name(node) or node
 
 
-def _similarity(old: Node, new: Node) -> float:
-    if _kind(old) != _kind(new) or is_logging(old) != is_logging(new):
+def _similarity(versions: Versions, old: Node, new: Node) -> float:
+    if _kind(old) != _kind(new) or bool(why_arid_call(versions.base, old)) != bool(why_arid_call(versions.head, new)):
         return 0
     score = resemblance(tokens(old), tokens(new))
     if _subject(old) == _subject(new):
@@ -144,7 +145,7 @@ def _record_unpaired(
     for statement in news:
         versions.head.source.place(statement)
     parts: list[tuple[list[Node], list[Node]]]
-    if all(map(is_logging, olds)) or all(map(is_logging, news)):
+    if all(why_arid_call(versions.base, old) for old in olds) or all(why_arid_call(versions.head, new) for new in news):
         # Equal insertions at one place would count as one.
         repeats = len(set(map(fingerprint, olds))) < len(olds)
         parts = [(olds, [])] if repeats else [([statement], []) for statement in olds]

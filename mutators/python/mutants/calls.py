@@ -11,7 +11,6 @@ from mutators.python.syntax import splices
 from mutators.python.syntax.files import FileVersion
 from mutators.python.syntax.nodes import Node, children, dotted, fingerprint, holds, last_name
 from mutators.python.syntax.queries import is_literal, positional_arguments, reference
-from mutators.python.syntax.scopes import enclosing
 from mutators.python.syntax.source import Source
 
 _CONTAINERS = ("dict", "list", "set", "tuple", "frozenset", "bytearray")
@@ -99,18 +98,10 @@ def _may_be_a_copy(source: Source, container: Node, value: Node) -> bool:
     user = source.parent(container)
     if type(value) is cst.Call:
         return last_name(value) in _VIEWS and type(user) in (cst.For, cst.CompFor)
-    only_saves_work = type(user) is cst.ComparisonTarget and type(user.operator) in (cst.In, cst.NotIn)
-    if only_saves_work or _needs_the_type(source, container) or _is_packed(source, value):
+    if _needs_the_type(source, container):
         return False
     return type(value) in (cst.Name, cst.Attribute, cst.Subscript, cst.BooleanOperation)
 
 
 def _needs_the_type(source: Source, container: Node) -> bool:
     return type(source.parent(container)) in (cst.BinaryOperation, cst.Attribute, cst.Subscript)
-
-
-def _is_packed(source: Source, value: Node) -> bool:
-    """Whether the value is `*args` or `**kwargs`, which no caller holds."""
-    function = enclosing(source, value, cst.FunctionDef)
-    packed = (function.params.star_arg, function.params.star_kwarg) if function else ()
-    return any(type(parameter) is cst.Param and parameter.name.value == reference(value) for parameter in packed)

@@ -15,7 +15,8 @@ from mutators.python.syntax.splices import Splice
 
 Operator = Callable[[Any], Iterable[Node]]
 # Terms do the work of the first three. A change of case that survives where "XX" does not is an equivalent one.
-LEFT_OUT = ("match", "if_expression", "argument.keyword", "string.lower", "string.upper")
+# `None` for an assigned value crashes its first reader, or repeats the removal of the statement.
+LEFT_OUT = ("match", "if_expression", "argument.keyword", "string.lower", "string.upper", "assignment")
 _ARITHMETIC = (
     *(cst.Add, cst.Subtract, cst.Multiply, cst.Divide),
     *(cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.DivideAssign),
@@ -95,8 +96,6 @@ def _action(source: Source, old: Node, new: Node | None, splice: Splice) -> str:
         return f"the argument {quote(source.code(old))} removed"
     if dotted(new) == "None" and type(parent) is cst.Arg:
         return f"the argument {quote(source.code(old))} of {quote(last_name(source.parent(parent)))} replaced by `None`"
-    if dotted(new) == "None" and isinstance(parent, cst.Assign | cst.AnnAssign):
-        return f"{quote(source.code(children(parent)[0]).rstrip('= '))} set to `None`"
     shown = old
     # An operator, a method's name or a lone literal says little without what is around it.
     while not isinstance(shown, cst.BaseSmallStatement) and _needs_context(source, shown):

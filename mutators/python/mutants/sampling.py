@@ -10,12 +10,18 @@ import libcst as cst
 from mutators.keys import Keys
 from mutators.model import Lines, Mutant, MutantForm, Sources
 from mutators.prose import code, listing
-from mutators.python.arid import Arid
+from mutators.python.arid.policy import Arid
 from mutators.python.diff.reach import reach_of
 from mutators.python.mutants import values
 from mutators.python.mutants.excerpts import parse_excerpt
 from mutators.python.mutants.mutation import Mutation, on_one_line
-from mutators.python.mutants.selection import MOST_ENTRIES, as_mutant, worthwhile_operators, worthwhile_terms
+from mutators.python.mutants.selection import (
+    MOST_ENTRIES,
+    as_mutant,
+    can_be_mutated,
+    worthwhile_operators,
+    worthwhile_terms,
+)
 from mutators.python.mutants.worth import is_barren
 from mutators.python.syntax.files import FileVersion, module_name
 from mutators.python.syntax.nodes import Node, children, returns_nothing, statements, walk
@@ -36,7 +42,7 @@ def sample(sources: Sources, ran: Mapping[str, Collection[int]]) -> tuple[Mutant
     paths = [path for path in ran if path.endswith(".py") and ran[path] and not sources.is_test(path)]
     paths.sort(key=lambda path: (path not in changed, path))
     sources.head.load(paths)
-    known, arid, keys = set(sources.head.paths()), Arid(sources.arid_calls), Keys()
+    known, arid, keys = set(sources.head.paths()), Arid(sources), Keys()
     samplers: list[_Sampler] = []
     for path in paths:
         lines = frozenset(ran[path])
@@ -93,7 +99,7 @@ class _Sampler:
     def mutants(self) -> Iterator[Mutant]:
         made = set()
         with suppress(UnreadableError, RecursionError):
-            if is_barren(self.source, self.function) or self.arid.within(self.source, self.function.body):
+            if is_barren(self.source, self.function) or self.arid.within(self.file, self.function.body):
                 return
             for mutant in self._candidates():
                 if mutant.edits not in made:
@@ -113,7 +119,7 @@ class _Sampler:
         stack: list[Node] = [self.function.body]
         while stack:
             node = stack.pop()
-            if type(node) is cst.FunctionDef or is_barren(self.source, node) or self.arid.itself(self.source, node):
+            if type(node) is cst.FunctionDef or not can_be_mutated(self.file, self.arid, node):
                 continue
             yield node
             is_table = type(node) in (cst.List, cst.Tuple, cst.Set, cst.Dict)
@@ -128,7 +134,7 @@ class _Sampler:
         self.source.place_header(self.function)
         for statement in body:
             self.source.place(statement)
-            if not returns_nothing(statement) and not self.arid.within(self.source, statement):
+            if not returns_nothing(statement) and not self.arid.within(self.file, statement):
                 span = Span(self.source.span(body[0]).start, self.source.span(body[-1]).end)
                 action = f"the body of {code(self.name)} emptied"
                 yield self._mutant("body", action, span, [values.emptied(self.source, self.function)], "return")
@@ -140,7 +146,7 @@ class _Sampler:
         if has_result and not any(map(self._has_run, returns)):
             yield from self._wrong_end()
         outputs = [output for node in nodes for output in values.outputs(node, has_result)]
-        outputs = [output for output in outputs if not self.arid.itself(self.source, output.value)]
+        outputs = [output for output in outputs if not self.arid.itself(self.file, output.value)]
         size = -(-len(outputs) // _MOST_GROUPS)
         for start in range(0, len(outputs), size or 1):
             yield self._wrong(outputs[start : start + size])

@@ -8,7 +8,7 @@ import libcst as cst
 
 from mutators.keys import Keys
 from mutators.model import Decision, Mutant
-from mutators.python.arid import Arid
+from mutators.python.arid.policy import Arid
 from mutators.python.decisions import decision
 from mutators.python.diff.differences import Diff, Difference, by_scope
 from mutators.python.diff.gains import old_logic
@@ -21,10 +21,10 @@ from mutators.python.mutants.worth import is_barren, is_worthless_operator, is_w
 from mutators.python.syntax.files import FileVersion
 from mutators.python.syntax.nodes import JUMPS, Node, children, fingerprint, holds, statements, walk
 from mutators.python.syntax.scopes import block_around, qualified_name, scope_of
-from mutators.python.syntax.source import Source
 from mutators.python.syntax.splices import Splice
 
 MOST_ENTRIES = 20  # of one literal: the rest of a long table would only say the same again
+_CONDITIONS = (cst.BooleanOperation, cst.UnaryOperation, cst.Comparison, cst.Call)
 _NOISE = re.compile(r"\s+|,(?=\s*[)\]}])")
 
 
@@ -46,6 +46,8 @@ class MutantSelector:
             for term in worthwhile_terms(self.file, self.arid, node):
                 if not self._repeats_its_branch(term):
                     yield from self._unless_duplicate("term", term)
+                elif type(term.node) in JUMPS:
+                    self._key("term", term)  # a later `return` of the same text keeps the id that reports gave it
         for node in nodes:
             for mutation in worthwhile_operators(self.file, self.arid, node):
                 yield from self._unless_duplicate("operator", mutation)
@@ -68,7 +70,7 @@ class MutantSelector:
 
     def _below(self, root: Node, unchanged: set[int], site: Difference | None = None) -> Iterator[Node]:
         """Walk from `root`, but not into arid code or code whose fingerprint is in `unchanged`."""
-        if self.arid.within(self.source, root):
+        if self.arid.within(self.file, root):
             return
         if any(is_barren(self.source, outer) for outer in self.source.ancestors(root)):
             return
@@ -79,7 +81,7 @@ class MutantSelector:
                 continue  # the arms that follow a new `elif`
             if node in self.diff.moves.nodes:
                 continue
-            if not is_barren(self.source, node) and not self.arid.itself(self.source, node):
+            if can_be_mutated(self.file, self.arid, node):
                 yield node
                 stack += reversed(self._parts(node, unchanged))
 
@@ -91,11 +93,8 @@ class MutantSelector:
         return parts
 
     def _repeats_its_branch(self, term: Mutation) -> bool:
-        """Whether the term is the only statement of a last branch whose removal is already tried.
-
-        A jump is tried all the same: whether tests reach it tells a fast path from a case that has no test.
-        """
-        if not isinstance(term.node, cst.BaseSmallStatement) or type(term.node) in JUMPS:
+        """Whether the term is the only statement of a last branch whose removal is already tried."""
+        if not isinstance(term.node, cst.BaseSmallStatement):
             return False
         block = block_around(self.source, term.node)
         owner = self.source.parent(block)
@@ -118,8 +117,10 @@ class MutantSelector:
         self.results.add(result)
         if mutation.removes_node:
             self.removed.add(mutation.node)
-        key = self.keys.make(kind, self.file.path, qualified_name(source, mutation.node), mutation.action)
-        yield as_mutant(self.file, key, kind, mutation, self._decision(mutation))
+        yield as_mutant(self.file, self._key(kind, mutation), kind, mutation, self._decision(mutation))
+
+    def _key(self, kind: str, mutation: Mutation) -> str:
+        return self.keys.make(kind, self.file.path, qualified_name(self.source, mutation.node), mutation.action)
 
     def _decision(self, mutation: Mutation) -> Decision | None:
         """Return the decision that the mutation takes away, unless the old code made it too."""
@@ -129,25 +130,31 @@ class MutantSelector:
         return decision(self.file, mutation.side, self.arid)
 
 
+def can_be_mutated(file: FileVersion, arid: Arid, node: Node) -> bool:
+    asks_for_the_platform = type(node) in _CONDITIONS and arid.platforms.answer(file, node) is not None
+    return not (asks_for_the_platform or is_barren(file.source, node) or arid.itself(file, node))
+
+
 def worthwhile_terms(file: FileVersion, arid: Arid, node: Node) -> Iterator[Mutation]:
-    picks_arid_code = type(node) is cst.IfExp and arid.itself(file.source, node.body)
-    if not picks_arid_code:
-        yield from (term for term in terms(file.source, node) if not is_worthless_term(file, term))
-        yield from call_terms(file, node)
+    for term in terms(file.source, node):
+        matters_only_elsewhere = term.side and arid.never_has(file, term.side.node, term.side.value)
+        if not matters_only_elsewhere and not is_worthless_term(file, term):
+            yield term
+    yield from call_terms(file, node)
 
 
 def worthwhile_operators(file: FileVersion, arid: Arid, node: Node) -> Iterator[Mutation]:
     for mutation, new in operators(file.source, node):
-        if not is_worthless_operator(file, mutation.node, new) and _may_change(file.source, arid, mutation.node, new):
+        if not is_worthless_operator(file, mutation.node, new) and _may_change(file, arid, mutation.node, new):
             yield mutation
 
 
-def _may_change(source: Source, arid: Arid, old: Node, new: Node | None) -> bool:
-    """Whether an operator may change this part of a call or assignment, which may be arid or hold a `yield`."""
+def _may_change(file: FileVersion, arid: Arid, old: Node, new: Node | None) -> bool:
+    """Whether an operator may change this part of a call, which may be arid or hold a `yield`."""
     drops_it = new is None or type(new) is cst.Name
     if drops_it and holds(old, SCOPING):
         return False
-    return not arid.within(source, old) and not is_barren(source, source.parent(old) or old)
+    return not arid.within(file, old) and not is_barren(file.source, file.source.parent(old) or old)
 
 
 def as_mutant(

@@ -1,20 +1,21 @@
-"""Mutants that are not worth a run: plainly equivalent, of no interest, or able only to crash."""
+"""Mutants that can show nothing: they repeat a term, only change wording, or crash whatever the tests check."""
 
 import builtins
+import re
+import sys
 
 import libcst as cst
 
+from mutators.python.decisions import is_condition
 from mutators.python.mutants.mutation import Mutation
 from mutators.python.mutants.terms import would_end_anyway
 from mutators.python.syntax.files import FileVersion, defined_name
 from mutators.python.syntax.hints import is_bare_annotation, is_hint
 from mutators.python.syntax.nodes import (
-    COMPREHENSIONS,
     IMPORTS,
     STRINGS,
     Node,
     dotted,
-    fingerprint,
     is_filler,
     is_stub,
     last_name,
@@ -22,121 +23,101 @@ from mutators.python.syntax.nodes import (
     statements,
     without_cast,
 )
-from mutators.python.syntax.parameters import bind_arguments, parameters
-from mutators.python.syntax.scopes import enclosing
+from mutators.python.syntax.parameters import bind_arguments
+from mutators.python.syntax.queries import first_name, reference
+from mutators.python.syntax.scopes import enclosing, scope_of
 from mutators.python.syntax.source import Source
 
-_TUNING = ("maxsize", "buffering", "chunk_size", "chunksize", "slots", "repr", "metavar", "description", "doc", "help")
-_BUILTIN_NAMES = frozenset(dir(builtins))
+_LISTS_OF_NAMES = ("__all__", "__lazy_modules__", "__slots__", "__match_args__")
 _BUILTIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
-_STRICT_MODULES = ("re", "os", "math", "json", "itertools", "functools", "operator", "struct", "copy", "datetime")
 _TAKE_NO_WORDS = ("strip", "lstrip", "rstrip", "encode", "decode", "open", "getattr", "setattr")
-_CONTAINERS = ("list", "dict", "set", "tuple", "frozenset", "sorted", "compile", "defaultdict", "deque", "Counter")
 _OPTIONAL_LAST = ("round", "int", "enumerate", "sum", "next", "getattr", "get", "pop", "split", "rsplit")
-_END_THAT_IS_KEPT = {"split": "0", "rsplit": "-1", "most_common": "0"}
-_SMALLEST_SETTING = 10
-_KNOWN_DEFAULTS = {("reverse", "False"), ("strict", "False"), ("exist_ok", "False"), ("key", "None"), ("start", "0")}
+_BOUNDARIES = (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
+_NEGATABLE = (cst.Equal, cst.NotEqual, cst.In, cst.NotIn, cst.Is, cst.IsNot)
+_TWO_WORDS = re.compile(r"[^\W\d_]{2},? [^\W\d_]{2}")
 
 
 def is_barren(source: Source, node: Node) -> bool:
-    """Whether nothing in the node is worth a mutant."""
+    """Whether the node only declares something. An `assert` does too, as no test can make it false."""
     parent = source.parent(node)
     if is_filler(node) or is_hint(node) or is_bare_annotation(node):
         return True
-    if type(node) in (*IMPORTS, cst.Assert) or defined_name(node) in ("__slots__", "__match_args__"):
+    if type(node) in (*IMPORTS, cst.Assert) or defined_name(node) in _LISTS_OF_NAMES:
         return True
     if type(node) is cst.FunctionDef:
         return is_stub(node)
     if type(node) is cst.Arg and type(parent) is cst.Call and without_cast(parent) is not parent:
         return node is parent.args[0]
     if type(node) is cst.Arg:
-        return dotted(node.keyword) in _TUNING or (type(parent) is cst.ClassDef and not node.keyword)
+        return type(parent) is cst.ClassDef and not node.keyword
     return type(node) is cst.Try and all(type(inner) in IMPORTS for inner in statements(node.body))
 
 
 def is_worthless_term(file: FileVersion, term: Mutation) -> bool:
     node, source = term.node, file.source
     parent = source.parent(node)
-    if any(type(branch) is cst.If and last_name(branch.test) == "TYPE_CHECKING" for branch in (node, parent)):
-        return True
     if type(node) is cst.Arg and type(parent) is cst.Call:
-        return (
-            _is_required(file, parent, node)
-            or _repeats_the_default(file, parent, node)
-            or _only_saves_work(source, node)
-        )
-    if type(node) is cst.Comparison:
-        return _is_clamp(source, node)
-    if type(node) is cst.Else:
-        body = statements(node.body)
-        return len(body) == 1 and returns_nothing(body[0]) and would_end_anyway(source, body[0])
-    return False
+        return _is_required(file, parent, node)
+    if type(node) is not cst.Else:
+        return False
+    if type(parent) is cst.If and last_name(parent.test) == "TYPE_CHECKING":
+        return True
+    body = statements(node.body)
+    return len(body) == 1 and returns_nothing(body[0]) and would_end_anyway(source, body[0])
 
 
 def is_worthless_operator(file: FileVersion, old: Node, new: Node | None) -> bool:
     source = file.source
     parent = source.parent(old)
-    if _only_saves_work(source, old if type(old) is cst.Arg else parent) or _is_a_setting(source, old):
-        return True
+    call = source.parent(parent) if type(parent) is cst.Arg else None
     if new is None:
         return not (type(old) is cst.Arg and type(parent) is cst.Call and _is_optional(file, parent, old))
-    if isinstance(parent, cst.Assign | cst.AnnAssign) and old is parent.value and _is_blank(old, new):
-        return _is_plainly_needed(parent, old)
-    if type(parent) is cst.Arg and type(call := source.parent(parent)) is cst.Call:
-        if dotted(new) == "None":
-            return bool(parent.keyword) or _has_own_operator(old) or _rejects_none(call)
-        if type(old) in STRINGS:
-            return last_name(call) in _TAKE_NO_WORDS or dotted(parent.keyword) == "encoding"
+    if type(parent) is cst.Arg and type(call) is cst.Call and dotted(new) == "None":
+        return not _is_an_option_passed_on(file, call, parent)
+    if isinstance(old, cst.BaseNumber | cst.BaseString) and _is_a_named_constant(source, old):
+        return True
     if type(old) in STRINGS:
-        return (type(parent) is cst.ConcatenatedString and old is not parent.left) or _is_entry(source, old)
+        takes_no_words = last_name(call) in _TAKE_NO_WORDS or dotted(getattr(parent, "keyword", None)) == "encoding"
+        is_continued = type(parent) is cst.ConcatenatedString and old is not parent.left
+        return takes_no_words or is_continued or _is_entry(source, old) or bool(_TWO_WORDS.search(source.code(old)))
     if isinstance(parent, cst.BinaryOperation) and old is parent.operator:
         return _is_sequence(parent)
     if isinstance(parent, cst.AugAssign) and old is parent.operator:
         return _is_sequence(parent.value)
     if type(old) is cst.Break:
         return _ends_the_function(source, old)
-    is_boundary = type(old) in (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)  # a term
-    return is_boundary or _is_negative_number(old)
+    return _repeats_a_term(source, old) or _is_negative_number(old)
 
 
-def _only_saves_work(source: Source, argument: Node | None) -> bool:
-    """The count in `text.split(",", 1)[0]`, where the one piece that is kept is the same without it."""
-    call = source.parent(argument) if type(argument) is cst.Arg else None
-    if (
-        type(argument) is not cst.Arg
-        or type(call) is not cst.Call
-        or type(user := source.parent(call)) is not cst.Subscript
-    ):
+def _repeats_a_term(source: Source, old: Node) -> bool:
+    """Whether a test that kills the removal of a branch or an operand, or a moved boundary, kills this mutant too."""
+    if type(old) in (*_BOUNDARIES, cst.And, cst.Or):
+        return True
+    if type(old) in _NEGATABLE:
+        old = enclosing(source, old, cst.Comparison) or old
+    elif type(old) is not cst.UnaryOperation or type(old.operator) is not cst.Not:
         return False
-    is_count = argument is call.args[-1] and type(argument.value) is cst.Integer
-    return is_count and source.code(user.slice[0]) == _END_THAT_IS_KEPT.get(last_name(call))
+    return type(source.parent(old)) is cst.BooleanOperation or is_condition(source, old)
 
 
-def _is_a_setting(source: Source, number: Node) -> bool:
-    """A default or a constant such as 160, which a test could hold only by repeating it."""
-    parent = source.parent(number)
-    is_constant = isinstance(parent, cst.Assign | cst.AnnAssign) and enclosing(source, parent, cst.FunctionDef) is None
-    is_large = isinstance(number, cst.Integer | cst.Float) and number.evaluated_value >= _SMALLEST_SETTING
-    return is_large and (is_constant or type(parent) is cst.Param)
+def _is_an_option_passed_on(file: FileVersion, call: cst.Call, argument: cst.Arg) -> bool:
+    """Whether `None` in its place may go unnoticed. For what a call works on, or in a standard call, it crashes."""
+    if argument is call.args[0] or argument.keyword or reference(argument.value) in ("", "True", "False"):
+        return False
+    if without_cast(call) is not call:
+        return False
+    name = dotted(call.func)
+    if imported := file.imports.get(first_name(name)):
+        return first_name(imported.module) not in sys.stdlib_module_names
+    if type(call.func) is cst.Name:
+        return name in file.names or not hasattr(builtins, name)
+    return last_name(call) not in _BUILTIN_METHODS
 
 
-def _is_blank(old: Node, new: Node) -> bool:
-    return "None" in (dotted(old), dotted(new))
-
-
-def _has_own_operator(node: Node) -> bool:
-    """A finer mutant says more about it than `None` in its place."""
-    kinds = (cst.SimpleString, cst.Integer, cst.Float, cst.BinaryOperation, cst.BooleanOperation, cst.IfExp)
-    return type(node) in kinds or dotted(node) in ("True", "False")
-
-
-def _is_plainly_needed(assignment: cst.Assign | cst.AnnAssign, value: Node) -> bool:
-    """`None` for a container or a pair can only crash; "" for `None` is as false as before."""
-    unpacks = type(assignment) is cst.Assign and type(assignment.targets[0].target) is cst.Tuple
-    is_container = type(value) in (*COMPREHENSIONS, cst.List, cst.Dict, cst.Set, cst.Tuple) or (
-        type(value) is cst.Call and last_name(value) in _CONTAINERS
-    )
-    return unpacks or dotted(value) == "None" or _has_own_operator(value) or is_container
+def _is_a_named_constant(source: Source, value: Node) -> bool:
+    """Whether it is the whole value of a constant, whose new value is incidental wherever it shows."""
+    parent = source.parent(value)
+    return isinstance(parent, cst.Assign | cst.AnnAssign) and type(scope_of(source, parent)) is cst.Module
 
 
 def _is_sequence(node: Node) -> bool:
@@ -192,36 +173,3 @@ def _is_optional(file: FileVersion, call: cst.Call, argument: cst.Arg) -> bool:
     if argument is not call.args[-1] or argument.keyword or argument.star or dotted(argument.value) == "None":
         return False
     return not _is_required(file, call, argument) if _callee(file, call) else last_name(call) in _OPTIONAL_LAST
-
-
-def _repeats_the_default(file: FileVersion, call: cst.Call, argument: cst.Arg) -> bool:
-    keyword = dotted(argument.keyword)
-    if callee := _callee(file, call):
-        parameter = parameters(callee).get(keyword)
-        default = parameter.default if parameter else None
-        return default is not None and fingerprint(default) == fingerprint(argument.value)
-    text = file.source.code(argument.value).strip("'\"").lower()
-    is_utf8 = keyword == "encoding" and text in ("utf-8", "utf8")  # the default on any machine that runs the tests
-    return is_utf8 or (keyword, file.source.code(argument.value)) in _KNOWN_DEFAULTS
-
-
-def _rejects_none(call: cst.Call) -> bool:
-    name = dotted(call.func)
-    if type(call.func) is cst.Name:
-        return name in _BUILTIN_NAMES or name == "cast"
-    is_store = last_name(call) in ("append", "add", "insert", "setdefault")
-    return not is_store and (
-        last_name(call) in (*_BUILTIN_METHODS, "cast") or name.partition(".")[0] in _STRICT_MODULES
-    )
-
-
-def _is_clamp(source: Source, test: cst.Comparison) -> bool:
-    """`if x > most: x = most` and `a if a > b else b` do the same on either side of the boundary."""
-    sides = {fingerprint(test.left), fingerprint(test.comparisons[0].comparator)}
-    user = source.parent(test)
-    if type(user) is cst.IfExp:
-        return {fingerprint(user.body), fingerprint(user.orelse)} == sides
-    body = statements(user.body) if type(user) is cst.If and not user.orelse else []
-    if len(body) == 1 and type(body[0]) is cst.Assign:
-        return {fingerprint(body[0].targets[0].target), fingerprint(body[0].value)} == sides
-    return False

@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from mutators.python.syntax.nodes import Node, decorator_names, dotted, fingerprint, last_name
+from mutators.python.syntax.nodes import Node, decorator_names, dotted, fingerprint, last_name, without_cast
 
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType")
 _GENERICS = (
@@ -12,7 +12,9 @@ _GENERICS = (
 
 
 def is_hint(statement: Node) -> bool:
-    """Whether the statement is an overload, or annotates an attribute without giving it a value."""
+    """Whether the statement is an overload, is `x = cast(T, x)`, or annotates an attribute and gives it no value."""
+    if type(statement) is cst.Assign and without_cast(statement.value) is not statement.value:
+        return all(fingerprint(target.target) == fingerprint(statement.value) for target in statement.targets)
     if type(statement) is cst.AnnAssign:
         return statement.value is None and type(statement.target) is not cst.Name
     return "overload" in decorator_names(statement)

@@ -190,7 +190,7 @@ def _as_negated_comparison(node: cst.UnaryOperation) -> Node | None:
 
 def _sorted_arguments(call: cst.Call) -> Sequence[cst.Arg]:
     """Sort the arguments by keyword, since their order means nothing unless they fill a dictionary."""
-    if len(call.args) < 2 or last_name(call.func).lower().endswith("dict"):
+    if len(call.args) < 2 or last_name(call.func) in ("dict", "OrderedDict", "defaultdict"):
         return call.args
     return sorted(call.args, key=lambda argument: dotted(argument.keyword))
 

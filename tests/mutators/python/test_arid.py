@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 import pytest
@@ -15,7 +16,6 @@ from tests.mutators.python.changes import AnalysedChange, in_function
         ("g()", "g()\nif a > 1:\n    log.debug(a)"),
         ("g()", "g()\nmetrics.increment('calls')"),
         ("time.sleep(1)", "time.sleep(2)"),
-        ("g(zip(a, b))", "g(zip(a, b, strict=False))"),
         ("raise ValueError", "raise ValueError('bad')"),
         ("raise ValueError(a)", "raise ValueError(f'bad: {a}')"),
         ("raise ValueError('bad')", "raise ValueError(f'bad: {a + 1}')"),
@@ -23,15 +23,10 @@ from tests.mutators.python.changes import AnalysedChange, in_function
         ("warnings.warn('old')", "warnings.warn('older', stacklevel=2)"),
         ("if sys.version_info < (3, 9): g()", "if sys.version_info < (3, 10): g(1)"),
         ("g()", "g()\naudit.record(a + 1)"),
-        ("g()", "assert a is not None\ng()"),
         ("Rows = list[int]\ng(Rows)", "Rows = list[str]\ng(Rows)"),
         ("Rows = Generator[int]\ng(Rows)", "Rows = Generator[str]\ng(Rows)"),
         ("Rows = Awaitable[int]\ng(Rows)", "Rows = Awaitable[str]\ng(Rows)"),
-        ("g()", "assert isinstance(a, int)\ng()"),
         ("g()", "g()\nif sys.platform == 'plan9':\n    g(1)"),
-        ("if IS_PYPY:\n    g(1)\nelse:\n    g()", "if IS_PYPY:\n    g(2)\nelse:\n    g()"),
-        ("g()", "g()\nif a > 1:  # pragma: no cover\n    g(1)"),
-        ("g()", "g()\ng(1)  # pragma: no cover"),
     ],
 )
 def test_arid_code_is_marked_and_has_no_mutants(base, head):
@@ -47,24 +42,20 @@ def test_arid_code_is_marked_and_has_no_mutants(base, head):
         ("g()", "g()\nlog_out(a)"),
         ("g()", "g()\nself.log.append(a)"),
         ("return a", "return math.log(a)"),
+        ("g()", "g()\nparser.error('too low')"),
+        ("g()", "g()\nmessages.info(a, 'You are signed in.')"),
+        ("g()", "g()\nlog = g()\nlog.error(a)"),
+        ("g()", "g()\nif sys.platform != 'plan9':\n    g(1)"),
+        ("if a: g()", "if a and sys.platform == 'plan9': g()"),
+        ("if os.name == 'plan9': g()", "if os.name != 'plan9': g()"),
         ("raise KeyError('bad')", "raise ValueError('bad')"),
         ("log.error(a)", "raise ValueError(a)"),
         ("raise ValueError(a)", "log.error(a)"),
         ("g()", "try:\n    g()\nexcept OSError:\n    log.error(a)"),
         ("msg = 'bad'\nreturn msg", "msg = 'worse'\nreturn msg"),
         ("g()", "if a is None:\n    log.error(a)\n    return\ng()"),
-        ("g()", "assert a > 0\ng()"),
-        ("g()", "assert a is not b\ng()"),
-        ("g()", "assert a is None\ng()"),
-        ("g()", "assert valid(a)\ng()"),
-        ("g()", "g()\ng(1)  # covers the rest"),
         ("g()", f"g()\nif sys.platform == {sys.platform!r}:\n    g(1)"),
         ("g()", f"g()\nif os.name == {os.name!r}:\n    g(1)"),
-        ("g()", "g()\nif WINNER:\n    g(1)"),
-        ("if IS_PYPY:\n    g()\nelse:\n    g(1)", "if IS_PYPY:\n    g()\nelse:\n    g(2)"),
-        ("g()", "g()  # pragma: no cover\ng(1)"),
-        ("g(zip(a, b))", "g(zip(a, b, strict=True))"),
-        ("g(a)", "g(a, strict=False)"),
     ],
 )
 def test_look_alikes_are_not_arid(base, head):
@@ -84,9 +75,75 @@ def test_repr_and_the_main_guard_are_arid():
     ]
 
 
+def test_a_cast_that_binds_its_own_name_again_is_no_change():
+    assert in_function("g(a)", "a = cast(int, a)\ng(a)").sites == ()
+
+
 @pytest.mark.parametrize(
-    ("added", "reason"),
-    [("assert a is not None", "code for the type checker"), ("if IS_PYPY:\n    h()", "code for another platform")],
+    "question",
+    [
+        "platform.python_implementation() == 'Jython'",
+        "'plan9' in sys.platform or sys.platform.startswith(('aix', 'sunos'))",
+        "hasattr(sys, 'pypy_version_info')",
+        "sys.version_info[:2] < (3, 9)",
+    ],
 )
-def test_untestable_code_is_skipped_with_its_own_reason(added, reason):
-    assert [site.arid for site in in_function("g()", f"g()\n{added}").sites] == [reason]
+@pytest.mark.parametrize("name", ["ODD", "compat.ODD", "_HERE"])
+@pytest.mark.parametrize("head", ["if not {} and a: g()", "if {}: return\n    if a: g()", "if a or {}: g()"])
+def test_a_guard_for_another_platform_is_arid_through_a_named_constant(question, name, head):
+    start = f"import platform, sys\nimport compat\nfrom compat import ODD\n_HERE = {question}\ndef f(a):\n    "
+    base = {"compat.py": f"import platform, sys\nODD = {question}\n", "m.py": f"{start}if a: g()\n"}
+    change = AnalysedChange(base, {"m.py": f"{start}{head.format(name)}\n"})
+    assert ([bool(site.arid) for site in change.sites], change.mutants) == ([True], ())
+
+
+def test_only_the_arm_for_another_platform_is_arid():
+    text = "if sys.platform == 'plan9':\n    g({0})\nelse:\n    h({0})"
+    sites = in_function(text.format(1), text.format(2)).sites
+    assert [site.arid for site in sites] == ["code for another platform", None]
+
+
+# A name in angle brackets is private or local. A line with a comment is arid, and no other is.
+NAMED = """
+import logging, sys
+from prometheus_client import Counter
+from time import sleep as <_sleep>
+<_log> = logging.getLogger('m')
+<_metrics> = Counter()
+<_IS_WIN> = sys.platform == 'plan9'
+<_MESSAGE> = 'Not now, NEW.'  #
+class <_RuleError>(ValueError): pass
+class Rule:
+    <_msg> = 'No dogs, NEW.'  #
+    <_help> = 'Read by callers, NEW.'
+    def __init__(self, sign, <logger>: logging.Logger, <span>):
+        self.<_sign> = sign or self.<_msg>
+        self.<_logger>, self.<_tracer> = <logger>, <span>
+    def admit(self, a, <log>):
+        <_log>.error(a + NEW)  #
+        self.<_logger>.error(a + NEW)  #
+        <log>.info('a', NEW)  #
+        <log>.error(a + NEW)
+        self.<_tracer>.record(NEW)
+        self.<_log_it>(NEW)
+        <_metrics>.inc(NEW)  #
+        <_sleep>(NEW)  #
+        if <_IS_WIN>: g(NEW)  #
+        <message> = 'Kept, NEW.'
+        <error> = <_RuleError>('Too low, NEW.')  #
+        g(<message>, <error>, self.<_help>)
+        raise E(self.<_sign>, <_MESSAGE>)
+"""
+
+
+def test_private_and_local_names_decide_nothing():
+    def verdicts(text):
+        sites = AnalysedChange(text.replace("NEW", "1"), text.replace("NEW", "2")).sites
+        mutants = AnalysedChange({}, text.replace("NEW", "2")).mutants
+        return [(site.lines.first, site.arid) for site in sites], [(mutant.lines, mutant.form) for mutant in mutants]
+
+    text = NAMED.lstrip()
+    telling = verdicts(re.sub(r"<(\w+)>", r"\1", text))
+    assert telling == verdicts(re.sub(r"<(_?)\w+>", lambda name: f"{name[1]}v{text.index(name[0])}", text))
+    marked = [number for number, line in enumerate(text.splitlines(), 1) if line.endswith("#")]
+    assert [line for line, arid in telling[0] if arid] == marked

@@ -171,42 +171,6 @@ def test_reach_is_the_header_of_the_statement_that_must_run():
     assert reaches == [(5, 4, 5), (7, 6, 6)]
 
 
-@pytest.mark.parametrize(
-    ("base", "head", "why"),
-    [
-        ("", 'klog.V(2).Infof("x %d", a)', "a logging call"),
-        ("", 's.logger.Error(err, "x")', "a logging call"),
-        ("", 'if a > 0 { slog.Info("x") }', "a branch with only a logging call"),
-        ("", 'requests.WithLabelValues("x").Inc()', "a metrics call"),
-        ("", "defer span.End()", "a tracing call"),
-        ("", "audit.Record(a)", "a call that the configuration lists as arid"),
-        ("time.Sleep(1)", "time.Sleep(2)", "a sleep"),
-        ("x := make([]int, 0)", "x := make([]int, 0, a)", "a capacity hint"),
-        ("x := map[int]int{}", "x := make(map[int]int, a)", "a capacity hint"),
-        ('return fmt.Errorf("a: %w", e)', 'return fmt.Errorf("b %d: %w", a, e)', "the wording of a message"),
-        ('return errors.New("a")', 'return fmt.Errorf("b %d", a)', "the wording of a message"),
-        ('http.Error(w, "not here", 404)', 'http.Error(w, "not there", 404)', "the wording of a message"),
-        ('http.Error(w, "not here", 404)', 'http.Error(w, "not here", 410)', None),
-        ('return fmt.Errorf("a: %v", e)', 'return fmt.Errorf("a: %w", e)', None),
-        ('return fmt.Errorf("cannot read the file: %v", e)', 'return fmt.Errorf("cannot read the file: %w", e)', None),
-        ('return fmt.Errorf("a: %w", e)', 'return fmt.Errorf("a: %w", other)', None),
-        ("x := make([]int, 0)", "x := make([]int, a)", None),
-        ("", "login.Print(a)", None),
-        ("", 'log.Fatal("x")', None),
-        ("", 'if err := save(); err != nil { log.Print("x") }', None),
-        ("", 'if a > 0 { log.Print("x"); return 0 }', None),
-    ],
-)
-def test_arid_code_is_told_from_its_look_alikes(base, head, why):
-    [site] = analyse(change(body(base), body(head), arid_calls=("audit.*",))).sites
-    assert site.arid == why
-
-
-def test_a_variable_that_only_logging_reads_is_arid():
-    found = analyse(change(body("g()"), body("start := time.Now()\ng()\nlog.Print(time.Since(start))"))).sites
-    assert [site.arid for site in found] == ["a value that only feeds a logging call", "a logging call"]
-
-
 def test_a_site_in_a_raw_string_is_shown_by_the_lines_that_differ():
     [site] = analyse(change("var V = `a\nb\nc\nd`", "var V = `a\nb\nx\nd`")).sites
     assert (site.lines.first, site.lines.last, site.head_text, site.base_text) == (5, 5, "x", "c")

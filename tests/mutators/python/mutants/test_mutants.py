@@ -31,7 +31,7 @@ from tests.mutators.python.changes import AnalysedChange, function, in_function,
         ("return not(a)", "`not(a)` changed to `(a)`", "return (a)"),
         ("a += b", "`a += b` changed to `a = b`", "a = b"),
         ("return a.lstrip()", "`a.lstrip()` changed to `a.rstrip()`", "return a.rstrip()"),
-        ("return g(a)", "the argument `a` of `g` replaced by `None`", "return g(None)"),
+        ("return g(a, b)", "the argument `b` of `g` replaced by `None`", "return g(a, None)"),
     ],
 )
 def test_each_kind_of_mutant_says_what_it_does(body, action, result):
@@ -55,10 +55,10 @@ def test_each_kind_of_mutant_says_what_it_does(body, action, result):
         ("match a:\n  case 1 if b: g()", "the guard `b` removed", "guard"),
         ("return [x for x in a if x]", "the filter `if x` removed", "guard"),
         ("return a if b else 0", "the arm `a` never taken", "arm"),
-        ("if a: return 1\ng()", "the statement `return 1` removed", "jump"),
-        ("for x in a:\n  if x: break", "the statement `break` removed", "jump"),
-        ("for x in a:\n  if x: continue\n  g()", "the statement `continue` removed", "jump"),
-        ("if a: raise E\ng()", "the statement `raise E` removed", "statement"),
+        ("if a: g(); return 1\ng()", "the statement `return 1` removed", "jump"),
+        ("for x in a:\n  if x: g(); break", "the statement `break` removed", "jump"),
+        ("for x in a:\n  if x: h(); continue\n  g()", "the statement `continue` removed", "jump"),
+        ("if a: h(); raise E\ng()", "the statement `raise E` removed", "statement"),
         ("yield a", "the statement `yield a` removed", "statement"),
         ("return g(a, key=b)", "the argument `key=b` removed", "argument"),
         ("return round(a, b)", "the argument `b` removed", "argument"),
@@ -67,8 +67,7 @@ def test_each_kind_of_mutant_says_what_it_does(body, action, result):
         ("return a + b", "`a + b` changed to `a - b`", "arithmetic"),
         ("return a / b", "`a / b` changed to `a * b`", "arithmetic"),
         ("a += b", "`a += b` changed to `a -= b`", "arithmetic"),
-        ("return g(a)", "the argument `a` of `g` replaced by `None`", "null"),
-        ("a.x = b", "`a.x` set to `None`", "null"),
+        ("return g(a, b)", "the argument `b` of `g` replaced by `None`", "null"),
         ("return lambda: a", "`lambda: a` changed to `lambda: None`", "null"),
         ("a += b", "`a += b` changed to `a = b`", "other"),
         ("return a // b", "`a // b` changed to `a / b`", "other"),
@@ -99,10 +98,9 @@ def test_a_call_or_copy_gives_way_to_what_it_passes_on(call):
     "body",
     [
         *("return len(a)", "return a.split()", "return a.join(b)", "return a.pop()", "return a[1:]", "return [*a, b]"),
-        *("return list(g(a))", "return set(a) - set(b)", "return b in set(a)", "return dict(a, c=b)", "list(a)"),
+        *("return list(g(a))", "return set(a) - set(b)", "return dict(a, c=b)", "list(a)"),
         *("return os.replace(a, b)", "return self.copy()", "return await a.copy()", "return sorted(g(a))[0]"),
         *("a[:] = b", "a[:] += b", "del a[:]", "[*a] = b", "log.info(a.strip())", "return lambda: 'A'.lower()"),
-        "def g(*args):\n    return list(args)",
     ],
 )
 def test_a_call_that_converts_or_acts_is_not_dropped(body):
@@ -127,12 +125,18 @@ def test_no_mutant_repeats_a_revert():
     assert in_function("g(a)", "if b:\n    h()\ng(a)").actions("term") == ["the condition `b` always true"]
 
 
-def test_the_jump_of_a_guard_is_tried_to_learn_whether_tests_take_it():
-    assert "the statement `return` removed" in in_function("g(a)", "if b:\n    return\ng(a)").actions("term")
+def test_the_jump_that_is_a_whole_branch_is_left_to_the_branch_and_its_namesake_keeps_its_key():
+    def jumps(first_branch):
+        mutants = new_function(f"if a: {first_branch}\nif b: g(); return 1\nh()").mutants
+        return [mutant.key for mutant in mutants if mutant.form == "jump"]
+
+    assert jumps("return 1") == jumps("g(); return 1")[1:]
 
 
 def test_module_level_class_level_and_decorated_code_is_mutated():
-    change = AnalysedChange({}, "A = 1\nclass C:\n    b = 2\n    @retry(3)\n    def f(self, c=4):\n        return 5\n")
+    change = AnalysedChange(
+        {}, "A = g(1)\nclass C:\n    b = 2\n    @retry(3)\n    def f(self, c=4):\n        return 5\n"
+    )
     assert [(mutant.reach.first, mutant.reach.last) for mutant in change.mutants] == [
         (1, 1),
         (3, 3),
@@ -145,7 +149,10 @@ def test_module_level_class_level_and_decorated_code_is_mutated():
 @pytest.mark.parametrize(
     "text",
     [
-        "__all__ = ['a']\n__version__ = '1'",
+        "__all__ = ['a']\nVERSION = '1'\nLIMIT = 5",
+        "def f(a):\n    a = typing.cast(int, a)\n    return a",
+        "def f(a):\n    b = g(a)\n    return max(b, a)",
+        "def f():\n    return 'Not today.'",
         "T = TypeVar('T', bound='C')\nx: Literal[1]",
         "def f(a: Literal[1]) -> 'C':\n    return cast('list[int]', a)",
         "@overload\ndef f(a=1): ...",
@@ -161,28 +168,32 @@ def test_worthless_mutants_are_not_made(text):
     assert AnalysedChange({}, text + "\n").actions() == []
 
 
-@pytest.mark.parametrize("call", ["a.split(b, 1)[0]", "a.rsplit(b, maxsplit=1)[-1]", "a.most_common(1)[0]"])
-def test_a_count_that_only_saves_work_is_left_alone(call):
-    actions = new_function(f"return {call}").actions()
-    assert not [action for action in actions if "2)" in action or "=2" in action or "1` removed" in action]
+def test_a_keyword_that_is_required_is_no_term():
+    text = "def g(a, b=1):\n    return a\ndef f():\n    return g(a=0, b=2)\n"
+    assert AnalysedChange({}, text).actions("term") == ["the argument `b=2` removed"]
 
 
-def test_a_count_that_decides_the_piece_is_mutated():
-    assert "the argument `maxsplit=1` removed" in new_function("return a.split(b, maxsplit=1)[-1]").actions()
+@pytest.mark.parametrize(
+    ("body", "actions"),
+    [
+        ("if not a and a.x == b: return a", []),
+        ("return a is b or a in b", []),
+        ("return [x for x in a if x != b]", []),
+        ("return a == b", ["`a == b` changed to `a != b`"]),
+        ("return not a", ["`not a` changed to `a`"]),
+    ],
+)
+def test_a_condition_is_negated_only_where_no_term_asks_for_as_much(body, actions):
+    assert new_function(body).actions("operator") == actions
 
 
-def test_a_large_default_or_constant_is_not_moved_by_one():
-    actions = AnalysedChange({}, "LIMIT = 160\ndef f(width=80, step=1):\n    pass; return width\n").actions("operator")
-    assert actions == ["`step=1` changed to `step=2`"]
-
-
-def test_a_keyword_that_is_required_or_repeats_the_default_is_no_term():
-    text = "def g(a, b=1, c=1):\n    return a\ndef f():\n    return g(a=0, b=1, c=2)\n"
-    assert AnalysedChange({}, text).actions("term") == ["the argument `c=2` removed"]
-
-
-def test_the_boundary_of_a_clamp_is_no_term():
-    assert not [action for action in new_function("return a if a > b else b").actions() if "boundary" in action]
+@pytest.mark.parametrize(
+    ("call", "replaced"),
+    [("g(a, b)", 1), ("a.send(a, b.size)", 1), ("g(a, h(b))", 0), ("re.sub(a, b)", 0), ("a.replace(a, b)", 0)],
+)
+def test_none_stands_only_for_a_later_argument_that_is_passed_on(call, replaced):
+    mutants = AnalysedChange({}, "import re\n" + function(f"return {call}")).mutants
+    assert [mutant.form for mutant in mutants].count("null") == replaced
 
 
 def test_a_generator_stays_one_under_every_mutant():

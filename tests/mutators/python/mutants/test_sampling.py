@@ -89,7 +89,6 @@ def test_a_generator_and_a_coroutine_keep_their_kind():
     [
         "def __repr__(self):\n    return 'a'\n",
         "def f(a):\n    log.info(a + 1)\n",
-        "def f(a):  # pragma: no cover\n    return a\n",
         "def f(a):\n    raise NotImplementedError\n",
         "A = 1 + 1\n",
         "def f(:\n",

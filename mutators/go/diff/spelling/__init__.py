@@ -1,1 +1,0 @@
-"""Telling when two pieces of code spell the same behaviour."""
