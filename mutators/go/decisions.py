@@ -134,6 +134,8 @@ def _described(source: Source, condition: Node, value: bool) -> str:
     condition = unwrap(condition)
     if operator(condition) == "!":
         return _described(source, child(condition, "operand"), not value)
+    if operator(condition) == "!=" and not value:  # to spare the reader a double negative
+        return code(f"{source.field(condition, 'left')} == {source.field(condition, 'right')}")
     return f"{code(source.text(condition))} {'true' if value else 'false'}"
 
 

@@ -26,6 +26,7 @@ BRANCHING = (
     cst.MatchCase,
 )
 _EXIT = "__import__({0}os{0})._exit(86)"
+_POSITIVES = {cst.NotEqual: "==", cst.IsNot: "is", cst.NotIn: "in"}  # to spare the reader a double negative
 _NOTHING = ("None", "NotImplemented", '""', "''", "[]", "{}", "()")
 
 
@@ -163,6 +164,10 @@ def _whole_condition(source: Source, node: Node) -> Node:
 def _described(source: Source, condition: Node, value: bool) -> str:
     if type(condition) is cst.UnaryOperation and _is_negation(condition):
         return _described(source, condition.expression, not value)
+    if type(condition) is cst.Comparison and len(condition.comparisons) == 1 and not value:
+        target = condition.comparisons[0]
+        if sign := _POSITIVES.get(type(target.operator)):
+            return code(f"{source.code(condition.left)} {sign} {source.code(target.comparator)}")
     return f"{code(source.code(condition))} {'true' if value else 'false'}"
 
 

@@ -32,8 +32,9 @@ def added_side(site: Difference) -> Side | None:
         otherwise = new.child_by_field_name("alternative")
         if old == _code(site.source, [otherwise] if otherwise else []):
             return entered(new)
-        holds_the_old = old and old == _code(site.source, [child(new, "consequence")])
-        return having(site.source, child(new, "condition"), False) if holds_the_old else None
+        if not old or new.child_by_field_name("initializer") or old != _code(site.source, [child(new, "consequence")]):
+            return None
+        return having(site.source, child(new, "condition"), False)
     if not site.old:
         is_else = new.parent is not None and new == new.parent.child_by_field_name("alternative")
         return entered(new) if is_else or new.type in CASES else None

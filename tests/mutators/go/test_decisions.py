@@ -8,12 +8,13 @@ from mutators.go.syntax.source import Source
 from tests.go_support import needs_go
 from tests.mutators.go.changes import change, edited, file, go
 
-# A body, the start of a term's action or else the old body, the truths of `a` and `b` that trip it, and its words.
+# A body, the start of a term's action, the truths of `a` and `b` that trip it, and its words.
 TERMS = [
     ("if a() { return 1 }", "the branch", "TF TT", "takes this branch"),
     ("if a() { g() } else { return 1 }", "the `else`", "FF FT", "takes this branch"),
     ("if a() && b() { return 1 }", "the operand `a()`", "FF FT", "has `a()` false here"),
     ("if a() && !b() { return 1 }", "the operand `!b()`", "TT", "has `b()` true with `a()` true"),
+    ("if a() != true && b() { g() }", "the operand `a() !=", "TF TT", "has `a() == true` here"),
     ("if !(a() || b()) { return 1 }", "the operand `b()`", "FT", "has `b()` true where it counts"),
     ("switch { case a(): return 1; case b(): return 2 }", "the `case b()`", "FT", "takes this case"),
     ("switch a() { case true: return 1; default: g() }", "the `default`", "FF FT", "takes this case"),

@@ -67,6 +67,7 @@ def decision_of(change, action):
         ("if a: return 1\nelse: return 2", "the branch `else", "FF FT", "takes this branch"),
         ("for x in [1]:\n  if a: break\nelse:\n  return 2", "the branch `else", "FF FT", "takes this branch"),
         ("if not a: return 1", "the condition", "TF TT", "has `a` true here"),
+        ("if bool(a) is not True: return 1", "the condition", "TF TT", "has `bool(a) is True` here"),
         ("if a and b: return 1", "the operand `a`", "FF FT", "has `a` false here"),
         ("if a and not b: return 1", "the operand `not b`", "TT", "has `b` true with `a` true"),
         ("if not (a or b): return 1", "the operand `b`", "FT", "has `b` true where it counts"),
