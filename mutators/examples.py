@@ -35,6 +35,8 @@ class Snapshot(Protocol):
     @property
     def text(self) -> str: ...
     @property
+    def key(self) -> int | float | str | None: ...
+    @property
     def literal(self) -> bool: ...  # `text` is source code that makes the value
     @property
     def parts(self) -> Mapping[str, "Snapshot"]: ...  # by the way to them: "[0]", ".name"
@@ -49,6 +51,8 @@ class ObservedCall(Protocol):
     def place(self) -> str: ...  # where the test makes it, in a form that a language's runner and writer agree on
     @property
     def arguments(self) -> Sequence[tuple[str, Passing, Snapshot]]: ...
+    @property
+    def entered(self) -> Sequence[str]: ...  # the dotted names of the edited functions that it ran
     @property
     def seen(self) -> Mapping[str, Snapshot]: ...  # by "result", "argument NAME" and so on
 
@@ -95,6 +99,7 @@ class Difference:
     path: tuple[str, ...]  # a key of `call.seen`, then the way down through the parts. Head may lack the last step.
     altered: Snapshot  # what is there under the edit
     is_steady: bool  # all of `call.seen[path[0]]` is the same on every run at head, so a check may pin more of it
+    calls: Sequence[ObservedCall] = ()  # all the test's own in that run at head, for a row with several expectations
 
 
 @dataclass(frozen=True)

@@ -6,5 +6,6 @@ from mutators.go.tests.discovery import read_tests
 from mutators.go.tests.old.touched import old_tests
 from mutators.go.tests.reach import may_reach
 from mutators.go.tests.skips import switched_off
+from mutators.go.tests.variations.writer import example_writer
 
-__all__ = ["analyse", "may_reach", "old_tests", "read_tests", "sample", "switched_off"]
+__all__ = ["analyse", "example_writer", "may_reach", "old_tests", "read_tests", "sample", "switched_off"]

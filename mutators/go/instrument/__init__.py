@@ -10,6 +10,7 @@ from mutators.go.syntax.source import Source, parts
 from mutators.model import Edit
 
 GUEST = "reviewbotGuest"  # what a rewritten file calls that package
+GUEST_FOLDER = "reviewbotguest"  # in the project's own
 
 
 def add_import(source: Source, spec: str) -> Edit:

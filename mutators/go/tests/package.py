@@ -68,6 +68,12 @@ class PackageUnderTest:
         folder = posixpath.join(self._sources.project, path[len(module) + 1 :]).rstrip("/")
         return self._imported.setdefault(folder, PackageUnderTest(self._sources, folder))
 
+    def beside(self, declaration: Declaration) -> "PackageUnderTest":
+        """Return the package that holds a declaration of this module."""
+        if declaration.folder == self._folder:
+            return self
+        return self._imported.setdefault(declaration.folder, PackageUnderTest(self._sources, declaration.folder))
+
     def with_method(self, name: str) -> list["PackageUnderTest"]:
         """Return the repository's packages, outside `vendor`, that declare a method of this name."""
         if name not in self._with_method:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from mutators.examples import Input
+from mutators.examples import Input, Variation
 from mutators.go.instrument.recording import Hook
 from mutators.go.syntax.source import Source
 from mutators.model import Edits
@@ -21,6 +21,7 @@ from reviewbot.model.ids import TestId
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.build import GoBuild
 from reviewbot.runners.go.failures import not_built
+from reviewbot.runners.go.formatting import formatted
 from reviewbot.runners.go.hooks import add_recorder
 from reviewbot.runners.go.names import with_parents
 from reviewbot.runners.go.packages import GoPackage
@@ -31,6 +32,7 @@ from reviewbot.runners.go.selection import select_tests
 from reviewbot.runners.go.specs import with_needed_specs
 from reviewbot.runners.go.survey import FirstRun
 from reviewbot.runners.go.values import Node, ValueWriter
+from reviewbot.runners.go.varying import Varier
 from reviewbot.runners.observing import Answer, Observation
 from reviewbot.runners.scenario import PlainTests, Result, Scenario, SomeTests
 
@@ -60,7 +62,7 @@ class GoObserver:
         run: Callable[[Scenario, Copy], Result],
     ) -> None:
         self._project, self._first_run, self._functions, self._schemata = project, first_run, functions, schemata
-        self._run = run
+        self._run, self._varier = run, Varier(project, functions, schemata)
         self._built: dict[_BuildKey, _Built] = {}
         self._building = defaultdict[tuple[Edits, Edits], threading.Lock](threading.Lock)
         self._binaries: dict[tuple[Path, Copy], Binary] = {}
@@ -111,6 +113,20 @@ class GoObserver:
                     verdicts, recording = self._run_recorded(binary, built.hooks, names, seconds)
                 found |= self._observations(own, package, verdicts, recording, copy)
         return found
+
+    def vary(
+        self, rewritten: Edits, variations: Sequence[Variation], edits: Edits, copy: Copy, elsewhere: bool = False
+    ) -> Mapping[Variation, Observation]:
+        """A test with no change is also run as it is, for the recorder to see the edited functions' own calls."""
+        found = self._varier.vary(rewritten, variations, edits, copy, elsewhere)
+        unchanged = [variation.test for variation in variations if not variation.changes]
+        for test, recorded in self.record(unchanged, edits, copy).items() if unchanged else ():
+            own = found.get(Variation(test), Observation())
+            found[Variation(test)] = Observation(own.calls, recorded.inner, ran=own.ran)
+        return found
+
+    def formatted(self, edits: Edits, copy: Copy) -> Edits:
+        return formatted(edits, copy, self._project.toolchain)
 
     def answers(
         self, inputs: Sequence[Input], tests: Sequence[TestId], edits: Edits, copy: Copy, later: bool = False

@@ -74,6 +74,16 @@ class Listing:
         nodes = [node for name, node in self._nodes.items() if self._folders[name] is None and not node.get("Standard")]
         return [Path(node["Dir"], name) for node in nodes for name in node.get("GoFiles", ())]
 
+    def is_of_repository(self, import_path: str) -> bool:
+        folder = self._folders.get(import_path)
+        return folder is not None and "vendor/" not in folder
+
+    def files_of_dependency(self, import_path: str) -> list[Path]:
+        """Return the source files of a package, or none for one that is unknown or of the standard library."""
+        node = self._nodes.get(import_path, {"Standard": True})
+        names = () if node.get("Standard") else (*node.get("GoFiles", ()), *node.get("CgoFiles", ()))
+        return [Path(node["Dir"], name) for name in names]
+
     def linked_into(self, package: GoPackage) -> set[str]:
         """Return the repository's files, other than tests, that are compiled into a package's test binary."""
         return {path for path in self._sources(self._in_binary(package.import_path)) if not path.endswith("_test.go")}
@@ -133,9 +143,7 @@ class Listing:
         return _closure(self._local_imports(f"{name}.test"), self._local_imports)
 
     def _local_imports(self, name: str) -> list[str]:
-        imports = self._nodes.get(name, {}).get("Imports", ())
-        folders = {imported: self._folders.get(imported) for imported in imports}
-        return [imported for imported, folder in folders.items() if folder is not None and "vendor/" not in folder]
+        return list(filter(self.is_of_repository, self._nodes.get(name, {}).get("Imports", ())))
 
 
 def _starts_processes(node: Mapping[str, Any], *keys: str) -> bool:

@@ -7,13 +7,14 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from mutators.go.instrument import GUEST_FOLDER
 from mutators.model import Edits, Lines
 from reviewbot.model.ids import TestId
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.build import GoBuild, SharedBuild
 from reviewbot.runners.go.cleanup import clean
 from reviewbot.runners.go.coverage import Child, Coverage, instrument
-from reviewbot.runners.go.guest import FOLDER, guest_file
+from reviewbot.runners.go.guest import guest_file
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
 
@@ -91,7 +92,7 @@ class ProbedRun:
         with self._copy.edited(self._edits("source", log)):
             yield
         with suppress(OSError):  # left in place, it would pass for something that a test wrote
-            (self._copy.root / self._project.setup.project / FOLDER).rmdir()
+            (self._copy.root / self._project.setup.project / GUEST_FOLDER).rmdir()
 
     def _edits(self, origin: str, fallback: Path) -> Edits:
         project, count = self._project.setup.project, len(self._spans)

@@ -5,11 +5,11 @@ import threading
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from mutators.go.instrument import GUEST_FOLDER
 from mutators.go.syntax.source import Source
 from reviewbot.change.copy import Copy
 from reviewbot.runners.go.binary import Binary
 from reviewbot.runners.go.cleanup import Cleaner
-from reviewbot.runners.go.guest import FOLDER
 from reviewbot.runners.go.names import GoTestIds
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.suite import GoSuite
@@ -35,7 +35,7 @@ class GoProject:
 
     @property
     def guest_import_path(self) -> str:
-        return self.suite.import_path(FOLDER)
+        return self.suite.import_path(GUEST_FOLDER)
 
     def affected_by_change(self, also: Collection[str] = ()) -> list[GoPackage]:
         """List the packages whose tests can tell of the change, or of a change to these other files."""

@@ -48,6 +48,9 @@ class GoSuite:
     def foreign_files(self) -> list[Path]:
         return [file for listing in self._listings.values() for file in listing.foreign_files]
 
+    def listing_of(self, package: GoPackage) -> Listing:
+        return self._listings[package.module]
+
     def linked_into(self, packages: Iterable[GoPackage]) -> set[str]:
         return {path for package in packages for path in self._listings[package.module].linked_into(package)}
 

@@ -78,6 +78,17 @@ class Toolchain:
         done = self._run(copy, self.module, arguments, GOFLAGS="-vet=off")
         return next(iter(json_objects(done.output)), {})
 
+    def gofmt(self, copy: Copy, source: bytes) -> bytes | None:
+        """Return a file as gofmt would have it, or None if it does not parse or there is no gofmt."""
+        program = shutil.which("gofmt", path=os.path.join(self._settings["GOROOT"], "bin")) or shutil.which("gofmt")
+        file = copy.temporary / "formatted.go"
+        file.write_bytes(source)
+        try:
+            done = program and process.run([program, "-w", str(file)], copy.temporary, {}, self._setup.clock)
+            return file.read_bytes() if done and done.status == 0 else None
+        finally:
+            file.unlink()
+
     def test_environment(self, copy: Copy, module: GoModule, folder: Path) -> dict[str, str]:
         path = os.pathsep.join([os.path.join(self._settings["GOROOT"], "bin"), os.environ.get("PATH", "")])
         return self._environment(copy, module, PWD=str(folder), PATH=path, TMPDIR=str(copy.temporary))

@@ -13,6 +13,7 @@ from importlib import resources
 from pathlib import Path
 
 from mutators.edits import by_path
+from mutators.go.instrument import GUEST_FOLDER
 from mutators.go.instrument.tracing import TracedFile, traced
 from mutators.go.syntax.source import Source
 from mutators.model import Edit, Edits
@@ -20,7 +21,6 @@ from reviewbot.change.copy import Copy
 from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.go.binary import Verdicts
 from reviewbot.runners.go.build import GoBuild
-from reviewbot.runners.go.guest import FOLDER
 from reviewbot.runners.go.methods import subtests_for
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
@@ -77,7 +77,7 @@ class Tracer:
             # What such a package imports in turn was not listed for these tests.
             paths.update(*(package.files for package in suite.packages.values()))
         guest = resources.files("reviewbot.runners.go.guest").joinpath("tracing.go").read_bytes()
-        rewrites = [Edit(posixpath.join(project.setup.project, FOLDER, "tracing.go"), 0, 0, guest)]
+        rewrites = [Edit(posixpath.join(project.setup.project, GUEST_FOLDER, "tracing.go"), 0, 0, guest)]
         probes: _Probes = {}
         for path in sorted(paths):
             file = _traced(path, (copy.root / path).read_bytes(), project.guest_import_path)
