@@ -232,6 +232,14 @@ class NewTest:
         return Lines(self.lines.path, min(self.lines.first + 1, self.lines.last), self.lines.last)
 
 
+RowsFate = Literal[  # what became of the rows of a test's table
+    "kept",  # as far as is known
+    "marked",  # one has kept its values and gained a mark, as for a skip
+    "dropped",  # the test has lost only rows, and no new row shares a value with any of them
+    "changed",  # so that a case's id, which may be its position, can now name another row
+]
+
+
 @dataclass(frozen=True)
 class OldTest:
     """A test of the merge base that the change edits, deletes or marks, directly or through a table or a helper."""
@@ -241,7 +249,7 @@ class OldTest:
     successor: str | None = None  # the id of the same test at head, also if it was renamed, moved or put in a table
     removed: tuple[str, ...] = ()  # the checks, rows and values that it has lost, each as the smallest telling text
     added: tuple[str, ...] = ()  # those that its successor has in their place
-    drops_rows: bool = False  # it has lost only rows of a table, and no new row shares a value with any of them
+    rows: RowsFate = "kept"
 
 
 @dataclass(frozen=True)

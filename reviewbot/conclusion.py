@@ -54,6 +54,7 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
             *whole.caveats,
         ),
         unreviewed=whole.unreviewed,
+        cut_short=any(evidence.suite and not evidence.complete for evidence in whole.projects),
         problems=(*whole.problems, *found),
     )
 

@@ -10,7 +10,7 @@ from mutators.prose import code
 from reviewbot.conclusion import conclude
 from reviewbot.errors import NoVerdictError
 from reviewbot.model.evidence import Alias, ChangeEvidence, Evidence, SetAside, Suite, TestRecord
-from reviewbot.model.ids import short_id
+from reviewbot.model.ids import TestId, is_within, short_id
 from reviewbot.model.report import Report, Shard
 from reviewbot.release import release
 
@@ -75,6 +75,10 @@ def _joined(parts: Sequence[Evidence]) -> Evidence:
         runs=tuple(runs[key] for key in first.planned),
         tests=tuple(_joined_test(records) for records in zip(*(part.tests for part in examined), strict=True)),
         aliases=tuple(_joined_alias(own, first.planned) for own in aliases.values()),
+        # A test that is red on some machines only is flaky, and blocks nothing.
+        failing=tuple(failure for failure in first.failing if _is_red_in_all(failure.test, examined)),
+        regressions=tuple(found for found in first.regressions if _is_red_in_all(found.failures[0].test, examined)),
+        complete=all(part.complete for part in examined),
         suite=_joined_suite([part.suite for part in parts if part.suite]),
         is_reached=any(part.is_reached for part in parts),
         held_beyond_the_sites=tuple(test for part in parts for test in part.held_beyond_the_sites),
@@ -82,6 +86,14 @@ def _joined(parts: Sequence[Evidence]) -> Evidence:
         caveats=tuple(dict.fromkeys(caveat for part in parts for caveat in part.caveats)),
         problem=next((part.problem for part in parts if part.problem), None),
     )
+
+
+def _is_red_in_all(test: TestId, parts: Sequence[Evidence]) -> bool:
+    return all(any(own.at_head == "red" and _are_related(own.test, test) for own in part.set_aside) for part in parts)
+
+
+def _are_related(one: TestId, other: TestId) -> bool:
+    return is_within(one, other) or is_within(other, one)
 
 
 def _joined_suite(suites: Sequence[Suite]) -> Suite | None:
@@ -93,6 +105,9 @@ def _joined_suite(suites: Sequence[Suite]) -> Suite | None:
         tests[test.test] = (
             msgspec.structs.replace(earlier, may_hold=earlier.may_hold + test.may_hold) if earlier else test
         )
+    for name, test in tests.items():
+        if test.at_head == "red" and not all(name in suite.set_aside for suite in suites):
+            tests[name] = msgspec.structs.replace(test, at_head="flaky")
     set_aside = sorted({test for suite in suites for test in suite.set_aside})
     return msgspec.structs.replace(suites[0], set_aside=tuple(set_aside), set_aside_tests=tuple(tests.values()))
 

@@ -271,11 +271,8 @@ class ScriptedMergeBase:
     def __init__(self, files, clock):
         self.session = ScriptedSession(files, None, clock)
 
-    def passing(self, tests):
-        return self.session.run(PlainTests((), tests, keep_going=True)).passed
-
-    def failing(self, tests):
-        return self.session.run(PlainTests((), tests, keep_going=True)).failures
+    def run(self, tests):
+        return self.session.run(PlainTests((), tests, keep_going=True))
 
     def passing_in_the_suite(self):
         return self.session.run(WholeSuite((), keep_going=True)).passed

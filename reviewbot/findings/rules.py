@@ -43,23 +43,28 @@ def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
     loose_sites, other_survivors = share_out(evidence)
     gaps = unguarded_change.weigh(loose_sites, evidence, whole)
     loose = _severities_of_reverts(gaps, evidence, whole.severities.get(evidence.project, {}))
-    weakened = list(weakened_test.find(evidence, whole.intent))
-    vacuous = list(vacuous_test.find(evidence, loose))
     about_tests = (
         *regression.find(evidence),
         *failing_test.find(evidence),
         *aliasing_test.find(evidence),
-        *sorted([*weakened, *vacuous], key=lambda finding: SEVERITIES.index(finding.severity)),
+        *weakened_test.find(evidence, whole.intent),
+        *vacuous_test.find(evidence, loose),
         *dead_check.find(evidence),
         *flaky_test.find(evidence),
     )
-    first_by_test = {finding.test: finding for finding in reversed(about_tests)}
-    yield from (finding for finding in about_tests if first_by_test[finding.test] is finding)
+    yield from _gravest_of_each_test(_as_configured(about_tests, whole.severities.get(evidence.project, {})))
     yield from unguarded_change.find(gaps, evidence, whole)
     yield from untested_term.find(other_survivors, evidence, whole.intent)
     reported = [site for site in loose_sites if loose[site.revert.id] != "note"]
     yield from uncovered_code.find(evidence, [addition for site in reported for addition in site.additions])
     yield from test_only_code.find(evidence)
+
+
+def _gravest_of_each_test(findings: Iterable[Finding]) -> list[Finding]:
+    by_test: dict[str | None, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+        by_test.setdefault(finding.test, finding)
+    return list(by_test.values())
 
 
 def _severities_of_reverts(gaps: Iterable[Gap], evidence: Evidence, severities: Severities) -> dict[str, Severity]:

@@ -25,7 +25,8 @@ class Fault(NamedTuple):
 
 def find(evidence: Evidence, loose: Mapping[str, Severity]) -> Iterator[Finding]:
     """Judge each new test. `loose` has the severity of each surviving revert; one with no finding counts as a note."""
-    for record in evidence.tests:
+    aliasing = {alias.test for alias in evidence.aliases if alias.is_proved}  # that finding says more
+    for record in (record for record in evidence.tests if record.test.id not in aliasing):
         met = [run for run in evidence.of_kind("revert", "term", "operator") if run.id in record.runs]
         fault = _never_runs(record)
         if not fault and record.at_head == "green":
@@ -75,7 +76,7 @@ def _cannot_fail(record: TestRecord, evidence: Evidence) -> Fault | None:
     if any(record.kills.values()) or not reverts.isdisjoint(record.kills) or record.conduct.can_fail:
         return None
     # A check that does not run at head may run under an experiment, so all of those must have been tried.
-    unproved = not record.probed and not all(check.dead for check in dead)
+    unproved = not (record.probed and record.conduct.was_sampled) and not all(check.dead for check in dead)
     return Fault(
         "minor" if unproved or all(check.at_base for check in dead) else "major",
         "cannot fail",

@@ -90,7 +90,7 @@ def _what_it_lost(touched: TouchedTest) -> str:
     old = touched.old
     if touched.fate not in ("loosens", "edits", "drops rows") or not old.removed:
         return ""
-    now = f", and now has {code(old.added[0], 80)}" if old.added and not old.drops_rows else ""
+    now = f", and now has {code(old.added[0], 80)}" if old.added and old.rows != "dropped" else ""
     return f" It had {code(old.removed[0], 80)}{now}."
 
 

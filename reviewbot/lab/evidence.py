@@ -27,6 +27,11 @@ BUDGET_ENDED = Problem(
     cause="The time budget ended before the reverts did.",
     cure="Raise `--budget`, or spread the review over machines with `--shard`.",
 )
+TESTS_NOT_JUDGED = Problem(
+    name="out-of-time",
+    cause="The time budget ended before it was known whether the change breaks a test.",
+    cure="Raise `--budget`.",
+)
 SUITE_TOO_SLOW = Problem(
     name="out-of-time",
     cause="The time budget ended before the suite had run once at head.",
@@ -38,6 +43,7 @@ SUITE_TOO_SLOW = Problem(
 class TestResults:
     """This is what the stages in `tests/` returned. A stage that the budget did not reach leaves its default."""
 
+    may_be_broken: bool = True  # the time ran out before the red tests and the old ones had been looked into
     failing: tuple[Failure, ...] = ()
     regressions: tuple[Regression, ...] = ()
     held_beyond_the_sites: tuple[TestId, ...] = ()
@@ -105,7 +111,7 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
         held_beyond_the_sites=tests.held_beyond_the_sites,
         complete=complete,
         caveats=(*plan.analysis.caveats, *survey.caveats, *_caveats(lab, baseline, tests, complete)),
-        problem=_problem(outcomes),
+        problem=_problem(outcomes, tests),
     )
 
 
@@ -148,12 +154,12 @@ def _caveats(lab: Lab, baseline: Baseline, tests: TestResults, complete: bool) -
         yield "The time budget ran out before the search for aliases, weak tests and witnesses was finished."
 
 
-def _problem(outcomes: Outcomes) -> Problem | None:
+def _problem(outcomes: Outcomes, tests: TestResults) -> Problem | None:
     if outcomes.due and not outcomes.baseline.has_green_tests:
-        tests = outcomes.baseline.survey.tests
-        cause = f"Of {count(len(tests), 'test')}, none passes at head." if tests else "No test was found."
+        found = len(outcomes.baseline.survey.tests)
+        cause = f"Of {count(found, 'test')}, none passes at head." if found else "No test was found."
         cure = "Run the suite by hand to see why, or set `test-command` if another tool runs it."
         return Problem(name="no-green-tests", cause=f"{cause} Nothing was tested.", cure=cure)
     if any(not experiment.is_mutant or not outcomes.runs for experiment in outcomes.pending):
         return BUDGET_ENDED
-    return None
+    return TESTS_NOT_JUDGED if tests.may_be_broken else None

@@ -8,7 +8,6 @@ from reviewbot.change.projects import Project
 from reviewbot.change.tree import GitTree
 from reviewbot.errors import NoVerdictError
 from reviewbot.lab.workspace import Workspace
-from reviewbot.model.experiment import Failure
 from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Runner
 from reviewbot.runners.scenario import PlainScenario, PlainTests, Result, WholeSuite
@@ -21,11 +20,8 @@ class MergeBase:
         self._closers = ExitStack()
         self._lock = threading.Lock()
 
-    def passing(self, tests: tuple[TestId, ...]) -> frozenset[TestId]:
-        return self._run(PlainTests((), tests, keep_going=True)).passed if tests else frozenset()
-
-    def failing(self, tests: tuple[TestId, ...]) -> tuple[Failure, ...]:
-        return self._run(PlainTests((), tests, keep_going=True)).failures if tests else ()
+    def run(self, tests: tuple[TestId, ...]) -> Result:
+        return self._run(PlainTests((), tests, keep_going=True)) if tests else Result("finished")
 
     def passing_in_the_suite(self) -> frozenset[TestId]:
         return self._run(WholeSuite((), keep_going=True)).passed

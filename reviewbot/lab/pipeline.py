@@ -38,16 +38,20 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
         # Which tests can be trusted, and which of the red ones did the change break?
         outcomes, tests = _look_into_red_tests(lab, outcomes, tests, at_head.trust.red)
         outcomes = outcomes.learning(check_in_parallel(pool, outcomes.baseline, at_head.new, repeat=True))
+        # Which tests does it break, and then switch off or loosen?
+        tests = replace(tests, touched=run_old_tests(lab, outcomes.baseline))
+        tests = replace(tests, may_be_broken=pool.clock.left <= 0)
         if at_head.has_green_tests:
             # Which experiments do the tests catch?
             outcomes, effects = _decide_experiments(lab, outcomes, time_share)
             # A suite that was shared out among the workers may have hidden tests that are red in one process.
             hidden = outcomes.baseline.trust.red - at_head.trust.red
             outcomes, tests = _look_into_red_tests(lab, outcomes, tests, hidden)
+            tests = replace(tests, may_be_broken=tests.may_be_broken or (bool(hidden) and pool.clock.left <= 0))
 
-            # What did the change do to the old tests, and what is each new one worth?
+            # What is each new test worth?
             baseline, runs = outcomes.baseline, outcomes.runs
-            tests = replace(tests, touched=run_old_tests(lab, baseline))
+            tests = replace(tests, hold_nothing=kills_that_hold_nothing(pool, baseline, runs))
             tests = replace(tests, held_beyond_the_sites=held_beyond_the_sites(pool, baseline, plan, runs))
             stage("Trying snapshots in the new tests")
             tests = replace(tests, aliases=prove_aliases(pool, baseline, plan, runs, lab.scratch))
@@ -55,7 +59,6 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
             tests = replace(tests, probes=(probes := probe_new_tests(pool, baseline, plan, runs)))
             tests = replace(tests, conducts=watch_new_tests(pool, baseline, plan, runs, probes))
             tests = replace(tests, passed_over=checks_passed_over(pool, baseline, plan, runs))
-            tests = replace(tests, hold_nothing=kills_that_hold_nothing(pool, baseline, runs))
             tests = _with_sampled_decided(lab, baseline, tests, time_share)
 
             # What does each survivor change?

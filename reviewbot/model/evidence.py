@@ -72,6 +72,7 @@ class Suite(Struct, frozen=True, kw_only=True):
 class Conduct:
     """This is what a new test did when it was traced and met a sample of mutants. The defaults say nothing."""
 
+    was_sampled: bool = False
     runs_no_production: bool = False
     can_fail: bool = False  # a sampled mutant made a check of it fail
     accepts: str | None = None  # if none did: the id of an emptied body or a wrong value that it stays green with

@@ -140,6 +140,7 @@ class Report(Struct, frozen=True, kw_only=True):
     suppressions: tuple[Suppression, ...] = ()
     unreviewed: tuple[str, ...] = ()  # changed templates, data files and source that got no experiment
     caveats: tuple[str, ...] = ()  # prose: all that was not checked
+    cut_short: bool = False  # the time budget ended before every stage had
     problems: tuple[Problem, ...] = ()
     timings: dict[str, float] = {}  # seconds by stage
     shard: Shard | None = None

@@ -162,6 +162,8 @@ def _unknown(report: Report) -> list[str]:
         phrases.append(f"{count(len(set_aside), 'test')} set aside")
     if report.unreviewed:
         phrases.append(f"{count(len(report.unreviewed), 'changed file')} not reviewed")
+    if report.cut_short and not untried:
+        phrases.append("the time ran out before the end")
     return phrases
 
 

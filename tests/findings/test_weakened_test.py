@@ -81,8 +81,8 @@ def test_a_new_row_stands_for_a_lost_one_only_if_they_share_a_value(repo, row, t
     assert [title.partition(" and ")[2] for _, title in weakened(review)] == titles
 
 
-def test_a_loosened_test_that_holds_nothing_is_told_that_its_old_version_fails():
-    (finding,) = scripted.review(BASE, {**BREAKS, **edited("== 21", "> 0")}, "fix").findings("vacuous-test")
+def test_a_loosened_test_that_holds_nothing_is_told_that_its_old_version_fails(repo):
+    (finding,) = repo.change(BASE, {**BREAKS, **edited("== 21", "> 0")}).review().findings("vacuous-test")
     assert "It had `lib.rent(7) == 21`" in finding["message"]
     assert finding["advice"].startswith("Mend the code.")
 

@@ -40,7 +40,7 @@ def _may_need_more_sites(outcome: Outcome) -> bool:
 def _passed_at_base(lab: Lab, baseline: Baseline, outcome: Outcome) -> bool:
     """Tell whether the killers are old tests that the merge base passes. For a new test, revert-all stands in."""
     tests = baseline.owners(outcome.killers)
-    return bool(tests) and tests.isdisjoint(baseline.new) and tests <= lab.merge_base.passing(tuple(sorted(tests)))
+    return bool(tests) and tests.isdisjoint(baseline.new) and tests <= lab.merge_base.run(tuple(sorted(tests))).passed
 
 
 def _group_that_fits(lab: Lab, baseline: Baseline, group: list[Site], outcome: Outcome) -> list[Site] | None:

@@ -63,7 +63,7 @@ def prove_aliases(pool: Pool, baseline: Baseline, plan: Plan, runs: Sequence[Run
     by_sample = _prove_in_turn(pool, baseline, plan, sampled)
     found |= by_sample
     for repaired, values in shared:
-        if values:
+        if values and not repaired.repair.at_base:  # a mere suspicion of an old check is not worth raising
             found.setdefault(repaired.test, replace(_alias(repaired, values), is_proved=False))
     named = {key for alias in by_sample.values() for key in alias.experiments}
     mutants = {mutant.id: mutant for repaired in sampled for mutant in repaired.let_through if mutant.id in named}

@@ -58,6 +58,7 @@ def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequenc
             has_met_all = not any(is_named(mutant, words[test.id]) for mutant in untried)
             accepted = [mutant for mutant in accepted if has_met_all and is_named(mutant, words[test.id])]
         conduct = Conduct(
+            was_sampled=True,
             runs_no_production=_runs_no_production(pool, baseline, plan, test, traces[test.id]),
             catches=result.caught[0].id if result.caught and tests_alone else None,
             accepts=accepted[0].id if accepted and not result.caught else None,

@@ -27,10 +27,10 @@ def find_failing_tests(lab: Lab, baseline: Baseline, red: frozenset[TestId]) -> 
             test for test in new if test in always and baseline.tests[test].stop in ("check", "production", None)
         ]
         edited = {test.id for test in lab.plan.new_tests if test.edited}
-        at_base = lab.merge_base.failing(tuple(test for test in failing if baseline.tests[test].defined_as in edited))
+        at_base = lab.merge_base.run(tuple(test for test in failing if baseline.tests[test].defined_as in edited))
     except OutOfTimeError:
         return (), Trust()
-    long_red = baseline.owners(at_base)
+    long_red = baseline.owners(at_base.failures)
     return tuple(always[test] for test in failing if test not in long_red), Trust(flaky=frozenset(new) - always.keys())
 
 

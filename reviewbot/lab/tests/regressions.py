@@ -1,6 +1,6 @@
 """Traces a test that is green at the merge base and red at head to the fewest sites."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from mutators.model import Analysis, Site
@@ -19,6 +19,7 @@ from reviewbot.runners.scenario import PlainTests, Result, WholeSuite
 _MOST_SEARCHES = 5
 _MOST_SINGLE_TRIES = 20
 _REPEATS = 2  # one run on each side could be chance, and a regression blocks a merge
+_FAULTS = ("check", "production")  # where a test stops otherwise, it may only lack something on this machine
 
 Tests = tuple[TestId, ...]
 
@@ -32,7 +33,8 @@ def find_regressions(lab: Lab, baseline: Baseline, red: frozenset[TestId]) -> tu
     flaky: frozenset[TestId] = frozenset()
     with suppress(OutOfTimeError):
         in_order = tuple(sorted(red, key=lambda test: baseline.position.get(test, -1)))
-        were_green = lab.merge_base.passing(in_order)
+        at_base = lab.merge_base.run(in_order)
+        were_green = at_base.passed
         suspects = tuple(test for test in in_order if test in were_green)
         red_apart: frozenset[TestId] = frozenset()
         if suspects:
@@ -42,7 +44,10 @@ def find_regressions(lab: Lab, baseline: Baseline, red: frozenset[TestId]) -> tu
         found += _red_apart(
             lab, tuple(test for test in suspects if test in red_apart) + lost_with_their_file + subtests
         )
-        found += _red_only_in_the_suite(lab, baseline, frozenset(suspects) - red_apart - flaky)
+        need_the_suite = (frozenset(suspects) - red_apart - flaky) | _failed_otherwise(baseline, at_base.failures)
+        found += _red_only_in_the_suite(lab, baseline, need_the_suite & red)
+        unknown = red - were_green - baseline.new - baseline.owners(at_base.failures)
+        found += _red_under_a_new_id(lab, baseline, unknown)
     return tuple(found), Trust(flaky=flaky)
 
 
@@ -64,6 +69,32 @@ def culprit_sites(run: Callable[[PlainTests], Result], analysis: Analysis, test:
     return next(([site] for site in singles if turns_green([site])), [])
 
 
+def _failed_otherwise(baseline: Baseline, at_base: Sequence[Failure]) -> frozenset[TestId]:
+    """Return the tests that failed at the merge base in another way than at head, perhaps for want of the suite."""
+    cases = [(baseline.tests[failure.test], failure) for failure in at_base if failure.test in baseline.tests]
+    return frozenset(case.id for case, failure in cases if case.stop == "check" and case.error != failure.message)
+
+
+def _red_under_a_new_id(lab: Lab, baseline: Baseline, tests: frozenset[TestId]) -> Iterator[Regression]:
+    """Yield the regressions among old tests whose ids the merge base lacks, as in a renamed file.
+
+    With every site put back, their definitions stand for the merge base.
+    """
+    analysis = lab.plan.analysis
+    suspects = tuple(sorted(test for test in tests & baseline.tests.keys() if baseline.tests[test].stop in _FAULTS))
+    definitions = tuple(dict.fromkeys(baseline.tests[test].defined_as for test in suspects))
+    for definition in definitions[:_MOST_SEARCHES] if analysis.sites else ():
+        if not (sites := culprit_sites(lab.pool.run, analysis, definition)):
+            continue
+        at_head = PlainTests((), tuple(test for test in suspects if is_within(test, definition)), keep_going=True)
+        always, _ = repeat_alone(lab.pool, baseline, at_head)
+        put_back = PlainTests(putting_back(analysis, sites), (definition,))
+        if always and all(lab.pool.run(put_back).green for _ in range(_REPEATS)):
+            failures = tuple(failure for failure in lab.pool.run(at_head).failures if failure.test in always)
+            if failures:
+                yield Regression(failures, tuple(site.key for site in sites))
+
+
 def _newly_red_subtests(
     pool: Pool, baseline: Baseline, long_red: frozenset[TestId], were_green: frozenset[TestId]
 ) -> Tests:
@@ -83,7 +114,7 @@ def _fewest_sites(analysis: Analysis, turns_green: Callable[[list[Site]], bool])
 def _red_apart(lab: Lab, tests: Tests) -> Iterator[Regression]:
     """Yield the regressions among tests that are red even when they run apart from the suite."""
     for _ in range(_REPEATS):
-        still_green = lab.merge_base.passing(tests)
+        still_green = lab.merge_base.run(tests).passed
         tests = tuple(test for test in tests if test in still_green)
     if tests:
         failures = lab.pool.run(PlainTests((), tests, keep_going=True)).failures

@@ -16,6 +16,7 @@ from reviewbot.model.ids import TestId, file_of, is_whole_file, is_within
 from reviewbot.runners.scenario import PlainTests, Result, SomeTests
 
 _MOST_SEARCHES = 5  # for the sites that break an old test; each takes several new processes
+_REPEATS = 3  # with the first runs, a test that fails half the time gets through once in 500 reviews
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
     old = plan.project.language.mutators().old_tests(plan.project.sources)
     settings = _put_back(plan, [path for path in plan.project.data if plan.project.is_test_setting(path)])
     edits = old.edits + settings + _put_back(plan, plan.project.test_data)
-    tests = [*old.tests, *_switched_off_from_afar(lab, baseline, old, edits, has_new_settings=bool(settings))]
+    tests = [*old.tests, *_switched_off_from_afar(lab, baseline, old, settings)]
     if not tests:
         return TouchedTests()
     result = lab.pool.run(PlainTests(edits, tuple(test.id for test in tests), keep_going=True))
@@ -50,7 +51,7 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
         for test in green
         if _may_have_lost_kills(baseline, test)
     )
-    return TouchedTests(tuple(touched), still_green, edits, patch(plan.head, old.edits + settings))
+    return TouchedTests(_without_flaky(lab, touched, edits), still_green, edits, patch(plan.head, old.edits + settings))
 
 
 def _put_back(plan: Plan, paths: Sequence[str]) -> Edits:
@@ -60,17 +61,16 @@ def _put_back(plan: Plan, paths: Sequence[str]) -> Edits:
     return tuple(Edit(path, 0, len(head.read(path) or b""), base.read(path) or b"") for path in paths)
 
 
-def _switched_off_from_afar(
-    lab: Lab, baseline: Baseline, old: OldTests, edits: Edits, has_new_settings: bool
-) -> list[OldTest]:
+def _switched_off_from_afar(lab: Lab, baseline: Baseline, old: OldTests, settings: Edits) -> list[OldTest]:
     """Return the untouched tests that do not run at head, where a changed setting or conftest may be the cause."""
     with_tests = {file_of(test) for test in baseline.tests} | {file_of(test.id) for test in old.tests}
     has_new_support = any(file.path not in with_tests for file in lab.plan.project.sources.tests)
-    if not (has_new_settings or has_new_support):
+    if not (settings or has_new_support):
         return []
     touched = {test.id for test in old.tests}
     found = []
-    for test, definition in lab.pool.collect(edits).items():
+    # The data files stay as they are at head, since a case that is read from one has its values in its id.
+    for test, definition in lab.pool.collect(old.edits + settings).items():
         is_off = test not in baseline.tests or baseline.tests[test].colour == "skipped"
         if is_off and definition not in touched and lab.plan.head.read(file_of(test)) is not None:
             found.append(OldTest(test, Lines(file_of(test), 1, 1), successor=test))
@@ -80,7 +80,7 @@ def _switched_off_from_afar(
 def _broken(lab: Lab, tests: Sequence[OldTest], edits: Edits, first: Result) -> Mapping[OldTest, list[Failure]]:
     """Return the old tests that are red on the head's code twice and green at the merge base, with their failures."""
     red = tuple(dict.fromkeys(failure.test for failure in first.failures if not is_whole_file(failure.test)))
-    were_green = lab.merge_base.passing(red)
+    were_green = lab.merge_base.run(red).passed
     if not (suspects := tuple(test for test in red if test in were_green)):
         return {}
     broken: dict[OldTest, list[Failure]] = {}
@@ -93,16 +93,25 @@ def _broken(lab: Lab, tests: Sequence[OldTest], edits: Edits, first: Result) -> 
     return broken
 
 
+def _without_flaky(lab: Lab, touched: Sequence[TouchedTest], edits: Edits) -> tuple[TouchedTest, ...]:
+    """See the colours of the tests that no longer run a few more times, since skipping a flaky test is no fault."""
+    gone = steady = {test.case for test in touched if test.fate not in ("changes", "loosens")}
+    for _ in range(_REPEATS):
+        if steady := steady & lab.merge_base.run(tuple(sorted(steady))).passed:
+            failures = lab.pool.run(PlainTests(edits, tuple(sorted(steady)), keep_going=True)).failures
+            steady = steady & {failure.test for failure in failures}
+    return tuple(test for test in touched if test.case not in gone - steady)
+
+
 def _judge(
     lab: Lab, baseline: Baseline, test: OldTest, failures: list[Failure], edits: Edits, search: bool
 ) -> TouchedTest | None:
     """Say what the change did to a test whose old version it breaks. Return None where that needs no mention."""
     plan = lab.plan
-    switched_off = [(failure, fate) for failure in failures if (fate := _fate_of_case(baseline, failure.test))]
-    failure, fate = switched_off[0] if switched_off else (failures[0], _fate_of_definition(plan, baseline, test))
     cases = _cases_of(baseline, test)
-    if fate in (None, "deletes") and failure.signature_error:  # what it tested is gone, or has another name
-        return None
+    failure, fate = _switched_off(baseline, test, failures) or (failures[0], _fate_of_definition(plan, baseline, test))
+    if failure.signature_error and not _is_switched_off_for_good(plan, test, fate):
+        return None  # what it tested is gone, has another name, or needs a package that this machine lacks
     if not fate and (not cases or not baseline.set_aside.isdisjoint(cases)):  # another finding speaks of a red test
         return None
 
@@ -110,13 +119,29 @@ def _judge(
         return lab.pool.run(PlainTests(scenario.edits + edits, scenario.tests))
 
     sites = culprit_sites(run_old, plan.analysis, failure.test) if search else []
-    if not fate and test.drops_rows:
+    if not fate and test.rows == "dropped":
         fate = "drops rows"
     elif not fate:
         old_code = SomeTests(plan.analysis.revert(plan.analysis.sites), baseline.usable(cases), patient=True)
         is_loosened = bool(sites) and failure.by_check and bool(old_code.tests) and lab.pool.run(old_code).green
         fate = "loosens" if is_loosened else "changes"
     return _touched(plan, test, failure.test, fate, failure=failure, sites=tuple(site.key for site in sites))
+
+
+def _switched_off(baseline: Baseline, test: OldTest, failures: Sequence[Failure]) -> tuple[Failure, Fate] | None:
+    """Return the first of these failing cases that the change switches off, and how."""
+    for failure in failures if test.rows in ("kept", "marked") else ():
+        for case in (failure.test, *(_cases_of(baseline, test) if test.rows == "marked" else ())):
+            if fate := _fate_of_case(baseline, case):
+                return failure, fate
+    return None
+
+
+def _is_switched_off_for_good(plan: Plan, test: OldTest, fate: Fate | None) -> bool:
+    """Tell whether it is still there under its own name, and no machine will see it fail."""
+    if fate in (None, "deletes") or test.successor != test.id:
+        return False
+    return fate != "skips" or bool(plan.project.language.mutators().switched_off(plan.project.sources, [test.id]))
 
 
 def _fate_of_case(baseline: Baseline, test: TestId) -> Fate | None:

@@ -19,7 +19,7 @@ from mutators.go.tests.package import PackageUnderTest
 from mutators.go.tests.skips import SUITE_SET_UP
 from mutators.go.tests.tables import Table, tables
 from mutators.go.tests.uses import Uses
-from mutators.model import OldTest, OldTests, Sources
+from mutators.model import OldTest, OldTests, RowsFate, Sources
 
 _RUN_FIRST = ("TestMain", "init")
 
@@ -93,7 +93,8 @@ class _Change:
         before, after = [old for old, _ in changed], [new for _, new in changed if new]
         lost, gained = lost_and_gained(before, [*after, *hooks])
         old_tables = tables(old, PackageUnderTest(self._sources, old.folder, self._renamed)) if own_tables else []
-        return OldTest(id_of(test), lines, id_of(new), lost, gained, drops_rows(lost, old_tables, own_tables))
+        rows: RowsFate = "dropped" if drops_rows(lost, old_tables, own_tables) else "kept"
+        return OldTest(id_of(test), lines, id_of(new), lost, gained, rows)
 
     def _support(self, test: Declaration) -> list[Declaration]:
         names_another = any(name != test.name and name in test.source.text(test.node) for name in self._edited_names)

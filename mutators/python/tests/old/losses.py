@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from mutators.python.syntax.nodes import Node, children, fingerprint, tokens, walk
+from mutators.model import RowsFate
+from mutators.python.syntax.nodes import Node, children, fingerprint, last_name, tokens, walk
+from mutators.python.syntax.queries import elements_of, positional_arguments
 from mutators.python.tests.assertions import is_assertion
 from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.old.successors import values_in
@@ -53,12 +55,29 @@ def losses(old: SuiteFunction, new: SuiteFunction | None) -> tuple[tuple[str, ..
     return (*removed, *unpaired), tuple(added)
 
 
-def drops_rows(old: SuiteFunction, new: SuiteFunction) -> bool:
-    """Whether the test has lost only rows, and none of them has become a new row with some of its values."""
+def fate_of_rows(old: SuiteFunction, new: SuiteFunction) -> RowsFate:
     before, after = _pieces(old), _pieces(new)
     lost = [piece.node for key, piece in before.items() if key not in after]
+    lost_rows = [row for row in lost if row in old.rows]
     gained = [row for row in new.rows if fingerprint(row) not in before]
-    return bool(lost) and all(node in old.rows for node in lost) and values_in(lost).isdisjoint(values_in(gained))
+    marked = {_cells(row) for row in gained if _has_marks(row)}
+    if not lost_rows:
+        return "kept"
+    if any(_cells(row) in marked and not _has_marks(row) for row in lost_rows):
+        return "marked"
+    return "dropped" if lost_rows == lost and values_in(lost).isdisjoint(values_in(gained)) else "changed"
+
+
+def _has_marks(row: Node) -> bool:
+    return type(row) is cst.Call and any(
+        argument.keyword and argument.keyword.value == "marks" for argument in row.args
+    )
+
+
+def _cells(row: Node) -> tuple[int, ...]:
+    """Return the fingerprints of a row's values, which are the same inside `pytest.param` as without it."""
+    cells = positional_arguments(row) if type(row) is cst.Call and last_name(row) == "param" else [row]
+    return tuple(map(fingerprint, (elements_of(cells[0]) or cells) if len(cells) == 1 else cells))
 
 
 def _folded(old: SuiteFunction, new: SuiteFunction, lost: list[_Piece]) -> tuple[tuple[str, ...], tuple[str, ...]]:

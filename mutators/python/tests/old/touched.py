@@ -16,7 +16,7 @@ from mutators.python.syntax.source import UnreadableError
 from mutators.python.tests.discovery import functions_of, is_named_as_test, name_and_text, name_in_file
 from mutators.python.tests.function import SuiteFunction
 from mutators.python.tests.old.keeping import is_kept
-from mutators.python.tests.old.losses import drops_rows, losses
+from mutators.python.tests.old.losses import fate_of_rows, losses
 from mutators.python.tests.old.restoring import restoring_edits
 from mutators.python.tests.old.successors import closest_successors
 from mutators.python.tests.suite import SuiteIndex, SuiteModule, is_fixture
@@ -73,7 +73,7 @@ def _old_test(test: SuiteFunction, successor: SuiteFunction | None) -> OldTest:
     old = OldTest(test.id, test.lines, successor.id if successor else None)
     with suppress(UnreadableError, RecursionError):
         removed, added = losses(test, successor)
-        return replace(old, removed=removed, added=added, drops_rows=bool(successor and drops_rows(test, successor)))
+        return replace(old, removed=removed, added=added, rows=fate_of_rows(test, successor) if successor else "kept")
     return old
 
 

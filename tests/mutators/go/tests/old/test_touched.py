@@ -58,9 +58,9 @@ def test_a_test_that_asks_for_all_that_it_did_is_not_touched(old, new):
     assert after(old, new) == {}
 
 
-@pytest.mark.parametrize(("row", "is_dropped"), [("", True), ("{3, 6},", True), ("{2, 5},", False)])
-def test_a_row_is_dropped_unless_a_new_one_shares_a_value_with_it(row, is_dropped):
-    assert after("{2, 4},", row)["TestRows"].drops_rows == is_dropped
+@pytest.mark.parametrize(("row", "fate"), [("", "dropped"), ("{3, 6},", "dropped"), ("{2, 5},", "kept")])
+def test_a_row_is_dropped_unless_a_new_one_shares_a_value_with_it(row, fate):
+    assert after("{2, 4},", row)["TestRows"].rows == fate
 
 
 @pytest.mark.parametrize(
