@@ -90,7 +90,7 @@ class OldLogic:
 
     def __init__(self, old: Iterable[tuple[Source, Node]]) -> None:
         nodes = [(source, node) for source, root in old for node in walk(root) if node.is_named]
-        decides = any(is_branching(node) or node.type == "block" for _, node in nodes)
+        decides = any(is_branching(node) or node.type == "block" or operator(node) in _COMPARISONS for _, node in nodes)
         self._known = {_question(source, node) for source, node in nodes} if decides else set()
 
     def has(self, source: Source, side: Side) -> bool:

@@ -12,7 +12,7 @@ from mutators.python.arid.policy import Arid
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import FileVersion, blocks_of
 from mutators.python.syntax.nodes import BLOCKS, JUMPS, Node, fingerprint, members, operands, statements
-from mutators.python.syntax.queries import is_literal
+from mutators.python.syntax.queries import elements_of, is_literal
 from mutators.python.syntax.source import Source
 from mutators.python.syntax.splices import Splice
 
@@ -94,12 +94,12 @@ class OldLogic:
 
     def __init__(self, old: Iterable[Node]) -> None:
         nodes = list(old)
-        decides = any(type(node) in (*BRANCHING, cst.Else) for node in nodes)
-        self._known = set(map(_question, nodes)) if decides else set()
+        decides = any(type(node) in (*BRANCHING, cst.Else, cst.Comparison) for node in nodes)
+        self._known = _questions(nodes) if decides else set()
 
     def has(self, side: Side) -> bool:
         parts = statements(side.node) if type(side.node) in BLOCKS else list(_atoms(side.node))
-        return bool(parts) and self._known.issuperset(map(_question, parts))
+        return bool(parts) and _questions(parts) <= self._known
 
 
 def decision(file: FileVersion, side: Side, arid: Arid) -> Decision | None:
@@ -181,8 +181,14 @@ def _atoms(condition: Node) -> Iterator[Node]:
         yield condition
 
 
-def _question(node: Node) -> object:
-    """Return a value that is equal for `a < b`, `b > a` and `a >= b`, and otherwise only for equal code."""
-    if type(node) is cst.Comparison:
-        return frozenset(map(fingerprint, [node.left, *(target.comparator for target in node.comparisons)]))
-    return fingerprint(node)
+def _questions(nodes: Iterable[Node]) -> set[object]:
+    """Return what code asks, which is the same for `a < b`, `b > a` and `a >= b`, and for `a == b` and `a in {b}`."""
+    found: set[object] = set()
+    for node in nodes:
+        if type(node) is cst.Comparison:
+            others = [target.comparator for target in node.comparisons]
+            values = [value for other in others for value in elements_of(other) or [other]]
+            found.update(frozenset(map(fingerprint, (node.left, value))) for value in values)
+        else:
+            found.add(fingerprint(node))
+    return found

@@ -90,6 +90,7 @@ def test_a_tripwire_gets_past_recover_on_its_own_side_and_changes_nothing_on_the
 @pytest.mark.parametrize(
     ("base", "head"),
     [
+        ("if 0 < n && y { g() }", "if n > 0 && y { g() }"),
         ("if x { if y { g() } }", "if x && y { g() }"),
         ("if n == 1 { g() } else if n == 2 { h() }", "switch n {\ncase 1: g()\ncase 2: h()\n}"),
         ("for range xs { if n == 1 { g(); h() } }", "for range xs { if n != 1 { continue }; g(); h() }"),

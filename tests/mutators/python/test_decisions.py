@@ -137,6 +137,8 @@ def test_a_site_that_adds_one_decision_has_its_tripwire(base, head, inputs):
         ("xs = []\nfor x in a:\n  if x > b:\n    xs.append(x)\ng(xs)", "xs = [x for x in a if x > b]\ng(xs)"),
         ("if a:\n  return 1\nelif b:\n  return 2\ng()", "if a:\n  return 1\nif b:\n  return 2\ng()"),
         ("return a if a else b", "return a or b"),
+        ("if 0 < a and b: g()", "if a > 0 and b: g()"),
+        ("if b:\n  g()\nelse:\n  if a == 1 or a == 2:\n    h()", "if b:\n  g()\nelif a in {1, 2}:\n  h()"),
         ("for x in a:\n  if x == b:\n    g()", "for x in a:\n  if x != b:\n    continue\n  g()"),
     ],
 )
