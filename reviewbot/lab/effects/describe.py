@@ -1,5 +1,7 @@
 """Puts a difference in words, cut to the part that differs."""
 
+from dataclasses import replace
+
 from mutators.prose import code, shared_start
 from reviewbot.lab.effects.compare import ABSENT, ValueDifference
 from reviewbot.lab.effects.subjects import ProvedDifference
@@ -13,7 +15,10 @@ _LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50
 def describe_witness(proved: ProvedDifference) -> Witness:
     call = proved.difference.call
     shown = show_call(call) if call.function else proved.test.rpartition("::")[2]
-    return describe(proved.test, shown, proved.difference.values)
+    values = proved.difference.values
+    if values.path[0] == "result" and len(values.path) > 1 and call.seen["result"].kind == "raised":
+        values = replace(values, path=("error", *values.path[1:]))
+    return describe(proved.test, shown, values)
 
 
 def show_call(call: Call) -> str:
@@ -64,8 +69,8 @@ def _aspect(difference: ValueDifference) -> str:
         return f"the file {code(name)}"
     if kind == "global":
         return code(name + "".join(parts))
-    if kind == "result":
-        return code("result" + "".join(parts)) if parts else "the result"
+    if kind in ("result", "error"):
+        return code(kind + "".join(parts)) if parts else "the result"
     if kind == "argument":
         return code((name + "".join(parts)).replace(".__self__", ""))
     if len(parts) < 2:

@@ -26,11 +26,10 @@ def incidental_in_text(one: str, two: str, inputs: Iterable[Value]) -> Incidenta
 
 
 def _is_reworded(one: str, two: str) -> bool:
-    if not (_is_prose(one) and _is_prose(two)):
-        return False
-    if _SENTENCE.fullmatch(one.strip()) and _SENTENCE.fullmatch(two.strip()):
+    sentences = [text for text in (one.strip(), two.strip()) if _SENTENCE.fullmatch(text) and _is_prose(text)]
+    if len(sentences) == 2 or any(sentence in one and sentence in two for sentence in sentences):
         return True
-    if min(len(one.split()), len(two.split())) < _FEWEST_WORDS:
+    if min(len(one.split()), len(two.split())) < _FEWEST_WORDS or not (_is_prose(one) and _is_prose(two)):
         return False
     changed = set(one.split()) ^ set(two.split())
     if not all(_WORD.fullmatch(word) and not word.isupper() for word in changed):  # as a keyword of SQL is

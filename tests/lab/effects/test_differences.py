@@ -98,7 +98,7 @@ CASES = {
         "(3)",
         "(4)",
         "with pytest.raises(m.Frost):\n    m.f()",
-        ["seen", ".depth"],
+        ["seen", "`error.depth`"],
     ),
     "global": case(
         "OPEN = {1}\ndef f():\n    OPEN.discard(1)", "discard", "add", "m.f()", ["inner", "`OPEN`", "as it was"]

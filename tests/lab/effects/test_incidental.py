@@ -10,6 +10,7 @@ from reviewbot.runners.observing import Value
         ("a = 1\n", "a=1", "white space"),
         ("An e-mail adress is required.", "An e-mail address is required.", "wording"),
         ("Not allowed.", "Dogs are not allowed while the terns nest.", "wording"),
+        ("Not allowed.", "XXNot allowed.XX", "wording"),
         ("could not opne the file", "could not open the file", "wording"),
         ("usage\nTry it again.", "usage\nTry once more.", "wording"),
         ("You have 3 tries left.", "You have 4 tries left.", None),
