@@ -42,12 +42,12 @@ class Hooks:
         edits = []
         folder = _folder(source)
         for function in source.functions:
-            if not function.body or function.node.has_error:
+            if not function.body:
                 continue
             if function.dotted in watched:
                 edits += self._record(source, function.node, function.dotted, "Watch", quoted(function.dotted), folder)
                 edits += self._in_literals(source, function.node, function.dotted)
-            elif function.name in named_by_tests and function.name != "_":
+            elif function.name in named_by_tests and function.name != "_" and not function.node.has_error:
                 edits += self._record(source, function.node, function.dotted, "Own")
         if "" in watched:
             for node in source.root.children:
@@ -64,7 +64,9 @@ class Hooks:
             if node.has_error or "*testing." in source.field(node, "parameters"):
                 continue
             naming, variables = _named(source, node, "parameters")
-            if variables or node.type == "method_declaration":
+            # A method that takes nothing is a command, as `Close() error` is, or else a getter, which tells nothing.
+            is_command = node.type == "method_declaration" and source.field(node, "result") in ("", "error")
+            if variables or is_command:
                 number = self._add(Hook(source.path, name, ()))
                 given = ", ".join([str(number), *variables])
                 report = f"if {GUEST}.IsFaking({number}) {{ {GUEST}.Fake({given}) }};"

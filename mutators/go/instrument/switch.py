@@ -91,7 +91,8 @@ def _switch(source: Source, swap: Swap, number: int) -> Iterator[_Insertion]:
     if swap.whole_body:
         yield branch(start + 1, 0, b"", b"};")
     elif start == end:
-        yield branch(start, 2, b";", b"};")
+        # The recorder parses this text, and tree-sitter refuses the empty statement in `{;`.
+        yield branch(start, 2, b"\n", b"};")
     else:
         yield branch(start, 3, b"", b"} else {")
         yield _Insertion(end, (1,), b"}")

@@ -22,13 +22,11 @@ def add_recorder(
     copy: Copy,
     packages: Sequence[GoPackage],
     functions: Collection[Place],
-    test_edits: Edits,
     state: Collection[str],
 ) -> tuple[Edits, list[Hook]]:
     """Return the edits for these packages' binaries, and their hooks. `state` has "var", "const" or both."""
     guest, folder, hooks = project.guest_import_path, project.setup.project, Hooks()
     test_files = {path for package in packages for path in package.test_files}
-    test_files |= {edit.path for edit in test_edits if edit.path.endswith("_test.go")}
     tests = [Source(path, (copy.root / path).read_bytes()) for path in sorted(test_files)]
     by_source = {source: [*_announced(source), *hooks.in_tests(source)] for source in tests}
     named_by_tests = {word for source in tests for word in words_in(source.data)}

@@ -49,7 +49,7 @@ class _Built:
     error: str
 
 
-_BuildKey = tuple[Edits, Edits, GoPackage, Copy | None]  # the copy is set where no other may borrow the binary
+_BuildKey = tuple[Edits, GoPackage, Copy | None]  # the copy is set where no other may borrow the binary
 
 
 class GoObserver:
@@ -64,7 +64,7 @@ class GoObserver:
         self._project, self._first_run, self._functions, self._schemata = project, first_run, functions, schemata
         self._run, self._varier = run, Varier(project, functions, schemata)
         self._built: dict[_BuildKey, _Built] = {}
-        self._building = defaultdict[tuple[Edits, Edits], threading.Lock](threading.Lock)
+        self._building = defaultdict[Edits, threading.Lock](threading.Lock)
         self._binaries: dict[tuple[Path, Copy], Binary] = {}
         self._nodes: dict[int, Node] = {}
         self._writers: dict[str, ValueWriter] = {}
@@ -74,37 +74,24 @@ class GoObserver:
     def observe(
         self, tests: Sequence[TestId], edits: Edits, copy: Copy, only: Place | None = None, variant: int = 0
     ) -> Mapping[TestId, Observation]:
-        variables = {"REVIEWBOT_ONLY": f"{posixpath.dirname(only[0])}/{only[1]}"} if only else {}
-        return self.record(tests, edits, copy, variables=variables)
-
-    def record(
-        self,
-        tests: Sequence[TestId],
-        edits: Edits,
-        copy: Copy,
-        test_edits: Edits = (),
-        variables: Mapping[str, str] = {},
-        patient: bool = True,
-    ) -> dict[TestId, Observation]:
-        """Observe tests with these variables in their environment, and with edits of test files or new guest files.
-
-        Each package is built once for the same `test_edits`. Without `patient`, the time limit is that of a mutant.
-        """
         project = self._project
         switches = self._schemata.switches(edits) if self._schemata and edits else None
         unswitched = () if switches else edits
-        selection = select_tests(SomeTests(edits, tuple(tests), keep_going=True, patient=patient), project)
-        variables = {**variables, "REVIEWBOT_VARIANTS": " ".join(map(str, switches or ()))}
+        selection = select_tests(SomeTests(edits, tuple(tests), keep_going=True, patient=True), project)
+        variables = {
+            "REVIEWBOT_VARIANTS": " ".join(map(str, switches or ())),
+            "REVIEWBOT_ONLY": f"{posixpath.dirname(only[0])}/{only[1]}" if only else "",
+        }
         found = dict.fromkeys(tests, Observation(failure="The test did not run with the recorder."))
         with project.cleaner.quick(copy, selection.packages, self._first_run.tests_write):
-            builds = self._build(list(selection.packages), unswitched, test_edits, copy)
+            builds = self._build(list(selection.packages), unswitched, copy)
             for package, built in builds.items():
                 own = [test for test in tests if project.suite.package_of(test) == package]
                 if not built.path:
                     failure = f"The code does not build with the recorder: {built.error.rstrip('.')}."
                     found |= dict.fromkeys(own, Observation(failure=failure))
                     continue
-                binary = self._binary(built.path, package, copy, test_edits)
+                binary = self._binary(built.path, package, copy)
                 binary = replace(binary, environment={**binary.environment, **variables})
                 at_head, names = self._first_run.verdicts, selection.packages[package]
                 names = names and with_needed_specs(names, at_head.by_package.get(package, Verdicts()).specs)
@@ -120,7 +107,7 @@ class GoObserver:
         """A test with no change is also run as it is, for the recorder to see the edited functions' own calls."""
         found = self._varier.vary(rewritten, variations, edits, copy, elsewhere)
         unchanged = [variation.test for variation in variations if not variation.changes]
-        for test, recorded in self.record(unchanged, edits, copy).items() if unchanged else ():
+        for test, recorded in self.observe(unchanged, edits, copy).items() if unchanged else ():
             own = found.get(Variation(test), Observation())
             found[Variation(test)] = Observation(own.calls, recorded.inner, ran=own.ran)
         return found
@@ -141,30 +128,26 @@ class GoObserver:
 
         yield run
 
-    def _build(
-        self, packages: Sequence[GoPackage], edits: Edits, test_edits: Edits, copy: Copy
-    ) -> dict[GoPackage, _Built]:
+    def _build(self, packages: Sequence[GoPackage], edits: Edits, copy: Copy) -> dict[GoPackage, _Built]:
         """Build what no copy has yet. With no `edits` of its own, a build holds all the switches."""
         keys: dict[GoPackage, _BuildKey] = {
-            package: (edits, test_edits, package, copy if package in self._first_run.use_full_paths else None)
+            package: (edits, package, copy if package in self._first_run.use_full_paths else None)
             for package in packages
         }
-        with self._building[edits, test_edits]:
+        with self._building[edits]:
             if lacking := [package for package, key in keys.items() if key not in self._built]:
                 rewrites = edits or (self._schemata.rewrites if self._schemata else ())
-                with copy.edited((*rewrites, *test_edits)):
-                    built = self._link(lacking, test_edits, copy, ("var", "const"))
+                with copy.edited(rewrites):
+                    built = self._link(lacking, copy, ("var", "const"))
                     # An untyped constant such as `1 << 63` fits no variable, and only the compiler can tell which.
                     if again := [package for package in lacking if "overflows" in built[package].error]:
-                        built |= self._link(again, test_edits, copy, ("var",))
+                        built |= self._link(again, copy, ("var",))
                 self._built |= {keys[package]: built[package] for package in lacking}
         return {package: self._built[key] for package, key in keys.items()}
 
-    def _link(
-        self, packages: Sequence[GoPackage], test_edits: Edits, copy: Copy, state: Collection[str]
-    ) -> dict[GoPackage, _Built]:
+    def _link(self, packages: Sequence[GoPackage], copy: Copy, state: Collection[str]) -> dict[GoPackage, _Built]:
         project = self._project
-        edits, hooks = add_recorder(project, copy, packages, self._functions, test_edits, state)
+        edits, hooks = add_recorder(project, copy, packages, self._functions, state)
         build = GoBuild(project.toolchain, project.setup.scratch)
         with copy.edited(edits):
             build.add(copy, packages)
@@ -174,7 +157,7 @@ class GoObserver:
             for package in packages
         }
 
-    def _binary(self, path: Path, package: GoPackage, copy: Copy, test_edits: Edits) -> Binary:
+    def _binary(self, path: Path, package: GoPackage, copy: Copy) -> Binary:
         if (path, copy) in self._binaries:
             return self._binaries[path, copy]
         project, at_head = self._project, self._first_run.verdicts
@@ -189,9 +172,7 @@ class GoObserver:
             "GOMAXPROCS": "1",
             "GORACE": "report_bugs=0",
         }
-        of_tests = tuple(edit for edit in test_edits if edit.path.endswith("_test.go"))
-        with copy.edited(of_tests):
-            binary = project.binary(path, package, copy, variables, {edit.path for edit in of_tests})
+        binary = project.binary(path, package, copy, variables)
         serial = tuple(flag for flag in binary.flags.test if not flag.startswith(("-test.cpu=", "-test.parallel=")))
         steady = at_head.steady.get(package, binary.steady)
         self._binaries[path, copy] = replace(binary, flags=replace(binary.flags, test=serial), steady=steady)
@@ -227,7 +208,7 @@ class GoObserver:
     ) -> dict[TestId, Observation]:
         def writer_for(path: str) -> ValueWriter:
             if path not in self._writers:
-                file = copy.root / path
+                file = copy.root / path  # a `line` directive may name one that is not there
                 source = Source(path, file.read_bytes() if file.is_file() else b"")
                 self._writers[path] = ValueWriter(self._nodes, source, package.import_path)
             return self._writers[path]

@@ -1,6 +1,5 @@
 import pytest
 
-from mutators.model import Edit
 from reviewbot.runners.observing import MESSAGE
 from reviewbot.runners.scenario import SomeTests
 from tests.go_support import ginkgo_module, needs_go
@@ -121,7 +120,9 @@ SHOP = {
 
 def test_calls_are_recorded_with_all_that_they_leave_behind(go_module):
     watched = ["", "weigh", "Box.Put", "Stamp", "Must", "Counter", "Twice"]
-    shop = Observed(go_module(SHOP, workers=2), watched, floor=("+ 999", ""), flat=("%w", "%v"), limit=("= 3", "= 4"))
+    edits = {"floor": ("+ 999", ""), "flat": ("%w", "%v"), "limit": ("= 3", "= 4")}
+    edits["twice"] = ("(folder string) {", "(folder string) { weigh(Parcel{stamped}); stamped++")
+    shop = Observed(go_module(SHOP, workers=2), watched, **edits)
 
     label = shop.of("TestLabel")
     (own,), (inner,) = label.calls, label.inner
@@ -146,6 +147,7 @@ def test_calls_are_recorded_with_all_that_they_leave_behind(go_module):
         "file …/TestStamp…/001/stamp": '"x"',
         "output": r'"stamped 3\n"',
     }
+    assert shop.of("TestStamp", "twice").inner[-1].seen["global stamped"].key == 2
     thrown = shop.of("TestMust").calls[0].seen["result"]
     assert (thrown.kind, thrown.parts[MESSAGE].text) == ("raised", '"gone"')
 
@@ -283,15 +285,11 @@ def test_a_map_that_other_goroutines_write_ends_no_test(go_module, flags):
     assert (len(busy.inner), busy.calls[-1].function) == (200, "Done")
 
 
-def test_tests_can_be_edited_and_a_build_that_fails_says_why(go_module):
+def test_a_build_that_fails_says_why_and_added_checks_can_be_run(go_module):
     shop = Observed(go_module(SHOP), ["weigh"], floor=("+ 999", ""))
     test, copy = "m_test.go::TestLabel", shop.driver.copies[0]
-    table = b'package m\nimport "os"\nfunc grams() int { return 1000 * len(os.Getenv("GRAMS")) }\n'
-    varied = (*shop.driver.edit("m_test.go", "1500", "grams()"), Edit("table_test.go", 0, 0, table))
-    assert shop.observer.record([test], (), copy, varied, {"GRAMS": "xxxxx"})[test].inner[0].seen["result"].key == 5
-
-    broken = shop.driver.edit("m_test.go", "1500", "nothing")
-    assert "undefined: nothing" in shop.observer.record([test], (), copy, broken)[test].failure
+    broken = shop.driver.edit("m.go", "p.grams +", "nothing +")
+    assert "undefined: nothing" in shop.observer.observe([test], broken, copy)[test].failure
 
     checked = shop.driver.edit("m_test.go", "Parcel{1500}.Label()", "if weigh(Parcel{1}) != 1 { t.Fail() }")
     with shop.observer.with_tests(checked, copy) as run:
