@@ -77,6 +77,7 @@ class Comparison:
     doubts: list[CallDifference]  # those that are not certain
     calls: int  # of the edited function, that were compared
     own_calls: int
+    is_unpaired: bool  # it was called at head, and never with the same input under the edit
     has_noise: bool  # some of the calls differ between the runs at head
     is_all_noise: bool  # so does every result of the edited function
 
@@ -121,6 +122,7 @@ def compare(function: Place, heads: Sequence[Observation], altered: Observation)
         doubts=[difference for difference in found if not difference.values.certain],
         calls=len(inner),
         own_calls=len(own),
+        is_unpaired=bool(inner_at_head) and not inner,
         has_noise=any(has_noise(head.given) or has_noise(head.seen) for head, _ in own + inner),
         is_all_noise=bool(inner) and all(head.seen.get("result") is NOISE for head, _ in inner),
     )

@@ -11,6 +11,7 @@ from reviewbot.lab.effects.observe import Watcher
 from reviewbot.lab.effects.search import Found, find_examples
 from reviewbot.lab.effects.sides import is_one_sided
 from reviewbot.lab.effects.subjects import Observed, Subject, subject_of
+from reviewbot.lab.pool import Pool
 from reviewbot.model.effect import Effect
 from reviewbot.model.experiment import OUT_OF_TIME, Experiment, Run
 from reviewbot.runners.clock import OutOfTimeError
@@ -56,36 +57,30 @@ def _observer(lab: Lab, subjects: Sequence[Subject], revert_all: Experiment | No
 
 
 def _observe_all(lab: Lab, baseline: Baseline, watcher: Watcher | None, subjects: Sequence[Subject]) -> list[Observed]:
-    """Observe the reverts first, and then as many mutants as there is time for."""
+    """Measure the reverts first, and then as many mutants as there is time for."""
     pool = lab.pool
     left_for_the_rest = pool.clock.left * (1 - _SHARE_FOR_MUTANTS)
 
-    def has_time_for(subject: Subject) -> bool:
-        return not subject.experiment.is_mutant or pool.clock.left >= left_for_the_rest
-
-    def observe(subject: Subject) -> Observed:
-        if reason := _why_not_observed(subject, watcher):
-            return Observed(subject, {}, reason=reason)
+    def measure(subject: Subject) -> Observed:
+        is_limited = subject.is_run and subject.experiment.is_mutant
         with suppress(OutOfTimeError):
-            if watcher and has_time_for(subject):
-                return watcher.observe(subject)
+            if not is_limited or pool.clock.left >= left_for_the_rest:
+                return _observe(pool, baseline, watcher, subject)
         return Observed(subject, {}, reason=OUT_OF_TIME)
 
-    def try_tripwire(survivor: Observed) -> Observed:
-        if survivor.proved or not survivor.subject.experiment.decision:
-            return survivor
-        with suppress(OutOfTimeError):
-            if not survivor.subject.is_run or has_time_for(survivor.subject):
-                return replace(survivor, is_one_sided=is_one_sided(pool, baseline, survivor.subject))
-        return replace(survivor, reason=OUT_OF_TIME)
+    decisions = [subject.experiment.decision for subject in subjects if subject.is_run]
+    if tripwires := [decision.tripwire for decision in decisions if decision]:
+        pool.prepare(tripwires)
+    return pool.map(measure, sorted(subjects, key=lambda subject: subject.experiment.is_mutant))
 
-    observed = pool.map(observe, sorted(subjects, key=lambda subject: subject.experiment.is_mutant))
-    open_ones = [survivor.subject for survivor in observed if survivor.subject.is_run and not survivor.proved]
-    decisions = [subject.experiment.decision for subject in open_ones if has_time_for(subject)]
-    with suppress(OutOfTimeError):
-        if tripwires := [decision.tripwire for decision in decisions if decision]:
-            pool.prepare(tripwires)
-    return pool.map(try_tripwire, observed)
+
+def _observe(pool: Pool, baseline: Baseline, watcher: Watcher | None, subject: Subject) -> Observed:
+    one_sided = is_one_sided(pool, baseline, subject)
+    if one_sided and subject.experiment.is_mutant:  # then it changes nothing that watching could find
+        return Observed(subject, {}, is_one_sided=True)
+    reason = _why_not_observed(subject, watcher)
+    observed = watcher.observe(subject) if watcher and not reason else Observed(subject, {}, reason=reason)
+    return replace(observed, is_one_sided=one_sided and not observed.proved)
 
 
 def _why_not_observed(subject: Subject, watcher: Watcher | None) -> str:

@@ -38,7 +38,7 @@ class Watcher:
         heads = [self._shared_run(subject, tests)]
         altered = self._run(subject, tests, edits)
         compared = _compare_tests(subject, heads, altered)
-        if any(found.differences or found.doubts or not found.calls for found in compared.values()):
+        if any(found.differences or found.doubts or found.is_unpaired for found in compared.values()):
             heads.append(self._shared_run(subject, tests, repeat=1))
             compared = _compare_tests(subject, heads, altered)
         calls = sum(found.calls if subject.is_in_function else found.own_calls for found in compared.values())
@@ -86,14 +86,13 @@ class Watcher:
 
     def _run(self, subject: Subject, tests: Sequence[TestId], edits: Edits = (), variant: int = 0) -> Observations:
         with self._pool.copy() as copy:
-            only = subject.function if subject.is_in_function else None
-            observed = self._observer.observe(tests, edits, copy, only, variant)
+            observed = self._observer.observe(tests, edits, copy, subject.observed, variant)
         return {test: observed.get(test, Observation(failure="Its tests could not be watched.")) for test in tests}
 
     def _shared_run(
         self, subject: Subject, tests: tuple[TestId, ...], edits: Edits = (), variant: int = 0, repeat: int = 0
     ) -> Observations:
-        key = subject.is_in_function and subject.function, tests, edits, variant, repeat
+        key = subject.observed, tests, edits, variant, repeat
         with self._locks[key]:
             if key not in self._shared:
                 self._shared[key] = self._run(subject, tests, edits, variant)

@@ -42,8 +42,13 @@ class Subject:
         return self.lines.path, self.experiment.function
 
     @property
+    def observed(self) -> Place:
+        """Return its function, or the top level of its file for an edit that is in none."""
+        return self.function if self.is_in_function else (self.lines.path, "")
+
+    @property
     def watched(self) -> set[Place]:
-        return {self.function} if self.is_in_function else {self.function, (self.lines.path, "")}
+        return {self.function, self.observed}
 
     @property
     def input_tests(self) -> tuple[TestId, ...]:

@@ -18,8 +18,8 @@ _UNCHANGING = ("none", "moment", "path", "printable", "member", "pattern", "clas
 class OpenCall:
     """This is a call that has begun and not yet ended."""
 
-    def __init__(self, frame: FrameType, snapshotter: Snapshotter, disk: Disk) -> None:
-        self._snapshotter, self._disk = snapshotter, disk
+    def __init__(self, frame: FrameType, snapshotter: Snapshotter, disk: Disk, with_private: bool) -> None:
+        self._snapshotter, self._disk, self._with_private = snapshotter, disk, with_private
         self.cost = 0  # how many values its snapshots hold
         self.place = ""  # in the test, if the call is the test's own
         self.name, self.watched = frame.f_code.co_name, ("", "")
@@ -47,7 +47,7 @@ class OpenCall:
             self.may_change((name, self._closure, name))
 
     def _take(self, value: object, name: str) -> Snapshot:
-        snapshot, cost = self._snapshotter.take_counted(value, name)
+        snapshot, cost = self._snapshotter.take_counted(value, name, self._with_private)
         self.cost += cost
         return snapshot
 

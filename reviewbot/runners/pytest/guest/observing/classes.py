@@ -42,13 +42,14 @@ class ClassInfo(NamedTuple):
     slots: dict[str, Any]
 
 
-_known: dict[int, tuple[type, ClassInfo]] = {}
+_known: dict[object, tuple[type, ClassInfo]] = {}
 
 
 def class_info(cls: type) -> ClassInfo:
-    if id(cls) not in _known:
-        _known[id(cls)] = cls, _inspect(cls)
-    return _known[id(cls)][1]
+    key = cls if type(cls) is type else id(cls)  # a metaclass may define `__hash__`, but `id` raises an audit event
+    if key not in _known:
+        _known[key] = cls, _inspect(cls)
+    return _known[key][1]
 
 
 def members_named(receiver: Any, name: str) -> list[Any]:

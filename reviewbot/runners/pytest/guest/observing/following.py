@@ -18,7 +18,7 @@ PASS, MUTE, FOLLOW = range(3)  # MUTE: tell no more of this function until `unmu
 RETURNED, RAISED, YIELDED, WAITING = range(4)
 
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-Started = Callable[[FrameType, bool], int]  # the flag is false for a frame that resumes
+Started = Callable[[FrameType, CodeType, bool], int]  # the flag is false for a frame that resumes
 Stopped = Callable[[FrameType, int, Any], None]  # it gets the result, the exception or the item
 
 
@@ -29,7 +29,7 @@ class SettraceFollower:
         self._started, self._stopped = started, stopped
         self._settrace, self._gettrace = sys.settrace, sys.gettrace
         self._earlier: list[Any] = []
-        self._muted: set[tuple[int, int]] = set()
+        self._muted: set[tuple[object, int]] = set()
         self.unmute = self._muted.clear
         threading.settrace(self._on_call)
 
@@ -41,11 +41,12 @@ class SettraceFollower:
         self._settrace(self._earlier.pop())
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
-        # This runs for every call in the process. It does not read `f_code`, which raises an audit event.
-        if (start := (id(frame.f_globals), frame.f_lineno)) in self._muted or not self._earlier:
+        # This runs for every call in the process. It avoids `f_code` and `id`, which raise audit events.
+        if (start := (frame.f_globals.get("__file__"), frame.f_lineno)) in self._muted or not self._earlier:
             return None
-        answer = self._started(frame, _is_new(frame))
-        if answer == MUTE:
+        code = frame.f_code
+        answer = self._started(frame, code, _is_new(frame, code))
+        if answer == MUTE and not code.co_filename.startswith("<"):  # a doctest or a dataclass borrows its `__file__`
             self._muted.add(start)
         return self._tracer_of(frame) if answer == FOLLOW else None
 
@@ -80,7 +81,7 @@ class MonitoringFollower:
         self._monitoring: Any = vars(sys)["monitoring"]
         self._events, self._caller = self._monitoring.events, sys._getframe
         self._depth = 0
-        self._followed: set[int] = set()
+        self._followed: set[FrameType] = set()
         self.unmute = self._monitoring.restart_events
         self._monitoring.use_tool_id(TOOL, "reviewbot")
         for name in ("start", "resume", "throw", "return", "yield", "unwind"):
@@ -108,9 +109,9 @@ class MonitoringFollower:
         self._ask(code, self._caller(1), False)
 
     def _ask(self, code: CodeType, frame: FrameType, is_new: bool) -> object:
-        answer = self._started(frame, is_new)
+        answer = self._started(frame, code, is_new)
         if answer == FOLLOW:
-            self._followed.add(id(frame))
+            self._followed.add(frame)
             self._monitoring.set_local_events(TOOL, code, self._events.PY_RETURN | self._events.PY_YIELD)
         return self._monitoring.DISABLE if answer == MUTE else None
 
@@ -124,15 +125,15 @@ class MonitoringFollower:
         self._tell(self._caller(1), RAISED, error)
 
     def _tell(self, frame: FrameType, how: int, value: object) -> None:
-        if id(frame) in self._followed:
-            self._followed.discard(id(frame))
+        if frame in self._followed:
+            self._followed.discard(frame)
             self._stopped(frame, how, value)
 
 
-def _is_new(frame: FrameType) -> bool:
+def _is_new(frame: FrameType, code: CodeType) -> bool:
     if sys.version_info < (3, 11):
         return frame.f_lasti < 0
-    code, at = frame.f_code, frame.f_lasti
+    at = frame.f_lasti
     return not code.co_flags & RESUMABLE or code.co_code[at : at + 2] == bytes([dis.opmap["RESUME"], 0])
 
 

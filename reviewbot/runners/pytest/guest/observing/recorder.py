@@ -40,7 +40,7 @@ class Followed:
     """This is a frame whose end the recorder waits for."""
 
     def __init__(self, frame: FrameType) -> None:
-        self.frame = frame  # while it is kept, no other frame gets its id
+        self.frame = frame
         self.calls: list[OpenCall] = []
         self.is_outermost = False  # the test's thread has no other production code under way
         self.marks: list[tuple[Any, int]] | None = None  # for a logger at work, where its output begins
@@ -56,7 +56,8 @@ class Recorder:
         self._watched: dict[str, list[str]] = {}
         for path, name in functions:
             self._watched.setdefault(path, []).append(name)
-        self._names: dict[int, tuple[CodeType, tuple[str, str] | None]] = {}
+        self._watches_a_function = any(name for _, name in functions)
+        self._names: dict[tuple[str, int, str], tuple[str, str] | None] = {}
         self._random: Any = random.random.__self__  # type: ignore[attr-defined]
         self._absolute, self._thread = os.path.abspath, get_ident()
         self._follower = Follower(self._on_start, self._on_stop)
@@ -72,7 +73,7 @@ class Recorder:
         self._cost: Counter[tuple[str, str]] = Counter()
         self._outermost, self._is_inside = 0, False
         self._running: dict[int, list[Followed]] = {}  # by thread
-        self._suspended: dict[int, Followed] = {}  # by the frame's id
+        self._suspended: dict[FrameType, Followed] = {}
         self._follower.unmute()
 
     def take(self) -> dict[str, Any]:
@@ -128,11 +129,11 @@ class Recorder:
             for call in self._open_calls():
                 call.wrote(self._absolute(name))
 
-    def _on_start(self, frame: FrameType, is_new: bool) -> int:
-        role = self.roles[frame.f_code.co_filename]
+    def _on_start(self, frame: FrameType, code: CodeType, is_new: bool) -> int:
+        role = self.roles[code.co_filename]
         try:
             if role == PRODUCTION:
-                return self._enter_production(frame, is_new)
+                return self._enter_production(frame, code, is_new)
             if role == RANDOM:
                 is_for_a_file_name = frame.f_back and frame.f_back.f_globals.get("__name__") in ("tempfile", "random")
                 self.used_random |= not is_for_a_file_name
@@ -143,10 +144,9 @@ class Recorder:
             return PASS
         return MUTE
 
-    def _enter_production(self, frame: FrameType, is_new: bool) -> int:
-        code, is_test_thread = frame.f_code, get_ident() == self._thread
-        watched, followed = self._watched_as(frame), self._suspended.pop(id(frame), None)
-        is_outermost = is_test_thread and not self._is_inside and self._outermost < _MOST_FOLLOWED
+    def _enter_production(self, frame: FrameType, code: CodeType, is_new: bool) -> int:
+        watched, followed = self._watched_as(frame, code), self._suspended.pop(frame, None)
+        is_outermost = not self._is_inside and get_ident() == self._thread and self._follows_the_test()
         is_recorded = bool(is_new and watched and self._has_room(watched))
         if followed or is_outermost or is_recorded:
             followed = followed or Followed(frame)
@@ -158,32 +158,37 @@ class Recorder:
             self._is_inside |= is_outermost
             self._running.setdefault(get_ident(), []).append(followed)
             self._follower.unmute()
-        if calls := self._open_calls():
-            variables = list(variables_named_by(frame, self.roles))
-            for call in calls:
-                if watched and watched[1] not in call.entered:
-                    call.entered.append(watched[1])
-                for variable in variables if call.watched != _OWN else ():
+        calls = self._open_calls()
+        for call in calls:
+            if watched and watched[1] not in call.entered:
+                call.entered.append(watched[1])
+        if inner := [call for call in calls if call.watched != _OWN]:
+            for variable in variables_named_by(frame, self.roles):
+                for call in inner:
                     call.may_change(variable)
         if followed:
             return FOLLOW
         # Muting holds for all threads, and for every generator that has the same code.
-        may_be_needed = not is_test_thread and not self._is_inside and self._outermost < _MOST_FOLLOWED
+        may_be_needed = not self._is_inside and self._follows_the_test()
         if code.co_flags & RESUMABLE:
             may_be_needed |= bool(watched and self._has_room(watched))
             may_be_needed |= any(other.frame.f_code is code for other in self._followed_frames())
         return PASS if may_be_needed else MUTE
 
+    def _follows_the_test(self) -> bool:
+        """Tell whether the test's next call is worth following, be it only to undo its seeding."""
+        return self._outermost < _MOST_FOLLOWED and (self._has_room(_OWN) or self.used_random)
+
     def _followed_frames(self) -> list[Followed]:
         return [*self._suspended.values(), *(followed for own in self._running.values() for followed in own)]
 
-    def _watched_as(self, frame: FrameType) -> tuple[str, str] | None:
-        code = frame.f_code
-        if id(code) not in self._names:
+    def _watched_as(self, frame: FrameType, code: CodeType) -> tuple[str, str] | None:
+        key = code.co_filename, code.co_firstlineno, code.co_name
+        if key not in self._names:
             path = self.roles.path(code.co_filename)
             name = watched_name(frame, self._watched.get(path, ())) if code.co_flags & inspect.CO_OPTIMIZED else ""
-            self._names[id(code)] = code, (path, name) if name else None
-        return self._names[id(code)][1]
+            self._names[key] = (path, name) if name else None
+        return self._names[key]
 
     def _has_room(self, function: tuple[str, str]) -> bool:
         return self._begun[function] < _MOST_CALLS and self._cost[function] < _MOST_COST
@@ -202,7 +207,8 @@ class Recorder:
             caller = self._caller_in_test(frame)
         if not (caller or watched):
             return
-        call = OpenCall(frame, self.snapshotter, self._disk)
+        # Private state is judged where the edit is, and reading it for every call of a test is most of the cost.
+        call = OpenCall(frame, self.snapshotter, self._disk, bool(watched) or not self._watches_a_function)
         if frame.f_code.co_flags & _YIELDING:
             call.items = []
         if caller:
@@ -294,7 +300,7 @@ class Recorder:
                 call.logged.append(logged)
         elif how == RETURNED and (generator := self._fresh_generator(value)) and followed.calls:
             # Its result is what that generator will give.
-            waiting = self._suspended.setdefault(id(generator), Followed(generator))
+            waiting = self._suspended.setdefault(generator, Followed(generator))
             for call in followed.calls:
                 call.items = []
                 waiting.calls.append(call)
@@ -311,7 +317,7 @@ class Recorder:
             for call in followed.calls:
                 self._keep(call, call.abandoned())
         elif followed.calls:
-            self._suspended[id(frame)] = followed
+            self._suspended[frame] = followed
             for call in followed.calls if how == YIELDED else ():
                 call.yielded(value)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
-from itertools import islice
+from itertools import islice, repeat
+from operator import is_
 from typing import Any, NamedTuple
 
 from .classes import ClassInfo, class_info, type_attribute
@@ -67,9 +68,9 @@ class Snapshotter:
     def take(self, value: object, name: str = "") -> Snapshot:
         return self.take_counted(value, name)[0]
 
-    def take_counted(self, value: object, name: str) -> tuple[Snapshot, int]:
+    def take_counted(self, value: object, name: str, with_private: bool = True) -> tuple[Snapshot, int]:
         """Also return how many values were read."""
-        walk = _Walk(self)
+        walk = _Walk(self, with_private)
         return walk.read(value, is_secret_name(name)), walk.count
 
     def portable(self, text: str) -> str:
@@ -91,18 +92,18 @@ class Snapshotter:
 class _Walk:
     """A walk takes one snapshot. Past its limit it still reads plain values, but opens no container or object."""
 
-    def __init__(self, snapshotter: Snapshotter) -> None:
-        self.count = 0
+    def __init__(self, snapshotter: Snapshotter, with_private: bool) -> None:
+        self.count, self._with_private = 0, with_private
         self._screen, self._limit = snapshotter.screen, _MOST_NODES
-        self._above: list[int] = []
+        self._above: list[object] = []
 
     def read(self, value: object, secret: bool) -> Snapshot:
         info = class_info(type(value))
         self.count += 1
-        is_past_a_bound = self.count > self._limit or len(self._above) > _DEEPEST or id(value) in self._above
-        if is_past_a_bound and not (info.exact and info.reader in ("none", "number", "text")):
+        is_plain = info.exact and info.reader in ("none", "number", "text")
+        if not is_plain and self._is_past_a_bound(value):
             return _UNSEEN
-        self._above.append(id(value))
+        self._above.append(value)
         try:
             snapshot: Snapshot = getattr(self, f"_{info.reader}")(value, info, secret)
             if info.reader in ("number", "text") and not info.exact and snapshot.kind != "unknown":
@@ -111,6 +112,9 @@ class _Walk:
             snapshot = unknown(info.name)
         self._above.pop()
         return snapshot
+
+    def _is_past_a_bound(self, value: object) -> bool:
+        return self.count > self._limit or len(self._above) > _DEEPEST or any(map(is_, self._above, repeat(value)))
 
     def _unknown(self, value: Any, info: ClassInfo, secret: bool) -> Snapshot:
         return unknown(info.name)
@@ -234,7 +238,8 @@ class _Walk:
 
     def _object(self, value: Any, info: ClassInfo, secret: bool) -> Snapshot:
         parts = self._fields(value, info, secret)
-        if reader := {dict: self._map, list: self._sequence, tuple: self._sequence}.get(info.base):
+        reader = {dict: self._map, list: self._sequence, tuple: self._sequence}.get(info.base)
+        if reader and self._with_private:
             parts[".copy()"] = reader(value, info, secret)._replace(private=True)
         shown = [f"{label[1:]}={part.text}" for label, part in parts.items() if not part.private] or ["…"]
         return composed("object", info.name + "({})", shown, parts, key=info.name)
@@ -247,13 +252,14 @@ class _Walk:
             except AttributeError:
                 pass
         names = [name for name in fields if type(name) is str and not name.endswith("__")]
-        names = sorted(names, key=lambda name: name.startswith("_"))[:_MOST_PARTS]
+        private = [name for name in names if name.startswith("_")] if self._with_private else []
+        names = [*(name for name in names if not name.startswith("_")), *private][:_MOST_PARTS]
         parts, limit = {}, self._limit
         for name in names:
             # One large field must leave room for those after it.
             self._limit = limit if name is names[-1] else limit - (limit - self.count) // 3
             part = self.read(fields[name], secret or is_secret_name(name))
-            parts[f".{name}"] = part._replace(private=True) if name.startswith("_") else part
+            parts[f".{name}"] = Snapshot(*part[:-1], True) if name.startswith("_") else part
         self._limit = limit
         return parts
 
