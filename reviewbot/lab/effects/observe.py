@@ -22,7 +22,7 @@ _VARIANTS_FOR_ORDER = 5  # and so can the order of a small set
 
 _NOISE = "What it does differs from one run to the next, even at head."
 _NO_CALL = "No call of it could be compared: it runs at import, in another process, or on input that differs."
-_NO_OLD_CODE = "It changes a value, but the merge base's code could not be observed to compare."
+_NOT_IN_OLD_CODE = "It changes a value, but the merge base's code could not be seen to change the same one."
 
 
 class Watcher:
@@ -47,10 +47,13 @@ class Watcher:
         if differences and self._revert_all and not subject.experiment.is_mutant and self._revert_all.edits != edits:
             # Half of a refactor can differ from head although the merge base does not.
             old = _compare_tests(subject, heads, self._shared_run(subject, tests, self._revert_all.edits))
-            if old.keys().isdisjoint(differences):
-                return replace(observed, reason=_NO_OLD_CODE)
             shown = {test: _also_in(differences[test], old[test].differences) for test in old if test in differences}
+            is_as_at_head = all(
+                test in old and not (old[test].differences or old[test].is_unpaired) for test in differences
+            )
             differences = {test: found for test, found in shown.items() if found}
+            if not (differences or is_as_at_head):
+                return replace(observed, reason=_NOT_IN_OLD_CODE)
         for test in sorted(differences, key=lambda test: differences[test][0].rank)[:_MOST_TESTS]:
             is_random = compared[test].has_noise or heads[0][test].used_random or altered[test].used_random
             if proved := self._prove(subject, test, differences[test], is_random, [head[test] for head in heads]):
