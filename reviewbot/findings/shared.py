@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mutators.prose import code, sentence_list
+from mutators.prose import code, count, sentence_list
 from reviewbot.findings.survivors import Gap, lines_of
 from reviewbot.findings.wording import LONGEST_VALUE, may_be_held, the_suite
 from reviewbot.model.evidence import Evidence, Fate
@@ -19,6 +19,9 @@ def shared_finding(
     """`gaps` has the strongest first. `why` ends the message, and `advice` is given where there is no fix."""
     first, lines = gaps[0], lines_of(gaps[0].run)
     runs = [gap.run for gap in gaps] + [run for gap in gaps for run in gap.explains]
+    # An operator with no effect would get no finding alone, and gets no row either.
+    unlisted = sum(len(gap.runs) for gap in gaps if not gap.severity)
+    gaps = [gap for gap in gaps if gap.severity]
     fixed = _run_with_a_fix([gap for gap in gaps if gap.is_settled], evidence)
     if fixed:
         runs.sort(key=lambda run: run is not fixed)
@@ -27,6 +30,8 @@ def shared_finding(
         observed = f"With {first.run.experiment.action}, {the_suite(evidence)} stays green. {first.missing}"
     else:
         observed = f"With any one of these edits, {the_suite(evidence)} stays green."
+    if unlisted:
+        why += f" {count(unlisted, 'more mutant')} {'survives' if unlisted == 1 else 'survive'} with no gap shown."
     return Finding(
         id=finding_id,
         kind=kind,

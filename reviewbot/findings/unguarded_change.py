@@ -9,7 +9,7 @@ from mutators.shapes import shape_of_edit
 from reviewbot.findings import policy
 from reviewbot.findings.reach import LooseSite
 from reviewbot.findings.shared import shared_finding
-from reviewbot.findings.survivors import Gap, gaps_among, lacks_a_side, strongest_first
+from reviewbot.findings.survivors import Gap, gaps_among, lacks_a_side, lines_of, strongest_first
 from reviewbot.findings.untested_fix import is_untested_fix, shows_it_is_testable
 from reviewbot.findings.wording import inside, place, places_of, what_is_missing
 from reviewbot.model.change import Intent
@@ -120,7 +120,8 @@ def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
     for function in dict.fromkeys(run.experiment.place for run in new):
         for gap in gaps_among([run for run in new if run.experiment.place == function], evidence, intent):
             if gap.is_settled and any(map(lacks_a_side, gap.runs)):
-                return f"At {place(gap.run.experiment)}: {gap.missing}"
+                is_here = lines_of(gap.run).first == lines_of(site.revert).first and gap.run in site.inside
+                return gap.missing if is_here else f"It leads to {place(gap.run.experiment)}. {gap.missing}"
     return ""
 
 

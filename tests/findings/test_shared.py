@@ -71,6 +71,13 @@ def test_the_mutants_of_an_untaken_branch_and_the_operators_of_a_line_are_folded
     assert sorted(finding["experiments"]) == sorted(ids(*branch, *line))
 
 
+def test_an_operator_with_no_effect_is_named_and_counted_but_has_no_row():
+    (finding,) = concluded(project(mutant(2, effect=SEEN), mutant(3, effect=SAME, kind="operator"))).findings()
+
+    assert (len(finding["survivors"]), finding["experiments"]) == (1, ["term-2", "operator-3"])
+    assert finding["message"].endswith("1 more mutant survives with no gap shown.")
+
+
 def test_two_terms_of_a_line_that_need_different_inputs_each_get_a_row():
     (finding,) = concluded(project(mutant(2, effect=EXAMPLE), mutant(2, effect=FIXED, name="other"))).findings()
     assert len(finding["survivors"]) == 2
