@@ -135,7 +135,7 @@ def _mended_slot(source: Source, slot: Node, message: str) -> list[Edit]:
     is_scalar = value.type == "call_expression"
     needed = _NEEDED_TYPE.search(message)
     if needed and is_scalar and asserted.type != "parenthesized_type":  # the parentheses mark a second try
-        name = needed[needed.lastindex or 0]
+        name = needed[needed.lastindex or 0].replace("time.Duration", f"{GUEST}.Duration")
         return [source.replace(child(value, "function"), name), source.replace(asserted, f"({name})")]
     inner = arguments(value)[0] if is_scalar and asserted.type != "slice_type" else value
     return [source.edit(slot.start_byte, inner.start_byte, ""), source.edit(inner.end_byte, slot.end_byte, "")]

@@ -189,7 +189,8 @@ class _Rendering:
                 follows_a_gap = text and re.search(rb"\n\s*\n", self._source.data[position : statement.start_byte])
                 text += ("\n" if follows_a_gap else "") + "\n".join(lines) + "\n"
             position = statement.end_byte
-        return text + "".join(f"{line}\n" for line in self._state(block))
+        text += "".join(f"{line}\n" for line in self._state(block))
+        return text if self._source.raw(block).endswith(b"\n") else text.removesuffix("\n")
 
     def _statement(self, statement: Node) -> Iterator[str]:
         cutter = self._cutter
@@ -199,7 +200,7 @@ class _Rendering:
             return
         if call and (body := cutter.subtest_body(call)):
             names = {parameter.name for parameter in t_parameters(cutter.test)}
-            yield self._render(body) if len(names) <= 1 else self._render(statement)
+            yield _scoped(self._render(body)[1:-1].strip()) if len(names) <= 1 else self._render(statement)
         elif call and call in cutter.assertions:
             yield from self._observe_operands(call, statement)
         elif statement.type == "if_statement" and cutter.is_failing(child(statement, "consequence")):
@@ -223,8 +224,9 @@ class _Rendering:
             if rest.type == "if_statement" and self._cutter.is_failing(child(rest, "consequence")):
                 lines.append(self._check(rest, statement))
             elif not self._cutter.is_failing(rest):
-                lines.append(self._render(rest))
-        return "{\n" + "\n".join(lines) + "\n}"
+                text = self._render(rest)
+                lines.append(_scoped(text[1:-1].strip()) if rest.type == "block" else text)
+        return _scoped("\n".join(lines))
 
     def _observe_results(self, assignment: Node, statement: Node, init: str = "") -> Iterator[str]:
         right = assignment.child_by_field_name("right")
@@ -369,6 +371,11 @@ class _Rendering:
             if outer.type == "func_literal" and not (call and self._cutter.subtest_body(call)):
                 return False
         return True
+
+
+def _scoped(text: str) -> str:
+    """Add braces only where a name may be declared, as the grammar reads `range x { { f() } }` as a literal."""
+    return f"{{\n{text}\n}}" if re.search(r":=|\b(var|const|type)\b", text) else text
 
 
 def _list_of(declaration: Node) -> Node | None:

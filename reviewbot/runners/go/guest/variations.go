@@ -21,8 +21,11 @@ const (
 	mostObserved = 100 // by one seed, which may have a loop
 )
 
-// T spares a varied file an import of its own.
-type T = testing.T
+// These spare a varied file imports of its own.
+type (
+	T        = testing.T
+	Duration = time.Duration
+)
 
 // A Point has the place, the call and the key under which a value is recorded.
 type Point [3]string
