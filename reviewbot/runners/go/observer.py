@@ -104,13 +104,7 @@ class GoObserver:
     def vary(
         self, rewritten: Edits, variations: Sequence[Variation], edits: Edits, copy: Copy, elsewhere: bool = False
     ) -> Mapping[Variation, Observation]:
-        """A test with no change is also run as it is, for the recorder to see the edited functions' own calls."""
-        found = self._varier.vary(rewritten, variations, edits, copy, elsewhere)
-        unchanged = [variation.test for variation in variations if not variation.changes]
-        for test, recorded in self.observe(unchanged, edits, copy).items() if unchanged else ():
-            own = found.get(Variation(test), Observation())
-            found[Variation(test)] = Observation(own.calls, recorded.inner, ran=own.ran)
-        return found
+        return self._varier.vary(rewritten, variations, edits, copy, elsewhere)
 
     def formatted(self, edits: Edits, copy: Copy) -> Edits:
         return formatted(edits, copy, self._project.toolchain)

@@ -27,13 +27,14 @@ class Search:
         functions = {("m.go", target.function) for target in self.targets.values()}
         self.observer = self.driver.session.observer([], functions, list(self.edits.values()))
         self.writer = example_writer(sources({}, files, ".go"), {test: test for test in tests})
+        self.observed = self.observer.observe(tests, (), self.copy)
         self.unchanged = self.vary([Variation(test) for test in tests])
 
     def vary(self, variations, edits=()):
         return self.observer.vary(self.writer.rewritten, variations, edits, self.copy)
 
     def variations(self, name):
-        starts = [Start(variation, seen.calls, seen.inner) for variation, seen in self.unchanged.items()]
+        starts = [Start(own, seen.calls, self.observed[own.test].inner) for own, seen in self.unchanged.items()]
         return self.writer.variations(self.targets[name], starts, 80)
 
     def check(self, name, seen_by):
@@ -247,7 +248,7 @@ def test_each_gap_gets_a_row_a_check_or_a_test_from_one_build(go_module):
         'got != "ann@example.com" {'
     )
     assert "tries[1] = 41 got := Wait(5, tries[1]) if got != 0 {" in search.fix("tries")
-    assert "got := kilos(5000) if got != 6 {" in search.fix("masked", "TestRound")
+    assert "got := kilos(5000) if got != 6 {" in search.fix("masked")
     assert 'text := till.Receipt("a", "b", "") if text != "long" {' in search.fix("long")
     assert 'till := NewTill() till.SetPrefix("x") text := till.Receipt("a", "b")' in search.fix("prefix")
     assert search.fixes_hold()

@@ -23,6 +23,10 @@ class Hints:
     fields: dict[str, int] = field(default_factory=dict)  # the names after a dot
     constants: dict[str | int | float, Constant] = field(default_factory=dict)  # by value, those that have a name
 
+    def nearest(self) -> "Hints":
+        strings, numbers = self.strings.items(), self.numbers.items()
+        return Hints({text: 0 for text, far in strings if not far}, {number: 0 for number, far in numbers if not far})
+
     def add(self, source: Source, nodes: Iterable[Node], distance: int, package: PackageUnderTest) -> None:
         for node in nodes:
             value = literal_value(source, node)

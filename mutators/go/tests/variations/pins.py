@@ -7,6 +7,7 @@ from typing import Literal
 from mutators.examples import Difference, Snapshot
 from mutators.go.syntax.source import Source
 from mutators.go.tests.variations.constants import as_code
+from mutators.go.tests.variations.slots import Slots
 
 _SHORT = 60  # a value this short is pinned whole
 _STEPS = {":message": "{}.Error()", "*": "(*{})", "string": "string({})"}
@@ -26,17 +27,18 @@ class Pin:
     is_untyped: bool = False  # the test cannot name the type of the expected value
 
 
-def pin_for(expression: str, value: Snapshot, difference: Difference, file: Source) -> Pin | None:
+def pin_for(expression: str, value: Snapshot, difference: Difference, slots: Slots) -> Pin | None:
     """`value` is what the expression gives at head, and where the difference's path starts."""
-    altered, cost = difference.altered, 0
+    altered, file, cost = difference.altered, slots.source, 0
     for label in difference.path[1:]:
         if label not in value.parts:
             return _pin_of_size(expression, value, file, cost)
         if difference.is_steady and len(value.text) <= _SHORT and is_writable(value, file):
             return _pin_of_value(expression, value, file, cost)
-        is_private = label.startswith(".") and not label[1].isupper()
+        step = _getter(str(value.key), label, slots) or label
+        is_private = step.startswith(".") and not step[1].isupper()
         cost += 12 if is_private else 4 if label == ":message" else 1
-        expression = _STEPS[label].format(expression) if label in _STEPS else expression + label
+        expression = _STEPS[label].format(expression) if label in _STEPS else expression + step
         value = value.parts[label]
     if value.kind == "none":
         return Pin(expression, "no error" if altered.kind == "error" else "nil", cost=cost)
@@ -45,6 +47,16 @@ def pin_for(expression: str, value: Snapshot, difference: Difference, file: Sour
     if value.kind == "text" and not value.literal:
         return _pin_of_line(expression, str(value.key), str(altered.key), cost + 2)
     return _pin_of_size(expression, value, file, cost)
+
+
+def _getter(owner: str, label: str, slots: Slots) -> str | None:
+    """Return the call of an exported method that only returns a private field."""
+    for method in slots.package.users(label[1:]) if re.fullmatch(r"\.[a-z]\w*", label) else ():
+        body = method.source.field(method.node, "body")
+        is_plain = method.receiver == owner and method.source.field(method.node, "parameters") == "()"
+        if is_plain and method.name[0].isupper() and re.fullmatch(rf"\{{\s*return \w+\{label}\s*\}}", body):
+            return f".{method.name}()"
+    return None
 
 
 def is_writable(value: Snapshot, file: Source) -> bool:

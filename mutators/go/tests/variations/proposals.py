@@ -11,13 +11,12 @@ from mutators.go.syntax.source import find, parts
 from mutators.go.tests.variations.changes import Change
 from mutators.go.tests.variations.constants import Scalar, as_code, constants_of_type
 from mutators.go.tests.variations.hints import Hints
-from mutators.go.tests.variations.slots import GoType, Place, Slots, Step, imported_package
+from mutators.go.tests.variations.slots import PLAIN_COLLECTION, GoType, Place, Slots, Step, imported_package
 from mutators.go.tests.variations.values import Candidate, candidates
 
 _BASES: Mapping[str, Scalar] = {"string": "x", "number": 1, "bool": False}
 _MOST_NEW = 5  # values for a new element, field or argument
 _MOST_POSITIONS = 4  # in a list, at which an element is added or removed
-_PREDECLARED = re.compile(r"(\[\]|map\[string\])(string|bool|u?int\d*|float\d+)")
 
 
 class _New(NamedTuple):
@@ -169,7 +168,7 @@ class Proposals:
         if written.kind in _BASES:
             members = list(self._members(written.text)) if self._is_in_package(written.text) else []
             yield from members or self._fresh(written.kind, context)
-        elif element and _PREDECLARED.fullmatch(written.text):
+        elif element and PLAIN_COLLECTION.fullmatch(written.text):
             values = self._fresh(element.kind, context)
             if written.kind == "list":
                 yield from (_New([[0, new.data]], f"{written.text}{{{new.code}}}", new.cost) for new in values)

@@ -22,6 +22,7 @@ from mutators.go.tests.variations.seeds import SEE, Seed
 
 Step = int | str | tuple[Scalar]  # a position, a field's name, or a map's key
 Kind = Literal["string", "bool", "number", "list", "map", "struct", "other"]
+PLAIN_COLLECTION = re.compile(r"(\[\]|map\[string\])(string|bool|u?int\d*|float\d+)")
 _NUMBER = re.compile(r"u?int\d*|float\d+|byte|rune|time\.Duration")
 _DEFAULT_TYPES = {str: "string", bool: "bool", int: "int", float: "float64"}
 _MOST_STEPS = 6  # through names for types

@@ -19,15 +19,14 @@ class Candidate(NamedTuple):
 
 def candidates(value: Scalar, hints: Hints, siblings: Sequence[Scalar]) -> list[Candidate]:
     """`siblings` are what other rows and tests have in such a place."""
-    if isinstance(value, bool):
-        return [Candidate(not value, 1)]
+    found = from_hints(value, hints)
     if isinstance(value, str):
-        found = [*_strings(value, hints), *_string_edges(value)]
+        found += _string_edges(value)
         # `go vet`, which `go test` runs, rejects a format that has lost or gained a verb.
         verbs = re.findall("%.", value)
         found = [own for own in found if not verbs or re.findall("%.", str(own.value)) == verbs]
-    else:
-        found = [own for own in _numbers(value, hints) if isinstance(value, float) or isinstance(own.value, int)]
+    elif not isinstance(value, bool):
+        found += _number_edges(value)
     found += [Candidate(other, 3) for other in siblings if type(other) is type(value)][:_MOST_HINTS]
     best: dict[Scalar, Candidate] = {}
     for candidate in sorted(found, key=lambda candidate: candidate.cost):
@@ -35,11 +34,22 @@ def candidates(value: Scalar, hints: Hints, siblings: Sequence[Scalar]) -> list[
     return [candidate for candidate in best.values() if candidate.value != value]
 
 
+def from_hints(value: Scalar, hints: Hints) -> list[Candidate]:
+    if isinstance(value, bool):
+        return [Candidate(not value, 1)]
+    if isinstance(value, str):
+        return list(_strings(value, hints))
+    return [own for own in _numbers(value, hints) if isinstance(value, float) or isinstance(own.value, int)]
+
+
 def _numbers(value: int | float, hints: Hints) -> Iterator[Candidate]:
     for number, distance in list(hints.numbers.items())[:_MOST_HINTS]:
         yield Candidate(number, distance)
         yield from (Candidate(number + step, distance + 1) for step in (1, -1))
         yield Candidate(number + value, distance + 4)
+
+
+def _number_edges(value: int | float) -> Iterator[Candidate]:
     yield from (Candidate(other, 2) for other in (0, -1, value + 1, value - 1))
     yield from (Candidate(other, 4) for other in (1, -value, value * 2, value * 10 + 1, 1000))
     if isinstance(value, float):

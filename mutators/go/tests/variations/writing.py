@@ -3,35 +3,35 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from tree_sitter import Node
 
-from mutators.edits import apply
-from mutators.examples import Added, Difference
+from mutators.examples import Added, Difference, Snapshot
 from mutators.go.syntax.declarations import Declaration
-from mutators.go.syntax.imports import line_removal
-from mutators.go.syntax.nodes import any_contains, arguments, child, contains, unwrap
-from mutators.go.syntax.source import ancestors, decode, find, parts
+from mutators.go.syntax.nodes import arguments, contains
+from mutators.go.syntax.source import parts
 from mutators.go.tests.collection import id_of
 from mutators.go.tests.package import PackageUnderTest
-from mutators.go.tests.tables import Table, field_values
+from mutators.go.tests.tables import Table
 from mutators.go.tests.values import initial_value, t_parameters
 from mutators.go.tests.variations.changes import Change
+from mutators.go.tests.variations.cutting import cut
 from mutators.go.tests.variations.pins import Pin, Style, pin_for, style_of
-from mutators.go.tests.variations.pruning import pruned, with_edits
+from mutators.go.tests.variations.pruning import with_edits
 from mutators.go.tests.variations.rows import NAME, new_row, unique_name
 from mutators.go.tests.variations.seeds import SEE, Point
 from mutators.go.tests.variations.slots import Slots
 from mutators.model import Edit
 from mutators.prose import code
 
-_COST_OF_A_TEST, _COST_OF_A_CALL = 4, 10
+_COST_OF_A_TEST = 4
+_ADDED = -1  # the number of a point that a variation brings
 
 
 @dataclass(frozen=True)
 class Addition:
-    form: Literal["row", "check", "test"]
+    """This is a row if it has a `table`, a check if it stands `after` a statement, and else a test."""
+
     test: Declaration  # it gets the row or the check, or stands before the new test
     text: str  # `NAME` stands for the name of a row or a test
     shown: str
@@ -44,96 +44,63 @@ class Addition:
 
 def for_a_point(slots: Slots, changes: Sequence[Change], difference: Difference) -> Addition | None:
     """Write the check of a value that a seed observes, or of a result of a method that a change calls at its end."""
-    seed, source = slots.seed, slots.source
+    seed = slots.seed
     number, *result = map(int, difference.call.place.split(".")[1:])
-    edits = [change.edit(slots) for change in changes]
     if result:
-        called = next(change for change in changes if change.slot == number and change.action == "call")
-        edits.remove(called.edit(slots))
-        names = ", ".join("got" if index == result[0] else "_" for index in range(result[1]))
-        call = f"{slots.slots[number].type}.{called.steps[0]}({called.code})"
-        point = Point("got", seed.test.node, 0, call, init=f"{names} := {call}")
-        marker = source.insert(slots.slots[number].start, f"{SEE}(-1, {slots.slots[number].type})\n")
-        edits, number = [*edits, marker], -1
+        point, edits = _result_of_a_method(slots, changes, number, *result)
+        number = _ADDED
     else:
         point = seed.points[number]
-    pin = pin_for(point.expression, difference.call.seen[difference.path[0]], difference, seed.test.source)
+        changes = [own for own in changes if own.edit(slots).start < seed.observations[number].end_byte]
+        edits = [change.edit(slots) for change in changes]
+    pin = pin_for(point.expression, difference.call.seen[difference.path[0]], difference, slots)
     if not point.is_once or not pin:
         return None
     cost = pin.cost + sum(change.cost + 1 for change in changes)
-    label = " and ".join(dict.fromkeys(change.label for change in changes))
     if not changes and not seed.table:
-        init = _with_only(point.init, pin.expression)
+        init, shown = _with_only(point.init, pin.expression), point.call or point.expression
         text, imports = _style(seed.test, point.statement).check(pin, _subject(point, pin), init)
-        return Addition(
-            "check", seed.test, text, point.call or point.expression, cost, "", tuple(imports), point.statement
-        )
+        return Addition(seed.test, text, shown, cost, imports=tuple(imports), after=point.statement)
 
-    varied = with_edits(seed.function, edits)
-    calls = [call for call in find(varied.node, "call_expression") if varied.source.field(call, "function") == SEE]
-    target = next((call for call in calls if varied.source.text(arguments(call)[0]) == str(number)), None)
-    if not target:
+    varied = replace(seed, function=with_edits(seed.function, edits))
+    if not (target := varied.observations.get(number)):
         return None
     if not result:  # a change may have been made in the expression itself
-        expression = varied.source.text(arguments(target)[1])
+        expression = varied.function.source.text(arguments(target)[1])
         pin = replace(pin, expression=pin.expression.replace(point.expression, expression, 1))
-        point = replace(point, expression=expression, init="", call=_call_before(varied, target, point))
+        point = replace(point, expression=expression, init="", call=_call_before(varied.function, target, point))
     shown = _shown(slots, changes, point)
-    own_calls = [call for call in difference.calls if call.place.count(".") == 1]
-    prefix = difference.call.place.partition(".")[0]
-    seen = {
-        int(own.place.partition(".")[2]): value
-        for own in own_calls
-        if own.place.startswith(f"{prefix}.")
-        for value in own.seen.values()
-    }
-    if not result and (row := new_row(slots, edits, seen, number, pin)):
-        return Addition("row", seed.test, row, shown, cost, label, table=seed.table)
+    label = " and ".join(dict.fromkeys(change.label for change in changes if change.label))
+    if not result and (row := new_row(slots, edits, _values_at_points(difference), number, pin)):
+        return Addition(seed.test, row, shown, cost, label, table=seed.table)
     text, imports = _style(seed.test).check(pin, _subject(point, pin), point.init)
-    test = _cut(varied, target, calls, text, slots)
-    name = (
-        f"{seed.test.name}With{_in_camel_case(label.replace('with ', '')) or 'OtherInput'}"
-        if label
-        else seed.test.name + _aspect(pin)
-    )
-    return Addition(
-        "test", seed.test, test, shown, cost + _COST_OF_A_TEST + test.count("\n") // 8, name, tuple(imports)
-    )
+    test = cut(varied, target, text, slots.package)
+    name = seed.function.name + (f"With{_in_camel_case(label.replace('with ', ''))}" if label else _aspect(pin))
+    cost += _COST_OF_A_TEST + test.count("\n") // 8
+    return Addition(seed.test, test, shown, cost, name, tuple(imports))
 
 
-def direct_call(test: Declaration, difference: Difference, package: PackageUnderTest) -> Addition | None:
-    """Write a test that calls the edited function itself, with the plain arguments that it was seen to get."""
-    call = difference.call
-    found = [own for own in package.declared(call.function.rpartition(".")[2]) if own.dotted == call.function]
-    if (
-        len(found) != 1
-        or found[0].source.package != test.source.package
-        or test.receiver
-        or difference.path[0] != "result"
-    ):
-        return None
-    function, given = found[0], [value for _, _, value in call.arguments]
-    if not all(value.literal for value in given) or call.seen["result"].kind == "raised":
-        return None
-    texts = [value.text for value in given]
-    owner = f"({texts.pop(0)})." if function.receiver else ""
-    dots = "..." if any(find(child(function.node, "parameters"), "variadic_parameter_declaration")) else ""
-    shown = f"{owner}{function.name}({', '.join(texts)}{dots})"
-    names = ["got"]
-    if call.seen["result"].kind == "tuple" and len(difference.path) > 1:
-        results, chosen = call.seen["result"].parts, difference.path[1]
-        names = ["got" if label == chosen else "_" for label in results]
-        single = replace(difference, path=("result", *difference.path[2:]))
-        pin = pin_for("got", results[chosen], single, test.source)
-    else:
-        pin = pin_for("got", call.seen["result"], difference, test.source)
-    if not pin or pin.expression not in ("got", "len(got)"):  # the recorder sees parts that a test cannot name
-        return None
-    check, imports = _style(test).check(pin, shown if pin.expression == "got" else pin.expression)
-    t = t_parameters(test)[0]
-    text = f"func {NAME}({test.source.text(t.declaration)}) {{\n{', '.join(names)} := {shown}\n{check}\n}}"
-    name = f"Test{_in_camel_case(function.dotted)}With{_in_camel_case(' '.join(texts)) or 'EmptyInput'}"
-    return Addition("test", test, text, shown, pin.cost + _COST_OF_A_CALL, name, tuple(imports))
+def _result_of_a_method(
+    slots: Slots, changes: Sequence[Change], slot: int, index: int, count: int
+) -> tuple[Point, list[Edit]]:
+    """Return a point for one of a call's results, and the variation's edits with that point in place of the call."""
+    called = next(change for change in changes if change.slot == slot and change.action == "call")
+    variable, offset = slots.slots[slot].type, slots.slots[slot].start
+    names = ", ".join("got" if own == index else "_" for own in range(count))
+    call = f"{variable}.{called.steps[0]}({called.code})"
+    edits = [change.edit(slots) for change in changes if change != called]
+    edits.append(slots.source.insert(offset, f"{SEE}({_ADDED}, {variable})\n"))
+    return Point("got", slots.seed.test.node, 0, call, init=f"{names} := {call}"), edits
+
+
+def _values_at_points(difference: Difference) -> dict[int, Snapshot]:
+    """Return all that the seed of a difference saw at head, by the number of the point."""
+    values = {}
+    for call in difference.calls:
+        seed, _, point = call.place.partition(".")
+        if difference.call.place.startswith(f"{seed}.") and point.isdigit():
+            (values[int(point)],) = call.seen.values()
+    return values
 
 
 def inserted(addition: Addition, taken: Sequence[str], package: PackageUnderTest) -> tuple[Edit, Added, str]:
@@ -160,70 +127,6 @@ def inserted(addition: Addition, taken: Sequence[str], package: PackageUnderTest
 
 def _next_line(data: bytes, offset: int) -> int:
     return data.find(b"\n", offset) + 1 or len(data)
-
-
-def _cut(varied: Declaration, target: Node, observations: Sequence[Node], check: str, slots: Slots) -> str:
-    """Return a seed up to one observation, with a check in its place and no others."""
-    source, edits = varied.source, []
-    for outer in (target, *ancestors(target)):
-        if outer.parent and outer.parent.type == "statement_list" and (later := outer.next_named_sibling):
-            edits.append(source.edit(later.start_byte, parts(outer.parent)[-1].end_byte, ""))
-    for call in observations:
-        if call.end_byte <= target.start_byte:
-            edits += [source.edit(call.start_byte, arguments(call)[1].start_byte, "_ = ")]
-            edits += [source.edit(call.end_byte - 1, call.end_byte, "")]
-    test = pruned(with_edits(varied, [*edits, source.replace(target, check)]))
-    test = _without_table(test, slots) or test
-    renamed = apply(test.source.data, [test.source.replace(child(test.node, "name"), NAME)])
-    text = decode(renamed[test.node.start_byte :]).replace("\r\n", "\n").strip()
-    return re.sub(r"(?<=\{\n)\s*\n|(?<=\n)\s*\n(?=\s*\}\n|\s*\}$)", "", text)
-
-
-def _without_table(test: Declaration, slots: Slots) -> Declaration | None:
-    """Turn the loop over a seed's one row into variables, if the loop only reads the row's fields."""
-    source, table = test.source, Slots(replace(slots.seed, function=test), slots.package).table
-    ranges = [node for node in find(test.node, "range_clause") if table and _leads_to(test, node, table.node)]
-    row_type = table and table.type and (table.type.part("element") or table.type.part("value"))
-    if not table or not row_type or len(ranges) != 1 or not (loop := ranges[0].parent):
-        return None
-    variables, body = parts(ranges[0].child_by_field_name("left")), child(loop, "body")
-    binding = test.scopes.binding(variables[-1]) if len(variables) == 2 and source.text(variables[0]) == "_" else None
-    copies = [
-        own
-        for own in test.scopes.bindings
-        if binding and source.text(own.declaration) == f"{binding.name} := {binding.name}"
-    ]
-    uses = [
-        use
-        for own in (binding, *copies)
-        if own
-        for use in own.uses
-        if not any_contains((copy.declaration for copy in copies), use)
-    ]
-    fields = {use.parent: source.field(use.parent, "field") for use in uses if use.parent}
-    taken = {source.text(name) for name in find(body, "identifier")} | {own.name for own in test.scopes.bindings}
-    if not binding or not set(fields.values()) <= row_type.fields.keys() - taken or "continue" in source.text(body):
-        return None
-    element = table.elements[0]
-    given = field_values(
-        source, unwrap(parts(element)[-1] if element.type == "keyed_element" else element), tuple(row_type.fields)
-    )
-    lines = ""
-    for name, written in row_type.fields.items():
-        value = given.get(name)
-        is_typed = value and (value.type == "composite_literal" or written.text in ("string", "int", "bool"))
-        if name in fields.values():
-            declared = f"{name} :=" if is_typed else f"var {name} {written.text}" + (" =" if value else "")
-            lines += f"{declared} {source.text(value)}\n"
-    edits = [source.edit(loop.start_byte, body.start_byte + 1, "{\n" + lines.rstrip())]
-    edits += [line_removal(source, own.declaration) for own in copies]
-    return pruned(with_edits(test, [*edits, *(source.replace(node, name) for node, name in fields.items())]))
-
-
-def _leads_to(test: Declaration, clause: Node, literal: Node) -> bool:
-    """Whether a range clause holds a literal, or names a variable that starts as it."""
-    binding = test.scopes.binding(child(clause, "right"))
-    return contains(binding.declaration if binding else clause, literal)
 
 
 def _call_before(varied: Declaration, target: Node, point: Point) -> str:
@@ -279,4 +182,4 @@ def _aspect(pin: Pin) -> str:
 
 def _in_camel_case(words: str) -> str:
     pieces = re.findall(r"[A-Za-z0-9]+", re.sub(r"(?<![\w-])-(?=\d)", "minus ", words))[:5]
-    return "".join(piece[0].upper() + piece[1:] for piece in pieces)[:48]
+    return "".join(piece[0].upper() + piece[1:] for piece in pieces)[:48] or "OtherInput"

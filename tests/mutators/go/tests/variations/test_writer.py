@@ -65,7 +65,22 @@ def test_a_subtest_is_varied_without_its_siblings_and_without_its_checks():
             })
         }
     """
-    assert seeds(text, "TestFare/an_adult").endswith(
-        "{ _, err := Fare(Slot(0, int(30)).(int)) "
-        "See(0, func() interface{} { reviewbotValue := err; return &reviewbotValue }) }"
+    varied = seeds(text, "TestFare/an_adult")
+    assert "{ _, err := Fare(Slot(0, int(30)).(int)) See(0, " in varied
+    assert "int(3)" not in varied
+    assert "unread" not in varied
+
+
+def test_what_no_column_holds_becomes_a_test_with_the_row_in_variables():
+    text = """
+        func TestFare(t *testing.T) {
+            for _, tc := range []struct{ age uint8; wantErr bool }{{age: 3}} {
+                tc := tc
+                got, err := Fare(tc.age)
+                if (err != nil) != tc.wantErr { t.Fatal(got) }
+            }
+        }
+    """
+    assert " ".join(added_check(text).split()).startswith(
+        "func TestFareZones(t *testing.T) { var age uint8 = 3 got, _ := Fare(age) if got.Zones != 2 {"
     )
