@@ -124,8 +124,8 @@ def _tallies(report: Report) -> dict[str, Tally]:
 
 def _proved(report: Report) -> str:
     """Say what the tests hold, or return "" if no experiment had a result."""
-    same, sites = _sameness(report), site_tally(report)
-    if same and len(unchanged_sites(report)) == sites.decided:
+    same = _sameness(report)
+    if same and not site_tally(report).held:
         return same
     shares = [_held(counted, noun) for noun, counted in _tallies(report).items() if counted.decided]
     if shares:
