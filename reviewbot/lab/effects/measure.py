@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
@@ -59,19 +60,19 @@ def _observer(lab: Lab, subjects: Sequence[Subject], revert_all: Experiment | No
 def _observe_all(lab: Lab, baseline: Baseline, watcher: Watcher | None, subjects: Sequence[Subject]) -> list[Observed]:
     """Measure the reverts first, and then as many mutants as there is time for."""
     pool = lab.pool
-    left_for_the_rest = pool.clock.left * (1 - _SHARE_FOR_MUTANTS)
 
-    def measure(subject: Subject) -> Observed:
-        is_limited = subject.is_run and subject.experiment.is_mutant
+    def measure(seconds_to_leave: float, subject: Subject) -> Observed:
         with suppress(OutOfTimeError):
-            if not is_limited or pool.clock.left >= left_for_the_rest:
+            if not subject.is_run or pool.clock.left >= seconds_to_leave:
                 return _observe(pool, baseline, watcher, subject)
         return Observed(subject, {}, reason=OUT_OF_TIME)
 
     decisions = [subject.experiment.decision for subject in subjects if subject.is_run]
     if tripwires := [decision.tripwire for decision in decisions if decision]:
         pool.prepare(tripwires)
-    return pool.map(measure, sorted(subjects, key=lambda subject: subject.experiment.is_mutant))
+    reverts = pool.map(partial(measure, 0), [subject for subject in subjects if not subject.experiment.is_mutant])
+    mutants = [subject for subject in subjects if subject.experiment.is_mutant]
+    return reverts + pool.map(partial(measure, pool.clock.left * (1 - _SHARE_FOR_MUTANTS)), mutants)
 
 
 def _observe(pool: Pool, baseline: Baseline, watcher: Watcher | None, subject: Subject) -> Observed:
