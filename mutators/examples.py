@@ -15,16 +15,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
-from mutators.model import Edits, Lines, Sources, Tree
+from mutators.model import Edits, Lines, Sources
 
 Passing = Literal["positional", "keyword", "default", "receiver"]
-
-
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    passing: Passing
-    text: str  # source code
 
 
 class Snapshot(Protocol):
@@ -100,6 +93,7 @@ class Difference:
     altered: Snapshot  # what is there under the edit
     is_steady: bool  # all of `call.seen[path[0]]` is the same on every run at head, so a check may pin more of it
     calls: Sequence[ObservedCall] = ()  # all the test's own in that run at head, for a row with several expectations
+    function: str = ""  # the edited one, dotted, after which a new test may be named
 
 
 @dataclass(frozen=True)
@@ -125,7 +119,7 @@ class Fix:
 
 
 class ExampleWriter(Protocol):
-    """A writer varies the tests that it was made for. Its answers depend on nothing but its arguments."""
+    """A writer varies the tests that it was made for. The same questions in the same order get the same answers."""
 
     @property
     def rewritten(self) -> Edits:
@@ -137,7 +131,7 @@ class ExampleWriter(Protocol):
     def variations(self, target: Target, starts: Sequence[Start], limit: int) -> Sequence[Variation]:
         """Return up to `limit` new variations, the likeliest first. None may break a declared type.
 
-        Targets in one function should get many of the same, since the lab runs each at head only once.
+        The lab runs each at head only once, and then under every edit of the target's function that it reaches.
         """
 
     def check(self, difference: Difference) -> NewCheck | None:
@@ -153,40 +147,3 @@ class VariesTests(Protocol):
 
     def example_writer(self, sources: Sources, tests: Mapping[str, str]) -> ExampleWriter:
         """Make a writer for these tests. Each runner's id maps to the id of its definition, as in `NewTest.id`."""
-
-
-@dataclass(frozen=True)
-class Input:
-    """A call of a function with plain data."""
-
-    module: str
-    function: str
-    arguments: tuple[Argument, ...]
-
-
-@dataclass(frozen=True)
-class Example:
-    """What an input gives at head."""
-
-    input: Input
-    expected: str  # source code, or for an error "module:name"
-    raises: bool = False
-    argument: str | None = None  # the one to look at after the call, in place of the result
-    part: str = ""  # the way to the value within that: "['mean']"
-
-
-@dataclass(frozen=True)
-class WrittenTest:
-    id: str
-    edits: Edits
-
-
-@runtime_checkable
-class InputWriter(Protocol):
-    def nearby_inputs(self, seeds: Sequence[Input], head: Tree, lines: Lines, new_text: str) -> Sequence[Input]:
-        """Return the seeds and nearby inputs that an edit of these lines may matter to, simplest first."""
-
-    def show_call(self, function: str, arguments: Sequence[Argument]) -> str: ...
-
-    def write_test(self, example: Example, beside: str, head: Tree, project: str) -> WrittenTest | None:
-        """Write a test of the example next to an existing one, whose definition has the id `beside`."""

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from mutators.examples import Input, Passing, Variation
+from mutators.examples import Passing, Variation
 from mutators.model import Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Place
@@ -70,8 +70,6 @@ class Call(Struct, frozen=True):
     seen: Seen = {}
     place: str = ""  # in `Observation.inner`, the function's path; else "path:line" of the call in the test
     entered: list[str] = []  # the dotted names of the watched functions that it ran, its own included
-    module: str = ""  # "" unless a test could import the function and call it
-    pure: bool = False  # it is known to have done no I/O and to have called no double
     closure: str = ""  # in `Observation.inner`, the signature of a closure that outlived the watched function's call
 
 
@@ -90,15 +88,6 @@ class Observation(Struct, frozen=True):
     # By path, the lines of the watched functions that a variation ran at head. None where a runner cannot tell: the
     # lab then runs the variation under every edit of those functions, and does not steer by it.
     ran: dict[str, list[int]] | None = None
-
-
-class Answer(Struct, frozen=True):
-    """An answer tells what came of an invented input."""
-
-    index: int
-    seen: Seen
-    error: str | None = None  # "module:name"
-    meant: bool = True  # False for a crash
 
 
 class Observer(Protocol):
@@ -127,11 +116,6 @@ class Observer(Protocol):
 
     def formatted(self, edits: Edits, copy: Copy) -> Edits:
         """Return a fix's edits as the project's own formatter would have them, or as they are if it has none."""
-
-    def answers(
-        self, inputs: Sequence[Input], tests: Sequence[str], edits: Edits, copy: Copy, later: bool = False
-    ) -> Mapping[Input, Answer]:
-        """Load `tests`, and answer the inputs that end soon and do no I/O. `later` moves the clock on by years."""
 
     def with_tests(self, edits: Edits, copy: Copy) -> AbstractContextManager[Callable[[SomeTests], Result]]:
         """Give a way to run tests on a copy to which these edits have added tests, as one more variant."""

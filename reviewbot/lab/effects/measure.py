@@ -8,8 +8,8 @@ from functools import partial
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.describe import describe_witness
+from reviewbot.lab.effects.examples import Found, find_examples
 from reviewbot.lab.effects.observe import Watcher
-from reviewbot.lab.effects.search import Found, find_examples
 from reviewbot.lab.effects.sides import is_one_sided
 from reviewbot.lab.effects.subjects import Observed, Subject, subject_of
 from reviewbot.lab.pool import Pool

@@ -1,149 +1,259 @@
-"""Searches for an input that tells head from a survivor, and writes it as the missing test."""
+"""Searches for an example by varying the tests that run a survivor's function."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, zip_longest
 
-from mutators.examples import Argument, Example, Input, InputWriter
-from mutators.model import Edits, Tree
-from reviewbot.change.patches import patch
-from reviewbot.lab.baseline import Baseline
-from reviewbot.lab.context import Lab
-from reviewbot.lab.effects.compare import ValueDifference, value_differences
-from reviewbot.lab.effects.describe import describe
-from reviewbot.lab.effects.subjects import Observed, ProvedDifference, Subject
-from reviewbot.lab.effects.verify import Proposal, verified
-from reviewbot.model.effect import Incidental, Witness
-from reviewbot.model.experiment import Experiment
-from reviewbot.model.ids import TestId, file_of
-from reviewbot.runners.observing import Answer, Call, Observation, Observer, Value
+from mutators.examples import Difference, ExampleWriter, NewCheck, Start, Target, Variation
+from mutators.model import Edits, Lines
+from reviewbot.lab.effects.compare import CallDifference, in_both, lasting_differences
+from reviewbot.lab.effects.subjects import Observed
+from reviewbot.lab.pool import Pool
+from reviewbot.model.experiment import Experiment, Place
+from reviewbot.model.ids import TestId
+from reviewbot.runners.clock import Clock
+from reviewbot.runners.observing import Observation, Observer
 
-_MOST_CANDIDATES = 4
-_LONGEST_EXPECTED, _SHORT_ENOUGH = 160, 50
-Answers = Mapping[Input, Answer]
+Observations = Mapping[Variation, Observation]
 
-
-class Found(NamedTuple):
-    """This is what the search adds to the `Effect` of one survivor."""
-
-    example: Witness | None = None
-    incidental: Incidental | None = None  # of the example
-    variations: int = 0
-    fix: str | None = None
-    fix_adds: str = ""
+_ROUNDS = (160, 320, 480)  # the variations that each round may make for one function
+_FUNCTIONS_IN_FULL = 4  # more than this many share the variations of so many
+_FEWEST_FOR_A_SURVIVOR = 24
+_MOST_NEW_STARTS, _MOST_COMPARED, _MOST_CANDIDATES = 12, 40, 6
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A candidate is a difference on one variation, with the runs that it rests on."""
+
+    variation: Variation
+    difference: CallDifference
+    check: NewCheck | None
+    heads: tuple[Observation, ...]
+    altered: Observation
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return self.difference.incidental is not None, self.check.cost if self.check else float("inf")
+
+
+@dataclass(eq=False)
 class Search:
-    subject: Subject
-    inputs: Sequence[Input]
-    callers: Mapping[tuple[str, str], TestId]  # by module and function: a test that calls it, to write the new one by
+    """This is the search for one survivor, as far as it has come."""
+
+    survivor: Observed
+    tests: Sequence[TestId]
+    effort: float  # the share of the usual number of variations that the speed of its tests allows
+    reach: Sequence[Lines]  # a variation that runs none of these lines cannot show the edit; none if that is not known
+    tried: set[Variation] = field(default_factory=set)
+    compared: int = 0
+    candidates: list[Candidate] = field(default_factory=list)  # those that were repeated, the best first
+    checks: set[NewCheck] = field(default_factory=set)  # all that seemed to catch the edit
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.survivor.subject.experiment
+
+    @property
+    def function(self) -> Place:
+        return self.survivor.subject.function
+
+    @property
+    def is_settled(self) -> bool:
+        """Tell whether it has a difference that counts, and that a test can pin through what is public."""
+        best = self.candidates[0] if self.candidates else None
+        return bool(best and best.check and not best.difference.incidental and not best.difference.values.is_hidden)
 
 
-def find_examples(
-    lab: Lab, baseline: Baseline, observer: Observer, survivors: Sequence[Observed]
-) -> dict[Experiment, Found]:
-    """Search for an example where no difference counts yet, and write the missing tests. Reverts come first."""
-    plan, pool, writer = lab.plan, lab.pool, lab.plan.project.language.mutators()
-    if not isinstance(writer, InputWriter):
-        return {}
-    searches = [_plan_search(survivor, writer, plan.head, survivor.proved) for survivor in survivors]
-    searches = [search for search in searches if search.inputs]
-    callers = sorted({test for search in searches for test in search.callers.values()})
+class Searcher:
+    def __init__(self, pool: Pool, observer: Observer, writer: ExampleWriter, old_code: Edits) -> None:
+        """`old_code` puts every site back."""
+        self._pool, self._observer, self._writer, self._old_code = pool, observer, writer, old_code
+        self._rewritten = writer.rewritten
+        self._at_head: dict[Variation, Observation] = {}
+        self._recorded: dict[tuple[Place, TestId], Observation] = {}
+        self._asked: set[Variation] = set()
+        self._made: defaultdict[Place, dict[Variation, None]] = defaultdict(dict)
 
-    def ask(inputs: Sequence[Input], edits: Edits = (), later: bool = False) -> Answers:
-        with pool.copy() as copy:
-            return observer.answers(inputs, callers, edits, copy, later)
+    def search(self, searches: Sequence[Search], clock: Clock) -> None:
+        """Go on for as many rounds as it takes, or until the clock runs out."""
+        for search in searches:
+            self._recorded |= {(search.function, test): seen for test, seen in search.survivor.at_head.items()}
+        self._run_at_head(Variation(test) for search in searches for test in search.tests)
+        for number, size in enumerate(_ROUNDS):
+            by_function: defaultdict[Place, list[Search]] = defaultdict(list)
+            for search in searches:
+                if not search.is_settled and (search.survivor.subject.is_in_function or not number):
+                    by_function[search.function].append(search)
+            for function, own in by_function.items():
+                share = min(1, _FUNCTIONS_IN_FULL / len(by_function)) / len(own)
+                for search in own if clock.left > 0 else ():
+                    limit = max(1, int(search.effort * max(size * share, _FEWEST_FOR_A_SURVIVOR)))
+                    self._made[function] |= dict.fromkeys(self._variations(search, limit))
+            self._run_at_head(chain.from_iterable(self._made.values()))
+            going_on = [search for search in searches if search in by_function.get(search.function, ())]
+            self._pool.map(partial(self._try, clock, size), going_on)
 
-    all_inputs = list(dict.fromkeys(given for search in searches for given in search.inputs))
-    jobs = [(all_inputs, ()), *((search.inputs, search.subject.experiment.edits) for search in searches)]
-    at_head, *altered = pool.map(lambda job: ask(*job), jobs)
-    telling = [_telling(search.inputs, at_head, answers) for search, answers in zip(searches, altered, strict=True)]
-    years_later = ask(list(dict.fromkeys(given for inputs in telling for given in inputs)), later=True)
+    def lasting(self, searches: Sequence[Search]) -> dict[Experiment, list[NewCheck]]:
+        """Return the checks, the best first, whose expected value stays the same in other surroundings."""
+        variations = [candidate.variation for search in searches for candidate in search.candidates if candidate.check]
+        elsewhere = self._vary(variations, elsewhere=True)
+        checks: dict[Experiment, list[NewCheck]] = {}
+        for search in searches:
+            found = []
+            for candidate in search.candidates:
+                if (other := elsewhere.get(candidate.variation)) and not candidate.difference.incidental:
+                    heads = (*candidate.heads, other)
+                    for difference in in_both([candidate.difference], _differences(search, heads, candidate.altered)):
+                        if _is_steady(difference, heads, difference.values.path):
+                            found.append(self._check(search, candidate.variation, difference, heads))
+            checks[search.experiment] = sorted(filter(None, dict.fromkeys(found)), key=lambda check: check.cost)
+        return checks
 
-    proposals = []
-    for search, inputs, answers in zip(searches, telling, altered, strict=True):
-        examples = (found for given in inputs for found in _examples(given, at_head, years_later, answers))
-        for example, difference in examples:
-            caller = baseline.tests[search.callers[example.input.module, example.input.function]]
-            if test := writer.write_test(example, caller.defined_as, plan.head, plan.project.folder):
-                shown = describe(test.id, writer.show_call(example.input.function, example.input.arguments), difference)
-                proposals.append(Proposal(search.subject, test, shown))
-                break
-    return {
-        proposal.subject.experiment: Found(proposal.example, fix=patch(plan.head, proposal.test.edits))
-        for proposal in verified(pool, baseline, observer, proposals)
-    }
+    def _variations(self, search: Search, limit: int) -> Sequence[Variation]:
+        experiment, subject = search.experiment, search.survivor.subject
+        unchanged = [Variation(test) for test in search.tests if Variation(test) in self._at_head]
+        made = [variation for variation in self._made[search.function] if variation in self._at_head]
+        # A variation that takes a new way through the function, and comes near the edit, is a start for more.
+        known = {self._way(variation, search) for variation in unchanged}
+        ways = {self._way(variation, search): variation for variation in reversed(made)}
+        new = sorted(ways.keys() - known, key=lambda way: (_distance(way, subject.lines), -len(way), way))
+        nearest = _in_turn([unchanged, [ways[way] for way in new[:_MOST_NEW_STARTS]]])
+        reaching = [variation for variation in chain(unchanged, ways.values()) if self._reaches(variation, search)]
+        starts = []
+        for variation in dict.fromkeys(one for one in nearest if one in reaching or not reaching):
+            observation = self._at_head[variation]
+            observed = self._recorded.get((search.function, variation.test), observation)
+            starts.append(Start(variation, observation.calls, observation.inner or observed.inner))
+        target = Target(subject.lines, experiment.function, experiment.head_text, experiment.new_text)
+        return self._writer.variations(target, starts, limit) if starts else []
+
+    def _try(self, clock: Clock, most: int, search: Search) -> None:
+        """Run under the edit those variations that reach it, taking from each way through the function in turn."""
+        if clock.left <= 0:
+            return
+        by_way: defaultdict[tuple[int, ...], list[Variation]] = defaultdict(list)
+        for variation in self._made[search.function]:
+            if variation not in search.tried and self._reaches(variation, search):
+                by_way[self._way(variation, search)].append(variation)
+        proved = search.survivor.proved
+        unchanged = [Variation(proved.test)] if proved and Variation(proved.test) not in search.tried else []
+        chosen = [*filter(self._at_head.__contains__, unchanged), *list(_in_turn(by_way.values()))[:most]]
+        search.tried.update(chosen)
+        altered = self._vary(chosen, search.experiment.edits)
+        search.compared += sum(bool(variation.changes) for variation in altered)
+        found: list[Candidate] = []
+        differing = [one for one in chosen if one in altered and _seen(altered[one]) != _seen(self._at_head[one])]
+        for variation in sorted(differing, key=lambda one: len(str(one.changes)))[:_MOST_COMPARED]:
+            heads = (self._at_head[variation],)
+            own = [
+                Candidate(
+                    variation, difference, self._check(search, variation, difference, heads), heads, altered[variation]
+                )
+                for difference in _differences(search, heads, altered[variation])[:_MOST_CANDIDATES]
+            ]
+            search.checks.update(candidate.check for candidate in own if candidate.check)
+            found += sorted(own, key=lambda candidate: candidate.rank)[:2]
+        best = sorted(found, key=lambda candidate: candidate.rank)[:_MOST_CANDIDATES]
+        if best and (not search.candidates or best[0].rank < search.candidates[0].rank):
+            repeated = [*search.candidates, *self._repeated(search, best)]
+            search.candidates = sorted(repeated, key=lambda candidate: candidate.rank)[:_MOST_CANDIDATES]
+
+    def _repeated(self, search: Search, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+        """Run these again, now with the same variations before each at head as under the edit."""
+        experiment, variations = search.experiment, [candidate.variation for candidate in reversed(candidates)]
+        head, altered = self._vary(variations), self._vary(variations, experiment.edits)
+        # Half of a refactor can differ from head although the merge base does not.
+        is_part = not experiment.is_mutant and experiment.edits != self._old_code
+        old = self._vary(variations, self._old_code) if is_part else altered
+        for candidate in candidates:
+            variation, difference = candidate.variation, candidate.difference
+            if variation in head and variation in altered and variation in old:
+                heads = (*candidate.heads, head[variation])
+                is_old_too = any(map(difference.touches, _differences(search, heads, old[variation])))
+                # What the edit gives may vary with what earlier variations have left in a global variable.
+                again = filter(difference.touches, _differences(search, heads, altered[variation]))
+                if is_old_too and (repeated := next(again, None)):
+                    yield Candidate(
+                        variation, repeated, self._check(search, variation, repeated, heads), heads, altered[variation]
+                    )
+
+    def _check(
+        self, search: Search, variation: Variation, found: CallDifference, heads: Sequence[Observation]
+    ) -> NewCheck | None:
+        difference = Difference(
+            variation=variation,
+            call=found.call,
+            is_inner=not found.is_own,
+            occurrence=found.key[2],
+            path=found.values.path,
+            altered=found.values.altered,
+            is_steady=_is_steady(found, heads, found.values.path[:1]),
+            calls=heads[0].calls,
+            function=search.experiment.function,
+        )
+        return self._writer.check(difference)
+
+    def _way(self, variation: Variation, search: Search) -> tuple[int, ...]:
+        return tuple((self._at_head[variation].ran or {}).get(search.function[0], ()))
+
+    def _reaches(self, variation: Variation, search: Search) -> bool:
+        if not (observation := self._at_head.get(variation)):
+            return False
+        if observation.ran is None or not search.reach:
+            return True
+        return any(
+            span.first <= line <= span.last for span in search.reach for line in observation.ran.get(span.path, ())
+        )
+
+    def _run_at_head(self, variations: Iterable[Variation]) -> None:
+        new = sorted((one for one in dict.fromkeys(variations) if one not in self._asked), key=lambda one: one.test)
+        self._asked.update(new)
+        size = _ROUNDS[-1]
+        for observations in self._pool.map(
+            self._vary, [new[start : start + size] for start in range(0, len(new), size)]
+        ):
+            self._at_head |= observations
+
+    def _vary(self, variations: Sequence[Variation], edits: Edits = (), elsewhere: bool = False) -> Observations:
+        """Return the observations of those variations that ran to their end."""
+        if not variations:
+            return {}
+        with self._pool.copy() as copy:
+            found = self._observer.vary(self._rewritten, list(dict.fromkeys(variations)), edits, copy, elsewhere)
+        return {variation: seen for variation, seen in found.items() if not (seen.failure or seen.used_random)}
 
 
-def _plan_search(look: Observed, writer: InputWriter, head: Tree, witness: ProvedDifference | None) -> Search:
-    subject = look.subject
-    seeds: dict[Input, TestId] = {}
-    for test, observation in look.at_head.items():
-        for seed in _seeds_in(observation, subject.functions):
-            seeds.setdefault(seed, test)
-    inputs = writer.nearby_inputs(list(seeds), head, subject.lines, subject.experiment.new_text)
-    # The last caller of a function wins, so that its new test goes in the file that has the most seeds.
-    seeds_in_file = Counter(map(file_of, seeds.values()))
-    by_file = sorted(seeds.items(), key=lambda pair: seeds_in_file[file_of(pair[1])])
-    callers = {(seed.module, seed.function): test for seed, test in by_file}
-    if witness and (first := _as_input(witness.difference.call)):
-        inputs = [first, *(given for given in inputs if given != first)]
-        callers[first.module, first.function] = witness.test
-    return Search(subject, inputs, callers)
+def _differences(search: Search, heads: Sequence[Observation], altered: Observation) -> list[CallDifference]:
+    return lasting_differences(search.function, heads, altered)
 
 
-def _seeds_in(observation: Observation, functions: list[str]) -> list[Input]:
-    """Return the calls with plain arguments that lead to these functions."""
-    near = [call for call in observation.calls if not functions or set(call.entered) & set(functions)]
-    seeds = [seed for call in near if (seed := _as_input(call))]
-    if seeds or not all(call.pure for call in near):
-        return seeds
-    # The call of the edited function may be plain although the test's own call is not.
-    return [seed for call in observation.inner if call.function in functions and (seed := _as_input(call))]
+def _seen(observation: Observation) -> list[object]:
+    return [call.seen for call in (*observation.calls, *observation.inner) if call.seen]
 
 
-def _as_input(call: Call) -> Input | None:
-    if not (call.module and call.pure and all(value.literal or how == "default" for _, how, value in call.arguments)):
-        return None
-    arguments = (Argument(name, how, value.text if value.literal else "") for name, how, value in call.arguments)
-    return Input(call.module, call.function, tuple(arguments))
+def _is_steady(found: CallDifference, heads: Sequence[Observation], path: Sequence[str]) -> bool:
+    """Tell whether all runs at head have the very same value at this path of the call, or as far as it leads."""
+    values = []
+    for head in heads:
+        calls = [
+            call
+            for call in (head.calls if found.is_own else head.inner)
+            if (call.place, call.function) == found.key[:2]
+        ]
+        value = calls[found.key[2]].seen.get(path[0]) if found.key[2] < len(calls) else None
+        for label in path[1:]:
+            value = value and value.parts.get(label)
+        values.append(value)
+    return all(value == values[0] for value in values)
 
 
-def _telling(inputs: Sequence[Input], head: Answers, altered: Answers) -> list[Input]:
-    """Keep a few inputs on which the two versions differ. One that head refuses says less, and so comes last."""
-    found = [given for given in inputs if any(_examples(given, head, head, altered))]
-    return sorted(found, key=lambda given: head[given].error is not None)[:_MOST_CANDIDATES]
+def _distance(way: Sequence[int], lines: Lines) -> int:
+    """Return by how many lines a run missed the edit. For a branch, that tells how many of its conditions it passed."""
+    return min((max(0, lines.first - line) for line in way if line <= lines.last), default=lines.first)
 
 
-def _examples(
-    given: Input, head: Answers, head_again: Answers, altered: Answers
-) -> Iterator[tuple[Example, ValueDifference]]:
-    if not (given in head and given in head_again and given in altered and head[given].meant):
-        return
-    answer = head[given]
-    noise = list(value_differences(answer.seen, head_again[given].seen))
-    for difference in value_differences(answer.seen, altered[given].seen):
-        if not difference.certain or any(map(difference.touches, noise)):
-            continue
-        if answer.error:
-            if difference.path == ("result",):
-                yield Example(given, answer.error, raises=True), difference
-        elif pinned := _value_to_pin(answer.seen.get(difference.path[0]), difference, whole_is_steady=not noise):
-            argument = difference.path[0].partition(" ")[2] or None
-            yield Example(given, pinned[0], argument=argument, part=pinned[1]), difference
-
-
-def _value_to_pin(value: Value | None, difference: ValueDifference, whole_is_steady: bool) -> tuple[str, str] | None:
-    """Return the value to expect and the way to it: all of it if that is short, or else the part that differs."""
-    way = ""
-    for label in difference.path[1:]:
-        if value is None or label not in value.parts:
-            break
-        if whole_is_steady and value.literal and len(value.text) <= _SHORT_ENOUGH:
-            break
-        value, way = value.parts[label], way + label
-    if value and value.literal and len(value.text) <= _LONGEST_EXPECTED:
-        return value.text, way
-    return None
+def _in_turn(groups: Iterable[Sequence[Variation]]) -> Iterator[Variation]:
+    return filter(None, chain.from_iterable(zip_longest(*groups)))

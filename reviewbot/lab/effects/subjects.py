@@ -50,14 +50,6 @@ class Subject:
     def watched(self) -> set[Place]:
         return {self.function, self.observed}
 
-    @property
-    def input_tests(self) -> tuple[TestId, ...]:
-        return self.tests
-
-    @property
-    def functions(self) -> list[str]:
-        return [self.experiment.function] if self.experiment.function else []
-
 
 @dataclass(frozen=True)
 class ProvedDifference:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from mutators.examples import Input, Variation
+from mutators.examples import Variation
 from mutators.go.instrument.recording import Hook
 from mutators.go.syntax.source import Source
 from mutators.model import Edits
@@ -33,7 +33,7 @@ from reviewbot.runners.go.specs import with_needed_specs
 from reviewbot.runners.go.survey import FirstRun
 from reviewbot.runners.go.values import Node, ValueWriter
 from reviewbot.runners.go.varying import Varier
-from reviewbot.runners.observing import Answer, Observation
+from reviewbot.runners.observing import Observation
 from reviewbot.runners.scenario import PlainTests, Result, Scenario, SomeTests
 
 _MOST_FOLDERS = 4  # of the tree, in which the recorder looks for written files
@@ -108,11 +108,6 @@ class GoObserver:
 
     def formatted(self, edits: Edits, copy: Copy) -> Edits:
         return formatted(edits, copy, self._project.toolchain)
-
-    def answers(
-        self, inputs: Sequence[Input], tests: Sequence[TestId], edits: Edits, copy: Copy, later: bool = False
-    ) -> Mapping[Input, Answer]:
-        return {}
 
     @contextmanager
     def with_tests(self, edits: Edits, copy: Copy) -> Iterator[Callable[[SomeTests], Result]]:

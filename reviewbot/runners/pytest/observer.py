@@ -1,19 +1,24 @@
-"""The host's side of observing tests and trying inputs. The other side is `guest/observing`."""
+"""The host's side of observing and varying tests. The other side is `guest/observing` and `guest/varying`."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 
 import msgspec
 
-from mutators.examples import Input
-from mutators.model import Edits
+from mutators.examples import Variation
+from mutators.model import Edit, Edits
 from reviewbot.change.copy import Copy
 from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
-from reviewbot.runners.observing import Answer, Observation
+from reviewbot.runners.observing import Observation
 from reviewbot.runners.pytest.execution import Executor
-from reviewbot.runners.pytest.guest.messages import InventedCall, Observed, ObserveTests, Started, TryInputs
+from reviewbot.runners.pytest.formatting import formatted
+from reviewbot.runners.pytest.guest.messages import Observed, ObserveTests, Started, VaryTests
+from reviewbot.runners.pytest.log import EventLog
 from reviewbot.runners.scenario import Result, SomeTests
+
+_MOST_STARTS = 3
 
 
 class PytestObserver:
@@ -44,14 +49,28 @@ class PytestObserver:
         failure = "Its tests ran out of time or memory" if log.overrun else "Its tests did not run to their end"
         return {test: observed.get(test, Observation(failure=f"{failure} while they were watched.")) for test in tests}
 
-    def answers(
-        self, inputs: Sequence[Input], tests: Sequence[TestId], edits: Edits, copy: Copy, later: bool = False
-    ) -> Mapping[Input, Answer]:
-        if not inputs:
-            return {}
-        job = TryInputs(tuple(tests), self._test_files, [_as_call(given) for given in inputs], later)
-        _, log = self._executors[copy].quickest(edits, job)
-        return {inputs[answer.index]: answer for answer in msgspec.convert(log.observed, list[Answer])}
+    def vary(
+        self, rewritten: Edits, variations: Sequence[Variation], edits: Edits, copy: Copy, elsewhere: bool = False
+    ) -> Mapping[Variation, Observation]:
+        """The guest swaps the code of each test, since edited test files would need a new import for every run."""
+        has_unchanged = not all(variation.changes for variation in variations)
+        whole = [(edit.path, _line_of(edit, copy), edit.text.decode()) for edit in rewritten if has_unchanged]
+        numbered = [(index, one.test, "".join(text for _, text in one.changes)) for index, one in enumerate(variations)]
+        tests = tuple(dict.fromkeys(variation.test for variation in variations))
+        numbered.sort(key=lambda variation: tests.index(variation[1]))
+        job = VaryTests(tests, self._test_files, self._functions, whole, numbered, at_head=not edits)
+        if elsewhere:
+            with self._executors[copy].with_other_order(1) as executor:
+                # A project may not even start with other values for all its variables.
+                found = _observations(partial(executor.fresh, edits), job._replace(elsewhere="all"))
+                if not any(call.seen for observation in found.values() for call in observation.calls):
+                    found = _observations(partial(executor.fresh, edits), job._replace(elsewhere="secrets"))
+        else:
+            found = _observations(partial(self._executors[copy].quickest, edits), job)
+        return {variations[index]: observation for index, observation in found.items()}
+
+    def formatted(self, edits: Edits, copy: Copy) -> Edits:
+        return formatted(edits, self._executors[copy].worker)
 
     @contextmanager
     def with_tests(self, edits: Edits, copy: Copy) -> Iterator[Callable[[SomeTests], Result]]:
@@ -59,6 +78,24 @@ class PytestObserver:
             yield executor.run
 
 
-def _as_call(given: Input) -> InventedCall:
-    passed = [argument for argument in given.arguments if argument.passing != "default"]
-    return given.module, given.function, [(argument.name, argument.passing, argument.text) for argument in passed]
+def _line_of(edit: Edit, copy: Copy) -> int:
+    return (copy.root / edit.path).read_bytes().count(b"\n", 0, edit.start) + 1
+
+
+def _observations(run: Callable[[VaryTests], tuple[str, EventLog]], job: VaryTests) -> dict[int, Observation]:
+    """Run a job, and go on after a variation that took the process down."""
+    found = {}
+    for _ in range(_MOST_STARTS):
+        _, log = run(job)
+        running = -1
+        for event in log.events:
+            if isinstance(event, Started):
+                running = int(event.test)
+            elif isinstance(event, Observed):
+                with suppress(msgspec.ValidationError):  # a number may be too large for it
+                    found[running] = msgspec.convert(event.record, Observation)
+        if log.done or running < 0:
+            break
+        numbers = [number for number, _, _ in job.variations]
+        job = job._replace(variations=job.variations[numbers.index(running) + 1 :])
+    return found

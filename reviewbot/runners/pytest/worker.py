@@ -32,6 +32,7 @@ from reviewbot.runners.pytest.limits import Limits, supervise
 from reviewbot.runners.pytest.log import EventLog, Overrun
 
 _GUEST = "_reviewbot_guest"
+_TOOL_SECONDS = 30
 _HOME = "guest"  # in the scratch folder; what the guest reads there does not count as read by the tests
 
 
@@ -175,6 +176,11 @@ class Worker:
             overrun = self._supervise(child.pid, child.has_ended, log, limits, patient)
         log.close(child.output.take(wait=0.5), overrun, child.status)
         return log
+
+    def run_module(self, arguments: Sequence[str]) -> bool:
+        """Run a tool of the project's environment, and tell whether it is there and succeeded."""
+        command, folder = [self._command[0], "-m", *arguments], self.copy.root / self._setup.project
+        return process.run(command, folder, self._variables, self.clock, _TOOL_SECONDS).status == 0
 
     def clean_up(self, restore: bool) -> bool:
         """Remove the tests' temporary files. With `restore`, undo their writes too, and tell whether there were any."""

@@ -5,9 +5,8 @@ import pytest
 
 from tests.support import Repo
 
-FILES = {
-    "pytest.ini": "[pytest]\nfilterwarnings = error\naddopts = -p no:asyncio --doctest-modules\n",
-    "shipping.py": """
+CODE = {
+    "shipping": """
         FREE_FROM = 50
 
 
@@ -16,13 +15,13 @@ FILES = {
                 return 0
             return 5
         """,
-    "guard.py": """
+    "guard": """
         def half(number):
             if number < 0:
                 raise ValueError("negative")
             return number // 2
         """,
-    "documented.py": '''
+    "documented": '''
         def is_adult(age):
             """
             >>> is_adult(3), is_adult(40)
@@ -30,57 +29,130 @@ FILES = {
             """
             return age >= 18
         ''',
-    "writer.py": """
+    "card": """
+        class Card:
+            def __init__(self, stamps):
+                self._stamps = stamps
+
+            def price(self):
+                return 0 if self._stamps > 8 else 3
+        """,
+    "greeting": """
+        async def greet(name, shout=False):
+            return name.upper() if shout else name
+        """,
+    "basket": """
+        class Basket:
+            def add(self, item):
+                self.last = item
+                return True
+        """,
+    "typed": """
+        def size(text: str):
+            return 0 if text is None else len(text)
+        """,
+    "crashing": """
+        def share(parts):
+            return 1 // (parts - 50) if parts >= 50 else 7
+        """,
+    "fenced": """
         import os
 
 
         def keep(size):
-            if size >= 50:
-                if size == 50:
-                    open(f"{os.environ['MARKER']}{size}", "w").close()
-                return True
-            return False
+            if size == 50:
+                open(os.environ["MARKER"] + str(size), "w").close()
+            return size >= 50
         """,
-    "dated.py": """
+    "dated": """
         import datetime
 
 
         def label(age):
             return datetime.datetime.now().year if age >= 18 else 0
         """,
-    "endless.py": """
-        def steps(n):
-            while n == 50:
-                pass
-            return n >= 50
-        """,
-    "counter.py": """
-        import registry
+    "signed": """
+        import os
+
+        KEY = os.environ.get("SECRET_KEY", "dev")
 
 
-        def add(name):
-            registry.names.append(name)
-            return name
+        def sign(number):
+            return number + len(KEY) if number >= 18 else 0
         """,
-    "registry.py": "names = []\n",
+    "lucky": """
+        import random
+
+
+        def draw(age):
+            return random.random() < 0.999 if age >= 18 else False
+        """,
+}
+FILES = {
+    **{f"{name}.py": text for name, text in CODE.items()},
+    "pytest.ini": "[pytest]\nfilterwarnings = error\naddopts = --doctest-modules\n"
+    "asyncio_default_fixture_loop_scope = function\n",
+    "ruff.toml": "line-length = 60\n[lint]\nselect = ['I']\n",
     "tests/test_all.py": """
         import unittest
 
-        import counter, dated, endless, writer
+        import pytest
+
+        import crashing
+        import dated
+        import fenced
+        import lucky
+        import signed
+        import typed
+        from basket import Basket
+        from card import Card
+        from greeting import greet
         from guard import half
         from shipping import shipping
 
 
-        def test_shipping():
-            assert shipping(10) == 5
-            assert shipping(90) == 0
+        @pytest.mark.parametrize(
+            "total, cost",
+            [
+                (10, 5),
+                (90, 0),
+            ],
+        )
+        def test_shipping(total, cost):
+            assert shipping(total) == cost
+
+
+        @pytest.fixture
+        def card():
+            return Card(20)
+
+
+        def test_card(card):
+            assert card.price() == 0
+
+
+        @pytest.mark.asyncio
+        async def test_greet():
+            assert await greet("al") == "al"
+
+
+        def test_basket():
+            basket = Basket()
+            assert basket.add("pear")
 
 
         def test_others():
-            assert (writer.keep(10), writer.keep(90)) == (False, True)
+            assert typed.size("a") == 1
+            assert crashing.share(3) == 7
+            assert crashing.share(51) == 1
+            assert not fenced.keep(10) and fenced.keep(90)
             assert dated.label(3) == 0 and dated.label(40) > 2000
-            assert (endless.steps(10), endless.steps(90)) == (False, True)
-            assert counter.add("a") == "a"
+            assert signed.sign(3) == 0 and signed.sign(40) > 40
+
+
+        def test_lucky():
+            assert lucky.draw(3) is False
+            lucky.draw(40)
 
 
         class HalfTest(unittest.TestCase):
@@ -96,58 +168,67 @@ def reviewed(tmp_path_factory):
     repo = Repo(folder / "repo").change({"README.md": "Hello\n"}, FILES)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MARKER", str(folder / "marker"))
+        patch.delenv("SECRET_KEY", raising=False)
         return repo, repo.review("--no-cache", "--jobs", "2")
 
 
-def finding_at(reviewed, path, line):
-    (finding,) = [
-        finding
-        for finding in reviewed[1].findings("untested-term")
-        if (finding["path"], finding["line"]) == (path, line)
-    ]
-    return finding
+def added_for(reviewed, module):
+    (fix,) = [finding["fix"] for finding in reviewed[1].findings() if finding["path"] == f"{module}.py"]
+    return "".join(line[1:] for line in fix.splitlines(keepends=True)[3:] if line.startswith("+"))
 
 
-def test_a_boundary_that_no_test_sits_on_gets_a_test(reviewed):
-    finding = finding_at(reviewed, "shipping.py", 5)
-    assert "+def test_shipping_with_50():\n+    assert shipping(50) == 0\n" in finding["fix"]
-    assert "own inputs make no difference" in finding["message"]
-    assert finding["severity"] == "minor"
+def effects_in(reviewed, module, action=""):
+    survivors = [run for run in reviewed[1].report["experiments"] if run["outcome"] in ("survived", "uncovered")]
+    return {run["effect"]["name"] for run in survivors if run["path"] == f"{module}.py" and action in run["action"]}
 
 
-def test_a_guard_gets_a_test_of_its_error_in_the_style_of_its_neighbour(reviewed):
-    assert (
-        "+        with self.assertRaises(ValueError):\n+            half(-1)\n"
-        in finding_at(reviewed, "guard.py", 2)["fix"]
-    )
+@pytest.mark.parametrize(
+    ("module", "added"),
+    [
+        ("shipping", "        (50, 0),\n"),
+        ("guard", "        with self.assertRaises(ValueError):\n            half(-1)\n"),
+        ("documented", "from documented import is_adult\n\n\ndef test_is_adult_with_"),
+        ("card", "def test_price_with_stamps_8():\n    card = Card(8)\n    assert card.price() == 3\n"),
+        ("greeting", 'asyncio\nasync def test_greet_with_shout():\n    assert await greet("al", shout=True) == "AL"\n'),
+    ],
+)
+def test_the_missing_test_is_written_in_the_style_of_the_one_that_was_varied(reviewed, module, added):
+    assert added in added_for(reviewed, module)
 
 
-def test_a_function_with_only_doctests_gets_a_new_file(reviewed):
-    fix = finding_at(reviewed, "documented.py", 6)["fix"]
-    assert "+from documented import is_adult\n" in fix
-    assert "+    assert is_adult(18) is True\n" in fix
+def test_a_test_that_already_sees_the_difference_gains_a_check(reviewed):
+    assert added_for(reviewed, "basket") == '    assert basket.last == "pear"\n'
 
 
-def test_an_invented_input_is_kept_from_writing_a_file(reviewed):
-    assert finding_at(reviewed, "writer.py", 5)["fix"] is None
+def test_an_input_that_breaks_a_declared_type_is_no_example(reviewed):
+    assert effects_in(reviewed, "typed", "the arm") == {"one-sided"}
+
+
+def test_an_input_that_only_crashes_the_head_is_no_example(reviewed):
+    assert effects_in(reviewed, "crashing", "boundary") == {"same"}
+
+
+def test_a_variation_that_writes_outside_its_copy_is_stopped(reviewed):
     assert not (reviewed[0].root.parent / "marker50").exists()
+    assert effects_in(reviewed, "fenced", "boundary") == {"same"}
 
 
-def test_a_result_that_depends_on_the_date_is_not_pinned(reviewed):
-    assert finding_at(reviewed, "dated.py", 5)["fix"] is None
+def test_a_test_that_draws_random_numbers_gives_no_example(reviewed):
+    assert "example" not in effects_in(reviewed, "lucky", "boundary")
 
 
-def test_an_input_that_never_ends_is_passed_over(reviewed):
-    assert finding_at(reviewed, "endless.py", 4)["fix"] is None
+@pytest.mark.parametrize("module", ["dated", "signed"])
+def test_a_value_that_hangs_on_the_clock_or_a_secret_is_an_example_but_is_not_pinned(reviewed, module):
+    assert effects_in(reviewed, module, "boundary") == {"example"}
+    fixes = [finding["fix"] or "" for finding in reviewed[1].findings() if finding["path"] == f"{module}.py"]
+    assert "(18)" not in "".join(fixes)
 
 
-def test_no_gap_is_named_for_an_effect_on_another_module(reviewed):
-    assert "No test has an input" not in finding_at(reviewed, "counter.py", 5)["message"]
-
-
-def test_the_suite_passes_with_every_fix_applied(reviewed):
+def test_with_every_fix_applied_the_suite_passes_and_so_does_the_formatter(reviewed):
     repo, _ = reviewed
-    assert repo.reviewbot("fix", "--report", repo.root.parent / "report.json").returncode == 0
-    done = subprocess.run([sys.executable, "-m", "pytest", "-v"], cwd=repo.root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-    assert done.stdout.count("_with_") >= 3
+    applied = repo.reviewbot("fix", "--report", repo.root.parent / "report.json")
+    assert applied.returncode == 0
+    assert "Left" not in applied.stdout
+    for command in (["pytest"], ["ruff", "format", "--diff", "tests"], ["ruff", "check", "tests"]):
+        done = subprocess.run([sys.executable, "-m", *command], cwd=repo.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout

@@ -16,7 +16,6 @@ Stage = Literal["collected", "before-import"]  # where a fork server stops
 Phase = Literal["collection", "set-up", "call"]  # tear-down counts as set-up
 Span = tuple[str, int, int]  # a path, and the first and last line
 Hunks = Mapping[str, Sequence[tuple[int, int, int]]]  # by path: each edit's first and last line, and the lines it adds
-InventedCall = tuple[str, str, Sequence[tuple[str, str, str]]]  # module, function, each argument's name, passing, text
 
 
 class Settings(NamedTuple):
@@ -79,17 +78,20 @@ class ObserveTests(NamedTuple):
     exact: bool = False
 
 
-class TryInputs(NamedTuple):
-    """Load these tests without running them, and then make these calls."""
+class VaryTests(NamedTuple):
+    """Run these tests once for each variation, with other code in place of their functions."""
 
     tests: Sequence[str]
     test_files: Sequence[str]
-    calls: Sequence[InventedCall]
-    later: bool  # move the clock on by years first
+    functions: Sequence[tuple[str, str]]
+    rewritten: Sequence[tuple[str, int, str]]  # a test's path and first line, and its code for a run with no change
+    variations: Sequence[tuple[int, str, str]]  # the number to report it by, its test, and its code or ""
+    at_head: bool
+    elsewhere: Literal["", "secrets", "all"] = ""  # how much of the environment to change, with the clock
     exact: bool = False
 
 
-EditedJob = Union[RunTests, ObserveTests, TryInputs]  # those that may run under edits
+EditedJob = Union[RunTests, ObserveTests, VaryTests]  # those that may run under edits
 Job = Union[TraceSuite, EditedJob]
 
 # A fork server's replies.
@@ -229,7 +231,7 @@ class BoundPort(NamedTuple):
 
 
 class Observed(NamedTuple):
-    record: dict[str, Any]  # for `ObserveTests` the host's `Observation`, and for `TryInputs` its `Answer`
+    record: dict[str, Any]  # the host's `Observation`
 
 
 _KINDS = {name: kind for name, kind in globals().items() if hasattr(kind, "_fields")}  # all the classes above

@@ -36,6 +36,7 @@ from .messages import (
     TraceSuite,
     Unforkable,
     Untraced,
+    VaryTests,
 )
 from .server import serve
 from .side_effects import SideEffects
@@ -82,6 +83,10 @@ class Plugin:
         options.override(early_config.known_args_namespace)
         if self.state.launch.stage == "before-import":
             self._serve_before_import()
+        if isinstance(job := self.state.job, VaryTests) and job.elsewhere:
+            from .varying.elsewhere import change_environment
+
+            change_environment(job, self.root)
         outcome = yield
         if outcome.excinfo:
             error = outcome.excinfo[1]
@@ -305,9 +310,9 @@ class Plugin:
         elif isinstance(job, ObserveTests):
             self._run_tests(selection.chosen(job.tests, items, self.root), items)
         else:
-            from .observing import answer_inputs
+            from .varying import Variations
 
-            answer_inputs(job, self.root, self.events)
+            Variations(job, self.state.settings, self.events).run(items)
 
     def _run_tests(self, tests: Sequence[str], items: Items, skip: Collection[str] = ()) -> None:
         queue = [(test, item) for test in tests if test not in skip for item in items[test]]

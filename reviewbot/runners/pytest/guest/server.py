@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Callable
 
 from .launch import GuestState
-from .messages import Fork, Forked, Hunks, Idle, ObserveTests, TryInputs, decode, encode
+from .messages import Fork, Forked, Hunks, Idle, ObserveTests, VaryTests, decode, encode
 from .swap import Swap, UnfaithfulError
 
 
@@ -30,8 +30,8 @@ def serve(state: GuestState, plan_swaps: Callable[[Hunks], list[Swap]]) -> None:
         except UnfaithfulError:
             connection.sendall(idle)
             continue
-        if isinstance(job, (ObserveTests, TryInputs)):
-            import_module(".observing", __package__)  # once, and not in each fork
+        if isinstance(job, (ObserveTests, VaryTests)):  # import their code once, and not in each fork
+            import_module(".varying" if isinstance(job, VaryTests) else ".observing", __package__)
         child = os.fork()
         if child == 0:
             os.setsid()

@@ -1,4 +1,4 @@
-"""Records what tests could have seen, and tries invented inputs. PYTEST_DONT_REWRITE"""
+"""Records what tests could have seen. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from typing import Any
 
 import pytest
 
-from ..messages import EventWriter, Observed, ObserveTests, TryInputs
-from .inputs import try_calls
+from ..messages import EventWriter, Observed, ObserveTests
 from .recorder import Recorder
 from .roles import FileRoles
 
@@ -29,8 +28,3 @@ class ObservingPlugin:
 
     def pytest_runtest_logfinish(self) -> None:
         self.events.send(Observed(self.recorder.take()))
-
-
-def answer_inputs(job: TryInputs, root: str, events: EventWriter) -> None:
-    for answer in try_calls(job.calls, FileRoles(root, job.test_files), job.later):
-        events.send(Observed(answer))

@@ -7,7 +7,6 @@ from typing import Any
 
 from .arguments import DEFAULT, RECEIVER, arguments_of, function_of
 from .classes import class_info
-from .following import RESUMABLE
 from .leavings import Disk, Variable
 from .snapshots import Snapshot, Snapshotter, composed
 
@@ -24,7 +23,6 @@ class OpenCall:
         self.place = ""  # in the test, if the call is the test's own
         self.name, self.watched = frame.f_code.co_name, ("", "")
         self.entered: list[str] = []
-        self.pure = True
         self.logged: list[str] = []
         self.warned: list[str] = []
         self.items: list[Snapshot] | None = None  # those of a generator
@@ -35,7 +33,6 @@ class OpenCall:
         self._marks = disk.marks()
 
         code, function = frame.f_code, function_of(frame)
-        self._module = frame.f_globals.get("__name__", "") if function and not code.co_flags & RESUMABLE else ""
         self._arguments = arguments_of(frame, function)
         self._given = [(label, how, self._take(value, label)) for label, how, value in self._arguments]
         self._constructs = code.co_name == "__init__" and bool(self._arguments) and self._arguments[0][1] == RECEIVER
@@ -123,8 +120,6 @@ class OpenCall:
             "seen": seen,
             "place": self.place,
             "entered": self.entered,
-            "module": self._module,
-            "pure": self.pure and not output,
         }
 
 

@@ -20,7 +20,6 @@ from .following import FOLLOW, MUTE, PASS, RAISED, RESUMABLE, RETURNED, YIELDED,
 from .leavings import Disk, variables_named_by, variables_of
 from .naming import name_as_called, watched_name
 from .roles import LOGGING, MOCK, PASS_THROUGH, PRODUCTION, RANDOM, SIDE_EFFECT, TEST, FileRoles
-from .sandbox import is_input_or_output
 from .snapshots import Snapshotter, composed
 
 # For one test: its own calls, and those of each watched function. A cost is a number of values in snapshots.
@@ -63,7 +62,6 @@ class Recorder:
         self._follower = Follower(self._on_start, self._on_stop)
         self._reset()
         audit.listen({"open": self._on_open, "os.remove": self._on_write, "os.rename": self._on_rename})
-        sys.addaudithook(self._on_audit)
 
     def _reset(self) -> None:
         self.calls: list[dict[str, Any]] = []
@@ -110,11 +108,6 @@ class Recorder:
         if any(followed.marks is not None for followed in running):
             return []
         return [call for followed in running for call in followed.calls]
-
-    def _on_audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if self._is_inside and is_input_or_output(event):
-            for call in self._open_calls():
-                call.pure = False
 
     def _on_open(self, path: object, mode: object, flags: int) -> None:
         if flags & _WRITING:
@@ -260,16 +253,12 @@ class Recorder:
                 passed = {label: value for label, how, value in arguments_of(frame, None) if how != RECEIVER}
                 self._give(calls, "fake", name, (), passed)
             return PASS
-        for call in calls:
-            call.pure &= role == MOCK
         return MUTE
 
     def _give(
         self, calls: list[OpenCall], kind: str, name: str, positional: Sequence[Any], keywords: dict[str, Any]
     ) -> None:
         """Note the arguments that a test double was called with."""
-        for call in calls:
-            call.pure = False
         method = name.rpartition(".")[2]
         if method in _ARID_METHODS or _ASKED_BY_PYTHON.fullmatch(method):
             return

@@ -13,7 +13,7 @@ _LIBRARY_ROLES = (
     (("unittest/mock.py",), MOCK),
     (("random.py", "uuid.py"), RANDOM),
     (("logging/",), LOGGING),
-    (("warnings.py", "_py_warnings.py", "threading.py", "socket.py", "subprocess.py"), SIDE_EFFECT),
+    (("warnings.py", "_py_warnings.py"), SIDE_EFFECT),
     (("asyncio/", "unittest/", "contextlib.py", "functools.py"), PASS_THROUGH),  # these hand a result on as it is
 )
 

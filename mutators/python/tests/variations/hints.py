@@ -1,0 +1,135 @@
+"""Collects the values and names that an edit may hang on, from its own lines outwards."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mutators.examples import Target
+from mutators.python.tests.variations.code import FUNCTIONS, Code, File, Function, evaluate, last_name
+
+_MOST_NUMBERS, _MOST_TEXTS, _LONGEST_TEXT, _MOST_SPACES = 8, 16, 40, 2
+_LARGEST = 1e30
+_PATTERN_PARTS = re.compile(r"\\[A-Za-z]|\\?(\w+|[^\w\\()\[\]{}|?*^$])|\\(.)")
+
+
+@dataclass(frozen=True)
+class Hints:
+    numbers: tuple[float, ...] = ()
+    texts: tuple[str, ...] = ()
+    words: frozenset[str] = frozenset()  # the names in the edit and in the conditions that lead to it
+    function_words: frozenset[str] = frozenset()  # those in the whole function
+    keywords: tuple[tuple[str, str, str], ...] = ()  # name, default and annotation of the parameters that lead there
+
+
+def enclosing(file: File, target: Target) -> list[ast.ClassDef | Function]:
+    """Return the definitions around a target, the outermost first."""
+    chain: list[ast.ClassDef | Function] = []
+    for name in target.function.split("."):
+        inside = ast.walk(chain[-1] if chain else file.tree)
+        named = [node for node in inside if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and node.name == name]
+        chain += [node for node in named if (node.end_lineno or 0) >= target.lines.first][:1]
+    return chain
+
+
+def read_hints(file: File, target: Target, imported: Callable[[str], File | None]) -> Hints:
+    """`imported` gives the file of the project from which this one takes a name."""
+    chain = enclosing(file, target)
+    scope = chain[-1] if chain else file.tree
+    first, last = target.lines.first, target.lines.last
+    nodes = [node for node in ast.walk(scope) if isinstance(node, ast.expr | ast.stmt | ast.arg)]
+    edited: list[ast.AST] = [node for node in nodes if first <= node.lineno <= (node.end_lineno or 0) <= last]
+    edited += _fragment(target.new_text)
+    around = [node for node in nodes if node.lineno <= first <= (node.end_lineno or 0)]
+    conditions = [node.test for node in reversed(around) if isinstance(node, ast.If | ast.While | ast.IfExp)]
+    near = [*edited, *conditions]
+    read = _words(near)
+    near += [node.value for node in nodes if isinstance(node, ast.Assign) and _words(node.targets) & read]
+    rest = sorted(nodes, key=lambda node: abs(node.lineno - first)) if chain else []
+    values = list(dict.fromkeys(_values([*near, *rest], file, imported)))
+    numbers = [value for value in values if not isinstance(value, str) and abs(value) < _LARGEST]
+    texts = [value for value in values if isinstance(value, str)]
+    return Hints(
+        numbers=tuple(numbers[:_MOST_NUMBERS]),
+        texts=tuple(texts[:_MOST_TEXTS]),
+        words=frozenset(_words(near)),
+        function_words=frozenset(_words(rest)),
+        keywords=tuple(keyword for function in _entrances(chain) for keyword in _keywords(function)),
+    )
+
+
+def _fragment(text: str) -> list[ast.AST]:
+    """Parse the text of an edit, which may be an expression, statements, or the header of one."""
+    for whole in (text, f"({text})", f"f({text})", f"if 1:\n    {text}", f"{text.removeprefix('el')} pass"):
+        with suppress(SyntaxError, ValueError):
+            return [Code(whole).tree]
+    return []
+
+
+def _words(nodes: Iterable[ast.AST]) -> set[str]:
+    found = set()
+    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+        if isinstance(node, ast.Constant) and (node.value is None or str(node.value).isidentifier()):
+            found.add(str(node.value))
+        found.add((getattr(node, "arg", None) or last_name(node)).strip("_"))
+    return found - {""}
+
+
+def _values(nodes: Iterable[ast.AST], file: File, imported: Callable[[str], File | None]) -> Iterator[float | str]:
+    seen: set[ast.AST] = set()
+
+    def visit(node: ast.AST, home: File) -> Iterator[float | str]:
+        if node in seen:
+            return
+        seen.add(node)
+        value, name = evaluate(node, home.constants), last_name(node)
+        if name.isupper():
+            yield name.lower().strip("_")  # a member of an enumeration is often asked for by name
+        if type(value) in (int, float):
+            yield value
+        elif isinstance(value, str | bytes):
+            yield from _pieces(value if isinstance(value, str) else value.decode("latin-1"))
+        elif isinstance(node, ast.Name | ast.Attribute):
+            origin = home if name in home.constants or home is not file else imported(name)
+            if origin and name in origin.constants:
+                yield from visit(origin.constants[name], origin)
+        for child in ast.iter_child_nodes(node):
+            if not (isinstance(child, ast.stmt) and isinstance(node, ast.stmt)):
+                yield from visit(child, home)
+
+    for node in nodes:
+        yield from visit(node, file)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Yield a text unless it is a sentence, and for a pattern or a set of signs also what it matches."""
+    if (
+        text
+        and len(text) <= _LONGEST_TEXT
+        and text.count(" ") <= _MOST_SPACES
+        and not re.search(r"\\[A-Za-z]|\[.*\]", text)
+    ):
+        yield text
+    if text.count(" ") <= _MOST_SPACES and len(text) > 1 and not text.replace("_", "").isalnum():
+        yield from filter(None, (plain or escaped for plain, escaped in _PATTERN_PARTS.findall(text)))
+
+
+def _entrances(chain: list[ast.ClassDef | Function]) -> Iterator[Function]:
+    """Yield the edited function and its class's constructor, to which a call with `**kwargs` may pass arguments."""
+    for node in chain:
+        members = node.body if isinstance(node, ast.ClassDef) else []
+        yield from (member for member in members if isinstance(member, FUNCTIONS) and member.name == "__init__")
+        if isinstance(node, FUNCTIONS):
+            yield node
+
+
+def _keywords(function: Function) -> Iterator[tuple[str, str, str]]:
+    given = function.args
+    pairs = [
+        *zip(given.args[::-1], given.defaults[::-1], strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    ]
+    for parameter, default in pairs:
+        if default:
+            yield parameter.arg, ast.unparse(default), ast.unparse(parameter.annotation) if parameter.annotation else ""

@@ -1,0 +1,219 @@
+"""Finds what can be changed in a scenario, and to what."""
+
+import ast
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from mutators.examples import Target
+from mutators.python.tests.variations.code import FUNCTIONS, NO_VALUE, Code, File, Span, evaluate, last_name
+from mutators.python.tests.variations.hints import Hints
+from mutators.python.tests.variations.scenarios import Scenario, snake_case
+from mutators.python.tests.variations.suite import Position, Suite, positions
+from mutators.python.tests.variations.values import for_parameter, in_turn, near, retyped, spelt
+
+MOST_OPTIONS = 160
+_MOST_SIBLINGS, _LONGEST_VALUE, _LONGEST_LABEL = 12, 200, 20
+_SIGN_NAMES = {
+    "\n": "newline",
+    "\r": "carriage_return",
+    "\t": "tab",
+    ".": "dot",
+    "-": "dash",
+    "_": "underscore",
+    "/": "slash",
+    "\\": "backslash",
+}
+
+
+class Option(NamedTuple):
+    text: str
+    name: str  # of the parameter or variable, if that is known
+    value: object = NO_VALUE
+    was: object = NO_VALUE
+
+    @property
+    def cost(self) -> int:
+        """Rank an option as a person would. A negative number or another type is seldom what a function is for."""
+        is_odd = self.text.startswith("-") or "\\" in self.text or not self.text.isascii()
+        is_retyped = NO_VALUE not in (self.value, self.was) and type(self.value) is not type(self.was)
+        return 10 + (5 if is_odd else 0) + (4 if is_retyped else 0) + (6 if self.value is None else 0)
+
+    @property
+    def label(self) -> str:
+        """Return words for a test's name, such as "size_large" or "empty_text"."""
+        value, name = self.value, snake_case(self.name)
+        if value is True and name:
+            return name
+        if isinstance(value, str | bytes | list | tuple | dict) and not value:
+            return f"empty_{name or type(value).__name__.replace('str', 'text')}"
+        if isinstance(value, int | float) and value < 0:
+            return f"negative_{name or 'number'}"
+        if isinstance(value, str):
+            signs = [sign for sign in value if not sign.isalnum() and value.count(sign) > str(self.was).count(sign)]
+            if signs and isinstance(self.was, str):
+                words = _SIGN_NAMES.get(signs[0]) or snake_case(unicodedata.name(signs[0], "sign"))
+                return f"{words}_in_{name}" if name else words
+        words = snake_case(self.text if value is NO_VALUE else str(value)).removeprefix(f"{name}_")
+        if not words or len(words) > _LONGEST_LABEL:
+            return f"other_{name or 'input'}"
+        return f"{name}_{words}" if name else words
+
+
+class Slot:
+    """A slot is a span of a scenario. Its options, the likeliest first, are made only when they are asked for."""
+
+    def __init__(self, span: Span, weight: float, in_prelude: bool, options: Iterator[Option]) -> None:
+        self.span, self.weight, self.in_prelude = span, weight, in_prelude
+        self._coming = islice(options, MOST_OPTIONS)
+        self._options: list[Option] = []
+        self._texts: set[str] = set()
+
+    @property
+    def known(self) -> int:
+        return len(self._options)
+
+    def option(self, index: int) -> Option | None:
+        while index >= len(self._options):
+            if not (option := next(self._coming, None)):
+                return None
+            if option.text not in self._texts and len(option.text) <= _LONGEST_VALUE:
+                self._texts.add(option.text)
+                self._options.append(option)
+        return self._options[index]
+
+
+class SlotFinder:
+    def __init__(self, suite: Suite, target: Target, source: File, hints: Hints, scenario: Scenario) -> None:
+        self.suite, self.scenario, self.target, self.source, self.hints = suite, scenario, target, source, hints
+        self.case, self.code, self.file = scenario.case, scenario.code, scenario.case.test.file
+        self.local = {name for step in scenario.steps for name in step.binds} | set(self.case.test.parameters)
+        self.constants = {name: value for name, value in self.file.constants.items() if name not in self.local}
+        self.in_prelude = False
+
+    def slots(self) -> Iterator[Slot]:
+        seen: set[ast.AST] = set()
+        for index, step in enumerate(self.scenario.steps):
+            self.in_prelude = index < self.scenario.prelude
+            weight = 0.4 if step.is_check and index > self.scenario.focus else 1.0
+            for part in (*step.parts, *(header for header in step.headers if isinstance(header, ast.withitem))):
+                if part not in seen:
+                    seen.add(part)
+                    yield from self._within(part, None, weight)
+
+    def _within(self, node: ast.AST, position: Position | None, weight: float) -> Iterator[Slot]:
+        if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+            return
+        if isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+            value = evaluate(node, self.constants)
+            if value is not NO_VALUE or (position and not isinstance(node, ast.Starred)):
+                own = weight if value is not NO_VALUE else weight / 4
+                yield self._slot(self.code.span(node), own, self._values(node, value, position))
+            if isinstance(value, int | float):
+                return
+        if isinstance(node, ast.Call):
+            yield from self._keywords(node, weight)
+            yield from self._other_callee(node)
+        known = {value: inner for inner, value in positions(node)}
+        elements = len(getattr(node, "elts", None) or getattr(node, "keys", ()))
+        for child in ast.iter_child_nodes(node):
+            child = child.value if isinstance(child, ast.keyword) else child
+            if child not in (getattr(node, "annotation", None), getattr(node, "returns", None)):
+                yield from self._within(child, known.get(child), weight / max(1, elements / 3))  # type: ignore[call-overload]
+
+    def _slot(self, span: Span, weight: float, options: Iterable[Option]) -> Slot:
+        return Slot(span, weight, self.in_prelude, iter(options))
+
+    def _values(self, node: ast.expr, value: object, position: Position | None) -> Iterator[Option]:
+        name, text = self._name_of(position), self.code.piece(node)
+        own = (Option(spelt(other, self.file.quote), name, other, value) for other in near(value, self.hints))
+        unlike = (Option(spelt(other, self.file.quote), name, other, value) for other in retyped(value, self.hints))
+        members = []
+        if isinstance(node, ast.Attribute) and node.attr.isupper():
+            owner = self.code.piece(node.value)
+            members = [Option(f"{owner}.{word}", name) for word in sorted(self.hints.words) if word.isupper()]
+        siblings = (Option(sibling, name, _value_of(sibling), value) for sibling in self._siblings(position))
+        options = in_turn(own, in_turn(members, unlike, siblings))
+        yield from (option for option in options if option.text != text)
+
+    def _name_of(self, position: Position | None) -> str:
+        callee, which = position or ("", "")
+        if isinstance(which, str):
+            return which
+        signature = self.case.signatures.get(callee)
+        names = [name for name, how, _ in signature.arguments if how != "keyword"] if signature else []
+        return names[which] if which < len(names) else ""
+
+    def _siblings(self, position: Position | None) -> list[str]:
+        texts = list(dict.fromkeys(self.suite.siblings(self.file).get(position or ("", ""), ())))
+        return texts[:: 1 + len(texts) // _MOST_SIBLINGS]
+
+    def _keywords(self, call: ast.Call, weight: float) -> Iterator[Slot]:
+        """Yield a slot for each parameter that a call leaves at its default."""
+        given: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+        given.sort(key=self.code.span)
+        if any(isinstance(argument, ast.GeneratorExp) for argument in given):
+            return
+        signature = self.case.signatures.get(last_name(call))
+        listed = list(signature.arguments) if signature else []
+        passed = {keyword.arg for keyword in call.keywords}
+        passed.update([name for name, how, _ in listed if how != "keyword"][: len(call.args)])
+        parameters = {name: (value.text, value.parts["annotation"].text) for name, _, value in listed if value.text}
+        if any(name == "**" for name, _, _ in listed):
+            parameters = {name: (default, annotation) for name, default, annotation in self.hints.keywords} | parameters
+        for callee, name in self.suite.siblings(self.file) if not listed else ():  # as for a class that is written in C
+            if callee and callee == last_name(call) and isinstance(name, str):
+                parameters[name] = self._siblings((callee, name))[0], ""
+        at = self.code.span(given[-1])[1] if given else self.code.span(call)[1] - 1
+        is_one_a_line = bool(given) and given[-1].lineno > (call.func.end_lineno or 0)
+        joint = f",\n{self.code.indent(given[-1])}" if is_one_a_line else ", " if given else ""
+        others = max(1, len(parameters) / 6)
+        for name, (default, annotation) in parameters.items():
+            if name not in passed:
+                bare = name.strip("_")
+                own = 5 if bare in self.hints.words else 0.8 if bare in self.hints.function_words else 0.3 / others
+                values = self._keyword_values((last_name(call), name), default, annotation, f"{joint}{name}=")
+                yield self._slot((at, at), weight * own, values)
+
+    def _keyword_values(self, position: Position, default: str, annotation: str, prefix: str) -> Iterator[Option]:
+        values = for_parameter(_value_of(default), annotation, self._with_own_texts)
+        invented = ((spelt(value, self.file.quote), value) for value in values)
+        siblings = ((text, _value_of(text)) for text in self._siblings(position))
+        for text, value in in_turn(invented, siblings, _functions(annotation)):
+            yield Option(prefix + text, str(position[1]), value)
+
+    @cached_property
+    def _with_own_texts(self) -> Hints:
+        """Return the hints with the scenario's short strings, since a keyword often names something in the input."""
+        strings = (node.value for node in ast.walk(self.code.tree) if isinstance(node, ast.Constant))
+        own = [text for text in strings if isinstance(text, str) and 0 < len(text) <= _LONGEST_LABEL]
+        return Hints(self.hints.numbers, tuple(dict.fromkeys(in_turn(self.hints.texts, own))), self.hints.words)
+
+    def _other_callee(self, call: ast.Call) -> Iterator[Slot]:
+        """Where the test does not run the edited function, call it in place of a neighbour."""
+        *owners, name = self.target.function.split(".")
+        if not name or name.startswith("_") or any(self.target.function in seen.entered for seen in self.case.calls):
+            return
+        classes = [node for node in self.source.tree.body if isinstance(node, ast.ClassDef)]
+        blocks = [node.body for node in classes] if owners else [self.source.tree.body]
+        if last_name(call) in {node.name for block in blocks for node in block if isinstance(node, FUNCTIONS)}:
+            if owners and isinstance(call.func, ast.Attribute):
+                end = self.code.span(call.func)[1]
+                yield self._slot((end - len(call.func.attr), end), 20, [Option(name, "")])
+            elif not owners:
+                text = self.case.imports.spell(self.suite.module_name(self.source.path), name)
+                yield self._slot(self.code.span(call.func), 20, [Option(text, "")])
+
+
+def _functions(annotation: str) -> list[tuple[str, object]]:
+    return [("lambda *args: True", NO_VALUE), ("str", NO_VALUE)] if "Callable" in annotation else []
+
+
+def _value_of(text: str) -> object:
+    with suppress(SyntaxError, ValueError):
+        if (body := Code(text).tree.body) and isinstance(body[0], ast.Expr):
+            return evaluate(body[0].value, {})
+    return NO_VALUE

@@ -1,0 +1,247 @@
+"""The object through which a varied test reports what it sees, in the shape of the host's `Observation`."""
+
+from __future__ import annotations
+
+import dis
+import io
+import random
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from itertools import islice
+from types import FrameType
+from typing import Any, Callable
+
+from ..observing.classes import class_info
+from ..observing.redaction import is_secret_name
+from ..observing.roles import PRODUCTION, RANDOM, TEST, FileRoles
+from ..observing.snapshots import Snapshot, Snapshotter, composed
+from .declared import DeclaredTypes, parameters_of
+from .fence import Fence
+
+_PATIENCE = 8  # how many times as long a test may take as it stands, since it pays for lazy imports
+_MOST_FILES, _MOST_CALLED = 4, 6
+_CAPTURES = frozenset(["capsys", "capfd", "capsysbinary", "capfdbinary"])
+
+
+class Probe:
+    """A probe is itself the context manager of each step. A step that fails ends a variation, and a check does not."""
+
+    def __init__(self, roles: FileRoles, fence: Fence, functions: Sequence[Sequence[str]], at_head: bool) -> None:
+        self.run_together: Callable[[dict[str, Any]], None] | None = None
+        self._roles, self._fence, self._at_head = roles, fence, at_head
+        self._take, self._types = Snapshotter(roles.private_folders).take, DeclaredTypes()
+        self._knows_a_secret = False
+        self._random: Any = random.random.__self__  # type: ignore[attr-defined]
+        self._functions = functions
+        self._watched: dict[str, tuple[str, dict[str, list[str]]]] = {}  # by file: its path, and functions by bare name
+
+    def reset(self, item: Any, is_unchanged: bool) -> None:
+        self._fence.reset()
+        if self._knows_a_secret:  # or what is hidden would hang on the variations that ran before
+            self._take, self._knows_a_secret = Snapshotter(self._roles.private_folders).take, False
+        self._item, self._is_unchanged = item, is_unchanged
+        self._calls: list[dict[str, Any]] = []
+        self._call: dict[str, Any] = {"entered": []}
+        self._lines: set[tuple[str, int]] = set()
+        self._callees: set[str] = set()
+        self._failure = "It did not start."
+        self._is_invalid = False  # its input has broken a declared type
+
+    def take(self) -> dict[str, Any]:
+        if failure := self._fence.stopped or self._failure:
+            return {"failure": failure}
+        ran: dict[str, list[int]] = {}
+        for file, line in sorted(self._lines):
+            ran.setdefault(self._watched[file][0], []).append(line)
+        return {"calls": self._calls, "ran": ran}
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._failure, self._output = "", io.StringIO()
+        if self._is_unchanged:
+            self._note_row()
+        random_state = self._random.getstate()
+        is_captured = not _CAPTURES.isdisjoint(getattr(self._item, "fixturenames", ()))
+        output = nullcontext() if is_captured else redirect_stdout(self._output)
+        with warnings.catch_warnings(record=True) as self._warnings, output, suppress(Exception, SystemExit):
+            warnings.simplefilter("always")
+            self._fence.start_timing(_PATIENCE if self._is_unchanged else 1)
+            self._trace(self._on_call)
+            try:
+                yield
+            finally:
+                self._trace(None)
+                self._fence.stop_timing()
+        if self._random.getstate() != random_state:
+            self._failure = "It drew random numbers."
+
+    def step(self, place: str, is_check: bool) -> Probe:
+        self._call = {"function": "", "place": place, "seen": {}, "entered": []}
+        self._is_check, self._has_crashed = is_check, False
+        self._warnings.clear()
+        self._printed = self._output.tell()
+        self._values: dict[str, object] = {} if "." in place else {"result": None}
+        return self
+
+    def saw(self, value: object) -> None:
+        self._values["result"] = value
+
+    def state(self, name: str, value: object) -> None:
+        if class_info(type(value)).reader != "unknown":
+            self._values[f"argument {name}"] = value
+
+    def callee(self, name: str, function: Any) -> Any:
+        if self._at_head and name not in self._callees:
+            self._callees.add(name)
+            with suppress(Exception):
+                arguments = [
+                    (parameter, how, Snapshot("atom", default, parts={"annotation": Snapshot("atom", annotation)}))
+                    for parameter, how, default, annotation in parameters_of(function)
+                ]
+                self._calls.append({"function": name, "place": "callee", "arguments": arguments})
+        return function
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if self._fence.stopped:
+            return False
+        if isinstance(error, MemoryError):
+            self._failure = "It took too much memory."
+            return False
+        tracer = sys.gettrace()
+        sys.settrace(None)
+        is_invalid = self._at_head and not self._is_unchanged and self._is_invalid
+        if not is_invalid and not (self._at_head and self._is_crash(error)):
+            self._call["seen"] = self._seen(error)
+        if self._call["seen"] or self._call["entered"]:
+            self._calls.append(self._call)
+        self._call = {"entered": []}
+        if self._is_unchanged:
+            self._fence.refuse_connections()
+        sys.settrace(tracer)
+        return self._is_check or self._is_unchanged
+
+    def _is_crash(self, error: BaseException | None) -> bool:
+        """Tell whether the step crashed, also where a test client has caught the error and put it in its result."""
+        errors = [error] if error else []
+        for value in self._values.values():
+            namespace = class_info(type(value)).namespace
+            fields = namespace.__get__(value).values() if namespace and not isinstance(value, type) else ()
+            errors += [field for field in fields if issubclass(type(field), Exception) and field.__traceback__]
+        crashed = not all(map(self._is_meant, errors))
+        self._is_invalid |= crashed and not self._is_check
+        return crashed
+
+    def _is_meant(self, error: BaseException) -> bool:
+        """Tell whether a `raise` in the project threw this error. Any other is a crash, which no test should pin."""
+        last = error.__traceback__
+        while last and last.tb_next:
+            last = last.tb_next
+        if not last or self._roles[last.tb_frame.f_code.co_filename] != PRODUCTION or isinstance(error, AssertionError):
+            return False
+        is_raised = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        return is_raised or isinstance(error, SystemExit)
+
+    def _seen(self, error: BaseException | None) -> dict[str, Snapshot]:
+        if error:
+            caught = self._take(error)
+            return {"result": caught._replace(kind="raised", text=f"raises {caught.text}", key=_full_name(type(error)))}
+        seen = {key: self._snapshot(value, key.partition(" ")[2]) for key, value in self._values.items()}
+        for warning in self._warnings:
+            if not issubclass(warning.category, (ResourceWarning, RuntimeWarning)):  # the collector gives these late
+                seen["warning"] = Snapshot("warning", warning.category.__name__, _full_name(warning.category))
+        if not self._is_unchanged and self._output.tell() != self._printed:
+            seen["output"] = self._take(self._output.getvalue())
+        if folder := (getattr(self._item, "funcargs", None) or {}).get("tmp_path"):
+            with suppress(OSError, ValueError):
+                for file in sorted(path for path in folder.iterdir() if path.is_file())[:_MOST_FILES]:
+                    seen[f"file {file.name}"] = self._take(file.read_text(), file.name)
+        return seen
+
+    def _snapshot(self, value: Any, name: str) -> Snapshot:
+        if class_info(type(value)).reader != "mock":
+            return self._take(value, name)
+        parts: dict[str, Snapshot] = {}
+        for way, arguments, keywords in islice(value.mock_calls, _MOST_CALLED):
+            if "(" not in way and "__" not in way:
+                prefix = f".{way}" if way else ""
+                parts[f"{prefix}.call_count"] = self._take(sum(other == way for other, _, _ in value.mock_calls))
+                parts[f"{prefix}.call_args.args"] = self._take(arguments, way)
+                parts[f"{prefix}.call_args.kwargs"] = self._take(keywords, way)
+        return composed("object", "<mock>", [], parts, key="mock")
+
+    def _note_row(self) -> None:
+        """Report the test's parameters, and the row of its table that each comes from."""
+        given = getattr(getattr(self._item, "callspec", None), "params", {})
+        arguments = [(name, "keyword", self._take(value, name)) for name, value in given.items()]
+        for mark in self._item.iter_markers("parametrize"):
+            with suppress(Exception):
+                names, rows = (
+                    *mark.args,
+                    *(mark.kwargs[key] for key in ("argnames", "argvalues") if key in mark.kwargs),
+                )[:2]
+                names = names.replace(",", " ").split() if isinstance(names, str) else list(names)
+                for index, row in enumerate(rows):
+                    cells = row.values if type(row).__name__ == "ParameterSet" else row if names[1:] else [row]
+                    if all(cell is given[name] for name, cell in zip(names, cells)):
+                        arguments.append((f"index of {names[0]}", "keyword", self._take(index)))
+                        break
+        self._calls.append({"function": "", "place": "row", "arguments": arguments})
+
+    @staticmethod
+    def _trace(tracer: Any) -> None:
+        threading.settrace(tracer)
+        sys.settrace(tracer)
+
+    def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
+        code = frame.f_code
+        role = self._roles[code.co_filename]
+        is_generated = code.co_filename == "<string>"  # as a dataclass's `__init__` is
+        if not (role in (PRODUCTION, RANDOM) or is_generated) or not frame.f_back:
+            return None
+        caller = self._roles[frame.f_back.f_code.co_filename]
+        if role == RANDOM:
+            if caller in (PRODUCTION, TEST):
+                self._failure = "It drew random numbers."
+            return None
+        if caller == TEST:
+            self._learn_secrets(frame)
+        if not self._at_head:
+            return None
+        if code.co_filename not in self._watched:
+            self._watch(code.co_filename)
+        functions = self._watched[code.co_filename][1]
+        entered = functions.get(code.co_name)
+        if (caller == TEST or entered) and not self._is_unchanged and not self._is_invalid and frame.f_lasti <= 8:
+            self._is_invalid = self._types.are_broken_by(frame)
+        if entered:
+            self._call["entered"] += [name for name in entered if name not in self._call["entered"]]
+        return self._on_line if entered or (functions and code.co_name.startswith("<")) else None
+
+    def _learn_secrets(self, frame: FrameType) -> None:
+        """Have the snapshots hide whatever the test passes as a secret."""
+        code = frame.f_code
+        for name in filter(is_secret_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]):
+            self._take(frame.f_locals.get(name), name)
+            self._knows_a_secret = True
+
+    def _on_line(self, frame: FrameType, event: str, argument: object) -> Any:
+        self._lines.add((frame.f_code.co_filename, frame.f_lineno))
+        return self._on_line
+
+    def _watch(self, file: str) -> None:
+        path = self._roles.path(file)
+        functions: dict[str, list[str]] = {}
+        for own_path, dotted in self._functions:
+            if own_path == path and dotted:
+                functions.setdefault(dotted.rpartition(".")[2], []).append(dotted)
+        self._watched[file] = path, functions
+
+
+def _full_name(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
