@@ -4,6 +4,7 @@ Go code can do those things only through another package. So whatever a file tak
 harmless, and each statement that names anything else gets a guard. That holds in branches that no test has entered yet.
 """
 
+import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
@@ -84,12 +85,12 @@ def guards(sources: Sequence[Source], is_harmless: IsHarmless, guest: str) -> li
         return None
     risky = {source: list(risks(source, is_harmless)) for source in sources}
     # A variable or a type at the top level hands its risk on to all that names it, as `var run = exec.Command` does.
-    tainted = set[str]()
-    while new := {name for source in sources for name in _names_at_risk(source, risky[source])} - tainted:
+    tainted = set[tuple[Source, str]]()
+    while new := {(own, name) for own in sources for name in _names_at_risk(own, risky[own])} - tainted:
         tainted |= new
         for source in sources:
-            if any(name.encode() in source.data for name in new):
-                risky[source] += [(node, "") for node in find(source.root, *NAMES) if source.text(node) in new]
+            if names := {name for owner, name in new if name.encode() in source.data and _sees(source, owner, name)}:
+                risky[source] += [(node, "") for node in find(source.root, *NAMES) if source.text(node) in names]
     if any(_is_handed_over(node) for places in risky.values() for node, _ in places):
         return None
     edits = []
@@ -109,6 +110,13 @@ def _names_at_risk(source: Source, places: Collection[tuple[Node, str]]) -> Iter
         is_at_risk = any(node.start_byte < end and start < node.end_byte for node in outside_code)
         if is_at_risk and not has_own_guard and declared.keyword != "const":
             yield from (name for name in declared.names if name != "_")
+
+
+def _sees(source: Source, owner: Source, name: str) -> bool:
+    """Whether a file can use a name that another declares."""
+    if owner.path.endswith("_test.go") and not source.path.endswith("_test.go"):
+        return False
+    return name[0].isupper() or posixpath.dirname(owner.path) == posixpath.dirname(source.path)
 
 
 def _is_handed_over(node: Node) -> bool:
