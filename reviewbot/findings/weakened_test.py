@@ -37,7 +37,7 @@ def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
             yield _finding(touched, "minor", title, message, advice, (touched.lost,))
         elif touched.failure:
             sites = [site for site in (*evidence.sites, *evidence.pinned) if site.key in touched.sites]
-            severity = _severity(touched, sites, intent)
+            severity = _severity(touched, intent)
             message = old_version_fails(touched, sites)
             if touched.fate == "loosens":
                 message += " The new version passes on the old and the new code alike."
@@ -60,8 +60,8 @@ def old_version_fails(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
 
 
 def advice_on(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
-    if touched.fate in _TAKEN_AWAY and _only_delete(sites):
-        return "If that behaviour is meant to go, nothing needs doing. If not, put back the code and its test."
+    if touched.fate in _TAKEN_AWAY and sites and not any(site.head_text for site in sites):
+        return "Put back the code and its test, unless that behaviour is meant to go and the title says so."
     return "Mend the code. If the new behaviour is intended, make the test expect it exactly."
 
 
@@ -74,16 +74,12 @@ def _by_cause(tests: Sequence[TouchedTest]) -> list[list[TouchedTest]]:
     return list(groups.values())
 
 
-def _severity(touched: TouchedTest, sites: Sequence[Site], intent: Intent) -> Severity:
+def _severity(touched: TouchedTest, intent: Intent) -> Severity:
     if touched.fate in _SWITCHED_OFF:
         return "major"
-    # What the test is about is still there if it answers otherwise, and not merely because its code was deleted.
-    is_still_there = touched.failure is not None and touched.failure.by_check and not _only_delete(sites)
+    # Only a failed check shows that what the test is about is still there, and answers otherwise.
+    is_still_there = touched.failure is not None and touched.failure.by_check
     return "major" if touched.fate in _TAKEN_AWAY and intent == "refactor" and is_still_there else "minor"
-
-
-def _only_delete(sites: Sequence[Site]) -> bool:
-    return bool(sites) and not any(site.head_text for site in sites)
 
 
 def _what_it_lost(touched: TouchedTest) -> str:

@@ -61,10 +61,11 @@ def test_an_exact_value_that_is_changed_on_purpose_is_listed_as_behaviour(name):
     )
 
 
-def test_a_branch_that_goes_with_its_test_blocks_no_refactor():
+@pytest.mark.parametrize(("intent", "severity"), [("other", "minor"), ("refactor", "major")])
+def test_a_branch_that_goes_with_its_test_is_not_told_to_be_mended(intent, severity):
     head = {"lib.py": LIB.replace("    if days >= 7:\n        price -= 7\n", ""), **edited(WEEK, "")}
-    (finding,) = scripted.review(BASE, head, "refactor").findings("weakened-test")
-    assert (finding["severity"], finding["advice"].startswith("If that behaviour is meant to go")) == ("minor", True)
+    (finding,) = scripted.review(BASE, head, intent).findings("weakened-test")
+    assert (finding["severity"], finding["advice"].startswith("Put back the code")) == (severity, True)
 
 
 @pytest.mark.parametrize(("row", "titles"), [("(8, 18)", ["drops a row from it"]), ("(7, 14)", [])])
