@@ -9,7 +9,7 @@ from reviewbot.model.evidence import Evidence, Fate
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Finding, FindingKind, Survivor, Values
 
-_WEAKENING: tuple[Fate, ...] = ("skips", "expects to fail", "deselects", "deletes", "loosens")
+_WEAKENING: tuple[Fate, ...] = ("skips", "expects to fail", "deselects", "deletes", "drops rows", "loosens")
 _PINS = "It passes at head and pins what the code does now, so read it:"
 
 
