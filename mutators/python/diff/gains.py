@@ -113,4 +113,6 @@ def _is_own(file: FileVersion, callee: str, sources: Sources) -> bool:
         return any(
             name.endswith(f".{rest}") and type(node) is cst.FunctionDef for name, node in file.definitions.items()
         )
-    return type(file.definitions.get(callee)) in (cst.FunctionDef, cst.ClassDef)
+    definition = file.definitions.get(callee)
+    # One that is defined under an `if`, as for each version of Python, may do something new only on another machine.
+    return type(definition) in (cst.FunctionDef, cst.ClassDef) and definition in file.source.module.body

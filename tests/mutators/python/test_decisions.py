@@ -175,12 +175,13 @@ def test_a_changed_elif_adds_no_branch_for_the_arms_that_follow_it():
     [
         *(("helper(a)", True), ("self.other(a)", True), ("clean(a)", True), ("text.clean(a)", True)),
         *(("len(a)", False), ("json.dumps(a)", False), ("a.strip()", False), ("self.hook(a)", False)),
-        ("known(a + 1, 2)", False),
+        *(("known(a + 1, 2)", False), ("by_version(a)", False)),
     ],
 )
 def test_a_site_knows_whether_it_adds_a_call_into_the_project(value, is_own):
     text = (
         "import json\nfrom pkg import text\nfrom .text import clean\ndef helper(a): ...\ndef known(*a): ...\n"
+        "if json.NEW:\n  def by_version(a): ...\n"
         "class C:\n  def other(self, a): ...\n  def f(self, a):\n    return {}\n"
     )
     base = {"pkg/__init__.py": "", "pkg/text.py": "", "pkg/json.py": "", "pkg/m.py": text.format("known(0)")}
