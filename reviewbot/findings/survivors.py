@@ -64,7 +64,7 @@ def gaps_among(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> li
         # A mutant that a block explains speaks for it only if it was seen to make a difference, and the block was not.
         speaker = next((run for run in group if run.effect.proof), group[0])
         severity = policy.of_mutant(speaker, intent)
-        if speaker.effect.is_one_sided and evidence.may_hold(speaker):
+        if speaker.effect.is_one_sided and evidence.new_test_may_hold(speaker):
             severity = "note"
         explained = tuple(run for run in group if run is not speaker)
         gaps.append(Gap(speaker, severity, what_is_missing(speaker), explained))

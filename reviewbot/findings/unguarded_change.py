@@ -24,6 +24,9 @@ _ADD_A_TEST = "Add a test that fails with the old code."
 def weigh(loose: Sequence[LooseSite], evidence: Evidence, whole: ChangeEvidence) -> list[Gap]:
     """Gather the facts on each loose site, and ask the policy for its severity."""
     in_untested_fix = is_untested_fix(whole)
+    fix_may_be_held = any(
+        project.may_hold(run) for project in whole.projects for run in project.of_kind("revert", "revert-all")
+    )
     held_by_shape: dict[Hashable, list[Run]] = {}
     for run in evidence.of_kind("revert"):
         if run.caught and run.outcome.holds and (shape := _shape(run, evidence)):
@@ -35,8 +38,10 @@ def weigh(loose: Sequence[LooseSite], evidence: Evidence, whole: ChangeEvidence)
         untested_code = _untested_code(site, evidence, whole.intent)
         facts = policy.SiteFacts(bool(aliasing_tests), in_untested_fix, bool(twins), bool(untested_code))
         severity = policy.of_site(run.effect, facts, whole.intent)
-        if severity and evidence.may_hold(run):
-            severity = "note" if severity == "note" or run.effect.is_one_sided else "minor"
+        if severity and run.effect.is_one_sided and evidence.new_test_may_hold(run):
+            severity = "note"
+        elif severity == "major" and (evidence.may_hold(run) or (fix_may_be_held and not _blocks_alone(run, facts))):
+            severity = "minor"
         missing = what_is_missing(run)
         if aliasing_tests:
             missing = f"{listing(aliasing_tests)} would catch it, but for an aliased expected value."
@@ -72,6 +77,10 @@ def find(gaps: Sequence[Gap], evidence: Evidence, whole: ChangeEvidence) -> Iter
         advice = "Add that check." if len(own) == 1 and own[0].run.effect.gap == "unchecked" else _ADD_A_TEST
         finding_id = short_id("unguarded-change", *home)
         yield shared_finding(finding_id, "unguarded-change", own, evidence, title=_title(own), why=why, advice=advice)
+
+
+def _blocks_alone(run: Run, facts: policy.SiteFacts) -> bool:
+    return policy.of_site(run.effect, replace(facts, is_in_untested_fix=False), "fix") == "major"
 
 
 def _title(gaps: Sequence[Gap]) -> str:

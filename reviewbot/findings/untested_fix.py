@@ -32,7 +32,7 @@ def _holds_nothing(evidence: Evidence) -> bool:
     ):
         return False
     has_red_new_tests = any(test.new and test.at_head == "red" for test in evidence.set_aside)
-    if evidence.unanalysed or has_red_new_tests or any(map(evidence.may_hold, reverts)):
+    if evidence.unanalysed or has_red_new_tests or any(map(evidence.new_test_may_hold, reverts)):
         return False
     reached = [addition.lines for addition in evidence.additions if addition.used_without_sites]
     for run in evidence.of_kind("term", "operator"):

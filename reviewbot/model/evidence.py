@@ -172,6 +172,10 @@ class Evidence:
         """Return the tests that do not work here, and that may kill this survivor where they do."""
         return [test for test in self.set_aside if run.id in test.may_hold]
 
+    def new_test_may_hold(self, run: Run) -> bool:
+        """Tell whether one of those tests came with the change, and so may have been written for this very edit."""
+        return any(test.new for test in self.may_hold(run))
+
     def by_id(self) -> dict[str, Run]:
         return {run.id: run for run in (*self.runs, *self.sampled)}
 

@@ -109,9 +109,17 @@ def test_a_surviving_mutant(run, expected):
 
 
 @pytest.mark.parametrize("run", [revert(2, effect=ONE_SIDED), mutant(2, effect=ONE_SIDED)])
-def test_a_side_that_a_skipped_test_may_take_is_not_settled(run):
+@pytest.mark.parametrize(("is_new", "severity"), [(True, "note"), (False, "minor")])
+def test_a_side_that_a_skipped_test_may_take_is_a_gap_unless_that_test_is_new(run, is_new, severity):
+    skipped = SetAside(test="test_lib.py::test_f", at_head="skipped", stop="skip", new=is_new, may_hold=(run.id,))
+    assert severities(project(run, suite=suite(set_aside_tests=(skipped,)))).split()[:2] == [severity, severity]
+
+
+def test_a_fix_that_only_an_old_skipped_test_may_hold_is_minor():
+    run = revert(2, effect=SAME)
     skipped = SetAside(test="test_lib.py::test_f", at_head="skipped", stop="skip", may_hold=(run.id,))
-    assert severities(project(run, suite=suite(set_aside_tests=(skipped,)))) == "note note note"
+    evidence = project(run, suite=suite(set_aside_tests=(skipped,)))
+    assert severities(replace(evidence, sites=(replace(evidence.sites[0], adds_branch=True),))) == "minor - -"
 
 
 def test_configuration_raises_what_is_settled_and_nothing_else():
