@@ -70,6 +70,7 @@ class Target:
     function: str  # dotted; "" at the top level
     head_text: str
     new_text: str
+    differs: bool = False  # it is known to change something on a test's own input
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,9 @@ class ExampleWriter(Protocol):
 
         The lab runs each at head only once, and then under every edit of the target's function that it reaches.
         """
+
+    def simpler(self, variation: Variation) -> Sequence[Variation]:
+        """Return the variations that lack one of this one's changes, and have another."""
 
     def check(self, difference: Difference) -> NewCheck | None:
         """Return how a test would pin the head's value, or None if that cannot be written."""

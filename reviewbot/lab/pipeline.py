@@ -111,7 +111,8 @@ def _decide_experiments(lab: Lab, outcomes: Outcomes, time_share: float) -> tupl
         # Confirming is a few long runs, so the workers that it leaves idle get on with what does not depend on it.
         lab.listener.stage("Confirming and explaining survivors")
         has_time_to_spare = pool.clock.left > 2 * reserve
-        to_measure = outcomes.runs if has_time_to_spare else ()
+        undecided = {experiment.place for experiment in slow}  # a function's survivors share one fix
+        to_measure = [run for run in outcomes.runs if has_time_to_spare and run.experiment.place not in undecided]
         confirmed, decided, measured = pool.side_by_side(
             partial(confirm_survivors, lab, outcomes),
             partial(run_experiments, lab, outcomes.baseline, slow, reserve),

@@ -19,6 +19,7 @@ from reviewbot.runners.observing import Observation, Observer
 Observations = Mapping[Variation, Observation]
 
 _ROUNDS = (160, 320, 480)  # the variations that each round may make for one function
+_ENOUGH = {"revert": 600, "term": 300, "operator": 100}  # variations under one edit, after which no round begins
 _FUNCTIONS_IN_FULL = 4  # more than this many share the variations of so many
 _FEWEST_FOR_A_SURVIVOR = 24
 _MOST_NEW_STARTS, _MOST_COMPARED, _MOST_CANDIDATES = 12, 40, 6
@@ -60,11 +61,13 @@ class Search:
     def function(self) -> Place:
         return self.survivor.subject.function
 
-    @property
-    def is_settled(self) -> bool:
-        """Tell whether it has a difference that counts, and that a test can pin through what is public."""
-        best = self.candidates[0] if self.candidates else None
-        return bool(best and best.check and not best.difference.incidental and not best.difference.values.is_hidden)
+    def wants_round(self, number: int) -> bool:
+        """Go on until there is a difference that counts and can be pinned, and once more if that one is private."""
+        if number and not self.survivor.subject.is_in_function:  # each run under its edit needs a new import
+            return False
+        if (best := self.candidates[0] if self.candidates else None) and best.check and not best.difference.incidental:
+            return best.difference.values.is_hidden and number < 2
+        return self.compared < _ENOUGH[self.experiment.kind]
 
 
 class Searcher:
@@ -73,19 +76,16 @@ class Searcher:
         self._pool, self._observer, self._writer, self._old_code = pool, observer, writer, old_code
         self._rewritten = writer.rewritten
         self._at_head: dict[Variation, Observation] = {}
-        self._recorded: dict[tuple[Place, TestId], Observation] = {}
         self._asked: set[Variation] = set()
         self._made: defaultdict[Place, dict[Variation, None]] = defaultdict(dict)
 
     def search(self, searches: Sequence[Search], clock: Clock) -> None:
         """Go on for as many rounds as it takes, or until the clock runs out."""
-        for search in searches:
-            self._recorded |= {(search.function, test): seen for test, seen in search.survivor.at_head.items()}
         self._run_at_head(Variation(test) for search in searches for test in search.tests)
         for number, size in enumerate(_ROUNDS):
             by_function: defaultdict[Place, list[Search]] = defaultdict(list)
             for search in searches:
-                if not search.is_settled and (search.survivor.subject.is_in_function or not number):
+                if search.wants_round(number):
                     by_function[search.function].append(search)
             for function, own in by_function.items():
                 share = min(1, _FUNCTIONS_IN_FULL / len(by_function)) / len(own)
@@ -125,9 +125,10 @@ class Searcher:
         starts = []
         for variation in dict.fromkeys(one for one in nearest if one in reaching or not reaching):
             observation = self._at_head[variation]
-            observed = self._recorded.get((search.function, variation.test), observation)
-            starts.append(Start(variation, observation.calls, observation.inner or observed.inner))
-        target = Target(subject.lines, experiment.function, experiment.head_text, experiment.new_text)
+            starts.append(Start(variation, observation.calls, observation.inner))
+        target = Target(
+            subject.lines, experiment.function, experiment.head_text, experiment.new_text, bool(search.survivor.proved)
+        )
         return self._writer.variations(target, starts, limit) if starts else []
 
     def _try(self, clock: Clock, most: int, search: Search) -> None:
@@ -139,8 +140,15 @@ class Searcher:
             if variation not in search.tried and self._reaches(variation, search):
                 by_way[self._way(variation, search)].append(variation)
         proved = search.survivor.proved
+        if proved:  # what the edit gave may be cached, and show in a variation that does not run it again
+            by_way[()] += [
+                one for one in self._made[search.function] if one in self._at_head and one not in search.tried
+            ]
         unchanged = [Variation(proved.test)] if proved and Variation(proved.test) not in search.tried else []
-        chosen = [*filter(self._at_head.__contains__, unchanged), *list(_in_turn(by_way.values()))[:most]]
+        chosen = [
+            *filter(self._at_head.__contains__, unchanged),
+            *list(dict.fromkeys(_in_turn(by_way.values())))[:most],
+        ]
         search.tried.update(chosen)
         altered = self._vary(chosen, search.experiment.edits)
         search.compared += sum(bool(variation.changes) for variation in altered)
@@ -162,23 +170,27 @@ class Searcher:
             search.candidates = sorted(repeated, key=lambda candidate: candidate.rank)[:_MOST_CANDIDATES]
 
     def _repeated(self, search: Search, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
-        """Run these again, now with the same variations before each at head as under the edit."""
-        experiment, variations = search.experiment, [candidate.variation for candidate in reversed(candidates)]
+        """Run these again, with the same variations before each at head as under the edit, and try fewer changes."""
+        experiment = search.experiment
+        first = {candidate.variation: candidate.heads[0] for candidate in candidates}
+        simpler = [(one, best.difference) for best in candidates[:2] for one in self._writer.simpler(best.variation)]
+        simpler = [(one, difference) for one, difference in simpler if one not in search.tried]
+        first |= self._vary([one for one, _ in simpler])
+        hoped = [*simpler, *((candidate.variation, candidate.difference) for candidate in reversed(candidates))]
+        variations = [one for one, _ in hoped if one in first]
         head, altered = self._vary(variations), self._vary(variations, experiment.edits)
         # Half of a refactor can differ from head although the merge base does not.
         is_part = not experiment.is_mutant and experiment.edits != self._old_code
         old = self._vary(variations, self._old_code) if is_part else altered
-        for candidate in candidates:
-            variation, difference = candidate.variation, candidate.difference
+        for variation, difference in hoped:
             if variation in head and variation in altered and variation in old:
-                heads = (*candidate.heads, head[variation])
+                heads = (first[variation], head[variation])
                 is_old_too = any(map(difference.touches, _differences(search, heads, old[variation])))
                 # What the edit gives may vary with what earlier variations have left in a global variable.
                 again = filter(difference.touches, _differences(search, heads, altered[variation]))
                 if is_old_too and (repeated := next(again, None)):
-                    yield Candidate(
-                        variation, repeated, self._check(search, variation, repeated, heads), heads, altered[variation]
-                    )
+                    check = self._check(search, variation, repeated, heads)
+                    yield Candidate(variation, repeated, check, heads, altered[variation])
 
     def _check(
         self, search: Search, variation: Variation, found: CallDifference, heads: Sequence[Observation]

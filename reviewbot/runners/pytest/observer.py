@@ -55,7 +55,10 @@ class PytestObserver:
         """The guest swaps the code of each test, since edited test files would need a new import for every run."""
         has_unchanged = not all(variation.changes for variation in variations)
         whole = [(edit.path, _line_of(edit, copy), edit.text.decode()) for edit in rewritten if has_unchanged]
-        numbered = [(index, one.test, "".join(text for _, text in one.changes)) for index, one in enumerate(variations)]
+        numbered = []
+        for index, variation in enumerate(variations):
+            slots = dict(variation.changes)
+            numbered.append((index, variation.test, slots.get("definition", ""), slots.get("fixtures") != ""))
         tests = tuple(dict.fromkeys(variation.test for variation in variations))
         numbered.sort(key=lambda variation: tests.index(variation[1]))
         job = VaryTests(tests, self._test_files, self._functions, whole, numbered, at_head=not edits)
@@ -74,8 +77,13 @@ class PytestObserver:
 
     @contextmanager
     def with_tests(self, edits: Edits, copy: Copy) -> Iterator[Callable[[SomeTests], Result]]:
-        with copy.edited(edits), self._executors[copy].with_other_order(1) as executor:
-            yield executor.run
+        with self._executors[copy].with_other_order(1) as executor:
+
+            def run(scenario: SomeTests) -> Result:
+                with copy.edited(edits):  # each time, since cleaning up after a test that writes undoes them
+                    return executor.run(scenario)
+
+            yield run
 
 
 def _line_of(edit: Edit, copy: Copy) -> int:
@@ -96,6 +104,6 @@ def _observations(run: Callable[[VaryTests], tuple[str, EventLog]], job: VaryTes
                     found[running] = msgspec.convert(event.record, Observation)
         if log.done or running < 0:
             break
-        numbers = [number for number, _, _ in job.variations]
+        numbers = [variation[0] for variation in job.variations]
         job = job._replace(variations=job.variations[numbers.index(running) + 1 :])
     return found

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from itertools import islice
+from itertools import combinations, islice
 
 from mutators.edits import overlap
 from mutators.examples import Added, Difference, Fix, NewCheck, Snapshot, Start, Target, Variation
@@ -91,6 +91,10 @@ class GoExampleWriter:
                     ranked.append((score, Variation(start.variation.test, tuple(entries))))
         calls = self._calls(target, starts, hints)[: int(limit * _SHARE_OF_CALLS) if ranked else limit]
         return list(dict.fromkeys([*calls, *(variation for _, variation in sorted(ranked))]))[:limit]
+
+    def simpler(self, variation: Variation) -> Sequence[Variation]:
+        fewer = combinations(variation.changes, len(variation.changes) - 1) if variation.changes[1:] else ()
+        return [Variation(variation.test, changes) for changes in fewer]
 
     def check(self, difference: Difference) -> NewCheck | None:
         variation = difference.variation

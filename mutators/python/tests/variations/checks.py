@@ -1,11 +1,13 @@
 """Decides what form the check of a difference takes: a line in its test, a row of its table, or a new test."""
 
 import ast
+import keyword
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mutators.examples import Difference, NewCheck
-from mutators.python.tests.variations.code import STRING_BREAK, Code, indented, last_name, used_names
+from mutators.python.tests.variations.code import STRING_BREAK, Changes, Code, Span, indented, last_name, used_names
 from mutators.python.tests.variations.drafts import Draft
 from mutators.python.tests.variations.pins import Pin, pin
 from mutators.python.tests.variations.scenarios import Case, Scenario, snake_case
@@ -37,11 +39,13 @@ def write_check(draft: Draft, difference: Difference, width: int) -> PythonCheck
     step = scenario.steps[int(index)]
     action = code.expression(step.observed[int(number)], changes) if number else step.text(code, changes)
     subject, fixtures = _subject(root, action, case)
+    if isinstance(step.node, ast.Assign) and step.binds and subject.partition(".")[0] not in step.binds:
+        action = code.expression(step.node.value, changes)
     found = pin(difference, case.imports)
     ending = _ending(difference, step, action, subject, found, case, width)
 
     needs = with_needs(scenario.steps, [step], [subject.partition(".")[0]])[:-1]
-    before = [(earlier, earlier.text(code, changes)) for earlier in needs]
+    before = _still_needed([(earlier, earlier.text(code, changes)) for earlier in needs], step, f"{action}\n{subject}")
     input_text = _with_row_inlined(case, code, printed(code, [*before, (step, action)], changes))
     shown = _one_line(input_text)
     if not ending or (fixtures and test.is_unittest):
@@ -58,9 +62,22 @@ def write_check(draft: Draft, difference: Difference, width: int) -> PythonCheck
         row = _row(draft, found)
     cost = scenario.cost + sum(option.cost for option in draft.options.values()) + (found.cost if found else 8)
     cost += len(shown) // 12 if line or row else _NEW_TEST + len(body) // 12
-    name = _name(draft, difference)
+    calls = (node for earlier in (step, *needs[::-1]) for node in ast.walk(earlier.node) if isinstance(node, ast.Call))
+    called = (name for call in calls if not (name := last_name(call)).startswith(("_", "assert")))
+    name = _name(draft, difference, next(called, ""))
     imports = tuple(case.imports.needed_by(body))
     return PythonCheck(difference.variation, shown, cost, test, name, body, imports, fixtures, line, row or ())
+
+
+def _still_needed(texts: Sequence[tuple[Step, str]], last: Step, ending: str) -> list[tuple[Step, str]]:
+    """Drop the assignments whose only use a change has replaced."""
+    kept: list[tuple[Step, str]] = []
+    words = set(re.findall(r"\w+", ending)) | used_names(last.headers)
+    for step, text in reversed(texts):
+        if not (isinstance(step.node, ast.Assign) and step.binds and step.binds.isdisjoint(words)):
+            kept.append((step, text))
+            words |= set(re.findall(r"\w+", text)) | used_names(step.headers)
+    return kept[::-1]
 
 
 def _subject(root: str, action: str, case: Case) -> tuple[str, tuple[str, ...]]:
@@ -126,16 +143,27 @@ def _with_row_inlined(case: Case, code: Code, text: str) -> str:
         return text
     whole = Code(case.with_row(text) if code is case.test.code else text)
     calls = [node for node in ast.walk(whole.tree) if isinstance(node, ast.Call)]
-    passed = [value for call in calls for value in (*call.args, *(keyword.value for keyword in call.keywords))]
-    changes, kept = {}, []
+    passed = [value for call in calls for value in (*call.args, *(given.value for given in call.keywords))]
+    changes: dict[Span, str] = {}
+    kept = []
     for statement in whole.tree.body:
         name = last_name(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
         uses = [node for node in ast.walk(whole.tree) if isinstance(node, ast.Name) and node.id == name]
         if isinstance(statement, ast.Assign) and name in case.row and len(uses) == 2 and uses[1] in passed:
-            changes[whole.span(uses[1])] = whole.expression(statement.value)
+            changes |= _inlined(whole, statement.value, uses[1])
         else:
             kept.append(statement)
     return "\n".join(whole.piece(statement, changes) for statement in kept)
+
+
+def _inlined(code: Code, value: ast.expr, use: ast.expr) -> Changes:
+    start, end = code.span(use)
+    if isinstance(value, ast.Dict) and value.keys and code.text.endswith("**", 0, start):
+        names = [str(getattr(key, "value", "")) for key in value.keys]
+        if all(name.isidentifier() and not keyword.iskeyword(name) for name in names):
+            keywords = (f"{name}={code.expression(item)}" for name, item in zip(names, value.values, strict=True))
+            return {(start - 2, end): ", ".join(keywords)}
+    return {(start, end): code.expression(value)}
 
 
 def _row(draft: Draft, found: Pin) -> tuple[str, ...] | None:
@@ -166,13 +194,14 @@ def _compared_column(check: Step, columns: set[str]) -> str:
     return names[0] if len(names) == 1 and len(used_names(sides) & columns) == 1 else ""
 
 
-def _name(draft: Draft, difference: Difference) -> str:
+def _name(draft: Draft, difference: Difference, called: str) -> str:
     """Name a new test for the function, and for the input or else the state that it looks at."""
     *owners, last = difference.function.split(".")
-    subject = snake_case(owners[-1]) if owners and last.startswith("__") else ""
-    subject = "_".join(filter(None, [subject, snake_case(last.replace("__init__", ""))]))
-    if not subject or (last.startswith("_") != last.endswith("__") and not draft.scenario.cost):
-        subject = draft.scenario.case.test.node.name.removeprefix("test").strip("_") or subject
+    if last.startswith("__") and owners:
+        subject = snake_case(f"{owners[-1]} {last.replace('__init__', '')}")
+    else:  # a private function is known by the call that leads to it
+        subject = snake_case(last if last[:1].isalpha() or not called else called)
+    subject = subject or draft.scenario.case.test.node.name.removeprefix("test").strip("_")
     root, *labels = difference.path
     value = difference.call.seen.get(root)
     inputs = [option.label for option in draft.options.values() if option.text.rpartition(".")[2] != last]

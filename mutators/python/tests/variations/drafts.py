@@ -12,7 +12,7 @@ from mutators.python.tests.variations.slots import MOST_OPTIONS, Option, Slot
 
 _MOST_CHANGES = 4
 _THIRD_CHANGE = 0.2  # how often a pair gets one more
-_LATER_DRAFT = 0.15  # by how much each draft's changes wait for those of the drafts before it
+_LATER_DRAFT = 0.3  # by how much each draft's changes wait for those of the drafts before it
 
 
 @dataclass(frozen=True)

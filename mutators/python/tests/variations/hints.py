@@ -18,7 +18,7 @@ _PATTERN_PARTS = re.compile(r"\\[A-Za-z]|\\?(\w+|[^\w\\()\[\]{}|?*^$])|\\(.)")
 class Hints:
     numbers: tuple[float, ...] = ()
     texts: tuple[str, ...] = ()
-    words: frozenset[str] = frozenset()  # the names in the edit and in the conditions that lead to it
+    words: tuple[str, ...] = ()  # the names in the edit, and then in the conditions and assignments that lead to it
     function_words: frozenset[str] = frozenset()  # those in the whole function
     keywords: tuple[tuple[str, str, str], ...] = ()  # name, default and annotation of the parameters that lead there
 
@@ -40,12 +40,12 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
     first, last = target.lines.first, target.lines.last
     nodes = [node for node in ast.walk(scope) if isinstance(node, ast.expr | ast.stmt | ast.arg)]
     edited: list[ast.AST] = [node for node in nodes if first <= node.lineno <= (node.end_lineno or 0) <= last]
-    edited += _fragment(target.new_text)
+    edited = [*_fragment(target.head_text), *_fragment(target.new_text), *edited]
     around = [node for node in nodes if node.lineno <= first <= (node.end_lineno or 0)]
     conditions = [node.test for node in reversed(around) if isinstance(node, ast.If | ast.While | ast.IfExp)]
     near = [*edited, *conditions]
-    read = _words(near)
-    near += [node.value for node in nodes if isinstance(node, ast.Assign) and _words(node.targets) & read]
+    read = set(_words(near))
+    near += [node.value for node in nodes if isinstance(node, ast.Assign) and set(_words(node.targets)) & read]
     rest = sorted(nodes, key=lambda node: abs(node.lineno - first)) if chain else []
     values = list(dict.fromkeys(_values([*near, *rest], file, imported)))
     numbers = [value for value in values if not isinstance(value, str) and abs(value) < _LARGEST]
@@ -53,7 +53,7 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
     return Hints(
         numbers=tuple(numbers[:_MOST_NUMBERS]),
         texts=tuple(texts[:_MOST_TEXTS]),
-        words=frozenset(_words(near)),
+        words=tuple(_words(near)),
         function_words=frozenset(_words(rest)),
         keywords=tuple(keyword for function in _entrances(chain) for keyword in _keywords(function)),
     )
@@ -67,13 +67,13 @@ def _fragment(text: str) -> list[ast.AST]:
     return []
 
 
-def _words(nodes: Iterable[ast.AST]) -> set[str]:
-    found = set()
+def _words(nodes: Iterable[ast.AST]) -> list[str]:
+    found = []
     for node in (inner for outer in nodes for inner in ast.walk(outer)):
-        if isinstance(node, ast.Constant) and (node.value is None or str(node.value).isidentifier()):
-            found.add(str(node.value))
-        found.add((getattr(node, "arg", None) or last_name(node)).strip("_"))
-    return found - {""}
+        if isinstance(node, ast.Constant) and str(node.value).isidentifier():
+            found.append(str(node.value))
+        found.append((getattr(node, "arg", None) or last_name(node)).strip("_"))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _values(nodes: Iterable[ast.AST], file: File, imported: Callable[[str], File | None]) -> Iterator[float | str]:

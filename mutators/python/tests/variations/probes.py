@@ -36,17 +36,17 @@ def probed_test(suite: Suite, test: Test) -> str:
 
 def probed_scenario(scenario: Scenario, changes: Changes) -> str:
     body = _probed(scenario.case.test, scenario.code, scenario.steps, changes, scenario.focus, not changes)
-    return _definition(scenario.case.test, "\n".join([*scenario.case.imports.needed_by(body), body]))
+    return _definition(scenario.case.test, "\n".join([*scenario.case.imports.needed_by(body), body]), not changes)
 
 
-def _definition(test: Test, body: str) -> str:
+def _definition(test: Test, body: str, is_thorough: bool = True) -> str:
     given = test.node.args
     names = [parameter.arg for parameter in (*given.posonlyargs, *given.args)]
     names += [f"*{given.vararg.arg}"] if given.vararg else ["*"] if given.kwonlyargs else []
     names += [parameter.arg for parameter in given.kwonlyargs] + ([f"**{given.kwarg.arg}"] if given.kwarg else [])
     keyword = "async def" if isinstance(test.node, ast.AsyncFunctionDef) else "def"
     header = f"{keyword} {test.node.name}({', '.join(names)}):"
-    text = "\n".join([header, " with _reviewbot.running():", indented(body or "pass", "  ")])
+    text = "\n".join([header, f" with _reviewbot.running({is_thorough}):", indented(body or "pass", "  ")])
     if test.owners:  # for private names and `super()`
         text = f"class {test.owners[-1].name}:\n{indented(text, ' ')}"
     return text.replace(STRING_BREAK, "\n") + "\n"
@@ -57,10 +57,10 @@ def _probed(test: Test, code: Code, steps: Sequence[Step], changes: Changes, fir
     local = {name for step in steps for name in step.binds} | set(test.parameters) - set(test.columns)
     texts = []
     for index, step in enumerate(steps):
-        wants_state = index >= first and (is_thorough or not step.is_check)
-        states = "".join(
-            f"\n _reviewbot.state({name!r}, {name})" for name in step.objects(local)[:_MOST_STATES] if wants_state
-        )
+        names = step.objects(local)[:_MOST_STATES] if index >= first and (is_thorough or not step.is_check) else []
+        # A snapshot of an object costs more than most tests, and the checks that follow look at it anyway.
+        is_deep = is_thorough or index == len(steps) - 1
+        states = "".join(f"\n _reviewbot.state({name!r}, {name}, {is_deep})" for name in names)
         for number, value in enumerate(step.observed):
             opening = f"with _reviewbot.step('{index}.{number}', {step.is_check}):"
             seeing = indented(f"_reviewbot.saw({code.expression(value, changes)})", " ")

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from mutators.examples import ObservedCall, Start, Target
-from mutators.python.tests.variations.code import Code, File, last_name, used_names
+from mutators.examples import ObservedCall, Target
+from mutators.python.tests.variations.code import FUNCTIONS, Code, File, last_name, used_names
 from mutators.python.tests.variations.hints import enclosing
 from mutators.python.tests.variations.spelling import Imports
 from mutators.python.tests.variations.steps import OBSERVED, Step, printed, read_steps, with_followers, with_needs
@@ -25,7 +25,8 @@ class Case:
     id: str
     test: Test
     imports: Imports
-    calls: Sequence[ObservedCall] = ()
+    calls: Sequence[ObservedCall]
+    inner: Sequence[ObservedCall]
 
     @cached_property
     def row(self) -> dict[str, str]:
@@ -62,6 +63,20 @@ class Scenario:
     may_vary: bool = True
     steps: list[Step] = field(default_factory=list)
 
+    @cached_property
+    def needs_fixtures(self) -> bool:
+        test = self.case.test
+        fixtures = set(test.parameters) - set(test.columns)
+        return any(name in fixtures for name in _free_names(self.code.tree))
+
+
+def _free_names(node: ast.AST) -> set[str]:
+    """Return the names that code uses, but for the parameters of the functions in it, such as a method's `self`."""
+    names = {name for child in ast.iter_child_nodes(node) for name in _free_names(child)}
+    if isinstance(node, FUNCTIONS):
+        names -= {parameter.arg for parameter in node.args.args}
+    return {node.id} if isinstance(node, ast.Name) else names
+
 
 def respelt(literal: str, imports: Imports) -> str:
     """Spell the classes in a snapshot's text, such as `datetime.date`, as the test file does."""
@@ -96,11 +111,11 @@ def scenarios(suite: Suite, case: Case, target: Target, source: File) -> Iterato
             yield from _looking_further(suite, case, cut[: cut.index(cuts[cut]) + 1], target, source)
 
 
-def direct_calls(suite: Suite, case: Case, start: Start, target: Target) -> Iterator[Scenario]:
+def direct_calls(suite: Suite, case: Case, target: Target) -> Iterator[Scenario]:
     """Call a plain function as the code under test did. A private one gets no input that its callers may never give."""
     if not target.function.isidentifier():
         return
-    calls = [call for call in start.inner if call.function == target.function and call.place == target.lines.path]
+    calls = [call for call in case.inner if call.function == target.function and call.place == target.lines.path]
     for call in calls[:_MOST_DIRECT]:
         passed = [(name, how, value) for name, how, value in call.arguments if how != "default"]
         if all(value.literal for _, _, value in passed):

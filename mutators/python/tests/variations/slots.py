@@ -1,6 +1,7 @@
 """Finds what can be changed in a scenario, and to what."""
 
 import ast
+import keyword
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,7 +10,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from mutators.examples import Target
-from mutators.python.tests.variations.code import FUNCTIONS, NO_VALUE, Code, File, Span, evaluate, last_name
+from mutators.python.tests.variations.code import (
+    FUNCTIONS,
+    NO_VALUE,
+    Code,
+    File,
+    Span,
+    bound_names,
+    evaluate,
+    last_name,
+)
 from mutators.python.tests.variations.hints import Hints
 from mutators.python.tests.variations.scenarios import Scenario, snake_case
 from mutators.python.tests.variations.suite import Position, Suite, positions
@@ -46,7 +56,7 @@ class Option(NamedTuple):
     def label(self) -> str:
         """Return words for a test's name, such as "size_large" or "empty_text"."""
         value, name = self.value, snake_case(self.name)
-        if value is True and name:
+        if value is True and "=" in self.text:
             return name
         if isinstance(value, str | bytes | list | tuple | dict) and not value:
             return f"empty_{name or type(value).__name__.replace('str', 'text')}"
@@ -92,6 +102,10 @@ class SlotFinder:
         self.case, self.code, self.file = scenario.case, scenario.code, scenario.case.test.file
         self.local = {name for step in scenario.steps for name in step.binds} | set(self.case.test.parameters)
         self.constants = {name: value for name, value in self.file.constants.items() if name not in self.local}
+        plain = (
+            step for step in scenario.steps if isinstance(step.node, ast.Assign) and step.uses.isdisjoint(self.local)
+        )
+        self.data = {name for step in plain for name in step.binds}  # these are changed where they are bound
         self.in_prelude = False
 
     def slots(self) -> Iterator[Slot]:
@@ -109,43 +123,67 @@ class SlotFinder:
             return
         if isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
             value = evaluate(node, self.constants)
-            if value is not NO_VALUE or (position and not isinstance(node, ast.Starred)):
-                own = weight if value is not NO_VALUE else weight / 4
+            is_bound_to_data = isinstance(node, ast.Name) and node.id in self.data
+            if value is not NO_VALUE or (position and not isinstance(node, ast.Starred) and not is_bound_to_data):
+                own = weight * self._arriving.get(repr(value), 1) if value is not NO_VALUE else weight / 3
                 yield self._slot(self.code.span(node), own, self._values(node, value, position))
             if isinstance(value, int | float):
                 return
         if isinstance(node, ast.Call):
             yield from self._keywords(node, weight)
             yield from self._other_callee(node)
+        if isinstance(node, ast.ClassDef) and all(isinstance(member, ast.Assign | ast.Pass) for member in node.body):
+            yield from self._attributes(node, weight)
         known = {value: inner for inner, value in positions(node)}
+        if isinstance(node, ast.Dict):
+            keys = [getattr(key, "value", None) for key in node.keys]
+            known = {value: ("", key) for key, value in zip(keys, node.values, strict=True) if isinstance(key, str)}
+        elif isinstance(node, ast.List | ast.Tuple) and position:
+            known = dict.fromkeys(node.elts, ("", f"{self._parameter_at(position)[0]} item"))
         elements = len(getattr(node, "elts", None) or getattr(node, "keys", ()))
         for child in ast.iter_child_nodes(node):
             child = child.value if isinstance(child, ast.keyword) else child
             if child not in (getattr(node, "annotation", None), getattr(node, "returns", None)):
                 yield from self._within(child, known.get(child), weight / max(1, elements / 3))  # type: ignore[call-overload]
 
+    @cached_property
+    def _arriving(self) -> dict[str, float]:
+        """Weigh the values that the edited function is given, and most of all those that the edit reads."""
+        calls = (call for call in self.case.inner if call.function == self.target.function)
+        given = [(name in self.hints.words, value.text) for call in calls for name, _, value in call.arguments]
+        return {text: 5 if is_read else 1.5 for is_read, text in sorted(given)}
+
     def _slot(self, span: Span, weight: float, options: Iterable[Option]) -> Slot:
         return Slot(span, weight, self.in_prelude, iter(options))
 
     def _values(self, node: ast.expr, value: object, position: Position | None) -> Iterator[Option]:
-        name, text = self._name_of(position), self.code.piece(node)
+        (name, annotation), text = self._parameter_at(position), self.code.piece(node)
         own = (Option(spelt(other, self.file.quote), name, other, value) for other in near(value, self.hints))
-        unlike = (Option(spelt(other, self.file.quote), name, other, value) for other in retyped(value, self.hints))
+        unlike = (
+            Option(spelt(other, self.file.quote), name, other, value)
+            for other in retyped(value, annotation, self.hints)
+        )
         members = []
         if isinstance(node, ast.Attribute) and node.attr.isupper():
             owner = self.code.piece(node.value)
-            members = [Option(f"{owner}.{word}", name) for word in sorted(self.hints.words) if word.isupper()]
+            members = [Option(f"{owner}.{word}", name) for word in self.hints.words if word.isupper()]
         siblings = (Option(sibling, name, _value_of(sibling), value) for sibling in self._siblings(position))
-        options = in_turn(own, in_turn(members, unlike, siblings))
+        options = in_turn(own, in_turn(members, unlike), siblings)
         yield from (option for option in options if option.text != text)
 
-    def _name_of(self, position: Position | None) -> str:
+    def _parameter_at(self, position: Position | None) -> tuple[str, str]:
+        """Return the name and annotation of the parameter or variable that gets a value, as far as they are known."""
         callee, which = position or ("", "")
-        if isinstance(which, str):
-            return which
+        if not callee:  # a variable stands for a parameter that it is passed to
+            given = (pair for node in ast.walk(self.code.tree) for pair in positions(node))
+            passed = [at for at, value in given if at[0] and isinstance(value, ast.Name) and value.id == which]
+            name, annotation = self._parameter_at(passed[0]) if passed else ("", "")
+            return name or str(which), annotation
         signature = self.case.signatures.get(callee)
-        names = [name for name, how, _ in signature.arguments if how != "keyword"] if signature else []
-        return names[which] if which < len(names) else ""
+        for index, (name, how, value) in enumerate(signature.arguments if signature else ()):
+            if which == name or (which == index and how != "keyword"):
+                return name, value.parts["annotation"].text + (" | None" if value.text == "None" else "")
+        return (which if isinstance(which, str) else ""), ""
 
     def _siblings(self, position: Position | None) -> list[str]:
         texts = list(dict.fromkeys(self.suite.siblings(self.file).get(position or ("", ""), ())))
@@ -159,14 +197,14 @@ class SlotFinder:
             return
         signature = self.case.signatures.get(last_name(call))
         listed = list(signature.arguments) if signature else []
-        passed = {keyword.arg for keyword in call.keywords}
+        passed = {given.arg for given in call.keywords}
         passed.update([name for name, how, _ in listed if how != "keyword"][: len(call.args)])
         parameters = {name: (value.text, value.parts["annotation"].text) for name, _, value in listed if value.text}
         if any(name == "**" for name, _, _ in listed):
             parameters = {name: (default, annotation) for name, default, annotation in self.hints.keywords} | parameters
         for callee, name in self.suite.siblings(self.file) if not listed else ():  # as for a class that is written in C
             if callee and callee == last_name(call) and isinstance(name, str):
-                parameters[name] = self._siblings((callee, name))[0], ""
+                parameters[name] = "...", type(_value_of(self._siblings((callee, name))[0])).__name__
         at = self.code.span(given[-1])[1] if given else self.code.span(call)[1] - 1
         is_one_a_line = bool(given) and given[-1].lineno > (call.func.end_lineno or 0)
         joint = f",\n{self.code.indent(given[-1])}" if is_one_a_line else ", " if given else ""
@@ -178,12 +216,22 @@ class SlotFinder:
                 values = self._keyword_values((last_name(call), name), default, annotation, f"{joint}{name}=")
                 yield self._slot((at, at), weight * own, values)
 
+    def _attributes(self, settings: ast.ClassDef, weight: float) -> Iterator[Slot]:
+        """Yield a slot for each name that the edit spells out, in a class that holds only settings."""
+        last, present = settings.body[-1], {name for member in settings.body for name in bound_names(member)}
+        start, end = self.code.span(last)
+        span, joint = ((start, end), "") if isinstance(last, ast.Pass) else ((end, end), f"\n{self.code.indent(last)}")
+        for name in self.hints.texts if last.lineno > settings.lineno else ():
+            if name in self.hints.words and name not in present and not keyword.iskeyword(name):
+                yield self._slot(span, 2 * weight, self._keyword_values(("", name), "None", "", f"{joint}{name} = "))
+
     def _keyword_values(self, position: Position, default: str, annotation: str, prefix: str) -> Iterator[Option]:
         values = for_parameter(_value_of(default), annotation, self._with_own_texts)
         invented = ((spelt(value, self.file.quote), value) for value in values)
         siblings = ((text, _value_of(text)) for text in self._siblings(position))
         for text, value in in_turn(invented, siblings, _functions(annotation)):
-            yield Option(prefix + text, str(position[1]), value)
+            if value is NO_VALUE or repr(value) != default:
+                yield Option(prefix + text, str(position[1]), value)
 
     @cached_property
     def _with_own_texts(self) -> Hints:

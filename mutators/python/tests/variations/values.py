@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 
 _LONGEST_REPEAT, _MOST_TOKENS, _MOST_INNER = 40, 24, 12
 _EDGE_TEXTS = (" ", "\n", "-", "_", ".", "0", "é", "\t", "/", "\\", '"', "'", "\r\n", "%", "=", ",", ":")
+_ROUNDING = frozenset(["int", "round", "floor", "ceil"])
 _TOKEN = re.compile(r"\d+|[^\W\d]+|\s+|.", re.DOTALL)
 _SAMPLES: dict[str, tuple[object, ...]] = {  # by a name in an annotation or a type check
     "bool": (True, False),
@@ -25,6 +26,8 @@ _SAMPLES: dict[str, tuple[object, ...]] = {  # by a name in an annotation or a t
     **dict.fromkeys(["dict", "Dict", "Mapping", "MutableMapping"], ({"a": 1}, {})),
     **dict.fromkeys(["set", "Set", "frozenset"], ({"a"},)),
     "None": (None,),
+    "True": (True,),
+    "False": (False,),
 }
 
 
@@ -79,9 +82,9 @@ def near(value: object, hints: Hints) -> Iterator[object]:
             yield from in_turn([{}], shorter, longer)
 
 
-def retyped(value: object, hints: Hints) -> Iterator[object]:
-    """Yield values of the types that the edit asks about. The run drops those that an annotation rules out."""
-    for word in sorted(hints.words & _SAMPLES.keys()):
+def retyped(value: object, annotation: str, hints: Hints) -> Iterator[object]:
+    """Yield values of other types, if the edit asks about them or the annotation offers them."""
+    for word in filter(_SAMPLES.__contains__, hints.words):
         if word in ("list", "tuple") and isinstance(value, list | tuple):
             yield tuple(value) if word == "tuple" else list(value)
         elif word in ("list", "tuple") and value is not NO_VALUE:
@@ -91,16 +94,17 @@ def retyped(value: object, hints: Hints) -> Iterator[object]:
         elif word == "str" and isinstance(value, int | float):
             yield str(value)
         yield from _SAMPLES[word]
-    if type(value) is int and abs(value) < 10**9:
+    if type(value) is int and abs(value) < 10**9 and ("float" in annotation or _ROUNDING.intersection(hints.words)):
         yield from (value + 0.5, *(number - 0.5 for number in hints.numbers[:2]))
-    yield None
+    if "None" in annotation or "Optional" in annotation:
+        yield None
 
 
 def for_parameter(default: Any, annotation: str, hints: Hints) -> Iterator[object]:
     """Yield values for a parameter of which only the default and the annotation are known."""
     named = re.findall(r"""['"]([^'"]*)['"]""", annotation.partition("Literal[")[2])
     samples = [sample for word in re.findall(r"\w+", annotation) for sample in _SAMPLES.get(word, ())]
-    if default is None or default is NO_VALUE:
+    if default in (None, NO_VALUE, ...):
         samples = samples if any(samples) else [True, "a", 1, False, 0, "", ["a"], {"a": 1}]
     others = (islice(near(sample, hints), _MOST_INNER) for sample in samples if sample)
     yield from in_turn(named, near(default, hints), samples, in_turn(*others))
@@ -133,15 +137,7 @@ def _near_text(value: str, hints: Hints) -> Iterator[str]:
 
 
 def _near_items(items: list[object], hints: Hints) -> Iterator[Sequence[object]]:
-    own: list[Sequence[object]] = [
-        [],
-        items[:1],
-        items[:-1],
-        items[1:],
-        items + items[-1:],
-        items[::-1],
-        [*items, None],
-    ]
+    own: list[Sequence[object]] = [[], items[:1], items[:-1], items[1:], items + items[-1:], items[::-1]]
     resized = ((items * 8)[: int(size)] for size in _boundaries(hints) if 0 < size <= 8)
     texts = hints.texts if all(isinstance(item, str) for item in items) else ()
     added = (longer for text in texts for longer in ([*items, text], [text], [text, *items]))

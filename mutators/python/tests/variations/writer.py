@@ -1,9 +1,9 @@
-"""Python's `ExampleWriter`. A variation has one slot, the test's whole definition, since compiling one costs little."""
+"""Python's `ExampleWriter`. A variation gives its test a whole new definition, since compiling one costs little."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import islice
+from itertools import combinations, islice
 
 from mutators.examples import Difference, Fix, NewCheck, Start, Target, Variation
 from mutators.model import Edit, Edits, Sources
@@ -63,9 +63,16 @@ class PythonWriter:
                 self._offered.add((target.function, draft.identity))
                 yield self._variation(draft)
 
-        found = list(take((draft for draft in drafts if not draft.scenario.prelude), limit // 3 + 1))
+        found = list(take((draft for draft in drafts if target.differs and not draft.scenario.prelude), limit // 2 + 1))
         found += take(chooser.singles(drafts), (limit - len(found)) * 2 // 3)
         return [*found, *take(chooser.pairs(drafts, _TRIES_FOR_EACH * limit), max(0, limit - len(found)))]
+
+    def simpler(self, variation: Variation) -> Sequence[Variation]:
+        draft = self._drafts.get(variation)
+        if not draft or len(draft.options) < 2:
+            return []
+        fewer = combinations(draft.options.items(), len(draft.options) - 1)
+        return [self._variation(Draft(draft.scenario, dict(options))) for options in fewer]
 
     def check(self, difference: Difference) -> NewCheck | None:
         variation = difference.variation
@@ -94,7 +101,7 @@ class PythonWriter:
                 if case := self._case(start, target):
                     found += scenarios(self._suite, case, target, source) if case.test.is_real else ()
                     if not any(call.function == target.function for call in case.signatures.values()):
-                        found += direct_calls(self._suite, case, start, target)
+                        found += direct_calls(self._suite, case, target)
         yield from map(Draft, self._scenarios[key])
 
     def _case(self, start: Start, target: Target) -> Case | None:
@@ -102,10 +109,17 @@ class PythonWriter:
         key = start.variation.test, "" if test else target.function
         if key not in self._cases:
             test = test or self._suite.new_file_test(snake_case(target.function))
-            self._cases[key] = Case(start.variation.test, test, Imports(test.file), start.calls) if test else None
+            self._cases[key] = (
+                Case(start.variation.test, test, Imports(test.file), start.calls, start.inner) if test else None
+            )
         return self._cases[key]
 
     def _variation(self, draft: Draft) -> Variation:
-        variation = Variation(draft.scenario.case.id, (("definition", probed_scenario(draft.scenario, draft.changes)),))
+        scenario = draft.scenario
+        slots = (
+            ("definition", probed_scenario(scenario, draft.changes)),
+            ("fixtures", "used" if scenario.needs_fixtures else ""),
+        )
+        variation = Variation(scenario.case.id, slots)
         self._drafts.setdefault(variation, draft)
         return variation

@@ -85,7 +85,7 @@ class VaryTests(NamedTuple):
     test_files: Sequence[str]
     functions: Sequence[tuple[str, str]]
     rewritten: Sequence[tuple[str, int, str]]  # a test's path and first line, and its code for a run with no change
-    variations: Sequence[tuple[int, str, str]]  # the number to report it by, its test, and its code or ""
+    variations: Sequence[tuple[int, str, str, bool]]  # its number, test, code or "", and whether it uses fixtures
     at_head: bool
     elsewhere: Literal["", "secrets", "all"] = ""  # how much of the environment to change, with the clock
     exact: bool = False

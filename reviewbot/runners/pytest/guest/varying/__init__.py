@@ -9,6 +9,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from types import CodeType, FunctionType
 from typing import Any
@@ -24,6 +25,7 @@ from .fence import Fence
 from .probe import Probe
 
 _NOTHING = "def test():\n with _reviewbot.running(): pass"
+_NOT_PLAIN = inspect.CO_COROUTINE | inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _MOST_SLOW = 3  # variations of one test, before it is given up
 
 
@@ -42,16 +44,18 @@ class Variations:
     def run(self, items: Mapping[str, Sequence[Any]]) -> None:
         for test, group in groupby(self.job.variations, key=lambda variation: variation[1]):
             if test in items:
-                self._run_test(items[test][0], [(index, text) for index, _, text in group])
+                self._run_test(items[test][0], list(group))
 
-    def _run_test(self, item: Any, variations: Sequence[tuple[int, str]]) -> None:
+    def _run_test(self, item: Any, given: Sequence[tuple[int, str, str, bool]]) -> None:
+        variations = [(index, text) for index, _, text, _ in given]
         function = _own_function(getattr(item, "function", None), getattr(item, "originalname", ""))
         if function is None:  # a doctest has no function, and its variations need nothing of it
             self._run_together(item, None, variations, {})
             return
         original = function.__code__
         whole = self.rewritten.get((selection.relative(original.co_filename, self.root), original.co_firstlineno))
-        light = [(index, text) for index, text in variations if _needs_no_fixture(item, original, text)]
+        is_plain = not (original.co_flags & _NOT_PLAIN or original.co_freevars)
+        light = [(index, text) for index, _, text, uses_fixtures in given if is_plain and not uses_fixtures]
         for index, text in variations:
             if (index, text) not in light and self._begin(item, function, index, is_unchanged=not text):
                 if code := _compiled(text or whole or "", original):
@@ -59,7 +63,7 @@ class Variations:
                 self._end(function, index)
         if light:
             # One set-up serves them all, which saves the time of pytest and of decorators such as `freeze_time`.
-            self.probe.run_together = lambda given: self._run_together(item, function, light, given)
+            self.probe.run_together = partial(self._run_together, item, function, light)
             header = re.match(r"(?s).*?def .*?:\n( +)", light[0][1])
             if header and (code := _compiled(f"{header[0]}_reviewbot.run_together(locals())", original)):
                 self._run_with(item, function, code)
@@ -116,15 +120,6 @@ def _wrapped_by(function: Any) -> Iterator[object]:
     for cell in getattr(function, "__closure__", None) or ():
         with suppress(ValueError):
             yield cell.cell_contents
-
-
-def _needs_no_fixture(item: Any, code: CodeType, text: str) -> bool:
-    if not text or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
-        return False
-    columns = getattr(getattr(item, "callspec", None), "params", ())
-    fixtures = [name for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if name not in columns]
-    body = text.partition("_reviewbot")[2]
-    return not code.co_freevars and not any(re.search(rf"\b{name}\b", body) for name in fixtures)
 
 
 def _compiled(text: str, original: CodeType | None) -> CodeType | None:

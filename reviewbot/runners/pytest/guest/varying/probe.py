@@ -14,6 +14,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any, Callable
 
+from ..observing.arguments import arguments_of, function_of
 from ..observing.classes import class_info
 from ..observing.redaction import is_secret_name
 from ..observing.roles import PRODUCTION, RANDOM, TEST, FileRoles
@@ -22,7 +23,7 @@ from .declared import DeclaredTypes, parameters_of
 from .fence import Fence
 
 _PATIENCE = 8  # how many times as long a test may take as it stands, since it pays for lazy imports
-_MOST_FILES, _MOST_CALLED = 4, 6
+_MOST_FILES, _MOST_CALLED, _MOST_INNER = 4, 6, 8
 _CAPTURES = frozenset(["capsys", "capfd", "capsysbinary", "capfdbinary"])
 
 
@@ -44,6 +45,7 @@ class Probe:
             self._take, self._knows_a_secret = Snapshotter(self._roles.private_folders).take, False
         self._item, self._is_unchanged = item, is_unchanged
         self._calls: list[dict[str, Any]] = []
+        self._inner: list[dict[str, Any]] = []
         self._call: dict[str, Any] = {"entered": []}
         self._lines: set[tuple[str, int]] = set()
         self._callees: set[str] = set()
@@ -56,10 +58,11 @@ class Probe:
         ran: dict[str, list[int]] = {}
         for file, line in sorted(self._lines):
             ran.setdefault(self._watched[file][0], []).append(line)
-        return {"calls": self._calls, "ran": ran}
+        return {"calls": self._calls, "inner": self._inner, "ran": ran}
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, is_thorough: bool = True) -> Iterator[None]:
+        self._is_thorough = is_thorough
         self._failure, self._output = "", io.StringIO()
         if self._is_unchanged:
             self._note_row()
@@ -89,8 +92,11 @@ class Probe:
     def saw(self, value: object) -> None:
         self._values["result"] = value
 
-    def state(self, name: str, value: object) -> None:
-        if class_info(type(value)).reader != "unknown":
+    def state(self, name: str, value: object, is_deep: bool) -> None:
+        """An object is only looked into if `is_deep`, and if the step gave nothing else to look at."""
+        reader = class_info(type(value)).reader
+        is_wanted = is_deep and (self._values.get("result") is None or self._is_thorough)
+        if reader != "unknown" and (is_wanted or reader != "object"):
             self._values[f"argument {name}"] = value
 
     def callee(self, name: str, function: Any) -> Any:
@@ -201,8 +207,8 @@ class Probe:
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
         role = self._roles[code.co_filename]
-        is_generated = code.co_filename == "<string>"  # as a dataclass's `__init__` is
-        if not (role in (PRODUCTION, RANDOM) or is_generated) or not frame.f_back:
+        # A dataclass's `__init__` is compiled from a string.
+        if (role != PRODUCTION and role != RANDOM and code.co_filename != "<string>") or not frame.f_back:
             return None
         caller = self._roles[frame.f_back.f_code.co_filename]
         if role == RANDOM:
@@ -219,6 +225,12 @@ class Probe:
         entered = functions.get(code.co_name)
         if (caller == TEST or entered) and not self._is_unchanged and not self._is_invalid and frame.f_lasti <= 8:
             self._is_invalid = self._types.are_broken_by(frame)
+        if entered and self._is_unchanged and len(self._inner) < _MOST_INNER:
+            given = [
+                (name, how, self._take(value, name)) for name, how, value in arguments_of(frame, function_of(frame))
+            ]
+            path = self._watched[code.co_filename][0]
+            self._inner += [{"function": name, "place": path, "arguments": given} for name in entered]
         if entered:
             self._call["entered"] += [name for name in entered if name not in self._call["entered"]]
         return self._on_line if entered or (functions and code.co_name.startswith("<")) else None
