@@ -7,6 +7,7 @@ from itertools import accumulate
 from mutators.edits import apply, by_path
 from mutators.model import Edit, Edits
 from reviewbot.change.copy import Copy
+from reviewbot.change.patches import changed_lines
 from reviewbot.runners.go.toolchain import Toolchain
 
 
@@ -26,21 +27,14 @@ def _carried_over(path: str, original: bytes, before: bytes, after: bytes) -> It
     lines, old, new = (data.splitlines(keepends=True) for data in (original, before, after))
     offsets = [0, *accumulate(map(len, lines))]
     places = {len(old): len(lines)}  # from a line of `before` to that of the original
-    for tag, start, end, own_start, own_end in _differences(old, lines):
-        if tag == "equal" or end - start == own_end - own_start:
-            places |= dict(zip(range(start, end + 1), range(own_start, own_end + 1), strict=True))
+    for block in SequenceMatcher(None, _without_blanks(old), _without_blanks(lines)).get_matching_blocks():
+        places |= {block.a + step: block.b + step for step in range(block.size + 1)}
     newline = b"\r\n" if b"\r\n" in original else b"\n"
-    for tag, start, end, new_start, new_end in _differences(old, new, exact=True):
-        if tag != "equal":
-            # A matcher may let an insertion start with the closing braces before it.
-            while tag == "insert" and start < len(old) and old[start] == new[new_start] and old[start] == new[new_end]:
-                start, end, new_start, new_end = start + 1, end + 1, new_start + 1, new_end + 1
-            text = b"".join(new[new_start:new_end]).replace(b"\n", newline)
-            is_known = start in places and end in places
-            yield Edit(path, offsets[places[start]], offsets[places[end]], text) if is_known else None
+    for start, end, new_start, new_end in changed_lines(old, new):
+        text = b"".join(new[new_start:new_end]).replace(b"\n", newline)
+        is_known = start in places and end in places
+        yield Edit(path, offsets[places[start]], offsets[places[end]], text) if is_known else None
 
 
-def _differences(old: list[bytes], new: list[bytes], exact: bool = False) -> list[tuple[str, int, int, int, int]]:
-    if not exact:
-        old, new = ([b"".join(line.split()) for line in side] for side in (old, new))
-    return list(SequenceMatcher(None, old, new).get_opcodes())
+def _without_blanks(lines: list[bytes]) -> list[bytes]:
+    return [b"".join(line.split()) for line in lines]

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from mutators.edits import apply, by_path
-from mutators.examples import Variation
+from mutators.examples import Passing, Variation
 from mutators.go.instrument import joined
 from mutators.go.instrument.fence import guards, risks
 from mutators.go.instrument.tracing import traced
@@ -85,7 +85,10 @@ class Varier:
                 environment = self._environment(package, copy, switches or (), elsewhere)
                 with project.cleaner.quick(copy, [package], tests_write=False):
                     outcomes = self._run(binary, project.toolchain.root(copy) / package.folder, environment, own)
-                found |= {variation: self._observation(outcome, not edits) for variation, outcome in outcomes.items()}
+                found |= {
+                    variation: self._observation(variation, outcome, not edits)
+                    for variation, outcome in outcomes.items()
+                }
         return found
 
     def _binary(self, package: GoPackage, rewritten: Edits, edits: Edits, copy: Copy) -> Path | None:
@@ -206,9 +209,12 @@ class Varier:
         os.unlink(log)
         return found
 
-    def _observation(self, outcome: Outcome, is_at_head: bool) -> Observation:
+    def _observation(self, variation: Variation, outcome: Outcome, is_at_head: bool) -> Observation:
         if outcome.failure and not outcome.runs:
             return Observation(failure=_FAILURES[outcome.failure])
+        # The lab takes a word that comes from the input for data, and not for wording.
+        texts = [word for entry in variation.changes for word in re.findall(r"\w+", Change.decode(entry).code)]
+        given: list[tuple[str, Passing, Value]] = [("changes", "default", Value("text", "", " ".join(texts)))]
         calls, ran = [], defaultdict[str, set[int]](set)
         for run in outcome.runs or ():
             probes = [self._probes[name] for name in run.probes or () if name in self._probes]
@@ -219,7 +225,7 @@ class Varier:
                 place, function, key = observed.point
                 # What the head crashes on is no example, while the values before the crash still are.
                 value = Value("unknown", "…") if is_at_head and observed.value.kind == "raised" else observed.value
-                calls.append(Call(function, seen={key: value}, place=place, entered=entered))
+                calls.append(Call(function, given, seen={key: value}, place=place, entered=entered))
         return Observation(calls, ran={path: sorted(lines) for path, lines in ran.items()} if is_at_head else None)
 
 

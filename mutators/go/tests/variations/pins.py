@@ -114,10 +114,12 @@ class Style:
         if self.testify or self.expect:
             text = self._with_testify(pin) if self.testify else self._with_gomega(pin)
             return f"{{\n{init}\n{text}\n}}" if init else text, []
-        got, declared = pin.expression, ""
+        got, want, names, values = pin.expression, pin.expected, [], []
         if "(" in got.removeprefix("len("):
-            got, declared = "got", f"got := {_for_a_header(pin.expression)}"
-        want = pin.expected
+            got, names, values = "got", ["got"], [got]
+        if len(want) > _SHORT // 2 and not pin.is_untyped:
+            want, names, values = "want", [*names, "want"], [*values, want]
+        declared = f"{', '.join(names)} := {', '.join(map(_for_a_header, values))}" if names else ""
         condition, wanted = {
             "is": (f"{got} != {want}", want),
             "equals": (f"!reflect.DeepEqual({got}, {want})", want),
@@ -132,12 +134,12 @@ class Style:
             condition = f"!({got})" if want == "true" and " " in got else f"!{got}" if want == "true" else got
         elif pin.relation == "is" and " " in got:
             condition = f"({got}) != {want}"
-        verb = "%q" if want.endswith(('"', "`")) else "%#v" if pin.relation in ("equals", "not nil") else "%v"
+        verb = "%q" if pin.expected.endswith(('"', "`")) else "%#v" if pin.relation in ("equals", "not nil") else "%v"
         label = " ".join(subject.split()).replace("%", "%%")
-        if len(want) > 20:
-            message = f"{as_code(f'{label} = {verb}, want {wanted.replace(want, verb)}')}, {got}, {want}"
-        else:
-            message = f"{as_code(f'{label} = {verb}, want ' + wanted.replace('%', '%%'))}, {got}"
+        wanted = wanted.replace(want, verb) if want == "want" else wanted.replace("%", "%%")
+        message = ", ".join(
+            [as_code(f"{label} = {verb}, want {wanted}"), got, *(own for own in names if own == "want")]
+        )
         header = "; ".join(part for part in (declared or init, condition) if part)
         text = f"if {header} {{\n{self.t}.Errorf({message})\n}}"
         imports = {"equals": ["reflect"], "contains": ["strings"], "lacks": ["strings"]}.get(pin.relation, [])

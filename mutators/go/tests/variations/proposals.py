@@ -172,7 +172,10 @@ class Proposals:
             values = self._fresh(element.kind, context)
             if written.kind == "list":
                 yield from (_New([[0, new.data]], f"{written.text}{{{new.code}}}", new.cost) for new in values)
-            for key in self._fresh("string", "") if written.kind == "map" else ():
+            keys = self._fresh("string", "")
+            if read := self._hints.keys.get(context):
+                keys = [_New(read, self._code(Candidate(read, 0)), 0)]
+            for key in keys if written.kind == "map" else ():
                 code = f"{written.text}{{{key.code}: {values[0].code}}}"
                 yield _New([[[key.data], values[0].data]], code, key.cost)
 

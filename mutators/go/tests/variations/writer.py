@@ -152,6 +152,7 @@ class GoExampleWriter:
         """List the seeds that ran the edited function: one of each test first, as its rows are much alike."""
         near = {name for name, distance in hints.fields.items() if distance < 3}
         near |= {constant.name for constant in hints.constants.values()}
+        phrases = [text for text in hints.strings if len(text) > 3]
         turns, ranked = Counter[Declaration](), []
         for position, start in enumerate(starts):
             calls = [call for call in start.calls if not target.function or target.function in call.entered]
@@ -159,8 +160,12 @@ class GoExampleWriter:
                 seed = self._seeds[number].seed
                 if number not in self._callers.values():
                     turns[seed.test] += not start.variation.changes
-                    # A seed that names what the edited code reads is near it, and a short one makes a better test.
+                    # A seed that names what the edited code reads, or sees what it writes, is near it. A short one
+                    # makes a better test.
                     distance = len(self._seeds[number].places) / 8 - 3 * len(near & seed.function.identifiers)
+                    own = (call for call in calls if call.place.startswith(f"{number}."))
+                    texts = [str(value.key) for call in own for value in call.seen.values() if value.kind == "text"]
+                    distance -= 3 * any(phrase in text for text in texts for phrase in phrases)
                     is_repeat = turns[seed.test] > 1 and not start.variation.changes
                     ranked.append(((is_repeat, distance + position / 4), start, number))
         return [(start, number) for _, start, number in sorted(ranked, key=lambda entry: entry[0])]

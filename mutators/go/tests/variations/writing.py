@@ -146,7 +146,7 @@ def _shown(slots: Slots, changes: Sequence[Change], point: Point) -> str:
         name = place.context if place else str(change.steps[-1]) if change.action == "set" else ""
         if name.isidentifier() and re.search(rf"\b\w+\.{name}\b", text):
             text = re.sub(rf"\b\w+\.{name}\b", change.code.replace("\\", r"\\"), text)
-        elif not change.code or change.code not in text:
+        elif (change.code not in text or not change.code) and change.describe(slots) != text:
             notes.append(f"{name}: {change.code}" if name.isidentifier() else change.describe(slots))
     return " ".join(text.split()) + (f" /* {', '.join(notes)} */" if notes else "")
 
