@@ -82,7 +82,7 @@ def _leaves_the_tree(path: str) -> bool:
 def _line_edits(path: str, before: bytes, after: bytes) -> Iterator[Edit]:
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
     offsets = [0, *accumulate(map(len, old))]
-    for old_start, old_end, new_start, new_end in _differences(old, new):
+    for old_start, old_end, new_start, new_end in changed_lines(old, new):
         yield Edit(path, offsets[old_start], offsets[old_end], b"".join(new[new_start:new_end]))
 
 
@@ -99,7 +99,7 @@ def _quoted(path: str) -> str:
 
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
     groups: list[list[_ChangedLines]] = []  # those whose context would touch share a hunk
-    for changed in _differences(old, new):
+    for changed in changed_lines(old, new):
         if groups and changed.old_start - groups[-1][-1].old_end <= 2 * _CONTEXT:
             groups[-1].append(changed)
         else:
@@ -117,7 +117,7 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
         yield from _marked(b" ", old[position:end])
 
 
-def _differences(old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
+def changed_lines(old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
     # difflib is slow on large files, and a review makes hundreds of small patches, so it gets only the middle.
     shorter = min(len(old), len(new))
     prefix = suffix = 0
@@ -126,11 +126,20 @@ def _differences(old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
     while prefix + suffix < shorter and old[-1 - suffix] == new[-1 - suffix]:
         suffix += 1
     matcher = SequenceMatcher(None, old[prefix : len(old) - suffix], new[prefix : len(new) - suffix])
-    return [
+    found = [
         _ChangedLines(prefix + old_start, prefix + old_end, prefix + new_start, prefix + new_end)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes()
         if tag != "equal"
     ]
+    limits = [*(changed.old_start - 1 for changed in found[1:]), len(old)]
+    return [_slid_down(changed, old, new, limit) for changed, limit in zip(found, limits, strict=False)]
+
+
+def _slid_down(changed: _ChangedLines, old: list[bytes], new: list[bytes], limit: int) -> _ChangedLines:
+    """Keep a new function from starting with the last braces of the one before, which another fix may add to."""
+    while changed.old_start == changed.old_end < limit and old[changed.old_start] == new[changed.new_start]:
+        changed = _ChangedLines(*(number + 1 for number in changed))
+    return changed
 
 
 def _range(start: int, end: int) -> bytes:

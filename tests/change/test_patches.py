@@ -28,3 +28,11 @@ def test_a_patch_can_create_a_file():
 @pytest.mark.parametrize("path", ["../outside.py", ".git/hooks/pre-commit"])
 def test_a_patch_that_leaves_the_tree_is_refused(path):
     assert edits_of(diff(path, None, b"x\n"), {}.get) is None
+
+
+def test_an_added_function_starts_after_the_braces_of_the_one_before():
+    before = b"package p\n\nfunc A() {\n\tif a {\n\t}\n}\n"
+    added = b"\nfunc B() {\n\tif b {\n\t}\n}\n"
+    after = before.replace(b"p\n", b'p\nimport "os"\n') + added
+    last = edits_of(diff("a.go", before, after), lambda path: before)[-1]
+    assert (last.start, last.text) == (len(before), added)
