@@ -186,7 +186,7 @@ def effects_in(reviewed, module, action=""):
     ("module", "added"),
     [
         ("shipping", "        (50, 0),\n"),
-        ("guard", "        with self.assertRaises(ValueError):\n            half(-1)\n"),
+        ("guard", "        with self.assertRaises(ValueError):\n            half(-"),
         ("documented", "from documented import is_adult\n\n\ndef test_is_adult_with_"),
         ("card", "def test_price_with_stamps_8():\n    card = Card(8)\n    assert card.price() == 3\n"),
         ("greeting", 'asyncio\nasync def test_greet_with_shout():\n    assert await greet("al", shout=True) == "AL"\n'),

@@ -14,8 +14,9 @@ from mutators.python.tests.variations.hints import enclosing
 from mutators.python.tests.variations.spelling import Imports
 from mutators.python.tests.variations.steps import OBSERVED, Step, printed, read_steps, with_followers, with_needs
 from mutators.python.tests.variations.suite import Suite, Test
+from mutators.python.tests.variations.values import spelt
 
-_MOST_OF_A_TEST, _MOST_DIRECT, _MOST_LINES = 8, 2, 40
+_MOST_OF_A_TEST, _MOST_DIRECT, _MOST_READERS, _MOST_LINES = 8, 2, 4, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Scenario:
     code: Code
     focus: int = 0  # the index of the step that it was cut for
     prelude: int = 0  # how many of its first steps come from a fixture
-    cost: int = 0  # of a test that is made from it, beside its length
+    cost: int = 0  # of a test that is made from it, beside its length; 0 if it does just what its test does
     may_vary: bool = True
     steps: list[Step] = field(default_factory=list)
 
@@ -151,7 +152,7 @@ def _read(case: Case, text: str, from_the_end: int, prelude: int = 0, cost: int 
 
 
 def _looking_further(suite: Suite, case: Case, cut: Sequence[Step], target: Target, source: File) -> Iterator[Scenario]:
-    """Look at what the test cannot see: a receiver that it never names, and the module's variables."""
+    """Look at what the test cannot see: a receiver that it never names, its other methods, and global variables."""
     code, last, chain = case.test.code, cut[-1], enclosing(source, target)
     before = [(step, step.text(code)) for step in cut[:-1] if not step.is_check]
     for value in last.observed[:1]:
@@ -167,11 +168,47 @@ def _looking_further(suite: Suite, case: Case, cut: Sequence[Step], target: Targ
             made = f"{name} = {code.expression(call.func.value)}"
             called = code.expression(value, {code.span(call.func.value): name})
             yield from _read(case, printed(code, [*before, (last, made), (last, called)]), 1, cost=4)
+    if len(chain) == 2 and isinstance(chain[0], ast.ClassDef):
+        local = {name for step in cut for name in step.binds} | set(case.test.parameters) - set(case.test.columns)
+        readers = list(_readers(suite, case, chain[0], chain[1]))[:_MOST_READERS]
+        looks = [
+            (last, f"assert {OBSERVED}({name}.{reader})") for name in last.objects(local)[:2] for reader in readers
+        ]
+        if looks and not last.may_raise:
+            yield from _read(
+                case, printed(code, [*before, (last, _action(code, last)), *looks]), 1 + len(looks), cost=8
+            )
     written = sorted(_written_globals(source, chain[-1])) if chain else []
-    if written and (action := [code.expression(value) for value in last.observed[:1]] or [last.text(code)]):
+    if written:
         module = suite.module_name(source.path)
         looks = [(last, f"assert {OBSERVED}({case.imports.spell(module, name)})") for name in written]
-        yield from _read(case, printed(code, [*before, (last, action[0]), *looks]), 1 + len(looks), cost=20)
+        yield from _read(case, printed(code, [*before, (last, _action(code, last)), *looks]), 1 + len(looks), cost=20)
+
+
+def _action(code: Code, step: Step) -> str:
+    return code.expression(step.observed[0]) if step.observed else step.text(code)
+
+
+def _readers(suite: Suite, case: Case, owner: ast.ClassDef, function: ast.AST) -> Iterator[str]:
+    """Yield a use of each public method or property that reads a field which a method sets."""
+
+    def fields(node: ast.AST, context: type) -> set[str]:
+        found = (
+            inner for inner in ast.walk(node) if isinstance(inner, ast.Attribute) and isinstance(inner.ctx, context)
+        )
+        return {inner.attr for inner in found if last_name(inner.value) == "self"}
+
+    siblings, written = suite.siblings(case.test.file), fields(function, ast.Store)
+    for method in owner.body:
+        if isinstance(method, ast.FunctionDef) and method is not function and method.name[0] != "_":
+            if written.isdisjoint(fields(method, ast.Load)):
+                continue
+            required = range(len(method.args.args) - len(method.args.defaults) - 1)
+            arguments = [
+                siblings.get((method.name, index), [spelt("a", case.test.file.quote)])[0] for index in required
+            ]
+            is_property = any(last_name(decorator).endswith("property") for decorator in method.decorator_list)
+            yield method.name if is_property else f"{method.name}({', '.join(arguments)})"
 
 
 def _written_globals(source: File, function: ast.AST) -> set[str]:

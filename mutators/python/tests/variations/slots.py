@@ -50,7 +50,8 @@ class Option(NamedTuple):
         """Rank an option as a person would. A negative number or another type is seldom what a function is for."""
         is_odd = self.text.startswith("-") or "\\" in self.text or not self.text.isascii()
         is_retyped = NO_VALUE not in (self.value, self.was) and type(self.value) is not type(self.was)
-        return 10 + (5 if is_odd else 0) + (4 if is_retyped else 0) + (6 if self.value is None else 0)
+        size = min(len(repr(self.value)), _LONGEST_LABEL) // 2 if self.value is not NO_VALUE else 4
+        return 10 + size + (5 if is_odd else 0) + (4 if is_retyped else 0) + (6 if self.value is None else 0)
 
     @property
     def label(self) -> str:
@@ -247,7 +248,9 @@ class SlotFinder:
             return
         classes = [node for node in self.source.tree.body if isinstance(node, ast.ClassDef)]
         blocks = [node.body for node in classes] if owners else [self.source.tree.body]
-        if last_name(call) in {node.name for block in blocks for node in block if isinstance(node, FUNCTIONS)}:
+        if last_name(call) != name and last_name(call) in {
+            node.name for block in blocks for node in block if isinstance(node, FUNCTIONS)
+        }:
             if owners and isinstance(call.func, ast.Attribute):
                 end = self.code.span(call.func)[1]
                 yield self._slot((end - len(call.func.attr), end), 20, [Option(name, "")])

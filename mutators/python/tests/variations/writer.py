@@ -63,7 +63,10 @@ class PythonWriter:
                 self._offered.add((target.function, draft.identity))
                 yield self._variation(draft)
 
-        found = list(take((draft for draft in drafts if target.differs and not draft.scenario.prelude), limit // 2 + 1))
+        as_they_are = (
+            draft for draft in drafts if (target.differs or draft.scenario.cost) and not draft.scenario.prelude
+        )
+        found = list(take(as_they_are, limit // 2 + 1))
         found += take(chooser.singles(drafts), (limit - len(found)) * 2 // 3)
         return [*found, *take(chooser.pairs(drafts, _TRIES_FOR_EACH * limit), max(0, limit - len(found)))]
 

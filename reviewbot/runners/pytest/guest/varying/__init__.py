@@ -24,7 +24,6 @@ from .elsewhere import change_clock_and_secrets
 from .fence import Fence
 from .probe import Probe
 
-_NOTHING = "def test():\n with _reviewbot.running(): pass"
 _NOT_PLAIN = inspect.CO_COROUTINE | inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _MOST_SLOW = 3  # variations of one test, before it is given up
 
@@ -50,7 +49,12 @@ class Variations:
         variations = [(index, text) for index, _, text, _ in given]
         function = _own_function(getattr(item, "function", None), getattr(item, "originalname", ""))
         if function is None:  # a doctest has no function, and its variations need nothing of it
-            self._run_together(item, None, variations, {})
+            for index, text in variations:
+                if not text and self._begin(item, None, index, is_unchanged=True):
+                    with self.probe.running():
+                        self._run_item(item)
+                    self._end(None, index)
+            self._run_together(item, None, [(index, text) for index, text in variations if text], {})
             return
         original = function.__code__
         whole = self.rewritten.get((selection.relative(original.co_filename, self.root), original.co_firstlineno))
@@ -70,23 +74,26 @@ class Variations:
 
     def _run_with(self, item: Any, function: FunctionType, code: CodeType) -> None:
         original, function.__code__ = function.__code__, code
+        self._run_item(item)
+        function.__code__ = original
+
+    def _run_item(self, item: Any) -> None:
         item.repr_failure = item._repr_failure_py = lambda excinfo, style=None: excinfo.typename
         item.__dict__.setdefault("location", (selection.file_of(item.nodeid), 0, item.name))
         item._report_sections.clear()
-        if item.cls:  # each run gets a new instance
+        if getattr(item, "cls", None):  # each run gets a new instance
             item._obj = None
             item.__dict__.pop("_instance", None)
         with suppress(BaseException), self.fence:
             item.session._setupstate.teardown_exact(item)  # what only the test before it needed
             runtestprotocol(item, log=False, nextitem=item.parent)
-        function.__code__ = original
 
     def _run_together(
         self, item: Any, function: FunctionType | None, variations: Sequence[tuple[int, str]], given: dict[str, Any]
     ) -> None:
         for index, text in variations:
-            if self._begin(item, function, index, is_unchanged=not text):
-                if code := _compiled(text or _NOTHING, function and function.__code__):
+            if self._begin(item, function, index, is_unchanged=False):
+                if code := _compiled(text, function and function.__code__):
                     with suppress(BaseException), self.fence:
                         FunctionType(code, function.__globals__ if function else {"__builtins__": builtins})(**given)
                 self._end(function, index)
