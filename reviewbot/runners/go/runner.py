@@ -1,5 +1,6 @@
 """Runs a scenario in one of two ways: by switching on its edits in a binary that holds many, or by a new build."""
 
+import threading
 from collections.abc import Collection, Mapping, Sequence
 
 from mutators.model import Edits, Lines
@@ -62,14 +63,19 @@ class GoSession:
         self._tracer = Tracer(project, first_run)
         self._at_head = first_run.verdicts
         self._builders = first_run.builders
+        # Switches are compiled in the first copy, also while another stage has taken that from the pool.
+        self._locks = {copy: threading.Lock() for copy in project.setup.copies}
+        self._first_copy = self._locks[project.setup.copies[0]]
 
     def prepare(self, variants: Sequence[Edits]) -> None:
-        self._switcher.prepare(variants)
+        with self._first_copy:
+            self._switcher.prepare(variants)
 
     def run(self, scenario: Scenario, copy: Copy) -> Result:
-        if isinstance(scenario, PlainTests):
-            return run_with_methods(lambda plain: self._run(plain, copy), scenario, self._project, copy)
-        return self._run(scenario, copy)
+        with self._locks[copy]:
+            if isinstance(scenario, PlainTests):
+                return run_with_methods(lambda plain: self._run(plain, copy), scenario, self._project, copy)
+            return self._run(scenario, copy)
 
     def _run(self, scenario: Scenario, copy: Copy) -> Result:
         if isinstance(scenario, Build):
@@ -87,7 +93,8 @@ class GoSession:
                 return self._rebuilder.run(edits, selection, copy, self._at_head)
 
     def trace(self, edits: Edits, tests: Sequence[TestId], copy: Copy) -> Mapping[TestId, Trace]:
-        traces = self._tracer.trace(edits, tests, copy)
+        with self._locks[copy]:
+            traces = self._tracer.trace(edits, tests, copy)
         for test, trace in traces.items():
             self._switcher.note_files_run(test, trace.lines)
         return traces
@@ -99,4 +106,6 @@ class GoSession:
     def observer(
         self, test_files: Collection[str], functions: Collection[Place], variants: Sequence[Edits]
     ) -> GoObserver:
-        return GoObserver(self._project, self._first_run, functions, self._switcher.schemata_with(variants), self.run)
+        with self._first_copy:
+            schemata = self._switcher.schemata_with(variants)
+        return GoObserver(self._project, self._first_run, functions, schemata, self.run)

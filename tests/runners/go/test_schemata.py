@@ -1,8 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
+
 """The law: a variant behind a switch gives the answer that its patch gives."""
 
 from mutators.go import analyse
 from mutators.model import Edit
-from reviewbot.runners.scenario import AllTests, Build, Control, SomeTests
+from reviewbot.runners.scenario import AllTests, Build, Control, SomeTests, WholeSuite
 from tests.go_support import needs_go
 from tests.mutators.go.changes import change
 from tests.runners.support import red_tests
@@ -242,3 +244,20 @@ def test_a_test_that_finds_its_files_by_its_own_path_keeps_to_its_own_copy(go_mo
 
     assert driver.run(SomeTests(harmless, TEST), worker=1).green
     assert not (driver.copies[0].root / "out").exists()
+
+
+def test_switches_are_not_compiled_in_a_copy_that_a_run_is_using(go_module):
+    driver = go_module(
+        {
+            "m.go": "package m\n\nfunc One() int { return 1 }\n",
+            "m_test.go": 'package m\n\nimport "testing"\n\nfunc TestOne(t *testing.T) { One() }\n',
+        }
+    )
+    driver.start()
+    two, three = (driver.edit("m.go", "return 1", f"return {number}") for number in (2, 3))
+    with ThreadPoolExecutor(1) as threads:
+        preparing = threads.submit(driver.session.prepare, [three])
+        result = driver.run(WholeSuite(two))
+        preparing.result()
+    assert result.green
+    assert driver.run(SomeTests(three, ("m_test.go::TestOne",))).engine.startswith("schemata")
