@@ -1,9 +1,10 @@
-from concurrent.futures import ThreadPoolExecutor
-
 """The law: a variant behind a switch gives the answer that its patch gives."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from mutators.go import analyse
 from mutators.model import Edit
+from reviewbot.runners.go.rebuilding import Rebuilder
 from reviewbot.runners.scenario import AllTests, Build, Control, SomeTests, WholeSuite
 from tests.go_support import needs_go
 from tests.mutators.go.changes import change
@@ -246,18 +247,13 @@ def test_a_test_that_finds_its_files_by_its_own_path_keeps_to_its_own_copy(go_mo
     assert not (driver.copies[0].root / "out").exists()
 
 
-def test_switches_are_not_compiled_in_a_copy_that_a_run_is_using(go_module):
-    driver = go_module(
-        {
-            "m.go": "package m\n\nfunc One() int { return 1 }\n",
-            "m_test.go": 'package m\n\nimport "testing"\n\nfunc TestOne(t *testing.T) { One() }\n',
-        }
-    )
+def test_switches_are_not_compiled_in_a_copy_that_a_run_is_using(go_module, monkeypatch):
+    driver = go_module({"m.go": "package m\n", "m_test.go": "package m\n"})
     driver.start()
-    two, three = (driver.edit("m.go", "return 1", f"return {number}") for number in (2, 3))
     with ThreadPoolExecutor(1) as threads:
-        preparing = threads.submit(driver.session.prepare, [three])
-        result = driver.run(WholeSuite(two))
-        preparing.result()
-    assert result.green
-    assert driver.run(SomeTests(three, ("m_test.go::TestOne",))).engine.startswith("schemata")
+
+        def prepare_meanwhile(*arguments):
+            return wait([threads.submit(driver.session.prepare, [])], timeout=0.2)
+
+        monkeypatch.setattr(Rebuilder, "run", prepare_meanwhile)
+        assert driver.run(WholeSuite(())).not_done
