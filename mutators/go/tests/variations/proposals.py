@@ -138,7 +138,7 @@ class Proposals:
             return []
         base = _BASES[kind]
         found = [new for new in self._near(base, context) if new.data and new.cost <= 3]
-        plain = [] if base is False else [_New(base, as_code(base), 1)]
+        plain = [] if base is False else [_New(base, as_code(base), 0)]
         return sorted([*plain, *found], key=lambda new: new.cost)[:_MOST_NEW]
 
     def _of_struct(self, place: Place, struct: GoType) -> Iterator[Change]:
