@@ -114,7 +114,7 @@ def compare(function: Place, heads: Sequence[Observation], altered: Observation)
     in_state = _state_differences(heads, altered)
     if not inner_at_head:  # the edit is in no function, so what it changes in the module is a constant
         constants = [difference.values for difference in in_state]
-        found = [_blaming(constants, difference) for difference in found]
+        found = [blaming(constants, difference) for difference in found]
         in_state = [replace(difference, incidental="constant") for difference in in_state]
     found = sorted(found + in_state, key=lambda difference: difference.rank)
     return Comparison(
@@ -128,7 +128,7 @@ def compare(function: Place, heads: Sequence[Observation], altered: Observation)
     )
 
 
-def _blaming(constants: Sequence[ValueDifference], difference: CallDifference) -> CallDifference:
+def blaming(constants: Sequence[ValueDifference], difference: CallDifference) -> CallDifference:
     one, two = difference.values.at_head, difference.values.altered
     if any(shows_constant(one, two, constant.at_head, constant.altered) for constant in constants):
         return replace(difference, incidental=difference.incidental or "constant")

@@ -29,7 +29,7 @@ def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Ef
     survivors = [run for run in runs if run.missed and run.experiment not in known and not run.experiment.sampled]
     whole = [run.experiment for run in survivors if not run.experiment.lines]
     effects = dict.fromkeys(whole, Effect(reason="Each site's own revert is measured in its place."))
-    subjects = [subject_of(run, lab.plan.analysis, baseline) for run in survivors if run.experiment.lines]
+    subjects = [subject_of(run, lab.plan, baseline) for run in survivors if run.experiment.lines]
     if not subjects:
         return effects
     with suppress(OutOfTimeError):  # whatever is left without an effect is reported as out of time

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 
 from mutators.examples import Difference, ExampleWriter, NewCheck, Start, Target, Variation
 from mutators.model import Edits, Lines
-from reviewbot.lab.effects.compare import CallDifference, in_both, lasting_differences
+from reviewbot.lab.effects.compare import CallDifference, blaming, in_both, lasting_differences
 from reviewbot.lab.effects.subjects import Observed
 from reviewbot.lab.pool import Pool
 from reviewbot.model.experiment import Experiment, Place
@@ -61,9 +61,13 @@ class Search:
     def function(self) -> Place:
         return self.survivor.subject.function
 
+    def size(self, number: int) -> int:
+        """An edit outside every function needs a new import for each run, so it gets one large round."""
+        return _ROUNDS[number] if self.survivor.subject.is_in_function else _ROUNDS[-1]
+
     def wants_round(self, number: int) -> bool:
         """Go on until there is a difference that counts and can be pinned, and once more if that one is private."""
-        if number and not self.survivor.subject.is_in_function:  # each run under its edit needs a new import
+        if number and not self.survivor.subject.is_in_function:
             return False
         if (best := self.candidates[0] if self.candidates else None) and best.check and not best.difference.incidental:
             return best.difference.values.is_hidden and number < 2
@@ -82,7 +86,7 @@ class Searcher:
     def search(self, searches: Sequence[Search], clock: Clock) -> None:
         """Go on for as many rounds as it takes, or until the clock runs out."""
         self._run_at_head(Variation(test) for search in searches for test in search.tests)
-        for number, size in enumerate(_ROUNDS):
+        for number in range(len(_ROUNDS)):
             by_function: defaultdict[Place, list[Search]] = defaultdict(list)
             for search in searches:
                 if search.wants_round(number):
@@ -90,11 +94,11 @@ class Searcher:
             for function, own in by_function.items():
                 share = min(1, _FUNCTIONS_IN_FULL / len(by_function)) / len(own)
                 for search in own if clock.left > 0 else ():
-                    limit = max(1, int(search.effort * max(size * share, _FEWEST_FOR_A_SURVIVOR)))
+                    limit = max(1, int(search.effort * max(search.size(number) * share, _FEWEST_FOR_A_SURVIVOR)))
                     self._made[function] |= dict.fromkeys(self._variations(search, limit))
             self._run_at_head(chain.from_iterable(self._made.values()))
             going_on = [search for search in searches if search in by_function.get(search.function, ())]
-            self._pool.map(partial(self._try, clock, size), going_on)
+            self._pool.map(partial(self._try, clock, number), going_on)
 
     def lasting(self, searches: Sequence[Search]) -> dict[Experiment, list[NewCheck]]:
         """Return the checks, the best first, whose expected value stays the same in other surroundings."""
@@ -131,7 +135,7 @@ class Searcher:
         )
         return self._writer.variations(target, starts, limit) if starts else []
 
-    def _try(self, clock: Clock, most: int, search: Search) -> None:
+    def _try(self, clock: Clock, number: int, search: Search) -> None:
         """Run under the edit those variations that reach it, taking from each way through the function in turn."""
         if clock.left <= 0:
             return
@@ -147,7 +151,7 @@ class Searcher:
         unchanged = [Variation(proved.test)] if proved and Variation(proved.test) not in search.tried else []
         chosen = [
             *filter(self._at_head.__contains__, unchanged),
-            *list(dict.fromkeys(_in_turn(by_way.values())))[:most],
+            *list(dict.fromkeys(_in_turn(by_way.values())))[: search.size(number)],
         ]
         search.tried.update(chosen)
         altered = self._vary(chosen, search.experiment.edits)
@@ -239,7 +243,10 @@ class Searcher:
 
 
 def _differences(search: Search, heads: Sequence[Observation], altered: Observation) -> list[CallDifference]:
-    return lasting_differences(search.function, heads, altered)
+    found, proved = lasting_differences(search.function, heads, altered), search.survivor.proved
+    if proved and proved.difference.incidental == "constant":
+        return [blaming([proved.difference.values], difference) for difference in found]
+    return found
 
 
 def _seen(observation: Observation) -> list[object]:

@@ -1,14 +1,16 @@
 """Chooses the tests through which each survivor is observed."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from mutators.model import Analysis, Lines
+from mutators.model import Lines
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.effects.compare import CallDifference
 from reviewbot.lab.order import spread
+from reviewbot.lab.plan import Plan
 from reviewbot.model.experiment import Experiment, Place, Run
 from reviewbot.model.ids import TestId
 from reviewbot.runners.observing import Observation
@@ -69,16 +71,29 @@ class Observed:
     reason: str = ""  # why, with no difference, it cannot be said to do the same
 
 
-def subject_of(run: Run, analysis: Analysis, baseline: Baseline) -> Subject:
-    experiment, is_run = run.experiment, run.outcome.name == "survived"
+def subject_of(run: Run, plan: Plan, baseline: Baseline) -> Subject:
+    experiment, is_run, analysis = run.experiment, run.outcome.name == "survived", plan.analysis
     assert experiment.lines
     functions = [body for body in analysis.bodies if body.overlaps(experiment.lines)]
     covering = baseline.candidates(experiment) if is_run else baseline.covering(functions)
     if is_run and not covering:  # as for a constant, which is only ever run by an import
         covering = baseline.green
     candidates = baseline.usable(baseline.green & covering)
-    tests = _sample(baseline, candidates, _FOR_A_MUTANT if experiment.is_mutant else _FOR_A_REVERT)
+    users = () if functions else baseline.usable(baseline.green & baseline.covering(_users(plan, experiment.reach[0])))
+    tests = _sample(baseline, users or candidates, _FOR_A_MUTANT if experiment.is_mutant else _FOR_A_REVERT)
     return Subject(experiment, experiment.lines, tests, candidates, is_run, bool(functions))
+
+
+def _users(plan: Plan, assignment: Lines) -> list[Lines]:
+    """Return the functions of its file that name what an assignment outside every function defines."""
+    lines = (plan.head.read(assignment.path) or b"").splitlines()
+    defined = re.match(rb"\s*(?:\w+ +)?(\w+)\b[^=(]*=", b"".join(lines[assignment.first - 1 : assignment.first]))
+    bodies = [body for body in plan.analysis.bodies if body.path == assignment.path]
+    return (
+        [body for body in bodies if defined[1] in re.findall(rb"\w+", b" ".join(lines[body.first - 1 : body.last]))]
+        if defined
+        else []
+    )
 
 
 def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance) -> tuple[TestId, ...]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from mutators.examples import Target
 from mutators.python.tests.variations.code import FUNCTIONS, Code, File, Function, evaluate, last_name
+from mutators.python.tests.variations.patterns import is_pattern, matches
 
-_MOST_NUMBERS, _MOST_TEXTS, _LONGEST_TEXT, _MOST_SPACES = 8, 16, 40, 2
+_MOST_NUMBERS, _MOST_TEXTS, _LONGEST_TEXT, _MOST_SPACES = 8, 20, 40, 2
 _LARGEST = 1e30
-_PATTERN_PARTS = re.compile(r"\\[A-Za-z]|\\?(\w+|[^\w\\()\[\]{}|?*^$])|\\(.)")
 
 
 @dataclass(frozen=True)
@@ -103,16 +103,12 @@ def _values(nodes: Iterable[ast.AST], file: File, imported: Callable[[str], File
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """Yield a text unless it is a sentence, and for a pattern or a set of signs also what it matches."""
-    if (
-        text
-        and len(text) <= _LONGEST_TEXT
-        and text.count(" ") <= _MOST_SPACES
-        and not re.search(r"\\[A-Za-z]|\[.*\]", text)
-    ):
-        yield text
-    if text.count(" ") <= _MOST_SPACES and len(text) > 1 and not text.replace("_", "").isalnum():
-        yield from filter(None, (plain or escaped for plain, escaped in _PATTERN_PARTS.findall(text)))
+    """Yield what a pattern matches, or else a text that is no sentence, and then its words and signs."""
+    if is_pattern(text):
+        yield from (match for match in matches(text) if len(match) <= _LONGEST_TEXT)
+    elif text and text.count(" ") <= _MOST_SPACES:
+        yield from [text] if len(text) <= _LONGEST_TEXT else []
+        yield from [] if text.isidentifier() else re.findall(r"\w+|\W", text)
 
 
 def _entrances(chain: list[ast.ClassDef | Function]) -> Iterator[Function]:

@@ -59,7 +59,7 @@ def _probed(test: Test, code: Code, steps: Sequence[Step], changes: Changes, fir
     for index, step in enumerate(steps):
         names = step.objects(local)[:_MOST_STATES] if index >= first and (is_thorough or not step.is_check) else []
         # A snapshot of an object costs more than most tests, and the checks that follow look at it anyway.
-        is_deep = is_thorough or index == len(steps) - 1
+        is_deep = is_thorough or index == len(steps) - 1 or (index == first and bool(step.binds))
         states = "".join(f"\n _reviewbot.state({name!r}, {name}, {is_deep})" for name in names)
         for number, value in enumerate(step.observed):
             opening = f"with _reviewbot.step('{index}.{number}', {step.is_check}):"

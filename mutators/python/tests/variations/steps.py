@@ -208,6 +208,8 @@ def _operands(test: ast.expr) -> Iterator[ast.expr]:
             yield inner
         case ast.UnaryOp(ast.Not(), inner) | ast.Call(ast.Name("isinstance"), [inner, _]):
             yield from _operands(inner)
+        case ast.Call(ast.Attribute(text, "startswith" | "endswith")):
+            yield text
         case ast.Compare(left, [operation], [right]):
             sides = [side for side in (left, right) if _may_vary(side) and last_name(side) != "approx"]
             yield from sides

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import dis
-import io
 import random
 import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from types import FrameType
 from typing import Any, Callable
 
 from ..observing.arguments import arguments_of, function_of
 from ..observing.classes import class_info
+from ..observing.leavings import Disk
 from ..observing.redaction import is_secret_name
 from ..observing.roles import PRODUCTION, RANDOM, TEST, FileRoles
 from ..observing.snapshots import Snapshot, Snapshotter, composed
@@ -24,7 +24,6 @@ from .fence import Fence
 
 _PATIENCE = 8  # how many times as long a test may take as it stands, since it pays for lazy imports
 _MOST_FILES, _MOST_CALLED, _MOST_INNER = 4, 6, 8
-_CAPTURES = frozenset(["capsys", "capfd", "capsysbinary", "capfdbinary"])
 
 
 class Probe:
@@ -36,7 +35,7 @@ class Probe:
         self._take, self._types = Snapshotter(roles.private_folders).take, DeclaredTypes()
         self._knows_a_secret = False
         self._random: Any = random.random.__self__  # type: ignore[attr-defined]
-        self._functions = functions
+        self._functions, self._disk = functions, Disk()
         self._watched: dict[str, tuple[str, dict[str, list[str]]]] = {}  # by file: its path, and functions by bare name
 
     def reset(self, item: Any, is_unchanged: bool) -> None:
@@ -63,13 +62,12 @@ class Probe:
     @contextmanager
     def running(self, is_thorough: bool = True) -> Iterator[None]:
         self._is_thorough = is_thorough
-        self._failure, self._output = "", io.StringIO()
+        self._failure, self._start = "", self._disk.marks()[:1]
+        self._printed = ""
         if self._is_unchanged:
             self._note_row()
         random_state = self._random.getstate()
-        is_captured = not _CAPTURES.isdisjoint(getattr(self._item, "fixturenames", ()))
-        output = nullcontext() if is_captured else redirect_stdout(self._output)
-        with warnings.catch_warnings(record=True) as self._warnings, output, suppress(Exception, SystemExit):
+        with warnings.catch_warnings(record=True) as self._warnings, suppress(Exception, SystemExit):
             warnings.simplefilter("always")
             self._fence.start_timing(_PATIENCE if self._is_unchanged else 1)
             self._trace(self._on_call)
@@ -85,7 +83,6 @@ class Probe:
         self._call = {"function": "", "place": place, "seen": {}, "entered": []}
         self._is_check, self._has_crashed = is_check, False
         self._warnings.clear()
-        self._printed = self._output.tell()
         self._values: dict[str, object] = {} if "." in place else {"result": None}
         return self
 
@@ -161,8 +158,8 @@ class Probe:
         for warning in self._warnings:
             if not issubclass(warning.category, (ResourceWarning, RuntimeWarning)):  # the collector gives these late
                 seen["warning"] = Snapshot("warning", warning.category.__name__, _full_name(warning.category))
-        if not self._is_unchanged and self._output.tell() != self._printed:
-            seen["output"] = self._take(self._output.getvalue())
+        if not self._is_unchanged and (printed := self._disk.printed_since(self._start)) != self._printed:
+            seen["output"], self._printed = self._take(printed), printed
         if folder := (getattr(self._item, "funcargs", None) or {}).get("tmp_path"):
             with suppress(OSError, ValueError):
                 for file in sorted(path for path in folder.iterdir() if path.is_file())[:_MOST_FILES]:

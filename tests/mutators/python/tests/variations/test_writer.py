@@ -7,6 +7,7 @@ from mutators.edits import apply
 from mutators.examples import Difference, Start, Target, Variation
 from mutators.model import Lines
 from mutators.python import example_writer
+from mutators.python.tests.variations.patterns import matches
 from reviewbot.runners.observing import Call, Value
 from tests.support import sources
 
@@ -48,6 +49,11 @@ class Varied:
 )
 def test_values_come_from_the_edit_its_constants_and_sibling_tests(given, expected):
     assert Varied(f"def test_it():\n    assert fare({given}) == 1\ndef test_other():\n    fare(77)\n").having(expected)
+
+
+@pytest.mark.parametrize("pattern", [r"\033\[[0-?]*[ -/]*[@-~]", r"^(?:ab|c\d){2}[^a-z]+\s?$"])
+def test_a_pattern_gives_texts_that_it_matches(pattern):
+    assert {bool(re.fullmatch(pattern, text)) for text in matches(pattern)} == {True}
 
 
 def test_a_parameter_that_the_edit_reads_is_passed_first():
