@@ -42,7 +42,8 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
     result = lab.pool.run(PlainTests(edits, tuple(test.id for test in tests), keep_going=True))
     touched: list[TouchedTest] = []
     for test, failures in _broken(lab, tests, edits, result).items():
-        if found := _judge(lab, baseline, test, failures, edits, search=len(touched) < _MOST_SEARCHES):
+        searches = sum(earlier.fate != "changes" for earlier in touched)
+        if found := _judge(lab, baseline, test, failures, edits, search=searches < _MOST_SEARCHES):
             touched.append(found)
     red = [failure.test for failure in result.failures]
     green = [test for test in old.tests if not any(is_within(name, test.id) for name in red)]
@@ -114,17 +115,17 @@ def _judge(
         return None  # what it tested is gone, has another name, or needs a package that this machine lacks
     if not fate and (not cases or not baseline.set_aside.isdisjoint(cases)):  # another finding speaks of a red test
         return None
+    if not fate and test.rows == "dropped":
+        fate = "drops rows"
+    old_code = SomeTests(plan.analysis.revert(plan.analysis.sites), baseline.usable(cases), patient=True)
+    if not fate and not (failure.by_check and old_code.tests and lab.pool.run(old_code).green):
+        return _touched(plan, test, failure.test, "changes", failure)  # nobody asks which site that is for
 
     def run_old(scenario: PlainTests) -> Result:
         return lab.pool.run(PlainTests(scenario.edits + edits, scenario.tests))
 
     sites = culprit_sites(run_old, plan.analysis, failure.test) if search else []
-    if not fate and test.rows == "dropped":
-        fate = "drops rows"
-    elif not fate:
-        old_code = SomeTests(plan.analysis.revert(plan.analysis.sites), baseline.usable(cases), patient=True)
-        is_loosened = bool(sites) and failure.by_check and bool(old_code.tests) and lab.pool.run(old_code).green
-        fate = "loosens" if is_loosened else "changes"
+    fate = fate or ("loosens" if sites else "changes")
     return _touched(plan, test, failure.test, fate, failure=failure, sites=tuple(site.key for site in sites))
 
 
