@@ -129,7 +129,9 @@ class Searcher:
         starts = []
         for variation in dict.fromkeys(one for one in nearest if one in reaching or not reaching):
             observation = self._at_head[variation]
-            starts.append(Start(variation, observation.calls, observation.inner))
+            # A variation in Go records no inner calls, so those of the test that it started from stand in.
+            recorded = search.survivor.at_head.get(variation.test, observation)
+            starts.append(Start(variation, observation.calls, observation.inner or recorded.inner))
         target = Target(
             subject.lines, experiment.function, experiment.head_text, experiment.new_text, bool(search.survivor.proved)
         )
