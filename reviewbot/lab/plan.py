@@ -9,7 +9,7 @@ from reviewbot.change.moved import moved_lines
 from reviewbot.change.patches import patch
 from reviewbot.change.projects import Project
 from reviewbot.change.suppressions import suppressors
-from reviewbot.model.experiment import SUPPRESSED, Experiment, without_repeats
+from reviewbot.model.experiment import SUPPRESSED, Experiment, Place, without_repeats
 from reviewbot.model.ids import short_id
 
 _SHOWN_CHARACTERS = 60
@@ -163,7 +163,10 @@ def mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]] = ()
 def _share_of_shard(
     experiments: tuple[Experiment, ...], bodies: Sequence[Lines], index: int, shards: int
 ) -> tuple[Experiment, ...]:
-    """Deal each experiment, the dearest first, to the shard with the least so far. All shards work out one deal."""
+    """Deal each function, the dearest first, to the shard with the least so far. All shards work out one deal.
+
+    A function's experiments stay together, since one patch closes its gaps.
+    """
 
     def cost(experiment: Experiment) -> int:
         """Estimate in killed mutants. An edit outside every function needs a new import, and meets more tests."""
@@ -173,10 +176,13 @@ def _share_of_shard(
             return 40
         return 1 if experiment.is_mutant else 3
 
-    loads, own = [0] * shards, set()
-    for experiment in sorted(experiments, key=cost, reverse=True):
+    by_function: dict[Place | None, list[Experiment]] = {}
+    for experiment in experiments:
+        by_function.setdefault(experiment.place if experiment.lines else None, []).append(experiment)
+    loads, own = [0] * shards, set[str]()
+    for group in sorted(by_function.values(), key=lambda group: sum(map(cost, group)), reverse=True):
         lightest = loads.index(min(loads))
-        loads[lightest] += cost(experiment)
+        loads[lightest] += sum(map(cost, group))
         if lightest == index - 1:
-            own.add(experiment.id)
+            own.update(experiment.id for experiment in group)
     return tuple(experiment for experiment in experiments if experiment.id in own)
