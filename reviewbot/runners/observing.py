@@ -88,6 +88,7 @@ class Observation(Struct, frozen=True):
     # By path, the lines of the watched functions that a variation ran at head. None where a runner cannot tell: the
     # lab then runs the variation under every edit of those functions, and does not steer by it.
     ran: dict[str, list[int]] | None = None
+    work: int = 0  # how many calls a variation made, as a measure of its cost that does not vary with the load
 
 
 class Observer(Protocol):

@@ -17,6 +17,7 @@ from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.observing import Observer
 
 _SHARE = 0.15  # of the time that is left. It is a limit on top of the counts, which an ordinary search stays far below.
+_MOST_TESTS, _FEWEST_TESTS = 300, 4  # for all survivors together, and for one
 # By the most seconds that a test may take, the share of the usual number of variations. A slower one is not varied.
 _EFFORTS = {0.02: 1.0, 0.1: 0.25, 0.5: 0.05}
 
@@ -37,7 +38,8 @@ def find_examples(
     """Search for an example where no difference counts yet, and write the missing tests. Reverts come first."""
     plan, pool, language = lab.plan, lab.pool, lab.plan.project.language.mutators()
     in_order = sorted(survivors, key=lambda survivor: survivor.subject.experiment.is_mutant)
-    searches = [search for survivor in in_order if (search := _plan_search(lab, baseline, survivor))]
+    most = max(_FEWEST_TESTS, _MOST_TESTS // max(1, len(survivors)))
+    searches = [search for survivor in in_order if (search := _plan_search(lab, baseline, survivor, most))]
     if not searches or not isinstance(language, VariesTests):
         return {}
     tests = {test: baseline.tests[test].defined_as for search in searches for test in search.tests}
@@ -53,7 +55,7 @@ def find_examples(
     return {search.experiment: _found(search, closed.get(search.experiment)) for search in searches}
 
 
-def _plan_search(lab: Lab, baseline: Baseline, survivor: Observed) -> Search | None:
+def _plan_search(lab: Lab, baseline: Baseline, survivor: Observed, most: int) -> Search | None:
     subject, experiment = survivor.subject, survivor.subject.experiment
     tests = [test for test in subject.tests if baseline.tests[test].seconds <= max(_EFFORTS)]
     if not tests:
@@ -61,6 +63,8 @@ def _plan_search(lab: Lab, baseline: Baseline, survivor: Observed) -> Search | N
     usual = sorted(baseline.tests[test].seconds for test in tests)[len(tests) // 2]
     limit = min(seconds for seconds in _EFFORTS if usual <= seconds)
     tests = [test for test in tests if baseline.tests[test].seconds <= 5 * limit]
+    witness = [survivor.proved.test] if survivor.proved and survivor.proved.test in tests else []
+    tests = list(dict.fromkeys([*witness, *tests[:: 1 + (len(tests) - 1) // most]]))
     is_inside = all(any(body.contains(span) for body in lab.plan.analysis.bodies) for span in experiment.reach)
     is_watched = subject.is_in_function and is_inside and len(experiment.reach) == 1
     return Search(survivor, tests, _EFFORTS[limit], experiment.reach if is_watched else ())

@@ -19,9 +19,11 @@ from reviewbot.runners.observing import Observation, Observer
 Observations = Mapping[Variation, Observation]
 
 _ROUNDS = (160, 320, 480)  # the variations that each round may make for one function
-_ENOUGH = {"revert": 600, "term": 300, "operator": 100}  # variations under one edit, after which no round begins
+_ENOUGH = {"revert": 450, "term": 300, "operator": 100}  # variations under one edit, after which no round begins
 _FUNCTIONS_IN_FULL = 4  # more than this many share the variations of so many
-_FEWEST_FOR_A_SURVIVOR = 24
+_FEWEST_FOR_A_SURVIVOR, _FEWEST = 24, 4
+_USUAL_WORK = 2500
+_BATCH = 240
 _MOST_NEW_STARTS, _MOST_COMPARED, _MOST_CANDIDATES = 12, 40, 6
 
 
@@ -61,6 +63,9 @@ class Search:
     def function(self) -> Place:
         return self.survivor.subject.function
 
+    def is_witness(self, variation: Variation) -> bool:
+        return bool(self.survivor.proved and variation == Variation(self.survivor.proved.test))
+
     def size(self, number: int) -> int:
         """An edit outside every function needs a new import for each run, so it gets one large round."""
         return _ROUNDS[number] if self.survivor.subject.is_in_function else _ROUNDS[-1]
@@ -71,7 +76,8 @@ class Search:
             return False
         if (best := self.candidates[0] if self.candidates else None) and best.check and not best.difference.incidental:
             return best.difference.values.is_hidden and number < 2
-        return self.compared < _ENOUGH[self.experiment.kind]
+        kind = self.experiment.kind
+        return self.compared < _ENOUGH[kind] and (kind != "operator" or number < 2)
 
 
 class Searcher:
@@ -85,7 +91,8 @@ class Searcher:
 
     def search(self, searches: Sequence[Search], clock: Clock) -> None:
         """Go on for as many rounds as it takes, or until the clock runs out."""
-        self._run_at_head(Variation(test) for search in searches for test in search.tests)
+        at_head = Clock(clock.left / 2)  # or no time might be left to try what has been made
+        self._run_at_head((Variation(test) for search in searches for test in search.tests), at_head)
         for number in range(len(_ROUNDS)):
             by_function: defaultdict[Place, list[Search]] = defaultdict(list)
             for search in searches:
@@ -93,10 +100,10 @@ class Searcher:
                     by_function[search.function].append(search)
             for function, own in by_function.items():
                 share = min(1, _FUNCTIONS_IN_FULL / len(by_function)) / len(own)
-                for search in own if clock.left > 0 else ():
-                    limit = max(1, int(search.effort * max(search.size(number) * share, _FEWEST_FOR_A_SURVIVOR)))
+                for search in own if at_head.left > 0 else ():
+                    limit = int(search.effort * max(search.size(number) * share, _FEWEST_FOR_A_SURVIVOR))
                     self._made[function] |= dict.fromkeys(self._variations(search, limit))
-            self._run_at_head(chain.from_iterable(self._made.values()))
+            self._run_at_head(chain.from_iterable(self._made.values()), at_head)
             going_on = [search for search in searches if search in by_function.get(search.function, ())]
             self._pool.map(partial(self._try, clock, number), going_on)
 
@@ -119,6 +126,11 @@ class Searcher:
     def _variations(self, search: Search, limit: int) -> Sequence[Variation]:
         experiment, subject = search.experiment, search.survivor.subject
         unchanged = [Variation(test) for test in search.tests if Variation(test) in self._at_head]
+        # The lighter tests are varied, and if even those are heavy, fewer times.
+        works = sorted(self._at_head[variation].work for variation in unchanged) or [0]
+        heaviest = max(_USUAL_WORK, works[len(works) // 3])
+        unchanged = [one for one in unchanged if self._at_head[one].work <= heaviest or search.is_witness(one)]
+        limit = max(_FEWEST, limit * _USUAL_WORK // heaviest)
         made = [variation for variation in self._made[search.function] if variation in self._at_head]
         # A variation that takes a new way through the function, and comes near the edit, is a start for more.
         known = {self._way(variation, search) for variation in unchanged}
@@ -145,16 +157,14 @@ class Searcher:
         for variation in self._made[search.function]:
             if variation not in search.tried and self._reaches(variation, search):
                 by_way[self._way(variation, search)].append(variation)
-        proved = search.survivor.proved
-        if proved:  # what the edit gave may be cached, and show in a variation that does not run it again
+        if (
+            search.survivor.proved
+        ):  # what the edit gave may be cached, and show in a variation that does not run it again
             by_way[()] += [
                 one for one in self._made[search.function] if one in self._at_head and one not in search.tried
             ]
-        unchanged = [Variation(proved.test)] if proved and Variation(proved.test) not in search.tried else []
-        chosen = [
-            *filter(self._at_head.__contains__, unchanged),
-            *list(dict.fromkeys(_in_turn(by_way.values())))[: search.size(number)],
-        ]
+        witnesses = [one for one in self._at_head if search.is_witness(one) and one not in search.tried]
+        chosen = [*witnesses, *list(dict.fromkeys(_in_turn(by_way.values())))[: search.size(number)]]
         search.tried.update(chosen)
         altered = self._vary(chosen, search.experiment.edits)
         search.compared += sum(bool(variation.changes) for variation in altered)
@@ -226,13 +236,11 @@ class Searcher:
             span.first <= line <= span.last for span in search.reach for line in observation.ran.get(span.path, ())
         )
 
-    def _run_at_head(self, variations: Iterable[Variation]) -> None:
-        new = sorted((one for one in dict.fromkeys(variations) if one not in self._asked), key=lambda one: one.test)
+    def _run_at_head(self, variations: Iterable[Variation], clock: Clock) -> None:
+        new = [variation for variation in dict.fromkeys(variations) if variation not in self._asked]
         self._asked.update(new)
-        size = _ROUNDS[-1]
-        for observations in self._pool.map(
-            self._vary, [new[start : start + size] for start in range(0, len(new), size)]
-        ):
+        batches = [new[start : start + _BATCH] for start in range(0, len(new), _BATCH)]
+        for observations in self._pool.map(lambda batch: self._vary(batch if clock.left > 0 else ()), batches):
             self._at_head |= observations
 
     def _vary(self, variations: Sequence[Variation], edits: Edits = (), elsewhere: bool = False) -> Observations:
@@ -246,6 +254,8 @@ class Searcher:
 
 def _differences(search: Search, heads: Sequence[Observation], altered: Observation) -> list[CallDifference]:
     found, proved = lasting_differences(search.function, heads, altered), search.survivor.proved
+    if proved and proved.difference.incidental:  # only what a caller can see makes more of it than that
+        found = [difference for difference in found if not difference.values.is_hidden]
     if proved and proved.difference.incidental == "constant":
         return [blaming([proved.difference.values], difference) for difference in found]
     return found

@@ -53,6 +53,7 @@ CODE = {
         """,
     "crashing": """
         def share(parts):
+            print(parts)
             return 1 // (parts - 50) if parts >= 50 else 7
         """,
     "fenced": """

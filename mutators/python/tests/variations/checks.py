@@ -211,8 +211,9 @@ def _name(draft: Draft, difference: Difference, called: str) -> str:
     elif not inputs:
         attributes = [label for label in labels if label.startswith(".")]
         kind, _, name = root.partition(" ")
-        words = [snake_case(attributes[-1] if attributes else name if kind == "argument" else kind)]
-    name = "_".join(["test", subject, *words])
+        aspect = name if kind == "argument" else called if kind == "result" and called != last else kind
+        words = [snake_case(attributes[-1] if attributes else aspect)]
+    name = "_".join(dict.fromkeys(filter(None, ["test", subject, *words])))
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME + 1].rpartition("_")[0].removesuffix("_and")
 
 

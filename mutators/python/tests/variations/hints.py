@@ -11,6 +11,7 @@ from mutators.python.tests.variations.code import FUNCTIONS, Code, File, Functio
 from mutators.python.tests.variations.patterns import is_pattern, matches
 
 _MOST_NUMBERS, _MOST_TEXTS, _LONGEST_TEXT, _MOST_SPACES = 8, 20, 40, 2
+_MOST_RELATED = 6
 _LARGEST = 1e30
 
 
@@ -25,12 +26,18 @@ class Hints:
 
 def enclosing(file: File, target: Target) -> list[ast.ClassDef | Function]:
     """Return the definitions around a target, the outermost first."""
-    chain: list[ast.ClassDef | Function] = []
-    for name in target.function.split("."):
-        inside = ast.walk(chain[-1] if chain else file.tree)
-        named = [node for node in inside if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and node.name == name]
-        chain += [node for node in named if (node.end_lineno or 0) >= target.lines.first][:1]
-    return chain
+    names, line = target.function.split("."), target.lines.first
+
+    def around(parent: ast.AST) -> Iterator[ast.ClassDef | Function]:
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.stmt | ast.excepthandler):
+                first = min(own.lineno for own in (node, *getattr(node, "decorator_list", ())))
+                if first <= line <= (node.end_lineno or 0):
+                    if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and node.name in names:
+                        yield node
+                    yield from around(node)
+
+    return list(around(file.tree))
 
 
 def read_hints(file: File, target: Target, imported: Callable[[str], File | None]) -> Hints:
@@ -46,6 +53,7 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
     near = [*edited, *conditions]
     read = set(_words(near))
     near += [node.value for node in nodes if isinstance(node, ast.Assign) and set(_words(node.targets)) & read]
+    near += _about_fields(chain[0], near) if chain[1:] else []
     rest = sorted(nodes, key=lambda node: abs(node.lineno - first)) if chain else []
     values = list(dict.fromkeys(_values([*near, *rest], file, imported)))
     numbers = [value for value in values if not isinstance(value, str) and abs(value) < _LARGEST]
@@ -54,9 +62,28 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
         numbers=tuple(numbers[:_MOST_NUMBERS]),
         texts=tuple(texts[:_MOST_TEXTS]),
         words=tuple(_words(near)),
-        function_words=frozenset(_words(rest)),
+        function_words=frozenset(_words(chain[-1:])),
         keywords=tuple(keyword for function in _entrances(chain) for keyword in _keywords(function)),
     )
+
+
+def _about_fields(owner: ast.AST, near: Iterable[ast.AST]) -> list[ast.AST]:
+    """Return what a class assigns to the fields that this code names, and the conditions that it has on them."""
+
+    def fields(nodes: Iterable[ast.AST]) -> set[str]:
+        found = (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Attribute))
+        return {inner.attr for inner in found if last_name(inner.value) == "self"}
+
+    named, related = fields(near), list[ast.AST]()
+    for node in ast.walk(owner) if named else ():
+        match node:
+            case ast.If(test) if fields([test]) & named:
+                related.append(test)
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value) if (
+                fields([target]) & named
+            ):
+                related.append(value)
+    return related[:_MOST_RELATED]
 
 
 def _fragment(text: str) -> list[ast.AST]:

@@ -54,7 +54,7 @@ def _definition(test: Test, body: str, is_thorough: bool = True) -> str:
 
 def _probed(test: Test, code: Code, steps: Sequence[Step], changes: Changes, first: int, is_thorough: bool) -> str:
     """Steps from `first` on also report the objects that they use, and if `is_thorough`, so do the checks."""
-    local = {name for step in steps for name in step.binds} | set(test.parameters) - set(test.columns)
+    local = {name for step in steps for name in step.binds | step.opens} | set(test.parameters) - set(test.columns)
     texts = []
     for index, step in enumerate(steps):
         names = step.objects(local)[:_MOST_STATES] if index >= first and (is_thorough or not step.is_check) else []

@@ -102,6 +102,8 @@ def scenarios(suite: Suite, case: Case, target: Target, source: File) -> Iterato
     whole = [cut for cut in cuts if not any(set(cut) < set(other) for other in cuts)]
     for cut in whole[:: 1 + len(whole) // _MOST_OF_A_TEST]:
         text = _text(case, cut)
+        if not entering:  # the function may run as a block ends
+            text += "".join(f"\nassert {OBSERVED}({name})" for name in sorted(cut[-1].opens) if text)
         yield from _read(case, text, len(cut) - cut.index(cuts[cut]))
         used = used_names([Code(text).tree]) if text else set()
         for home, prelude in suite.preludes(case.test):
@@ -199,7 +201,7 @@ def _readers(suite: Suite, case: Case, owner: ast.ClassDef, function: ast.AST) -
         return {inner.attr for inner in found if last_name(inner.value) == "self"}
 
     siblings, written = suite.siblings(case.test.file), fields(function, ast.Store)
-    for method in owner.body:
+    for method in owner.body if written else ():
         if isinstance(method, ast.FunctionDef) and method is not function and method.name[0] != "_":
             if written.isdisjoint(fields(method, ast.Load)):
                 continue

@@ -66,7 +66,7 @@ class Option(NamedTuple):
         if isinstance(value, str):
             signs = [sign for sign in value if not sign.isalnum() and value.count(sign) > str(self.was).count(sign)]
             if signs and isinstance(self.was, str):
-                words = _SIGN_NAMES.get(signs[0]) or snake_case(unicodedata.name(signs[0], "sign"))
+                words = _SIGN_NAMES.get(signs[0]) or snake_case(unicodedata.name(signs[0], "control character"))
                 return f"{words}_in_{name}" if name else words
         words = snake_case(self.text if value is NO_VALUE else str(value)).removeprefix(f"{name}_")
         if not words or len(words) > _LONGEST_LABEL:
@@ -198,11 +198,15 @@ class SlotFinder:
             return
         signature = self.case.signatures.get(last_name(call))
         listed = list(signature.arguments) if signature else []
+        names = [name for name, _, _ in listed]
         passed = {given.arg for given in call.keywords}
         passed.update([name for name, how, _ in listed if how != "keyword"][: len(call.args)])
         parameters = {name: (value.text, value.parts["annotation"].text) for name, _, value in listed if value.text}
-        if any(name == "**" for name, _, _ in listed):
-            parameters = {name: (default, annotation) for name, default, annotation in self.hints.keywords} | parameters
+        guessed = {name: (default, annotation) for name, default, annotation in self.hints.keywords}
+        guessed = {name: guessed[name] for name in guessed if name not in parameters and "**" in names}
+        # Only a call that some test gives such a keyword is known to pass its `**` on to the edited code.
+        passes_on = any((last_name(call), name) in self.suite.siblings(self.file) for name in guessed)
+        parameters |= guessed
         for callee, name in self.suite.siblings(self.file) if not listed else ():  # as for a class that is written in C
             if callee and callee == last_name(call) and isinstance(name, str):
                 parameters[name] = "...", type(_value_of(self._siblings((callee, name))[0])).__name__
@@ -214,6 +218,7 @@ class SlotFinder:
             if name not in passed:
                 bare = name.strip("_")
                 own = 5 if bare in self.hints.words else 0.8 if bare in self.hints.function_words else 0.3 / others
+                own /= 10 if name in guessed and not passes_on else 1
                 values = self._keyword_values((last_name(call), name), default, annotation, f"{joint}{name}=")
                 yield self._slot((at, at), weight * own, values)
 

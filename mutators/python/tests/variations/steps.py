@@ -65,6 +65,11 @@ class Step:
         return {name for part in self.parts for name in bound_names(part)}
 
     @cached_property
+    def opens(self) -> set[str]:
+        """Return the names that the `with` blocks around it bind."""
+        return {name for header in self.headers if isinstance(header, ast.withitem) for name in bound_names(header)}
+
+    @cached_property
     def uses(self) -> set[str]:
         return used_names([*self.parts, *self.headers])
 
@@ -148,7 +153,7 @@ def with_followers(steps: Sequence[Step], index: int) -> list[Step]:
 
 def with_needs(steps: Sequence[Step], wanted: Collection[Step], names: Iterable[str] = ()) -> list[Step]:
     """Add the earlier steps that these need, or that may have prepared something for them or for these names."""
-    local = {name for step in steps for name in step.binds}
+    local = {name for step in steps for name in step.binds | step.opens}
     needed, kept = set(names), []
     last = max(map(steps.index, wanted))
     for step in reversed(steps[: last + 1]):
@@ -157,7 +162,7 @@ def with_needs(steps: Sequence[Step], wanted: Collection[Step], names: Iterable[
             is_needed = bool(step.binds & needed or (registers and step.uses & needed & local))
         else:
             is_needed = not (step.is_check or step.may_raise) and bool(step.uses & needed or not step.uses & local)
-        if is_needed or step in wanted:
+        if is_needed or step in wanted or (step.opens & needed and not step.is_check and not step.may_raise):
             needed = needed - step.binds | step.uses
             kept.append(step)
     return kept[::-1]

@@ -18,7 +18,7 @@ from ..observing.classes import class_info
 from ..observing.leavings import Disk
 from ..observing.redaction import is_secret_name
 from ..observing.roles import PRODUCTION, RANDOM, TEST, FileRoles
-from ..observing.snapshots import Snapshot, Snapshotter, composed
+from ..observing.snapshots import Snapshot, Snapshotter, composed, unknown
 from .declared import DeclaredTypes, parameters_of
 from .fence import Fence
 
@@ -48,7 +48,7 @@ class Probe:
         self._call: dict[str, Any] = {"entered": []}
         self._lines: set[tuple[str, int]] = set()
         self._callees: set[str] = set()
-        self._failure = "It did not start."
+        self._failure, self._work = "It did not start.", 0
         self._is_invalid = False  # its input has broken a declared type
 
     def take(self) -> dict[str, Any]:
@@ -57,7 +57,7 @@ class Probe:
         ran: dict[str, list[int]] = {}
         for file, line in sorted(self._lines):
             ran.setdefault(self._watched[file][0], []).append(line)
-        return {"calls": self._calls, "inner": self._inner, "ran": ran}
+        return {"calls": self._calls, "inner": self._inner, "ran": ran, "work": self._work}
 
     @contextmanager
     def running(self, is_thorough: bool = True) -> Iterator[None]:
@@ -121,8 +121,9 @@ class Probe:
         is_invalid = self._at_head and not self._is_unchanged and self._is_invalid
         if not is_invalid and not (self._at_head and self._is_crash(error)):
             self._call["seen"] = self._seen(error)
-        if self._call["seen"] or self._call["entered"]:
             self._calls.append(self._call)
+        elif self._call["entered"]:  # under another name, so that it is not compared with what an edit gives
+            self._calls.append({**self._call, "function": "left out"})
         self._call = {"entered": []}
         if self._is_unchanged:
             self._fence.refuse_connections()
@@ -154,6 +155,8 @@ class Probe:
         if error:
             caught = self._take(error)
             return {"result": caught._replace(kind="raised", text=f"raises {caught.text}", key=_full_name(type(error)))}
+        if self._at_head and self._is_unchanged and not self._call["entered"]:
+            self._values = {key: value for key, value in self._values.items() if key == "result"}
         seen = {key: self._snapshot(value, key.partition(" ")[2]) for key, value in self._values.items()}
         for warning in self._warnings:
             if not issubclass(warning.category, (ResourceWarning, RuntimeWarning)):  # the collector gives these late
@@ -178,10 +181,15 @@ class Probe:
                 parts[f"{prefix}.call_args.kwargs"] = self._take(keywords, way)
         return composed("object", "<mock>", [], parts, key="mock")
 
+    def _plain(self, value: object, name: str) -> Snapshot:
+        """Take a snapshot only of what a test could write out."""
+        info = class_info(type(value))
+        return self._take(value, name) if info.exact else unknown(info.name)
+
     def _note_row(self) -> None:
         """Report the test's parameters, and the row of its table that each comes from."""
         given = getattr(getattr(self._item, "callspec", None), "params", {})
-        arguments = [(name, "keyword", self._take(value, name)) for name, value in given.items()]
+        arguments = [(name, "keyword", self._plain(value, name)) for name, value in given.items()]
         for mark in self._item.iter_markers("parametrize"):
             with suppress(Exception):
                 names, rows = (
@@ -202,6 +210,7 @@ class Probe:
         sys.settrace(tracer)
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
+        self._work += 1
         code = frame.f_code
         role = self._roles[code.co_filename]
         # A dataclass's `__init__` is compiled from a string.
@@ -224,7 +233,7 @@ class Probe:
             self._is_invalid = self._types.are_broken_by(frame)
         if entered and self._is_unchanged and len(self._inner) < _MOST_INNER:
             given = [
-                (name, how, self._take(value, name)) for name, how, value in arguments_of(frame, function_of(frame))
+                (name, how, self._plain(value, name)) for name, how, value in arguments_of(frame, function_of(frame))
             ]
             path = self._watched[code.co_filename][0]
             self._inner += [{"function": name, "place": path, "arguments": given} for name in entered]
