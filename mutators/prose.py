@@ -27,8 +27,8 @@ def spans(sentence: str) -> Iterator[tuple[str, bool]]:
     yield sentence[position:], False
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 def listing(names: Sequence[str], most: int = 3) -> str:

@@ -60,8 +60,8 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
 
 
 def _is_silenced(finding: Finding, whole: ChangeEvidence) -> bool:
-    # A comment can excuse code from being tested, but not from leaving a test red.
-    if finding.kind in ("regression", "failing-test"):
+    # A comment can excuse code from being tested, but not from leaving a test red. Nor can it excuse itself.
+    if finding.kind in ("regression", "failing-test", "suppression"):
         return False
     return any(comment.silences(finding.path, finding.line) for comment in whole.suppressors)
 

@@ -46,6 +46,16 @@ def resolve(spec: str | None, folder: Path) -> Target:
     return Target(root, root, _require_commit(root, base), head_commit, base)
 
 
+def against_default(commit: str, folder: Path) -> Target:
+    """Name all that a commit adds to the default branch, with no uncommitted work."""
+    root = checkout_root(folder)
+    return resolve(f"{_default_branch(root)}...{commit}", root)
+
+
+def current_branch(folder: Path) -> str | None:
+    return git_or_none(folder, "symbolic-ref", "-q", "--short", "HEAD")
+
+
 def branch_names(folder: Path) -> list[str]:
     """List the branches whose names are safe to complete, as a shell puts them on the command line unquoted."""
     names = git_or_none(folder, "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes") or ""
@@ -74,7 +84,7 @@ def _default_branch(root: Path) -> str:
     for name in [*declared, *_USUAL_DEFAULTS]:
         refs = (f"refs/heads/{name}", f"refs/remotes/origin/{name}", f"refs/remotes/upstream/{name}")
         branches = git(root, "for-each-ref", "--format=%(refname:short)", *refs).split()
-        if len(branches) > 1 and git_or_none(root, "symbolic-ref", "-q", "--short", "HEAD") == name:
+        if len(branches) > 1 and current_branch(root) == name:
             branches.remove(name)  # on the default branch itself, the change is what has not been pushed
         if branches:
             return min(

@@ -24,6 +24,7 @@ no_build_environment = click.option(
     "--no-build-environment", is_flag=True, help="Stop instead of installing the project's dependencies."
 )
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show each experiment, and every finding in full.")
+brief = click.option("--brief", is_flag=True, help="Print only what to do, for a coding agent or a hook.")
 post = click.option("--post", is_flag=True, help="Post the review on the pull request.")
 report_file = click.option(
     "--report",

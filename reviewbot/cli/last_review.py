@@ -1,4 +1,4 @@
-"""`fix` and `rerun` work from a checkout's last review, which is kept in the cache."""
+"""`fix` and `rerun` work from a checkout's last review, which is kept in the cache. The next is compared with it."""
 
 import json
 from collections.abc import Sequence
@@ -9,9 +9,10 @@ from typing import TypeVar
 
 from mutators.prose import code
 from reviewbot.change.model import Target
-from reviewbot.change.targets import checkout_root, enclosing_checkout
+from reviewbot.change.targets import checkout_root, current_branch, enclosing_checkout
 from reviewbot.errors import UsageError
 from reviewbot.folders import cache_folder, store, trim
+from reviewbot.github import rounds
 from reviewbot.model.finding import Finding
 from reviewbot.model.ids import short_id
 from reviewbot.model.report import Report, ReportedExperiment
@@ -29,13 +30,29 @@ class LastReview:
     python: Path | None = None
 
 
-def remember(report: Report, target: Target, python: Path | None) -> None:
+def remember(report: Report, target: Target, python: Path | None, spec: str | None = None) -> None:
     file = _file()
     with suppress(OSError):  # a cache that cannot be written costs only `fix` and `rerun` their default
         store(file, encode(report))
         paths = json.dumps([target.repository, target.checkout, python], default=str)
         store(file.with_suffix(".where"), paths.encode())
+        store(file.with_suffix(".change"), _name_of_change(report, spec))
         trim(file.parent, _MOST_BYTES)
+
+
+def since(report: Report, spec: str | None) -> str:
+    """Say in prose what became of the last review's findings. Return "" if it had none, or was of another change."""
+    try:
+        if _file().with_suffix(".change").read_bytes() != _name_of_change(report, spec):
+            return ""
+        before = rounds.still_open(load_report(_file()), ())
+    except (OSError, UsageError):
+        return ""
+    return f"Since the last run: {rounds.changes(before, report)}." if before else ""
+
+
+def _name_of_change(report: Report, spec: str | None) -> bytes:
+    return json.dumps([spec, current_branch(Path.cwd()), report.merge_base]).encode()
 
 
 def recall(report_file: Path | None) -> LastReview:

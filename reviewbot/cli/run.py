@@ -1,5 +1,6 @@
 """`reviewbot run` reviews a change."""
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ def _parse_shard(context: click.Context, option: click.Parameter, given: str | N
 
 @click.command("run", short_help="Review a branch, a commit or a pull request.")
 @click.argument("spec", metavar="[TARGET]", required=False, shell_complete=completion.branches)
+@click.option("--pushed", is_flag=True, help="In pre-commit's pre-push hook: review the commit that is pushed.")
 @choices.python
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: one a core, up to 8]")
 @click.option(
@@ -44,9 +46,11 @@ def _parse_shard(context: click.Context, option: click.Parameter, given: str | N
     help="Write a log for each experiment.",
 )
 @click.option("--timings", is_flag=True, help="Show where the time went.")
+@choices.brief
 @choices.verbose
 def command(
     spec: str | None,
+    pushed: bool,
     python: Path | None,
     jobs: int | None,
     budget: float | None,
@@ -60,6 +64,7 @@ def command(
     outputs: dict[str, Path],
     logs: Path | None,
     timings: bool,
+    brief: bool,
     verbose: bool,
 ) -> int:
     """Say which parts of a change its tests do not hold, and which new tests prove nothing.
@@ -84,7 +89,13 @@ def command(
 
     if post and (shard or list_only):
         raise click.UsageError("--post needs a whole review. After --shard, use `reviewbot merge --post`.")
-    target = pull_requests.resolve(spec, Path.cwd(), assume_yes=yes or list_only) or targets.resolve(spec, Path.cwd())
+    if pushed and spec:
+        raise click.UsageError("--pushed chooses the target, so name none.")
+    here = Path.cwd()
+    if pushed:
+        target = targets.against_default(os.environ.get("PRE_COMMIT_TO_REF") or "HEAD", here)
+    else:
+        target = pull_requests.resolve(spec, here, assume_yes=yes or list_only) or targets.resolve(spec, here)
     if post:
         publish.check_can_post(target)
     options = Options(
@@ -98,31 +109,38 @@ def command(
         shard=shard,
         logs=logs and logs.absolute(),
     )
-    with Progress(verbose) as progress:
+    with Progress(verbose, quiet=brief) as progress:
         report = review(target, options, progress)
     if list_only:
         terminal.print_plan(report)
         write_outputs(report, outputs)
         return 0
+    since = ""
     if not shard:
-        last_review.remember(report, target, python)
+        since = last_review.since(report, spec)
+        last_review.remember(report, target, python, spec)
     try:
-        return deliver(report, outputs, post, verbose)
+        return deliver(report, outputs, post, verbose, brief, since)
     finally:
         if timings:
             click.echo("\n".join(f"{seconds:7.2f} s  {stage}" for stage, seconds in report.timings.items()), err=True)
 
 
-def deliver(report: "Report", outputs: dict[str, Path], post: bool, verbose: bool) -> int:
+def deliver(
+    report: "Report", outputs: dict[str, Path], post: bool, verbose: bool, brief: bool = False, since: str = ""
+) -> int:
     """Save, print and publish a report, and return the exit code. Posting comes last, so its failure loses nothing."""
     from reviewbot.github.publish import publish
     from reviewbot.model.report import EXIT_CODES
-    from reviewbot.report.terminal import print_report
+    from reviewbot.report.terminal import print_brief, print_report
 
     try:
         write_outputs(report, outputs)
     finally:
-        print_report(report, verbose)
+        if brief:
+            print_brief(report, since)
+        else:
+            print_report(report, verbose, since)
     if report.shard:
         return EXIT_CODES["inconclusive" if report.problems else "pass"]
     publish(report, post=post)

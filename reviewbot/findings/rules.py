@@ -12,6 +12,7 @@ from reviewbot.findings import (
     flaky_test,
     generated_edit,
     regression,
+    suppression,
     test_only_code,
     uncovered_code,
     unguarded_change,
@@ -35,8 +36,19 @@ def apply_rules(whole: ChangeEvidence) -> list[Finding]:
             for finding in _as_configured(_of_project(evidence, whole), whole.severities.get(evidence.project, {}))
         ),
         *_as_configured(about_the_change, whole.severities.get("", {})),
+        *(
+            finding
+            for comment in suppression.find(whole.suppressors)
+            for finding in _as_configured([comment], _severities_at(comment.path or "", whole))
+        ),
     ]
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def _severities_at(path: str, whole: ChangeEvidence) -> Severities:
+    """Return the levels that the nearest project above a file sets."""
+    folders = (folder for folder in whole.severities if path.startswith(f"{folder}/"))
+    return whole.severities.get(max(folders, key=len, default=""), {})
 
 
 def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:

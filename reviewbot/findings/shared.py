@@ -26,6 +26,7 @@ def shared_finding(
     if fixed:
         runs.sort(key=lambda run: run is not fixed)
         advice = _advice_on_the_fix(fixed, gaps)
+    fix = fixed.effect.fix if fixed else None
     if len(gaps) == 1:
         observed = f"With {first.run.experiment.action}, {the_suite(evidence)} stays green. {first.missing}"
     else:
@@ -43,14 +44,15 @@ def shared_finding(
         title=title,
         message=observed + why + may_be_held(first.run, evidence),
         values=_long_values(first.run) if len(gaps) == 1 and first.is_settled else None,
-        survivors=tuple(map(_row, gaps)),
+        survivors=tuple(_row(gap, fix) for gap in gaps),
         advice=advice if first.is_settled else "",
         experiments=tuple(run.id for run in runs),
-        fix=fixed.effect.fix if fixed else None,
+        fix=fix,
+        fix_tests=tuple(dict.fromkeys(run.effect.fix_test for run in runs if fix and run.effect.fix == fix)),
     )
 
 
-def _row(gap: Gap) -> Survivor:
+def _row(gap: Gap, fix: str | None) -> Survivor:
     lines = lines_of(gap.run)
     return Survivor(
         path=lines.path,
@@ -59,6 +61,7 @@ def _row(gap: Gap) -> Survivor:
         missing=gap.missing,
         settled=gap.is_settled,
         experiments=tuple(run.id for run in gap.runs),
+        beyond_fix=fix is not None and gap.run.effect.fix != fix,
     )
 
 

@@ -89,19 +89,24 @@ def note(current: Round, report: Report) -> str:
     """Say in prose which findings are closed, still open and new. Return "" in the first round."""
     if current.number == 1:
         return ""
-    found = still_open(report, current.before | current.open)
+    return f"Round {current.number}: {changes(current.before, report, current.open) or 'no findings, as before'}."
+
+
+def changes(before: dict[str, str], report: Report, known: Collection[str] = ()) -> str:
+    """List in prose which of the findings that were open `before` are closed and still open, and which are new."""
+    found = still_open(report, {*before, *known})
     gone = "closed" if is_complete(report) else "not checked again"
     groups = {
-        gone: [name for finding_key, name in current.before.items() if finding_key not in found],
-        "still open": [name for finding_key, name in found.items() if finding_key in current.before],
-        "new": [name for finding_key, name in found.items() if finding_key not in current.before],
+        gone: [name for finding_key, name in before.items() if finding_key not in found],
+        "still open": [name for finding_key, name in found.items() if finding_key in before],
+        "new": [name for finding_key, name in found.items() if finding_key not in before],
     }
     parts: list[str] = []
     for state, names in groups.items():
         if names:
             how_many = str(len(names)) if parts else count(len(names), "finding")  # only the first has the noun
             parts.append(f"{how_many} {state}{_in_brackets(names)}")
-    return f"Round {current.number}: {'; '.join(parts) or 'no findings, as before'}."
+    return "; ".join(parts)
 
 
 def encode_state(current: Round) -> str:

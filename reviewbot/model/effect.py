@@ -48,6 +48,7 @@ class Effect:
     variations: int = 0  # of the tests, that ran the edit and were compared with the same at head
     fix: str | None = None  # one patch for the whole function, seen to pass at head and to kill this survivor
     fix_adds: str = ""  # prose: what closes this survivor in that patch, as in "a new row in `test_fare`"
+    fix_test: TestId = ""  # the test that holds that addition
 
     @property
     def proof(self) -> Witness | None:

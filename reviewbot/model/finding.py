@@ -22,6 +22,7 @@ FindingKind = Literal[
     "generated-edit",
     "test-only-code",
     "claim-mismatch",
+    "suppression",
 ]
 Level = Literal["major", "minor", "note", "off"]  # what the configuration can make of a kind
 Severities = dict[FindingKind, Level]
@@ -46,6 +47,7 @@ class Survivor(Struct, frozen=True, kw_only=True):
     missing: str  # prose: the input or the check that would catch it, or why that is not settled
     settled: bool
     experiments: tuple[str, ...]  # its own, and then those that it explains
+    beyond_fix: bool = False  # the finding has a fix, which does not close this row
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -65,3 +67,4 @@ class Finding(Struct, frozen=True, kw_only=True):
     advice: str = ""  # prose: what would close it; leads into `fix`
     experiments: tuple[str, ...]
     fix: Patch | None
+    fix_tests: tuple[TestId, ...] = ()  # those in which `fix` writes a check or a row, and those that it adds

@@ -24,6 +24,7 @@ _FAULTS: dict[FindingKind, tuple[str, str]] = {
         "a function can be broken and the tests stay green",
         "{} functions can be broken and the tests stay green",
     ),
+    "suppression": ("a new comment turns the review off", "{} new comments turn the review off"),
 }
 
 

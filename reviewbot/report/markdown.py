@@ -7,7 +7,7 @@ from msgspec import structs
 
 from reviewbot.model.finding import SEVERITIES, Finding
 from reviewbot.model.report import Report
-from reviewbot.report import tables, wording
+from reviewbot.report import brief, tables, wording
 from reviewbot.report.escaping import cut, visible
 from reviewbot.report.headline import headline, opening
 from reviewbot.report.templating import render
@@ -26,11 +26,14 @@ class SummaryLimits:
     listed: int | None = None  # further findings, by title
     caveats: int | None = None  # and problems
     block: int = sys.maxsize  # characters of a patch or of output
+    to_paste: bool = False  # the block for a coding agent, which repeats the findings
 
 
 _INLINE_LIMITS = SummaryLimits(block=3000)
+_WHOLE = SummaryLimits(to_paste=True)
 # Each is tried in turn until the summary fits.
 _TIGHTER_LIMITS = (
+    _WHOLE,
     SummaryLimits(),
     SummaryLimits(rows=100, in_full=100, listed=500, caveats=100, block=8000),
     SummaryLimits(rows=30, in_full=40, listed=200, caveats=50, block=3000),
@@ -70,8 +73,8 @@ def inline_comment(report: Report, finding: Finding, suggestion: str | None = No
     blocking = report.verdict == "fail" and finding.severity in ("major", report.fail_on)
     text = _inline(finding, blocking, suggestion)
     if len(text.encode()) > _LONGEST_INLINE_BYTES:
-        brief = structs.replace(finding, title=cut(finding.title, 200), values=None, survivors=(), advice="")
-        text = _inline(brief, blocking, None)
+        short = structs.replace(finding, title=cut(finding.title, 200), values=None, survivors=(), advice="")
+        text = _inline(short, blocking, None)
     return text
 
 
@@ -105,7 +108,8 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
         tables=shown_tables,
         caveats=caveats[: limits.caveats],
         caveats_left_out=len(caveats) - len(caveats[: limits.caveats]),
-        shortened=limits != SummaryLimits(),
+        to_paste=brief.to_paste(report) if limits.to_paste else "",
+        shortened=limits != _WHOLE,
         limits=limits,
     )
 

@@ -16,9 +16,10 @@ SECONDS_BETWEEN_LINES = 30
 class Progress:
     """This shows what a review is doing. Any thread may call it."""
 
-    def __init__(self, verbose: bool = False) -> None:
+    def __init__(self, verbose: bool = False, quiet: bool = False) -> None:
         self._verbose = verbose
         self._screen = Screen(stderr=True)
+        self._screen.quiet = quiet
         self._lock = threading.Lock()
         self._bar = _bar(self._screen) if self._screen.is_interactive and self._screen.file.isatty() else None
         self._name = ""

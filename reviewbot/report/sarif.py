@@ -45,6 +45,7 @@ RULES: dict[FindingKind, tuple[str, str]] = {
     "generated-edit": ("Generated files changed and nothing else did.", "Change their source and generate them again."),
     "test-only-code": ("Only tests refer to a private addition.", "Use it, remove it, or move it to the tests."),
     "claim-mismatch": ("The description claims something that the change does not do.", "Correct one or the other."),
+    "suppression": ("The change adds a comment that turns the review off.", "Remove it, and test that code."),
 }
 
 

@@ -9,7 +9,7 @@ from reviewbot.errors import ReviewbotError
 from reviewbot.model.evidence import Problem
 from reviewbot.model.finding import Finding, Values
 from reviewbot.model.report import Report
-from reviewbot.report import diffs, tables, wording
+from reviewbot.report import brief, diffs, tables, wording
 from reviewbot.report.escaping import one_line, visible
 from reviewbot.report.headline import headline, opening, verdict_tone
 from reviewbot.report.screen import Screen
@@ -24,11 +24,14 @@ _MOST_ROWS = 16
 _SHORT_EVIDENCE = 20  # not worth a line of its own after a row that wraps anyway
 
 
-def print_report(report: Report, verbose: bool = False) -> None:
+def print_report(report: Report, verbose: bool = False, since: str = "") -> None:
+    """Print a review. `since` says in prose what became of the last review's findings."""
     screen = Screen()
     verdict = Text(headline(report), _VERDICT_STYLES[verdict_tone(report)])
     screen.paragraph(verdict)
     screen.paragraph(screen.prose(opening(report), "dim"))
+    if since:
+        screen.paragraph(screen.prose(since))
     for problem in report.problems:
         screen.line()
         _print_problem(screen, problem)
@@ -45,6 +48,31 @@ def print_report(report: Report, verbose: bool = False) -> None:
     if len(wording.settled(report)) > 1:  # the top has scrolled away by now
         screen.line()
         screen.paragraph(verdict)
+
+
+def print_brief(report: Report, since: str = "") -> None:
+    screen = Screen()
+    screen.paragraph(Text(headline(report), _VERDICT_STYLES[verdict_tone(report)]))
+    if since:
+        screen.paragraph(screen.prose(since))
+    for problem in report.problems:
+        screen.line()
+        _print_problem(screen, problem)
+    findings = brief.to_do(report)
+    for finding in findings:
+        print_task(finding, brief.steps(finding, report))
+    if findings:
+        screen.line()
+    if not report.problems and not report.shard:
+        screen.paragraph(screen.prose(brief.next_step(report) or "Nothing to do."))
+
+
+def print_task(finding: Finding, steps: Sequence[str]) -> None:
+    screen = Screen()
+    screen.line()
+    screen.paragraph(screen.prose(brief.heading(finding), "bold"))
+    for step in steps:
+        screen.paragraph(screen.prose(step), 2)
 
 
 def print_plan(report: Report) -> None:

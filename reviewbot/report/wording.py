@@ -37,10 +37,7 @@ def settled(report: Report) -> list[Finding]:
 def not_settled(report: Report) -> list[str]:
     """Give each survivor of the notes that are not settled a sentence, with the reason."""
     return [
-        _as_sentence(row, row.missing)
-        for finding in report.findings
-        if not finding.settled
-        for row in finding.survivors
+        as_sentence(row, row.missing) for finding in report.findings if not finding.settled for row in finding.survivors
     ]
 
 
@@ -64,7 +61,7 @@ def rows_left_out(finding: Finding) -> str:
 def table_as_sentences(finding: Finding) -> list[str]:
     if len(finding.survivors) < 2:
         return []
-    sentences = [_as_sentence(row, _missing(row)) for row in finding.survivors[:MOST_SURVIVORS]]
+    sentences = [as_sentence(row, _missing(row)) for row in finding.survivors[:MOST_SURVIVORS]]
     return list(filter(None, [*sentences, rows_left_out(finding)]))
 
 
@@ -72,7 +69,7 @@ def _missing(row: Survivor) -> str:
     return row.missing if row.settled else f"Not settled. {row.missing}"
 
 
-def _as_sentence(row: Survivor, missing: str) -> str:
+def as_sentence(row: Survivor, missing: str) -> str:
     return f"{place(row.path, row.line)}, with {row.action}. {missing}"
 
 
@@ -152,10 +149,12 @@ def behaviour(report: Report) -> list[str]:
 
 
 def caveats(report: Report) -> list[str]:
-    """List the report's own caveats, then each new suppression, then the number of older ones."""
+    """List the report's own caveats, then each new suppression that has no finding, then the number of older ones."""
     old = [suppression for suppression in report.suppressions if not suppression.new]
     sentences = list(report.caveats)
-    sentences += [_new_suppression(suppression) for suppression in report.suppressions if suppression.new]
+    found = {(finding.path, finding.line) for finding in report.findings if finding.kind == "suppression"}
+    new = [comment for comment in report.suppressions if comment.new and (comment.path, comment.line) not in found]
+    sentences += map(_new_suppression, new)
     if turned_off := sum(suppression.suppressed for suppression in old):
         sentences.append(f"{count(len(old), 'older suppression comment')} turned off {_count_suppressed(turned_off)}.")
     return sentences

@@ -2,12 +2,18 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
+from msgspec.structs import replace
 
+from reviewbot.change import targets
+from reviewbot.cli import last_review
 from reviewbot.cli.commands import COMMANDS
 from tests.cli.in_process import InProcessRepo, reviewbot
 from tests.python_support import start_afresh
+from tests.report.samples import FAILING
 
 BASE = {"opts.py": "def apply(opts):\n    opts['mode'] = 'w'\n    return dict(opts)\n"}
 HEAD = {
@@ -115,6 +121,27 @@ def test_fixes_that_share_an_import_apply_one_by_one_and_close_the_findings(revi
     assert (fixed.count("import copy"), fixed.count("deepcopy")) == (1, 2)
     again = repo.review(target=None)
     assert (again.status, again.report["uncommitted"], again.findings("aliasing-test")) == (0, True, [])
+
+
+def test_a_run_says_what_closed_since_the_last_run_of_the_same_change(repo, monkeypatch):
+    monkeypatch.chdir(repo.change(BASE, HEAD).root)
+    last_review.remember(FAILING, targets.resolve(None, repo.root), None)
+    now = replace(FAILING, findings=FAILING.findings[1:])
+
+    assert last_review.since(now, None).startswith("Since the last run: 1 finding closed (`test_create`); 2 still open")
+    assert last_review.since(now, "HEAD") == last_review.since(replace(now, merge_base="other"), None) == ""
+    repo.git("checkout", "-qb", "another")
+    assert last_review.since(now, None) == ""
+
+
+def test_the_hook_reviews_the_pushed_commit_and_prints_only_what_to_do(repo):
+    pushed = repo.change({"README.md": "a"}, {"README.md": "b"}).git("rev-parse", "HEAD").strip()
+    repo.commit({"later.py": "def ("})
+    repo.write({"uncommitted.py": "def ("})
+    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    done = repo.reviewbot(*hook["entry"].split()[1:], env={"PRE_COMMIT_TO_REF": pushed})
+
+    assert (done.returncode, done.stdout.splitlines()[1:], done.stderr) == (0, ["Nothing to do."], "")
 
 
 def test_fix_refuses_a_file_that_has_moved_on(reviewed):

@@ -21,9 +21,9 @@ def fix(tmp_path):
     repo = InProcessRepo(tmp_path / "repo")
     head = repo.commit({"test_lib.py": TESTS})
 
-    def run(*texts, turns=((),)):
+    def run(*texts, turns=((),), others=()):
         findings = [finding(f"id{index}", fix=diff("test_lib.py", TESTS, text)) for index, text in enumerate(texts)]
-        (tmp_path / "report.json").write_bytes(encode(replace(CLEAN, head=head, findings=tuple(findings))))
+        (tmp_path / "report.json").write_bytes(encode(replace(CLEAN, head=head, findings=(*findings, *others))))
         for ids in turns:
             done = repo.reviewbot("fix", *ids, "--report", tmp_path / "report.json")
             assert done.returncode == 0, done.stderr
@@ -51,3 +51,11 @@ def test_patches_that_add_to_one_file_share_its_imports_and_keep_each_check_in_i
 def test_a_test_that_would_shadow_another_fixs_is_left_for_the_next_review(fix):
     text, output = fix(with_a_test("g"), with_a_test("g").replace("g(2)", "g(3)"))
     assert (text, "Left `id1`" in output) == (with_a_test("g"), True)
+
+
+def test_the_weak_tests_that_no_fix_mends_are_listed_before_the_other_work(fix):
+    weak = finding("weak", "vacuous-test", test="test_lib.py::test_f", title="It is weak", advice="Check the value.")
+    _, output = fix(with_a_test("g"), others=(finding("gap", title="A gap"), weak))
+
+    parts = ["Fixed `id0`", "still weak", "minor: It is weak.", "Check the value.", "by hand", "minor: A gap."]
+    assert sorted(parts, key=output.index) == parts

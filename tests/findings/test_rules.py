@@ -73,6 +73,15 @@ def test_a_comment_silences_any_finding_but_a_regression():
     assert review.report["suppressions"][0]["suppressed"] == 1
 
 
+@pytest.mark.parametrize(("folder", "status"), [("", 1), ("app", 1), ("ap", 0)])
+def test_the_project_of_a_new_suppression_can_make_it_block(folder, status):
+    comments = tuple(Suppressor(line, Lines("app/lib.py", line, line), "", new=line > 1) for line in (1, 2, 3))
+    review = concluded(project(), suppressors=comments, severities={folder: {"suppression": "major"}})
+
+    assert (review.status, [finding["line"] for finding in review.findings()]) == (status, [2, 3])
+    assert len({finding["id"] for finding in review.findings()}) == 2
+
+
 def test_a_build_that_no_revert_mends_is_blamed_on_the_signature_that_its_error_names():
     lines = Lines("lib.py", 7, 7)
     pinned = Site("signature", lines, lines, "Cart.Price", "Price(count int)", "Price()")

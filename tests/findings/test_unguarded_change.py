@@ -28,7 +28,7 @@ def test_a_comment_suppresses_a_site_and_is_counted(repo):
     head = {"pkg/age.py": CLAMPED["pkg/age.py"].replace("0)", "0)  # reviewbot: ignore clocks cannot go back")}
     review = repo.change(BASE, head, "fix: no negative age").review()
 
-    assert (review.status, review.findings()) == (0, [])
+    assert (review.status, review.summary()) == (0, [("suppression", "note", "pkg/age.py:2")])
     (suppression,) = review.report["suppressions"]
     assert (suppression["line"], suppression["reason"], suppression["new"]) == (2, "clocks cannot go back", True)
     assert suppression["suppressed"] == len(review.report["experiments"]) > 0

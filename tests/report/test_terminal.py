@@ -93,6 +93,7 @@ def test_a_piped_patch_keeps_its_tabs_and_blanks(capsys):
 @pytest.mark.parametrize("text", MARKUP, ids=range(len(MARKUP)))
 def test_no_field_gets_an_escape_or_a_workflow_command_through(text, capsys):
     terminal.print_report(forged(text), verbose=True)
+    terminal.print_brief(forged(text), since=text)
     terminal.print_plan(forged(text))
     terminal.print_error(UsageError(text, text, text, text))
     for function in (terminal.print_patch, terminal.print_output, terminal.print_prose):

@@ -14,11 +14,12 @@ def command(ids: tuple[str, ...], report_file: Path | None) -> None:
     """Apply the fix of each finding named, or of all that have one.
 
     Each was seen to pass at head and to catch an edit that the tests had missed. If a file has changed since the
-    review, nothing is written.
+    review, nothing is written. What is left to do by hand is listed.
     """
     from mutators.prose import code
     from reviewbot.change.targets import checkout_root
     from reviewbot.cli.fix.applying import apply_fixes
+    from reviewbot.cli.fix.result import print_result
     from reviewbot.cli.last_review import pick, recall
     from reviewbot.errors import UsageError
     from reviewbot.report.terminal import print_prose
@@ -35,11 +36,5 @@ def command(ids: tuple[str, ...], report_file: Path | None) -> None:
             raise UsageError("no-fix", f"Finding {code(finding.id)} has no proved fix.", cure)
     if not wanted:
         print_prose("No finding of this review has a proved fix.")
-        return
-    applied = apply_fixes(report, wanted, checkout)
-    for finding in wanted:
-        if finding in applied:
-            print_prose(f"Fixed {code(finding.id)}: {finding.title}")
-        else:
-            print_prose(f"Left {code(finding.id)} for the next review, as it clashes with another fix: {finding.title}")
-    print_prose("Read the edits with `git diff`, then review again.")
+    applied = apply_fixes(report, wanted, checkout) if wanted else []
+    print_result(report, wanted, applied)

@@ -30,6 +30,7 @@ class Found(NamedTuple):
     variations: int = 0
     fix: str | None = None
     fix_adds: str = ""
+    fix_test: str = ""
 
 
 def find_examples(
@@ -71,7 +72,9 @@ def _plan_search(lab: Lab, baseline: Baseline, survivor: Observed, most: int) ->
 
 
 def _found(search: Search, closed: Closed | None) -> Found:
-    found = Found(variations=search.compared, fix=closed and closed.patch, fix_adds=closed.adds if closed else "")
+    found = Found(variations=search.compared)
+    if closed:
+        found = found._replace(fix=closed.patch, fix_adds=closed.added.adds, fix_test=closed.added.test)
     if not search.candidates:
         return found
     pinned = [candidate for candidate in search.candidates if closed and candidate.check == closed.check]

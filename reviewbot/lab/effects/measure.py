@@ -98,7 +98,7 @@ def _effect(survivor: Observed, found: Found) -> Effect:
     """Name the effect after the most telling thing that is known. What is incidental tells least."""
     proved, is_one_sided = survivor.proved, survivor.is_one_sided
     effect = Effect(calls=survivor.calls, variations=found.variations, is_one_sided=is_one_sided)
-    effect = replace(effect, fix=found.fix, fix_adds=found.fix_adds)
+    effect = replace(effect, fix=found.fix, fix_adds=found.fix_adds, fix_test=found.fix_test)
     has_example = found.example and not found.incidental
     if proved and not (proved.difference.incidental and has_example):
         difference = proved.difference

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mutators.edits import overlap
-from mutators.examples import ExampleWriter, Fix, NewCheck
+from mutators.examples import Added, ExampleWriter, Fix, NewCheck
 from reviewbot.change.patches import patch
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bisection import bisect
@@ -32,7 +32,7 @@ class Gap:
 
 class Closed(NamedTuple):
     patch: str
-    adds: str
+    added: Added
     check: NewCheck
 
 
@@ -64,7 +64,7 @@ def proved_fixes(
             if held.issuperset(proposal.checks):
                 text = patch(lab.plan.head, proposal.fix.edits)
                 for experiment, check in proposal.checks.items():
-                    closed[experiment] = Closed(text, proposal.fix.added[check].adds, check)
+                    closed[experiment] = Closed(text, proposal.fix.added[check], check)
                     taken.append(proposal.fix.added[check].test)
                 continue
             for gap in earlier[function]:

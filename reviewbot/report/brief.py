@@ -1,0 +1,90 @@
+"""A brief says only what to do, in plain lines for a coding agent or a hook."""
+
+from collections.abc import Iterator, Sequence
+
+from mutators.prose import code, count
+from reviewbot.model.finding import Finding
+from reviewbot.model.report import Report
+from reviewbot.report import wording
+from reviewbot.report.escaping import one_line, visible
+
+
+def to_do(report: Report) -> list[Finding]:
+    """List the findings that ask for an edit. Notes do not."""
+    return [finding for finding in report.findings if finding.severity != "note"]
+
+
+def heading(finding: Finding) -> str:
+    """Write a finding's first line as a compiler would, in prose."""
+    where = f"{finding.path}:{finding.line}" if finding.path else "description"
+    return f"{where}: {finding.severity}: {wording.title(finding)}."
+
+
+def steps(finding: Finding, report: Report) -> list[str]:
+    """Say in prose what closes a finding: the command that does, and what that leaves to be written by hand."""
+    if fixer := closed_by(finding, report.findings):
+        return [f"Run {code(wording.command('fix', fixer.id))}.", *left_by_fix(finding)]
+    return by_hand(finding)
+
+
+def by_hand(finding: Finding) -> list[str]:
+    rows = [wording.as_sentence(row, row.missing) for row in finding.survivors if row.settled]
+    return [*(rows if len(finding.survivors) > 1 else [finding.message]), *filter(None, [finding.advice])]
+
+
+def left_by_fix(finding: Finding) -> list[str]:
+    rows = (row for row in finding.survivors if row.beyond_fix and row.settled)
+    return [f"Also add a test for {wording.as_sentence(row, row.missing)}" for row in rows]
+
+
+def closed_by(finding: Finding, candidates: Sequence[Finding]) -> Finding | None:
+    """Find the candidate whose fix closes `finding`: it has the same patch, or mends the test that is at fault."""
+    for fixer in (candidate for candidate in candidates if candidate.fix):
+        is_same_gap = not set(fixer.experiments).isdisjoint(finding.experiments)
+        if fixer.fix == finding.fix or (is_same_gap and not finding.fix and _mends_the_test(fixer, finding)):
+            return fixer
+    return None
+
+
+def _mends_the_test(fixer: Finding, finding: Finding) -> bool:
+    if finding.kind == "unguarded-change":
+        return fixer.kind == "aliasing-test"
+    return finding.kind == "vacuous-test" and finding.test in fixer.fix_tests
+
+
+def next_step(report: Report) -> str:
+    """Say in prose how to go on, or return "" if there is nothing to do."""
+    findings = to_do(report)
+    if not findings:
+        return ""
+    fixed = [finding for finding in findings if closed_by(finding, report.findings)]
+    if not fixed:
+        return "Next: make the edits above, and review again."
+    patches = count(len({finding.fix for finding in report.findings if finding.fix}), "proved fix", "proved fixes")
+    is_all = len(fixed) == len(findings) and not any(map(left_by_fix, fixed))
+    then = "" if is_all else " Make the other edits after that."
+    return f"Next: `reviewbot fix` applies {patches}.{then} Then review again."
+
+
+def to_paste(report: Report) -> str:
+    """Write the brief as plain text with its patches, for an agent that has the branch and not the review."""
+    findings = to_do(report)
+    if not findings:
+        return ""
+    opening = f"Close these findings on commit {one_line(report.head[:7])}. Do not skip, delete or loosen a test."
+    return "\n".join([opening, *(line for finding in findings for line in _with_its_patch(finding, report))])
+
+
+def _with_its_patch(finding: Finding, report: Report) -> Iterator[str]:
+    yield ""
+    yield one_line(heading(finding))
+    fixer = closed_by(finding, report.findings)
+    if fixer is None:
+        sentences = by_hand(finding)
+    elif fixer is finding:
+        sentences = [*left_by_fix(finding), "Apply this patch, if what it expects is right:"]
+    else:
+        sentences = [f"The patch for {wording.place(fixer.path, fixer.line)} closes this.", *left_by_fix(finding)]
+    yield from (f"  {one_line(sentence)}" for sentence in sentences)
+    if fixer is finding and finding.fix:
+        yield visible(finding.fix).removesuffix("\n")
