@@ -4,158 +4,221 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cached_property, partial
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
-from uv import find_uv_bin
 
+from mutators.prose import code
 from reviewbot.change.listing import bring_tags, committed_at
+from reviewbot.cures import likely_cure
 from reviewbot.errors import NoVerdictError
-from reviewbot.runners import process
+from reviewbot.runners.process import Finished
 from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import python_in
 from reviewbot.runners.pytest.environment.imports import installed_as
-from reviewbot.runners.pytest.environment.interpreter import probe
-from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_toml, table
+from reviewbot.runners.pytest.environment.indexes import Indexes, declared_indexes, locked_indexes, pins, pips_indexes
+from reviewbot.runners.pytest.environment.installer import Uv, first_error, is_unreachable, pythons_asked_for
+from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
+from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_text, read_toml, table
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import keep_only_outputs
-from reviewbot.runners.pytest.environment.requirements import git_url, name_of
+from reviewbot.runners.pytest.environment.requirements import ROOT_URL
 
 OLD_COMMIT = timedelta(days=30)
-LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
-_UNREACHABLE = re.compile(r"error sending request|Network connectivity is disabled|network was disabled")
+# A way to install, and what is let go if it fails.
+Attempt = tuple[Callable[[], Finished], str]
 
 
 class EnvironmentBuilder:
-    def __init__(self, setup: Setup, needs: Needs, folder: Path) -> None:
-        self.setup, self.needs, self.folder = setup, needs, folder
+    def __init__(self, setup: Setup, needs: Needs, folder: Path, pythons: Sequence[Interpreter]) -> None:
+        self.setup, self.needs, self.folder, self.pythons = setup, needs, folder, pythons
         self.work = setup.scratch / "environment"
         self.tree = self.work / "tree"  # a build writes into its source, so it gets one of its own
+        self.projects = [needs.project, *needs.siblings.values()]
+        self.caveats: list[str] = []
 
-    def build(self, pythons: Sequence[Path]) -> None:
-        """Build on the first of `pythons`, which all suit the project, or else on one that uv or pyenv has."""
+    def build(self) -> list[str]:
+        """Build the environment, and return in what it differs from the one that the project describes."""
         try:
             shutil.copytree(self.needs.project.root, self.tree, symlinks=True)
-            self._create(pythons)
+            if self.setup.checkout:  # many builds take the version from its tags
+                bring_tags(self.setup.checkout, self.tree)
             self._install_requirements()
             self._install_projects()
         finally:
             shutil.rmtree(self.work, ignore_errors=True)
+        return self.caveats
 
-    def _create(self, pythons: Sequence[Path]) -> None:
-        python = next(iter(pythons), None) or self._from_pyenv() or self.needs.python
-        done = self._uv("venv", "--no-project", "--relocatable", "--python", str(python), str(self.folder))
-        if done.status:
-            cause = f"The project needs Python `{self.needs.python}`, and uv could neither find nor download one."
-            raise NoVerdictError("no-python", cause, "Install one, or name an environment with --python.", done.output)
-
-    def _from_pyenv(self) -> Path | None:
-        """Return the newest of pyenv's versions that suits. uv itself sees only those that are switched on."""
-        versions = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
-        names = [folder.name for folder in versions.glob("3.*") if re.fullmatch(r"[\d.]+", folder.name)]
-        suited = [name for name in names if name in self.needs.python]
-        return python_in(versions / max(suited, key=Version)) if suited else None
+    @cached_property
+    def uv(self) -> Uv:
+        return Uv(self.tree / self.needs.project.path, self.work, self.setup.clock)
 
     def _install_requirements(self) -> None:
-        """Install as locked, else as declared, else with any version of the test tools, as old pins may fail."""
-        needs = self.needs
-        needed = needs.to_start + needs.to_run
-        lines = [*(needed + needs.to_test).indexes, *map(self._line, needed.packages)]
-        pinned = lines + [self._line(package) for package in needs.to_test.packages]
-        loose = lines + [self._line(package, pinned=False) for package in needs.to_test.packages]
-        locked = list(_locked(needs.project))
-        attempts = [(pinned, locked, self._as_of_the_commit()), (pinned, locked, []), (pinned, [], []), (loose, [], [])]
-        for number, attempt in enumerate(attempts):
-            if attempt in attempts[:number]:
-                continue
-            wanted, constraints, options = attempt
-            done = self._install(*options, "-r", self._file("wanted", wanted), "-c", self._file("locked", constraints))
-            if not done.status:
+        python = self._first_python()
+        for install, what in self._attempts():
+            if (created := self._create(python)).status:
+                cause = f"The project needs Python `{self.needs.python}`, and uv could neither find nor download one."
+                cure = "Install one, or name an environment with --python."
+                raise NoVerdictError("no-python", cause, cure, created.output)
+            done = install()
+            if not done.status or self._works_on_another_python(install, done.output):
                 return
-            if _UNREACHABLE.search(done.output):
+            self.caveats.append(f"The environment was built without {what}: {code(first_error(done.output), 200)}.")
+            # A lock holds its own URLs, and the user's mirror may answer where they do not.
+            if is_unreachable(done.output) and install != self._sync:
                 break
         raise _failed("the project's requirements", done.output)
 
-    def _as_of_the_commit(self) -> list[str]:
-        """Ask for the releases of an old commit's day, since a newer release's warning can fail its tests."""
-        made = committed_at(self.tree)
-        return ["--exclude-newer", made.isoformat()] if datetime.now(UTC) - made > OLD_COMMIT else []
+    def _attempts(self) -> Iterator[Attempt]:
+        """Yield ever looser ways to install, as old pins may fail."""
+        lock = lock_file(self.needs.project)
+        if lock and lock.name == "uv.lock":
+            yield self._sync, "the versions in `uv.lock`"
+        locked = list(_pinned_in(lock)) if lock and lock.name != "uv.lock" else []
+        # A newer release's warning can fail the tests of an old commit.
+        if datetime.now(UTC) - (made := committed_at(self.tree)) > OLD_COMMIT:
+            dated = partial(self._resolve, "--exclude-newer", made.isoformat(), locked=locked)
+            yield dated, f"the releases of the commit's day, {made.date()}"
+        if lock and locked:
+            yield partial(self._resolve, locked=locked), f"the versions in {code(lock.name)}"
+        yield self._resolve, "the declared versions of the test requirements"
+        if any(package.specifier for package in self.needs.to_test.packages):
+            yield partial(self._resolve, any_test_tools=True), "any requirement"
+
+    def _first_python(self) -> str:
+        project = self.needs.project
+        files = "".join(read_text(owner.folder / ".python-version") for owner in (project, project.workspace))
+        pinned = re.search(r"^3\.\d+", files, re.MULTILINE)
+        preferred = pinned and self._installed_python(self.needs.python & f"=={pinned[0]}.*")
+        return preferred or self._installed_python(self.needs.python) or str(self.needs.python)
+
+    def _installed_python(self, allowed: SpecifierSet) -> str | None:
+        """Return the first candidate that suits, else the newest of pyenv's, most of which uv does not see."""
+        versions = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
+        names = [folder.name for folder in versions.glob("3.*") if re.fullmatch(r"3(\.\d+)+", folder.name)]
+        found = [(python.version, python.executable) for python in self.pythons]
+        found += [(name, python_in(versions / name)) for name in sorted(names, key=Version, reverse=True)]
+        return next((str(python) for version, python in found if version in allowed), None)
+
+    def _works_on_another_python(self, install: Callable[[], Finished], failure: str) -> bool:
+        ranges = [self.needs.python & asked for asked in pythons_asked_for(failure)]
+        others = [*filter(None, map(self._installed_python, ranges)), *map(str, ranges)]
+        return bool(others) and not self._create(others[0]).status and not install().status
+
+    def _create(self, python: str) -> Finished:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        return self.uv.run("venv", "--no-project", "--relocatable", "--python", python, str(self.folder))
+
+    def _sync(self) -> Finished:
+        """Install from `uv.lock` as it stands, then add what it lacks."""
+        project, workspace = self.needs.project, self.needs.project.workspace
+        # The suite at a workspace's root holds the tests of its members.
+        selections = [(project, ["--all-packages"] if project is workspace else [])]
+        selections[0][1].extend(f"--extra={name}" for name in self.needs.named(project, "extra"))
+        selections[0][1].extend(f"--group={name}" for name in self.needs.named(project, "group"))
+        if project is not workspace and (groups := self.needs.named(workspace, "group")):
+            selections.append((workspace, [f"--only-group={name}" for name in groups]))
+        sync = ("sync", "--frozen", "--inexact", "--no-editable", "--no-default-groups", "--python", self._python)
+        for owner, selection in selections:
+            folder = str(self.tree / owner.path)
+            done = self.uv.run(*sync, "--project", folder, *selection, UV_PROJECT_ENVIRONMENT=str(self.folder))
+            if done.status:
+                return done
+        if (built := self._built()) and (fault := self.needs.unmet(built)):
+            done = self._resolve()
+            if not done.status and self._built() != built:
+                self.caveats.append(f"`uv.lock` {fault}, so that much of the environment is not as locked.")
+        return done
+
+    def _resolve(self, *options: str, locked: Sequence[str] = (), any_test_tools: bool = False) -> Finished:
+        needs = self.needs
+        tools = [_unpinned(package) if any_test_tools else package for package in needs.to_test.packages]
+        packages = [*needs.to_start.packages, *needs.to_run.packages, *tools]
+        arguments = ["-r", self._file("wanted.txt", [*map(str, packages)]), "-c", self._file("locked.txt", locked)]
+        if tied := pins(self.projects, packages):
+            arguments += ["-r", self._file("pins/pyproject.toml", [tied])]
+        return self._install(*options, *arguments, *self._with_sources())
+
+    def _with_sources(self) -> Iterator[str]:
+        """Name the lists in their own `pyproject.toml` too. Only there does uv apply `tool.uv.sources` to them."""
+        for project in {owner.path: owner for owner in (*self.projects, self.needs.project.workspace)}.values():
+            if not any(table(owner.pyproject, "tool", "uv", "sources") for owner in (project, project.workspace)):
+                continue
+            file = self._relative(self.tree / project.path / "pyproject.toml")
+            if project in self.projects and table(project.pyproject, "project"):
+                yield from ("-r", file, *(f"--extra={name}" for name in self.needs.named(project, "extra")))
+            yield from (f"--group={file}:{name}" for name in self.needs.named(project, "group"))
 
     def _install_projects(self) -> None:
         """Install the projects, but not as editable: what their build makes must outlive its source folder."""
-        projects = [project for project in (self.needs.project, *self.needs.siblings.values()) if project.installable]
-        if not projects:
-            return
-        if self.setup.checkout:  # many builds take the version from its tags
-            bring_tags(self.setup.checkout, self.tree)
-        sources = [(project.name, (self.tree / project.path).as_uri()) for project in projects]
-        # Without tags the version may come out as 0.1, which a package that depends on the project would refuse.
-        overrides = self._file("overrides", [f"{name} @ {url}" for name, url in sources if name])
-        indexes = self._file("indexes", self.needs.to_run.indexes)
-        done = self._install("--no-sources", "--overrides", overrides, "-r", indexes, *(url for _, url in sources))
-        if done.status and self.needs.install:
-            raise _failed("the project", done.output)
-        if built := probe(python_in(self.folder), self.work, self.setup.clock):
-            for project in projects:
-                if package := installed_as(project, built):
-                    keep_only_outputs(package, project)
+        built = self._built()
+        lacking = [own for own in self.projects if own.installable and not (built and installed_as(own, built))]
+        if lacking:
+            done = self._install(*((self.tree / project.path).as_uri() for project in lacking))
+            if done.status and self.needs.install:
+                raise _failed("the project", done.output)
+            built = self._built()
+        for project in self.needs.projects_for(built) if built else ():
+            if built and (package := installed_as(project, built)):
+                keep_only_outputs(package, project)
 
-    def _line(self, requirement: Requirement, pinned: bool = True) -> str:
-        sources = table(self.needs.project.pyproject, "tool", "uv", "sources")
-        source = table({canonicalize_name(name): entry for name, entry in sources.items()}, name_of(requirement))
-        url = git_url(source) if "git" in source else source.get("url") or requirement.url
-        extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
-        line = requirement.name + extras
-        if url:
-            line += f" @ {url} "
-        elif pinned:
-            line += str(requirement.specifier)
-        return f"{line}; {requirement.marker}" if requirement.marker else line
+    def _install(self, *arguments: str) -> Finished:
+        # A package that depends on one of the projects must get that one, whatever its version, and not a namesake.
+        own = [
+            f"{own.name} @ {(self.tree / own.path).as_uri()}" for own in self.projects if own.name and own.installable
+        ]
+        declared = sum(map(declared_indexes, self.projects), Indexes()) + self.needs.listed.indexes
+        indexes = declared.lines(fallback=pips_indexes() + locked_indexes(self.needs.project))
+        files = ("--overrides", self._file("overrides.txt", own), "-r", self._file("indexes.txt", indexes))
+        return self.uv.run("pip", "install", "--python", self._python, *files, *arguments)
+
+    @property
+    def _python(self) -> str:
+        return str(python_in(self.folder))
+
+    def _built(self) -> Interpreter | None:
+        return probe(python_in(self.folder), self.work, self.setup.clock)
 
     def _file(self, name: str, lines: Sequence[str]) -> str:
-        file = self.work / f"{name}.txt"
-        file.write_text("\n".join(lines), "utf-8")
+        file = self.work / name
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("\n".join(lines).replace(ROOT_URL, self.tree.as_uri()), "utf-8")
+        return self._relative(file)
+
+    def _relative(self, file: Path) -> str:
         # uv splits the value of some options at spaces, which the scratch folder's path may hold.
         return os.path.relpath(file, self.tree / self.needs.project.path)
 
-    def _install(self, *arguments: str) -> process.Finished:
-        return self._uv("pip", "install", "--python", str(python_in(self.folder)), *arguments)
-
-    def _uv(self, *arguments: str) -> process.Finished:
-        variables = process.child_environment(NO_COLOR="1", TMPDIR=str(self.work))
-        for name in ("PYTHONPATH", "UV_SYSTEM_PYTHON"):
-            variables.pop(name, None)
-        for name in ("INDEX_URL", "EXTRA_INDEX_URL"):
-            if f"PIP_{name}" in variables:
-                variables.setdefault(f"UV_{name}", variables[f"PIP_{name}"])
-        return process.run(
-            [find_uv_bin(), *arguments], self.tree / self.needs.project.path, variables, self.setup.clock
-        )
-
 
 def lock_file(project: PythonProject) -> Path | None:
-    for folder in (Path(project.path), *Path(project.path).parents):
-        for name in LOCK_FILES:
-            if (file := project.root / folder / name).is_file():
-                return file
-    return None
+    files = [project.workspace.folder / "uv.lock"]
+    folders = (Path(project.path), *Path(project.path).parents)
+    files += [project.root / folder / name for folder in folders for name in ("poetry.lock", "pdm.lock")]
+    return next((file for file in files if file.is_file()), None)
 
 
-def _locked(project: PythonProject) -> Iterator[str]:
-    """Yield a constraint for each package that the lock file pins to one version, as the project's own CI has it."""
-    file = lock_file(project)
-    packages = [table(entry) for entry in items(read_toml(file), "package")] if file else []
+def _pinned_in(lock: Path) -> Iterator[str]:
+    """Yield a constraint for each package that the lock of Poetry or PDM pins to one version of an index."""
+    packages = [table(entry) for entry in items(read_toml(lock), "package")]
     versions = Counter(package.get("name") for package in packages)
     for package in packages:
-        indexed = table(package, "source").keys() <= {"registry"}
+        indexed = table(package, "source").get("type", "legacy") == "legacy"
         if indexed and versions[package.get("name")] == 1 and {"name", "version"} <= package.keys():
             yield f"{package['name']}=={package['version']}"
 
 
+def _unpinned(package: Requirement) -> Requirement:
+    loose = Requirement(str(package))
+    loose.specifier = SpecifierSet()
+    return loose
+
+
 def _failed(what: str, output: str) -> NoVerdictError:
-    cure = "Set up an environment in which `python -m pytest` works, and activate it or name it with --python."
-    return NoVerdictError("environment-build-failed", f"uv could not install {what}.", cure, output)
+    cause = f"uv could not install {what}: {code(first_error(output), 300)}."
+    cure = "Set up an environment in which the tests run, and activate it or name it with --python."
+    return NoVerdictError("environment-build-failed", cause, likely_cure(output) or cure, output)

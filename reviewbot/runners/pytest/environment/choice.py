@@ -10,6 +10,7 @@ from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import candidates, python_in
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
 from reviewbot.runners.pytest.environment.needs import Needs
+from reviewbot.runners.pytest.environment.store import build_into, place_for, stored
 
 BUILT = "built by reviewbot from the project's metadata"
 
@@ -55,8 +56,6 @@ def _given(given: Path, setup: Setup, needs: Needs) -> Interpreter:
 
 
 def _built(setup: Setup, needs: Needs, passed_over: list[tuple[Interpreter, str, str]]) -> Interpreter:
-    from reviewbot.runners.pytest.environment.store import build_into, place_for, stored
-
     reasons = "; ".join(f"{origin} {fault}" for _, origin, fault in passed_over)
     cause = f"No interpreter has what the tests need: {reasons}."
     if not setup.config.build_environment:
@@ -66,5 +65,4 @@ def _built(setup: Setup, needs: Needs, passed_over: list[tuple[Interpreter, str,
     if found := stored(place, setup):
         return found
     setup.say(f"{cause} Building an environment with uv in {code(str(place), 300)}, which later runs reuse.")
-    pythons = [found.executable for found, _, _ in passed_over if found.version in needs.python]
-    return build_into(place, setup, needs, pythons)
+    return build_into(place, setup, needs, [found for found, _, _ in passed_over])

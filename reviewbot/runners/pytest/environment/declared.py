@@ -2,11 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from packaging.utils import canonicalize_name
 
 from reviewbot.runners.pytest.environment.metadata import PythonProject, dig, items, read_ini, read_toml, strings, table
-from reviewbot.runners.pytest.environment.requirements import Requirements, from_poetry, name_of, parse, parse_file
+from reviewbot.runners.pytest.environment.requirements import (
+    Requirements,
+    UvList,
+    from_poetry,
+    name_of,
+    parse,
+    parse_file,
+)
 
 _FOR_TESTS = re.compile(r"(unit-?)?tests?|testing|pytest|hatch-test")
 _FOR_DEVELOPMENT = re.compile(r"dev|devel|develop|development|ci|local|default|")
@@ -24,21 +32,19 @@ def for_running(project: PythonProject) -> Requirements:
     lines = [
         *strings(project.pyproject, "project", "dependencies"),
         *(f"-r {file}" for file in dynamic),
-        *from_poetry(table(project.poetry, "dependencies")),
+        *from_poetry(table(project.poetry, "dependencies"), project),
         *_cfg_lines(dig(project.setup_cfg, "options", "install_requires")),
         *strings(project.setup_py, "install_requires"),
     ]
     found = parse(lines, project)
     if not lines and not project.installable:
         found = _without_tools(parse([f"-r {file}" for file in _FOR_RUNNING], project))
-    # Without its own index, a private package would be looked for on the public one.
-    urls = [url for source in items(project.poetry, "source") for url in strings(source, "url")]
-    return found + Requirements(indexes=[f"--extra-index-url {url}" for url in urls])
+    return found
 
 
 def for_testing(project: PythonProject) -> Requirements:
     """Join the lists named for tests. One for all development counts only if these do not even name pytest."""
-    lists = list(_named_lists(project))
+    lists = named_lists(project)
     found = sum((listed for name, listed in lists if _FOR_TESTS.fullmatch(name)), _from_tox(project))
     if not any(name.startswith("pytest") for name in found.names()):
         wider = (listed for name, listed in lists if _FOR_DEVELOPMENT.fullmatch(name) or "pytest" in listed.names())
@@ -66,21 +72,33 @@ def _extras(project: PythonProject) -> Iterator[tuple[str, Requirements]]:
         chosen: dict[str, object] = {
             member: optional.get(canonicalize_name(member), "*") for member in strings(members)
         }
-        lists[name] = from_poetry(chosen, optional=True)
+        lists[name] = from_poetry(chosen, project, optional=True)
     for name, lines in lists.items():
-        yield canonicalize_name(name), parse(lines, project)
+        is_standard = name in table(project.pyproject, "project", "optional-dependencies")
+        named = Requirements(lists=[UvList(project.path, "extra", name)] if is_standard else [])
+        yield canonicalize_name(name), parse(lines, project) + named
 
 
-def _named_lists(project: PythonProject) -> Iterator[tuple[str, Requirements]]:
-    yield from _extras(project)
-    tool = table(project.pyproject, "tool")
+def named_lists(project: PythonProject) -> list[tuple[str, Requirements]]:
+    """List the project's optional lists of requirements, and the groups that its workspace keeps for all members."""
+    shared = _groups(project.workspace) if project.workspace is not project else ()
+    return [*_extras(project), *_groups(project), *shared, *_other_lists(project)]
+
+
+def _groups(project: PythonProject) -> Iterator[tuple[str, Requirements]]:
+    for name in table(project.pyproject, "dependency-groups"):
+        yield canonicalize_name(name), _group(project, name)
+    if lines := strings(project.pyproject, "tool", "uv", "dev-dependencies"):
+        yield "dev", parse(lines, project) + Requirements(lists=[UvList(project.path, "group", "dev")])
+
+
+def _other_lists(project: PythonProject) -> Iterator[tuple[str, Requirements]]:
+    tool, poetrys = table(project.pyproject, "tool"), table(project.poetry, "group")
     lists = [
-        *((name, _group(project, name)) for name in table(project.pyproject, "dependency-groups")),
-        *((name, from_poetry(table(group, "dependencies"))) for name, group in table(project.poetry, "group").items()),
+        *((name, from_poetry(table(group, "dependencies"), project)) for name, group in poetrys.items()),
         *((name, strings(lines)) for name, lines in table(tool, "pdm", "dev-dependencies").items()),
         *((name, _hatch_lines(project, settings)) for name, settings in table(tool, "hatch", "envs").items()),
-        ("dev", from_poetry(table(project.poetry, "dev-dependencies"))),
-        ("dev", strings(tool, "uv", "dev-dependencies")),
+        ("dev", from_poetry(table(project.poetry, "dev-dependencies"), project)),
         ("test", strings(project.setup_py, "tests_require")),
         ("test", _cfg_lines(dig(project.setup_cfg, "options", "tests_require"))),
     ]
@@ -93,11 +111,16 @@ def _named_lists(project: PythonProject) -> Iterator[tuple[str, Requirements]]:
             yield "-".join(word for word in words if word != "requirements"), parse_file(file, project)
 
 
-def _group(project: PythonProject, name: str, within: tuple[str, ...] = ()) -> list[str]:
+def _group(project: PythonProject, name: str) -> Requirements:
+    lines = _group_lines(project, name)
+    return parse(lines, project) + Requirements(lists=[UvList(project.path, "group", name)] if lines else [])
+
+
+def _group_lines(project: PythonProject, name: str, within: tuple[str, ...] = ()) -> list[str]:
     groups = {canonicalize_name(own): group for own, group in table(project.pyproject, "dependency-groups").items()}
     entries = [] if name in within else items(groups, canonicalize_name(name))
     included = [other for entry in entries for other in strings(entry, "include-group")]
-    return strings(entries) + [line for other in included for line in _group(project, other, (*within, name))]
+    return strings(entries) + [line for other in included for line in _group_lines(project, other, (*within, name))]
 
 
 def _hatch_lines(project: PythonProject, settings: object) -> list[str]:
@@ -112,12 +135,12 @@ def _from_tox(project: PythonProject) -> Requirements:
         dig(read_toml(project.folder / "tox.toml"), "env_run_base"),
         dig(project.pyproject, "tool", "tox", "env_run_base"),
     ]
-    lines = []
+    lines, groups = [], []
     for section in sections:
         lines += [re.sub(r"\{(toxinidir|tox_root)\}", ".", line) for line in strings(section, "deps")]
         lines += [f"{project.name}[{names}]" for names in strings(section, "extras")]
-        lines += [line for name in strings(section, "dependency_groups") for line in _group(project, name)]
-    return _without_tools(parse(lines, project))
+        groups += [_group(project, name) for name in strings(section, "dependency_groups")]
+    return _without_tools(sum(groups, parse(lines, project)))
 
 
 def _cfg_lines(text: object) -> list[str]:
@@ -128,6 +151,4 @@ def _cfg_lines(text: object) -> list[str]:
 
 
 def _without_tools(listed: Requirements) -> Requirements:
-    return Requirements(
-        [package for package in listed.packages if not _TOOLS.fullmatch(name_of(package))], listed.indexes
-    )
+    return replace(listed, packages=[package for package in listed.packages if not _TOOLS.fullmatch(name_of(package))])

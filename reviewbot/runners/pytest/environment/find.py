@@ -13,6 +13,7 @@ from reviewbot.runners.pytest.environment.imports import ImportPath, import_path
 from reviewbot.runners.pytest.environment.metadata import PythonProject
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import build_outputs
+from reviewbot.runners.pytest.environment.store import caveats_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Environment:
     virtualenv: Path | None
     project: str
     import_path: ImportPath
+    caveats: tuple[str, ...]
 
     def variables(self, copy: Copy) -> dict[str, str]:
         """Return all the environment variables for tests in this copy."""
@@ -63,4 +65,5 @@ def find_environment(setup: Setup, needs_pytest: bool = True) -> Environment:
         virtualenv=interpreter.prefix if interpreter.virtual else None,
         project=setup.project,
         import_path=import_path(interpreter, projects, setup.checkout),
+        caveats=caveats_of(interpreter),
     )

@@ -2,6 +2,7 @@
 
 import ast
 import configparser
+import glob
 import tomllib
 import warnings
 from contextlib import suppress
@@ -92,6 +93,23 @@ class PythonProject:
         ]
         return canonicalize_name(names[0]) if names else ""
 
+    @cached_property
+    def workspace(self) -> "PythonProject":
+        """The workspace is the root of the uv workspace that the project is a member of, or else the project."""
+        if dig(self.pyproject, "tool", "uv", "workspace") is not None:
+            return self
+        for folder in PurePosixPath(self.path).parents:
+            above = PythonProject(self.root, str(folder) if folder.name else "")
+            settings = table(above.pyproject, "tool", "uv", "workspace")
+            members, excluded = (
+                {self.folder.resolve()}
+                & {path.resolve() for pattern in strings(settings, key) for path in _glob(above.folder, pattern)}
+                for key in ("members", "exclude")
+            )
+            if members - excluded:
+                return above
+        return self
+
     @property
     def installable(self) -> bool:
         if dig(self.poetry, "package-mode") is False or dig(self.pyproject, "tool", "uv", "package") is False:
@@ -136,6 +154,10 @@ class PythonProject:
             *strings(tool, "maturin", "python-source"),
             *strings(tool, "uv", "build-backend", "module-root"),
         ]
+
+
+def _glob(folder: Path, pattern: str) -> list[Path]:
+    return [folder / path for path in glob.glob(pattern, root_dir=folder, recursive=True)]
 
 
 def _literal(node: ast.expr, bound: dict[str, ast.expr]) -> object:

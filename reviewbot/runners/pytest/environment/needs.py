@@ -29,7 +29,7 @@ _BUILDS_SOMETHING = re.compile(
 
 
 class Needs:
-    """`cannot_start`, `cannot_run` and `falls_short` are ever stricter. Each completes "It ...", or returns None."""
+    """From `cannot_start` to `falls_short`, the checks are ever stricter. Each completes "It ...", or returns None."""
 
     def __init__(self, project: PythonProject, needs_pytest: bool, pytest_args: Sequence[str]) -> None:
         self.project = project
@@ -44,15 +44,30 @@ class Needs:
         self.to_run = self._expanded(for_running(project))
         self.to_test = self._expanded(for_testing(project) + parse(wanted, project))
 
+    @property
+    def listed(self) -> Requirements:
+        return self.to_start + self.to_run + self.to_test
+
+    def named(self, project: PythonProject, kind: str) -> list[str]:
+        """List the extras or the groups of one project that are among the requirements."""
+        return sorted({own.name for own in self.listed.lists if (own.project, own.kind) == (project.path, kind)})
+
+    @cached_property
+    def _others(self) -> list[PythonProject]:
+        files = tracked(self.project.root, *(f":(glob)**/{name}" for name in MARKERS))
+        folders = {file.rpartition("/")[0] for file in files} - {self.project.path}
+        projects = (PythonProject(self.project.root, folder) for folder in sorted(folders))
+        return [other for other in projects if other.name and other.name != self.project.name]
+
     @cached_property
     def neighbours(self) -> dict[str, PythonProject]:
         """Find the repository's other projects, by name. Those under tests or examples only pose as packages."""
-        files = tracked(self.project.root, *(f":(glob)**/{name}" for name in MARKERS))
-        folders = {file.rpartition("/")[0] for file in files} - {self.project.path}
         posing = re.compile(r"tests?|testing|testdata|fixtures|examples?|docs?|_?vendor|third.party")
-        real = [folder for folder in sorted(folders) if not any(map(posing.fullmatch, PurePosixPath(folder).parts))]
-        projects = (PythonProject(self.project.root, folder) for folder in real)
-        return {other.name: other for other in projects if other.name and other.name != self.project.name}
+        return {
+            other.name: other
+            for other in self._others
+            if not any(map(posing.fullmatch, PurePosixPath(other.path).parts))
+        }
 
     @cached_property
     def python(self) -> SpecifierSet:
@@ -84,7 +99,8 @@ class Needs:
         """List this project, and those beside it that the interpreter does not have from an index."""
         local = {name for name, package in interpreter.packages.items() if package.source} - {self.project.name}
         used = local | (self.siblings.keys() - interpreter.packages.keys())
-        return [self.project, *(self.neighbours[name] for name in sorted(used) if name in self.neighbours)]
+        known = {other.name: other for other in self._others} | self.neighbours
+        return [self.project, *(known[name] for name in sorted(used) if name in known)]
 
     def cannot_start(self, interpreter: Interpreter) -> str | None:
         if not self.needs_pytest:
@@ -96,21 +112,21 @@ class Needs:
     def cannot_run(self, interpreter: Interpreter) -> str | None:
         return self.cannot_start(interpreter) or _lacking(interpreter, (self.to_start + self.to_run).packages)
 
+    def unmet(self, interpreter: Interpreter) -> str | None:
+        packages = self.listed.packages
+        return _lacking(interpreter, packages) or _lacking(interpreter, packages, exactly=True)
+
     def falls_short(self, interpreter: Interpreter) -> str | None:
         if interpreter.version not in self.python:
             return f"is Python {interpreter.version}, and the project needs {code(str(self.python))}"
-        fault = (
-            self.cannot_run(interpreter)
-            or _lacking(interpreter, self.to_test.packages)
-            or _lacking(interpreter, (self.to_run + self.to_test).packages, exactly=True)
-        )
+        fault = self.cannot_run(interpreter) or self.unmet(interpreter)
         if not fault and self.install:
             return "does not have the project installed"
         return fault
 
     def _expanded(self, listed: Requirements) -> Requirements:
         """Replace each project of this repository by what it and its named extras require."""
-        found, waiting, seen = Requirements(indexes=list(listed.indexes)), list(listed.packages), set()
+        found, waiting, seen = Requirements([], listed.indexes, list(listed.lists)), list(listed.packages), set()
         for requirement in waiting:
             if requirement in seen:
                 continue
@@ -124,7 +140,7 @@ class Needs:
             if local is not self.project:
                 self.siblings[name] = local
                 inner += for_running(local)
-            found.indexes += inner.indexes
+            found += Requirements([], inner.indexes, inner.lists)
             waiting += [_under(package, requirement) for package in inner.packages]
         return found
 

@@ -1,29 +1,43 @@
 """Parses lists of requirements, in the spellings of pip and of Poetry."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, NamedTuple
+from urllib.parse import quote
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from reviewbot.runners.pytest.environment.indexes import Indexes
 from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_text, strings
 
+ROOT_URL = "file:///{root}"  # stands for the repository, whose copies each have another path
 _INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(.+)")
-_INDEX = re.compile(r"(-i|--index-url|--extra-index-url|-f|--find-links)[ =]*\w+://\S+")
+_INDEX = re.compile(r"(-i|--index-url|--extra-index-url|-f|--find-links)[ =]*(\S+)")
 _EDITABLE = re.compile(r"^(-e|--editable)[ =]*")
-_FOLDER = re.compile(r"(?:file:)?([\w./-]+)(\[.*\])?")
+_PATH = re.compile(r"(?:file:)?([\w./+-]+)(\[.*\])?\s*(;.*)?")
 _EGG = re.compile(r"(\S+://\S+?)#egg=([\w.-]+)")
+
+
+class UvList(NamedTuple):
+    """This is an extra or a dependency group, which uv can install by its name."""
+
+    project: str  # its folder
+    kind: Literal["extra", "group"]
+    name: str
 
 
 @dataclass
 class Requirements:
     packages: list[Requirement] = field(default_factory=list)
-    indexes: list[str] = field(default_factory=list)  # lines of a requirements file that say where to look
+    indexes: Indexes = field(default_factory=Indexes)
+    lists: list[UvList] = field(default_factory=list)  # those that the packages were read from
 
     def __add__(self, other: "Requirements") -> "Requirements":
-        return Requirements(self.packages + other.packages, self.indexes + other.indexes)
+        return Requirements(self.packages + other.packages, self.indexes + other.indexes, self.lists + other.lists)
 
     def names(self) -> set[str]:
         return set(map(name_of, self.packages))
@@ -40,8 +54,10 @@ def parse(lines: Iterable[str], project: PythonProject, within: tuple[Path, ...]
         line = _EDITABLE.sub("", re.sub(r"(^|\s)(#|--hash).*", "", written).strip())
         if included := _INCLUDE.fullmatch(line):
             found += parse_file((within[-1].parent if within else project.folder) / included[1], project, within)
-        elif _INDEX.fullmatch(line):
-            found.indexes.append(line)
+        elif index := _INDEX.fullmatch(line):
+            found.indexes += _index(index[1], index[2], project, within)
+        elif line == "--no-index":
+            found.indexes += Indexes(options=(line,))
         elif requirement := _requirement(line, project):
             found.packages.append(requirement)
     return found
@@ -53,9 +69,24 @@ def parse_file(file: Path, project: PythonProject, within: tuple[Path, ...] = ()
     return parse(re.sub(r"\\\r?\n", " ", read_text(file)).splitlines(), project, (*within, file.resolve()))
 
 
+def _index(option: str, place: str, project: PythonProject, within: tuple[Path, ...]) -> Indexes:
+    if not re.match(r"\w+:|\$", place):
+        beside = within and (within[-1].parent / place).exists()
+        place = _url_of(within[-1].parent / place if beside else project.folder / place, project)
+    if option in ("-f", "--find-links"):
+        return Indexes(options=(f"--find-links {place}",))
+    return Indexes(first=(place,)) if option == "--extra-index-url" else Indexes(defaults=(place,))
+
+
+def _url_of(path: Path, project: PythonProject) -> str:
+    return f"{ROOT_URL}/{quote(os.path.relpath(path.resolve(), project.root.resolve()))}"
+
+
 def _requirement(line: str, project: PythonProject) -> Requirement | None:
-    if (folder := _FOLDER.fullmatch(line)) and (line.startswith(".") or "/" in folder[1]):
-        line = PythonProject(project.folder, folder[1]).name + (folder[2] or "")
+    if (local := _PATH.fullmatch(line)) and (line.startswith(".") or "/" in local[1]):
+        path = project.folder / local[1]
+        name = path.name.partition("-")[0] if path.is_file() else PythonProject(project.folder, local[1]).name
+        line = f"{name}{local[2] or ''} @ {_url_of(path, project)} {local[3] or ''}"
     elif egg := _EGG.fullmatch(line):
         line = f"{egg[2]} @ {egg[1]}"
     try:
@@ -64,28 +95,29 @@ def _requirement(line: str, project: PythonProject) -> Requirement | None:
         return None
 
 
-def from_poetry(dependencies: dict[str, object], optional: bool = False) -> list[str]:
+def from_poetry(dependencies: dict[str, object], project: PythonProject, optional: bool = False) -> list[str]:
     """Turn a table of Poetry's dependencies into lines in the standard spelling."""
     lines = []
     for name, written in dependencies.items():
         for entry in items(written) or [written]:
             details = entry if isinstance(entry, dict) else {"version": entry}
             if name != "python" and (optional or not details.get("optional")):
-                lines.append(_poetry_line(name, details))
+                lines.append(_poetry_line(name, details, project))
     return lines
 
 
-def git_url(source: dict[str, object]) -> str:
-    """Make the URL of a git dependency, which Poetry and uv describe alike."""
+def _git_url(source: dict[str, object]) -> str:
     revisions = [name for key in ("rev", "tag", "branch") for name in strings(source, key)]
     revision = f"@{revisions[0]}" if revisions else ""
     folder = "".join(f"#subdirectory={name}" for name in strings(source, "subdirectory"))
     return f"git+{str(source['git']).removeprefix('git+')}{revision}{folder}"
 
 
-def _poetry_line(name: str, details: dict[str, object]) -> str:
+def _poetry_line(name: str, details: dict[str, object], project: PythonProject) -> str:
     extras = f"[{','.join(strings(details, 'extras'))}]"
-    url = git_url(details) if "git" in details else details.get("url")
+    url = _git_url(details) if "git" in details else details.get("url")
+    for path in strings(details, "path"):
+        url = _url_of(project.folder / path, project)
     wanted = f" @ {url} " if url else poetry_specifier(str(details.get("version", "*")))
     pythons = re.findall(r"([<>=!~]+)([^,]+)", poetry_specifier(str(details.get("python", "*"))))
     markers = []

@@ -20,21 +20,31 @@ from reviewbot.runners.pytest.environment.needs import Needs
 
 DAY = 24 * 60 * 60
 KEPT_DAYS = 30
+_RECIPE = 2  # the environments of recipe 1 may hold a package from the wrong index
+_CAVEATS = "reviewbot-caveats.txt"
 _ASIDE = ".partial"
 _COMPILED_FROM = ("c", "h", "cc", "cpp", "hpp", "pyx", "pxd", "pxi", "rs", "f", "f90", "po", "proto")
 _BUILD_INPUTS = (
     *MARKERS,
     *(f"*.{suffix}" for suffix in _COMPILED_FROM),
     *("*build.py", "*meson.build", "*CMakeLists.txt", "*Cargo.*", "*VERSION", "requirements*", ".python-version"),
+    *("uv.toml", "*.whl"),
 )
 
 
 def place_for(needs: Needs) -> Path:
     """Name a folder for all that a build reads, except the Python source, which the tests take from the copy."""
-    listed = needs.to_start + needs.to_run + needs.to_test
-    lock = lock_file(needs.project)
-    projects = [needs.project, *needs.siblings.values()]
-    facts = [*map(str, listed.packages), *listed.indexes, lock and read_text(lock), *map(_build_inputs, projects)]
+    project, lock = needs.project, lock_file(needs.project)
+    projects = [project, *needs.siblings.values()]
+    settings = [read_text(project.workspace.folder / name) for name in ("pyproject.toml", "uv.toml", ".python-version")]
+    facts = [
+        _RECIPE,
+        project.path,
+        repr(needs.listed),
+        lock and read_text(lock),
+        settings,
+        *map(_build_inputs, projects),
+    ]
     return cache_folder("environments") / digest(facts)[:20]
 
 
@@ -54,7 +64,7 @@ def stored(place: Path, setup: Setup) -> Interpreter | None:
     return found
 
 
-def build_into(place: Path, setup: Setup, needs: Needs, pythons: Sequence[Path]) -> Interpreter:
+def build_into(place: Path, setup: Setup, needs: Needs, pythons: Sequence[Interpreter]) -> Interpreter:
     aside = _aside(place)
     try:
         place.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +74,8 @@ def build_into(place: Path, setup: Setup, needs: Needs, pythons: Sequence[Path])
         raise NoVerdictError("cache-not-writable", cause, "Point XDG_CACHE_HOME at a folder of yours.") from error
     _prune(place.parent)
     try:
-        EnvironmentBuilder(setup, needs, aside).build(pythons)
+        caveats = EnvironmentBuilder(setup, needs, aside, pythons).build()
+        (aside / _CAVEATS).write_text("\n".join(caveats), "utf-8")
         with suppress(OSError):  # another review was quicker, and built the same
             aside.rename(place)
     finally:
@@ -73,6 +84,11 @@ def build_into(place: Path, setup: Setup, needs: Needs, pythons: Sequence[Path])
         cure = "Name a working one with --python."
         raise NoVerdictError("environment-build-failed", "The environment that uv built does not start.", cure)
     return built
+
+
+def caveats_of(built: Interpreter) -> tuple[str, ...]:
+    """Say in what a built environment differs from the one that the project describes."""
+    return tuple(read_text(built.prefix / _CAVEATS).splitlines())
 
 
 def _aside(place: Path) -> Path:

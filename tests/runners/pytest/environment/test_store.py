@@ -25,7 +25,7 @@ VERSIONED = {
         version.source = "vcs"
         build.hooks.vcs.version-file = "src/shop/_version.py"
     """,
-    "uv.lock": '[[package]]\nname = "six"\nversion = "1.15.0"\n',
+    "pdm.lock": '[[package]]\nname = "six"\nversion = "1.15.0"\n',
     "src/shop/__init__.py": "",
 }
 
@@ -112,3 +112,8 @@ def test_a_build_that_fails_shows_why(repo):
         find_environment(setup_for(repo))
     assert "six" in caught.value.output
     assert not list(cache_folder("environments").iterdir())
+
+
+def test_the_uv_is_one_that_the_project_allows(repo):
+    repo.commit({**NEEDS_SIX, "uv.toml": 'required-version = "==0.8.22"'})
+    assert "uv = 0.8.22" in (find_environment(setup_for(repo)).virtualenv / "pyvenv.cfg").read_text()

@@ -1,0 +1,123 @@
+"""Tells uv of the package indexes that only other tools know. A private package must not be sought on a public one."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_ini, read_toml, strings, table
+
+
+@dataclass(frozen=True)
+class Indexes:
+    """uv takes a package from the first index that has it, and asks the default one last."""
+
+    first: tuple[str, ...] = ()
+    defaults: tuple[str, ...] = ()  # each is meant to replace the public index
+    options: tuple[str, ...] = ()  # other lines of a requirements file, such as `--find-links`
+
+    def __add__(self, other: "Indexes") -> "Indexes":
+        return Indexes(self.first + other.first, self.defaults + other.defaults, self.options + other.options)
+
+    def lines(self, fallback: "Indexes | None" = None) -> list[str]:
+        """Write them as in a requirements file. The default of `fallback` serves if there is no other."""
+        fallback = fallback or Indexes()
+        # The defaults also go among the first, since any default in uv's own settings overrides `--index-url`.
+        first = dict.fromkeys([*self.first, *fallback.first, *self.defaults])
+        lines = [f"--extra-index-url {url}" for url in first]
+        lines += [f"--index-url {url}" for url in (self.defaults + fallback.defaults)[:1]]
+        return [*([] if "--no-index" in self.options else lines), *dict.fromkeys(self.options)]
+
+
+def pips_indexes() -> Indexes:
+    home = Path.home()
+    files = [Path("/etc/pip.conf"), home / ".pip/pip.conf", home / "Library/Application Support/pip/pip.conf"]
+    files += [Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "pip/pip.conf")]
+    named = os.environ.get("PIP_CONFIG_FILE", "")
+    configs = [] if named == os.devnull else [read_ini(file) for file in (*files, Path(named))]
+    sections = [table(config, section) for section in ("global", "install") for config in configs]
+    settings = {key.replace("_", "-"): value for section in sections for key, value in section.items()}
+
+    def urls(key: str) -> tuple[str, ...]:
+        return tuple((os.environ.get(f"PIP_{key.upper().replace('-', '_')}") or settings.get(key, "")).split())
+
+    return Indexes(urls("extra-index-url"), urls("index-url"))
+
+
+def declared_indexes(project: PythonProject) -> Indexes:
+    """Read the sources of Poetry and PDM that any package may come from."""
+    found = Indexes()
+    poetrys = items(project.poetry, "source")
+    keeps_public = any(not strings(source, "url") for source in poetrys)
+    for source in poetrys:
+        priority = "".join(strings(source, "priority")) or (
+            "secondary" if table(source).get("secondary") else "primary"
+        )
+        urls = tuple(strings(source, "url"))
+        if priority in ("primary", "default") and not keeps_public:
+            found += Indexes(defaults=urls)
+        elif priority != "explicit":
+            found += Indexes(first=urls)
+    for source in items(project.pyproject, "tool", "pdm", "source"):
+        urls = tuple(strings(source, "url"))
+        found += Indexes(defaults=urls) if strings(source, "name") == ["pypi"] else Indexes(first=urls)
+    return found
+
+
+def locked_indexes(project: PythonProject) -> Indexes:
+    """Read where `uv.lock` has its packages from, as only a variable on its author's machine may have said so."""
+    packages = items(read_toml(project.workspace.folder / "uv.lock"), "package")
+    counted = Counter(url for package in packages for url in strings(package, "source", "registry") if "://" in url)
+    known = [url for owner in (project, project.workspace) for url in _uv_indexes(owner)]
+    urls = [url for url, _ in counted.most_common() if url.rstrip("/") not in known]
+    return Indexes(first=tuple(urls[1:]), defaults=tuple(urls[:1]))
+
+
+def _uv_indexes(project: PythonProject) -> Iterator[str]:
+    for index in items(project.pyproject, "tool", "uv", "index"):
+        yield from (url.rstrip("/") for url in strings(index, "url"))
+
+
+def pins(projects: Sequence[PythonProject], packages: Sequence[Requirement]) -> str:
+    """Write a `pyproject.toml` for those of `packages` that Poetry or PDM ties to one source, or return ""."""
+    tied = [
+        (package, url)
+        for package in packages
+        for project in projects
+        for pattern, url in _ties(project)
+        if not package.url and fnmatch(canonicalize_name(package.name), canonicalize_name(pattern))
+    ]
+    urls = list(dict.fromkeys(url for _, url in tied))
+    sources = {canonicalize_name(package.name): urls.index(url) for package, url in tied}
+    lines = [
+        '[project]\nname = "reviewbot-pins"\nversion = "0"',
+        f"dependencies = {json.dumps([str(package) for package, _ in tied])}\n[tool.uv.sources]",
+        *(f'{name}.index = "pinned-{number}"' for name, number in sources.items()),
+        *(
+            f'[[tool.uv.index]]\nname = "pinned-{number}"\nurl = {json.dumps(url)}\nexplicit = true'
+            for number, url in enumerate(urls)
+        ),
+    ]
+    return "\n".join(lines) if tied else ""
+
+
+def _ties(project: PythonProject) -> Iterator[tuple[str, str]]:
+    """Yield each name, or pattern of names, that must come from one source, with that source's URL."""
+    urls = {
+        name.lower(): strings(entry, "url")
+        for entry in items(project.poetry, "source")
+        for name in strings(entry, "name")
+    }
+    lists = [table(project.poetry, "dependencies"), table(project.poetry, "dev-dependencies")]
+    lists += [table(group, "dependencies") for group in table(project.poetry, "group").values()]
+    for name, written in (pair for listed in lists for pair in listed.items()):
+        for source in (source for entry in items(written) or [written] for source in strings(entry, "source")):
+            yield from ((name, url) for url in urls.get(source.lower(), ()))
+    for entry in items(project.pyproject, "tool", "pdm", "source"):
+        yield from ((pattern, url) for pattern in strings(entry, "include_packages") for url in strings(entry, "url"))
