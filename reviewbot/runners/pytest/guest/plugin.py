@@ -1,49 +1,24 @@
-"""The pytest plugin, which runs a job's tests and reports each step. PYTEST_DONT_REWRITE"""
+"""The pytest plugin, which drives a job's tests through pytest's hooks. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 
 import contextlib
 import io
-import json
-import os
-import random
-import threading
-import time
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from types import FunctionType
-from typing import Any, Literal
+from typing import Any
 
 import pytest
+from _pytest.runner import runtestprotocol
 
-from . import escapes, naming, narrowing, options, redirect, selection
-from .attribution import AttributionPlugin
+from . import narrowing, options, selection
+from .driver import Driver
 from .exit_hook import SessionEnd, find_exit_hook
-from .failures import describe_failure, stable
+from .failures import stable
 from .launch import GuestState
-from .messages import (
-    Collected,
-    Done,
-    Ended,
-    FixtureTimed,
-    Hunks,
-    ImportedElsewhere,
-    ObserveTests,
-    Phase,
-    RunTests,
-    Skipped,
-    Started,
-    TraceSuite,
-    Unforkable,
-    Untraced,
-    VaryTests,
-)
-from .server import serve
-from .side_effects import SideEffects
-from .swap import Swap, Swapper, UnfaithfulError
-
-Items = dict[str, list[Any]]  # pytest's items by their id, which several may share
-_SETTINGS = (".ini", ".toml", ".cfg")
+from .messages import Done, FixturesUsed, Phase, Skipped, TraceSuite, VaryTests
 
 
 def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
@@ -59,30 +34,21 @@ def pytest_load_initial_conftests() -> None:
     GuestState.current.descriptors.allow_standard_streams()
 
 
-class Plugin:
-    """A fork gets a new job, so the job is always read from `state`."""
-
+class Plugin(Driver):
     def __init__(self, state: GuestState, built_in_options: Collection[str]) -> None:
+        super().__init__(state)
         self.built_in_options = built_in_options
-        self.state, self.events, self.tracer = state, state.events, state.tracer
-        self.root = state.settings.root
-        self.now, self.exit, self.random_state = time.perf_counter, os._exit, random.getstate  # tests patch these
+        self.config: Any = None
         self.wanted_files: set[str] | None = None  # None for all
-        self.current = ""
-        self.colour: Literal["green", "red", "skipped"] = "skipped"
         self.error: BaseException | None = None
-        self.skipped: Skipped | None = None
-        self.stopped = False
         self.deselected = False
         self.failed_reports = 0
-        self.items: Items = {}
-        self.ids_at_head: dict[str, str] | None = None  # by this process's id, where the two differ
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Any:
         options.override(early_config.known_args_namespace)
         if self.state.launch.stage == "before-import":
-            self._serve_before_import()
+            self.serve_before_import()
         if isinstance(job := self.state.job, VaryTests) and job.elsewhere:
             from .varying.elsewhere import change_environment
 
@@ -90,7 +56,7 @@ class Plugin:
         outcome = yield
         if outcome.excinfo:
             error = outcome.excinfo[1]
-            self._report_failure(
+            self.report_failure(
                 selection.relative(getattr(error, "path", "conftest.py"), self.root), error, "collection"
             )
 
@@ -125,7 +91,7 @@ class Plugin:
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         if report.when == "collect":
-            self._report_failure(selection.relative(node.path, self.root), call.excinfo.value, "collection")
+            self.report_failure(selection.relative(node.path, self.root), call.excinfo.value, "collection")
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Any:
@@ -141,27 +107,13 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        state = self.state
-        for item in session.items:
-            self.items.setdefault(state.places.portable(selection.id_of(item, self.root)), []).append(item)
-        state.reads.starting_up = False
-        escapes.watch_blocks()
-        if state.launch.stage == "collected":
-            self._report_collection(session.config, self.items)
-            self._serve_collected(session.config)
-            items = self._items_by_stable_id()
-        else:
-            items = self._items_by_stable_id()
-            self._report_collection(session.config, items)
-        self._watch(session.config)
-        random_state = self.random_state()
-        self._run_job(items)
-        done = Done("" if self.random_state() == random_state else str(hash(self.random_state()[1])))
-        if exit_hook := self._exit_hook_to_judge(session):
+        self.config = session.config
+        done = self.run_collected(session.items)
+        if exit_hook := self.exit_hook_to_judge():
             self._judge_exit_hook(exit_hook, session, done)
         else:
             self.events.send(done)
-        if state.launch.stage:  # only a fork of a server gets this far
+        if self.state.launch.stage:  # only a fork of a server gets this far
             with contextlib.suppress(BaseException):
                 session._setupstate.teardown_exact(None)  # a fixture may hold a container or a database
             self.exit(0)
@@ -169,14 +121,17 @@ class Plugin:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Any:
-        if not isinstance(self.state.job, TraceSuite) or fixturedef.scope == "function" or self.tracer.shared:
+        if fixturedef.scope == "function":
             yield
             return
-        began = self.now()
-        self.tracer.begin(shared=True)
-        yield
-        self.tracer.begin(shared=False)
-        self.events.send(FixtureTimed(f"{fixturedef.baseid}::{fixturedef.argname}", self.now() - began))
+        with self.shared_fixture(f"{fixturedef.baseid}::{fixturedef.argname}", id(fixturedef)):
+            yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, item: Any) -> None:
+        if self.traces_lines:
+            used = getattr(getattr(item, "_request", None), "_fixture_defs", {})  # also those asked for as it ran
+            self.events.send(FixturesUsed([id(fixturedef) for fixturedef in used.values()]))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Any:
@@ -189,7 +144,7 @@ class Plugin:
         if report.failed and self.colour != "red":
             self.colour = "red"
             phase: Phase = "call" if report.when == "call" else "set-up"
-            self._report_failure(self.current, self.error, phase, str(report.longrepr))
+            self.report_failure(self.current, self.error, phase, str(report.longrepr))
         elif report.skipped or is_marked_to_fail:
             self.skipped = self._why_skipped(self.current, report)
         elif report.passed and report.when == "call" and self.colour == "skipped":
@@ -202,37 +157,6 @@ class Plugin:
         reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr or ""
         return Skipped(test, stable(str(reason).removeprefix("Skipped").removeprefix(": "), self.state.places))
 
-    def _read_ids_at_head(self) -> None:
-        if self.ids_at_head is None:
-            with contextlib.suppress(FileNotFoundError), open(self.state.settings.known_ids, "rb") as file:
-                self.ids_at_head = naming.matched(self.items, json.load(file))
-
-    def _items_by_stable_id(self) -> Items:
-        """Give the tests whose ids differ from one process to the next the ids by which the host knows them."""
-        job = self.state.job
-        if isinstance(job, TraceSuite) and job.only_collect:
-            return self.items
-        wanted = set() if isinstance(job, TraceSuite) else set(job.tests or ())
-        if isinstance(job, RunTests):
-            wanted.update(job.set_aside, job.skip)
-        self._read_ids_at_head()
-        names = {own: known for own, known in (self.ids_at_head or {}).items() if own not in wanted}
-        if isinstance(job, RunTests) and job.other_tests:
-            names = {own: known for own, known in names.items() if known in wanted or naming.is_positional(known)}
-        names.update(naming.at_positions(self.items, wanted))
-        return {names.get(test, test): own for test, own in self.items.items()} if names else self.items
-
-    def _exit_hook_to_judge(self, session: Any) -> str | None:
-        """Return the id of the project's exit hook, if this process has run the whole suite and will end as usual."""
-        job, test = self.state.job, None
-        if self.state.launch.stage or self.stopped or not session.items:
-            return None
-        if isinstance(job, RunTests) and job.tests is None and job.purpose == "run":
-            test = job.exit_hook or find_exit_hook(session.config, self.state.places)
-        elif isinstance(job, TraceSuite) and not job.only_collect:
-            test = find_exit_hook(session.config, self.state.places)
-        return test if isinstance(job, (RunTests, TraceSuite)) and test not in job.skip else None
-
     def _judge_exit_hook(self, test: str, session: Any, done: Done) -> None:
         session.testsfailed = max(0, session.testsfailed - self.failed_reports)  # so red tests do not set the status
         if isinstance(self.state.job, TraceSuite):
@@ -241,122 +165,63 @@ class Plugin:
         session.config.pluginmanager.register(session_end)
         self.state.on_exit = session_end.report
 
-    def _report_if_unforkable(self) -> None:
-        state = self.state
-        if (
-            threading.active_count() > 1
-            or state.children.may_have_run_the_project
-            or not state.descriptors.can_be_shared()
-        ):
-            self.events.send(Unforkable())
+    def exit_hook(self) -> str | None:
+        return find_exit_hook(self.config, self.state.places)
 
-    def _serve_before_import(self) -> None:
-        loaded = {self.tracer.path_of(file) for _, file in redirect.loaded_files()}
+    def is_narrowed(self) -> bool:
+        arguments = self.state.settings.arguments
+        return narrowing.leave_out_tests(self.config, arguments, self.built_in_options, self.deselected)
 
-        def plan_no_swaps(hunks: Hunks) -> list[Swap]:
-            # pytest has read its settings by now, and it or a plugin may have imported an edited file.
-            if any(path in loaded or path.endswith(_SETTINGS) for path in hunks):
-                raise UnfaithfulError
-            return []
-
-        self._report_if_unforkable()
-        serve(self.state, plan_no_swaps)
-        SideEffects(self.events, self.state.places).start()
-
-    def _serve_collected(self, config: Any) -> None:
-        self.state.stop_tracing()
-        self._report_if_unforkable()
-        if reporter := config.pluginmanager.getplugin("terminalreporter"):  # its dots are a tenth of a quick test
+    def serve_collected(self) -> None:
+        plugins = self.config.pluginmanager
+        if reporter := plugins.getplugin("terminalreporter"):  # its dots are a tenth of a quick test
             reporter.showfspath, reporter._tw._file = False, io.StringIO()
-        # A fork copies every page in which it frees or so much as counts an object, so the syntax trees are kept.
-        self.swapper = Swapper(self.root, self.state.settings.changed, self.tracer, self.state.reads.sources)
-
-        def plan_swaps(hunks: Hunks) -> list[Swap]:
-            self._read_ids_at_head()  # once, and not in each fork
-            return self.swapper.plan(hunks)
-
-        serve(self.state, plan_swaps)
+        super().serve_collected()
         # All forks share pytest's capture files, and one that was killed leaves its output there.
-        capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
+        capture = getattr(plugins.getplugin("capturemanager"), "_global_capturing", None)
         for stream in ("out", "err"):
             if file := getattr(getattr(capture, stream, None), "tmpfile", None):
                 file.seek(0)
                 file.truncate()
-        if isinstance(self.state.job, TraceSuite):
-            self.state.start_tracing(self.state.job)
 
-    def _watch(self, config: Any) -> None:
-        """Start noticing what the job's tests do."""
-        state, job = self.state, self.state.job
-        if isinstance(job, TraceSuite) or state.launch.stage == "collected":
-            SideEffects(self.events, state.places).start()
-        if isinstance(job, RunTests) and job.purpose == "trace":
-            config.pluginmanager.register(AttributionPlugin(state))
-        if isinstance(job, ObserveTests):
-            from .observing import ObservingPlugin
+    def watch(self) -> None:
+        super().watch()
+        if self.recorder:
+            self.config.pluginmanager.register(_Recording(self.recorder))
 
-            config.pluginmanager.register(ObservingPlugin(job, self.root, self.events))
+    def run_item(self, item: Any, next_item: Any) -> None:
+        if not self.state.settings.verbose:
+            _spare_reports(item)
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
 
-    def _run_job(self, items: Items) -> None:
-        job = self.state.job
-        if isinstance(job, TraceSuite):
-            shares = selection.shares(list(items), job.claims, job.backwards) if job.claims else [list(items)]
-            for share in [] if job.only_collect else shares:
-                self._run_tests(share, items, job.skip)
-            self._report_foreign_imports()
-        elif isinstance(job, RunTests):
-            tests = list(items) if job.tests is None else selection.chosen(job.tests, items, self.root)
-            self._run_tests([] if job.purpose == "collect" else tests, items, job.skip)
-        elif isinstance(job, ObserveTests):
-            self._run_tests(selection.chosen(job.tests, items, self.root), items)
-        else:
-            from .varying import Variations
+    def run_again(self, item: Any) -> None:
+        _spare_reports(item)
+        item._report_sections.clear()
+        if getattr(item, "cls", None):  # each run gets a new instance
+            item._obj = None
+            item.__dict__.pop("_instance", None)
+        item.session._setupstate.teardown_exact(item)  # what only the test before it needed
+        runtestprotocol(item, log=False, nextitem=item.parent)
 
-            Variations(job, self.state.settings, self.events).run(items)
 
-    def _run_tests(self, tests: Sequence[str], items: Items, skip: Collection[str] = ()) -> None:
-        queue = [(test, item) for test in tests if test not in skip for item in items[test]]
-        following = [item for _, item in queue[1:]] + [None]
-        tracing = isinstance(self.state.job, TraceSuite)
-        for (test, item), next_item in zip(queue, following):
-            if self.stopped:
-                return
-            if not self.state.settings.verbose:  # a traceback, or finding the test's line, costs more than most tests
-                item.repr_failure = item._repr_failure_py = lambda excinfo, style=None: excinfo.typename
-                item.__dict__.setdefault("location", (selection.file_of(item.nodeid), 0, item.name))
-            self.current, self.colour, self.skipped = test, "skipped", None
-            self.events.send(Started(test))
-            if tracing:
-                self.tracer.begin(shared=False)
-            began = self.now()
-            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
-            if tracing and self.tracer.recover():
-                self.events.send(Untraced())
-            if tracing and self.skipped and self.colour == "skipped":
-                self.events.send(self.skipped)
-            self.events.send(Ended(test, self.colour, self.now() - began))
+class _Recording:
+    """This plugin has the recorder on while fixtures are set up and while a test runs."""
 
-    def _report_collection(self, config: Any, items: Items) -> None:
-        state = self.state
-        definitions, named_plainly, narrowed, exit_hook = {}, [], False, None
-        if isinstance(state.job, TraceSuite) or (isinstance(state.job, RunTests) and state.job.purpose == "collect"):
-            for test, (item, *_) in items.items():
-                definitions[test] = selection.definition_of(item, self.root)
-                if selection.is_named_plainly(item, test):
-                    named_plainly.append(test)
-            narrowed = narrowing.leave_out_tests(
-                config, state.settings.arguments, self.built_in_options, self.deselected
-            )
-            exit_hook = find_exit_hook(config, state.places)
-        self.events.send(Collected(definitions, named_plainly, self.now() - state.began, narrowed, exit_hook))
+    def __init__(self, recorder: AbstractContextManager[None]) -> None:
+        self.recorder = recorder
 
-    def _report_failure(self, test: str, error: BaseException | None, phase: Phase, report_text: str = "") -> None:
-        self.events.send(describe_failure(test, error, report_text, phase, self.state.settings, self.state.places))
-        job = self.state.job
-        if isinstance(job, RunTests) and not job.keep_going and test not in job.set_aside:
-            self.stopped = True
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_fixture_setup(self) -> Any:
+        with self.recorder:
+            yield
 
-    def _report_foreign_imports(self) -> None:
-        missing = [path for path in self.state.settings.production if path not in self.tracer.loaded]
-        for path, file in redirect.imported_elsewhere(self.root, missing):
-            self.events.send(ImportedElsewhere(path, file))
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Any:
+        with self.recorder:
+            yield
+
+
+def _spare_reports(item: Any) -> None:
+    """A traceback, or finding the test's line, costs more than most tests."""
+    item.repr_failure = item._repr_failure_py = lambda excinfo, style=None: excinfo.typename
+    item.__dict__.setdefault("location", (selection.file_of(item.nodeid), 0, item.name))

@@ -31,7 +31,7 @@ def serve(state: GuestState, plan_swaps: Callable[[Hunks], list[Swap]]) -> None:
             connection.sendall(idle)
             continue
         if isinstance(job, (ObserveTests, VaryTests)):  # import their code once, and not in each fork
-            import_module(".varying" if isinstance(job, VaryTests) else ".observing", __package__)
+            import_module(".varying" if isinstance(job, VaryTests) else ".observing.recorder", __package__)
         child = os.fork()
         if child == 0:
             os.setsid()

@@ -35,6 +35,7 @@ class Tracer:
         self._traced: list[CodeType] = []
         self._switched_off: dict[int, CodeType] = {}  # those with lines whose events are off
         self._monitoring: Any = getattr(sys, "monitoring", None)
+        self.sees_running_threads = bool(self._monitoring)  # `sys.settrace` reaches only those that start later
         self._realpath, self._absolute = os.path.realpath, os.path.abspath
         self.watch(job)
         if hasattr(os, "register_at_fork"):  # a forked process may serve later tests, as those of a pool do

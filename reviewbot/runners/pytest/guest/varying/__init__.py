@@ -12,9 +12,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from types import CodeType, FunctionType
-from typing import Any
-
-from _pytest.runner import runtestprotocol
+from typing import Any, Callable
 
 from .. import selection
 from ..messages import EventWriter, Observed, Settings, Started, VaryTests
@@ -29,8 +27,9 @@ _MOST_SLOW = 3  # variations of one test, before it is given up
 
 
 class Variations:
-    def __init__(self, job: VaryTests, settings: Settings, events: EventWriter) -> None:
-        self.job, self.root, self.events = job, settings.root, events
+    def __init__(self, job: VaryTests, settings: Settings, events: EventWriter, run: Callable[[Any], None]) -> None:
+        """`run` runs an item with its fixtures, as often as it is called."""
+        self.job, self.root, self.events, self._run = job, settings.root, events, run
         roles = FileRoles(settings.root, job.test_files)
         if job.elsewhere:
             change_clock_and_secrets(roles)
@@ -78,15 +77,8 @@ class Variations:
         function.__code__ = original
 
     def _run_item(self, item: Any) -> None:
-        item.repr_failure = item._repr_failure_py = lambda excinfo, style=None: excinfo.typename
-        item.__dict__.setdefault("location", (selection.file_of(item.nodeid), 0, item.name))
-        item._report_sections.clear()
-        if getattr(item, "cls", None):  # each run gets a new instance
-            item._obj = None
-            item.__dict__.pop("_instance", None)
         with suppress(BaseException), self.fence:
-            item.session._setupstate.teardown_exact(item)  # what only the test before it needed
-            runtestprotocol(item, log=False, nextitem=item.parent)
+            self._run(item)
 
     def _run_together(
         self, item: Any, function: FunctionType | None, variations: Sequence[tuple[int, str]], given: dict[str, Any]
