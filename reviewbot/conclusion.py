@@ -1,16 +1,17 @@
 """Applies the rules to the evidence, and writes both down as the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import msgspec
 
 from reviewbot.findings import caveats, problems
+from reviewbot.findings.fingerprint import fingerprint
 from reviewbot.findings.rules import apply_rules
-from reviewbot.model.evidence import ChangeEvidence, Evidence
+from reviewbot.model.evidence import ChangeEvidence, Evidence, Problem
 from reviewbot.model.experiment import MISSED, SUPPRESSED, Run, without_repeats
-from reviewbot.model.finding import Finding
+from reviewbot.model.finding import FailOn, Finding
 from reviewbot.model.report import (
     BehaviourChange,
     Report,
@@ -30,15 +31,17 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
     whole = replace(whole, projects=tuple(map(_regrouped, whole.projects)))
     every = apply_rules(whole) if with_findings else []
     silenced = [finding for finding in every if _is_silenced(finding, whole)]
-    findings = [finding for finding in every if finding not in silenced]
+    sources = {file.path: file.source for file in heading.files}
+    findings = [
+        msgspec.structs.replace(finding, fingerprint=fingerprint(finding, whole.projects, sources))
+        for finding in every
+        if finding not in silenced
+    ]
     found = [problem for evidence in whole.projects for problem in problems.of_project(evidence, with_findings)]
     is_weakened = any(finding.kind == "weakened-test" for finding in findings)
-    verdict: Verdict = "inconclusive" if found or whole.problems else "pass"
-    if any(finding.severity in _BLOCKING[heading.fail_on] for finding in findings):
-        verdict = "fail"  # what was proved stands, even if more was left undone
     return msgspec.structs.replace(
         heading,
-        verdict=verdict,
+        verdict=verdict_of(findings, (*whole.problems, *found), heading.fail_on),
         findings=tuple(findings),
         experiments=tuple(
             _experiment(evidence, run) for evidence in whole.projects for run in evidence.by_id().values()
@@ -57,6 +60,16 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
         cut_short=any(evidence.suite and not evidence.complete for evidence in whole.projects),
         problems=(*whole.problems, *found),
     )
+
+
+def verdict_of(findings: Sequence[Finding], found: Sequence[Problem], fail_on: FailOn) -> Verdict:
+    if any(blocks(finding, fail_on) for finding in findings):
+        return "fail"  # what was proved stands, even if more was left undone
+    return "inconclusive" if found else "pass"
+
+
+def blocks(finding: Finding, fail_on: FailOn) -> bool:
+    return finding.severity in _BLOCKING[fail_on]
 
 
 def _is_silenced(finding: Finding, whole: ChangeEvidence) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reviewbot.change.tree import GitTree
-from reviewbot.model.change import PullRequest
+from reviewbot.model.change import Dismissal, PullRequest
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Target:
     description: Description | None = None  # without one, the commit messages stand in
     pull_request: PullRequest | None = None
     gated: bool = False  # the configuration is read from `base`, so that the change cannot loosen it
+    dismissals: tuple[Dismissal, ...] = ()
 
 
 @dataclass(frozen=True)

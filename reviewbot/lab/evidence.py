@@ -67,6 +67,7 @@ def planned_only(plan: Plan, reason: str | None = None) -> Evidence:
         language=plan.project.language.name,
         sites=plan.analysis.sites,
         pinned=plan.analysis.pinned,
+        bodies=plan.analysis.bodies,
         additions=with_their_sites(plan.analysis, plan.head),
         planned=tuple(experiment.id for experiment in plan.experiments),
         runs=tuple(_skipped(experiment, reason) for experiment in plan.share),

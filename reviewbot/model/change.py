@@ -16,6 +16,16 @@ class PullRequest(Struct, frozen=True, kw_only=True):
     url: str = ""
 
 
+class Dismissal(Struct, frozen=True, kw_only=True):
+    """Someone with write access has asked that a finding be set aside, as its code was when they asked."""
+
+    key: str  # of the finding, as the pull request's comments know it
+    fingerprint: str  # "" if it is not known
+    commit: str = ""  # stands in for the fingerprint after a round that release 0.1.0 posted
+    by: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Claim:
     """The description says that the change adds or removes a name, or adds tests."""

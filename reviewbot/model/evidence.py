@@ -142,6 +142,7 @@ class Evidence:
     pinned: tuple[Site, ...] = ()  # they get no experiment, and can still be the cause of a regression
     additions: tuple[Addition, ...] = ()
     unrun_additions: tuple[Lines, ...] = ()
+    bodies: tuple[Lines, ...] = ()  # of the functions in the changed files
     planned: tuple[str, ...] = ()  # the ids of all experiments; a shard has runs of only some
     runs: tuple[Run, ...] = ()
     sampled: tuple[Run, ...] = ()  # of the mutants beyond the plan that some evidence on a test names

@@ -68,3 +68,4 @@ class Finding(Struct, frozen=True, kw_only=True):
     experiments: tuple[str, ...]
     fix: Patch | None
     fix_tests: tuple[TestId, ...] = ()  # those in which `fix` writes a check or a row, and those that it adds
+    fingerprint: str = ""  # changes when the code that it is about does

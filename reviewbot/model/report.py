@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from reviewbot.model.change import PullRequest
+from reviewbot.model.change import Dismissal, PullRequest
 from reviewbot.model.effect import EffectName, Gap, Incidental, Witness
 from reviewbot.model.evidence import AtHead, Problem, Suite
 from reviewbot.model.experiment import ExperimentKind, OutcomeName
@@ -109,6 +109,14 @@ class Suppression(Struct, frozen=True, kw_only=True):
     suppressed: int
 
 
+class Dismissed(Struct, frozen=True, kw_only=True):
+    """A finding that someone with write access has set aside. It has no part in the verdict."""
+
+    finding: Finding
+    by: str  # a login
+    reason: str
+
+
 class Shard(Struct, frozen=True, kw_only=True):
     """Marks one part of a review. It has no findings until `reviewbot merge` joins it to the others."""
 
@@ -116,6 +124,7 @@ class Shard(Struct, frozen=True, kw_only=True):
     count: int
     review: str  # the same in all shards of one review
     evidence: dict[str, Any] = field(name="dossier")  # for the same release of reviewbot to read, and nobody else
+    dismissals: tuple[Dismissal, ...] = ()  # they apply once there are findings
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -131,6 +140,7 @@ class Report(Struct, frozen=True, kw_only=True):
     pull_request: PullRequest | None = None
     experiments: tuple[ReportedExperiment, ...]
     findings: tuple[Finding, ...]  # the most severe first
+    dismissed: tuple[Dismissed, ...] = ()
     sites: tuple[ReportedSite, ...] = ()
     new_tests: tuple[ReportedNewTest, ...] = ()
     behaviour: tuple[BehaviourChange, ...] = ()

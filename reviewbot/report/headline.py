@@ -161,6 +161,8 @@ def _unknown(report: Report) -> list[str]:
         phrases.append(f"{' and '.join(untried)} not tried")
     if set_aside:
         phrases.append(f"{count(len(set_aside), 'test')} set aside")
+    if report.dismissed:
+        phrases.append(f"{count(len(report.dismissed), 'finding')} dismissed")
     if report.unreviewed:
         phrases.append(f"{count(len(report.unreviewed), 'changed file')} not reviewed")
     if report.cut_short and not untried:

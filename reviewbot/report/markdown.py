@@ -102,6 +102,7 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
         folded=[finding for finding in in_full if finding.severity != "major" and fold],
         listed=listed,
         findings_left_out=len(findings) - len(in_full) - len(listed),
+        dismissed=wording.dismissed(report)[: limits.caveats],
         behaviour=wording.behaviour(report)[: limits.caveats],
         not_settled=not_settled[: limits.rows],
         not_settled_count=len(not_settled),

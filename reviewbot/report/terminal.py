@@ -36,6 +36,7 @@ def print_report(report: Report, verbose: bool = False, since: str = "") -> None
         screen.line()
         _print_problem(screen, problem)
     left_out = _print_findings(screen, wording.settled(report), verbose)
+    _print_list(screen, "Dismissed", wording.dismissed(report))
     _print_list(screen, "Behaviour that changed", wording.behaviour(report))
     left_out |= _print_not_settled(screen, wording.not_settled(report), verbose)
     for table in tables.all_tables(report, operators=verbose):

@@ -148,6 +148,15 @@ def behaviour(report: Report) -> list[str]:
     return sentences
 
 
+def dismissed(report: Report) -> list[str]:
+    """Say of each dismissed finding who dismissed it, and why."""
+    return [
+        f"{entry.finding.severity.capitalize()} · {place(entry.finding.path, entry.finding.line)} · "
+        f"{title(entry.finding)}. Dismissed by {code(entry.by)}: {code(entry.reason, limit=300)}"
+        for entry in report.dismissed
+    ]
+
+
 def caveats(report: Report) -> list[str]:
     """List the report's own caveats, then each new suppression that has no finding, then the number of older ones."""
     old = [suppression for suppression in report.suppressions if not suppression.new]

@@ -8,7 +8,15 @@ from msgspec.structs import replace
 from reviewbot.model.effect import Witness
 from reviewbot.model.evidence import Problem, Suite
 from reviewbot.model.finding import Finding, Survivor, Values
-from reviewbot.model.report import File, Report, ReportedExperiment, ReportedNewTest, ReportedSite, Suppression
+from reviewbot.model.report import (
+    Dismissed,
+    File,
+    Report,
+    ReportedExperiment,
+    ReportedNewTest,
+    ReportedSite,
+    Suppression,
+)
 
 BASE = """\
 class Storage:
@@ -235,5 +243,6 @@ def forged(text):
 
     skipped = experiment("s1", "term", 2, "options", "", "skipped", reason="arid")
     whole = replace(FAILING, problems=INCONCLUSIVE.problems, experiments=(*FAILING.experiments, skipped))
-    whole = replace(whole, findings=(*whole.findings, SHARED, DOUBT))
+    dismissed = (Dismissed(finding=finding("d"), by="", reason=""),)
+    whole = replace(whole, findings=(*whole.findings, SHARED, DOUBT), dismissed=dismissed)
     return msgspec.convert(forge(msgspec.to_builtins(whole), ""), Report)
