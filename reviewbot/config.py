@@ -4,10 +4,10 @@ import json
 import math
 import re
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
-from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any, get_args
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 
@@ -31,6 +31,22 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_u
     fail_on: FailOn = "major"
     build_environment: bool = True
     required_trailers: tuple[str, ...] = ()
+
+
+class Overrides(msgspec.Struct, frozen=True):
+    """These are the settings that come from the command line."""
+
+    file: Path | None = None
+    runner_args: tuple[str, ...] = ()
+    build_environment: bool = True
+
+
+class Layer(NamedTuple):
+    """A layer is the settings of one file, unchecked."""
+
+    file: str
+    folder: PurePosixPath  # from which its patterns count
+    settings: Settings
 
 
 _FIELDS = {field.encode_name: field.type for field in msgspec.structs.fields(Config)}
@@ -59,13 +75,24 @@ _VALIDATORS: dict[str, Callable[[Any], object]] = {
 
 
 def load_config(read: Callable[[str], bytes | None], project: str = "") -> Config:
-    """Load the root's settings, overridden by each folder's down to the project's.
+    return merge(layers(read, project))
 
-    `read` takes a path from the repository's root.
-    """
+
+def layers(read: Callable[[str], bytes | None], project: str) -> list[Layer]:
+    """Read the settings of each folder from the root down to the project. `read` takes a path from the root."""
+    return [_layer_in(read, folder) for folder in (*reversed(PurePosixPath(project).parents), PurePosixPath(project))]
+
+
+def given_layer(file: str, folder: PurePosixPath, content: bytes) -> Layer:
+    is_pyproject = PurePosixPath(file).name == "pyproject.toml"
+    return Layer(file, folder, _tool_table(file, content) if is_pyproject else _top_level(file, content))
+
+
+def merge(stack: Iterable[Layer]) -> Config:
+    """Check each layer, and let it override those before it."""
     merged: Settings = {"exclude": [], "severity": {}}
-    for folder in (*reversed(PurePosixPath(project).parents), PurePosixPath(project)):
-        file, settings = settings_in(read, folder)
+    for file, folder, written in stack:
+        settings = dict(written)
         for key, value in settings.items():
             _check(file, key, value)
         for key in ("include", "exclude"):
@@ -80,20 +107,23 @@ def load_config(read: Callable[[str], bytes | None], project: str = "") -> Confi
     return msgspec.convert(merged, Config)
 
 
-def settings_in(read: Callable[[str], bytes | None], folder: PurePosixPath) -> tuple[str, Settings]:
-    """Return the file that holds one folder's settings, and those settings, unchecked."""
+def _layer_in(read: Callable[[str], bytes | None], folder: PurePosixPath) -> Layer:
     own_file, pyproject = str(folder / "reviewbot.toml"), str(folder / "pyproject.toml")
     in_pyproject = _tool_table(pyproject, read(pyproject) or b"")
     if (content := read(own_file)) is None:
-        return pyproject, in_pyproject
+        return Layer(pyproject, folder, in_pyproject)
     if in_pyproject:
         cause = f"Both {code(own_file)} and `[tool.reviewbot]` in {code(pyproject)} hold settings."
         raise UsageError("bad-config", cause, "Keep them in one of the two.")
-    settings = _parse(own_file, content)
+    return Layer(own_file, folder, _top_level(own_file, content))
+
+
+def _top_level(file: str, content: bytes) -> Settings:
+    settings = _parse(file, content)
     if settings.keys() & {"tool", "reviewbot"}:
-        cause = f"{code(own_file)} has a table for reviewbot, as `pyproject.toml` would."
+        cause = f"{code(file)} has a table for reviewbot, as `pyproject.toml` would."
         raise UsageError("bad-config", cause, "Take its header out: the keys stand at the top of this file.")
-    return own_file, settings
+    return settings
 
 
 def _tool_table(file: str, content: bytes) -> Settings:

@@ -1,7 +1,5 @@
 """A review from end to end: target, change, evidence, findings, report."""
 
-from collections.abc import Callable
-from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -12,10 +10,12 @@ from reviewbot.change.model import Change, Description, Target
 from reviewbot.change.patches import diff
 from reviewbot.change.projects import SortedFiles, sort_files
 from reviewbot.change.reading import read_change
+from reviewbot.change.settings import ChangeSettings
 from reviewbot.change.suppressions import suppressors
 from reviewbot.change.tree import LARGEST_FILE
 from reviewbot.conclusion import conclude
-from reviewbot.config import Config, load_config
+from reviewbot.config import Config
+from reviewbot.errors import UsageError
 from reviewbot.findings import caveats
 from reviewbot.findings.problems import not_analysed
 from reviewbot.lab.options import Listener, Options, Stopwatch
@@ -23,6 +23,7 @@ from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.report import File, Report
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder
+from reviewbot.runners.registry import runs_by_command
 from reviewbot.shards import as_shard
 
 
@@ -30,7 +31,11 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
     stopwatch = Stopwatch(listener)
     with scratch_folder() as scratch:
         stopwatch.stage("Reading the change")
-        change, files, config = read(target, options, scratch)
+        change, files, settings = read(target, options, scratch)
+        folders = sorted({project.folder for project in files.projects})
+        config = settings.of(folders[0] if len(folders) == 1 else "")  # for the review as a whole
+        for notice in dict.fromkeys(notice for folder in folders or [""] for notice in settings.ignored(folder)):
+            listener.say(notice)
         evidence: tuple[Evidence, ...] = ()
         if files.projects:
             # A change to prose alone need not load the lab.
@@ -40,31 +45,25 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
             clock = Clock(options.budget or config.budget)
             workspace = Workspace(scratch, target.checkout, options.python, clock, stopwatch)
             evidence = gather_evidence(change, files.projects, workspace, options)
-        whole = _change_evidence(change, files, config, evidence)
+        whole = _change_evidence(change, files, config, settings, evidence)
         heading = _heading(change, files, config, options)
     report = as_shard(heading, whole, *options.shard) if options.shard else conclude(heading, whole, options.run_tests)
     return msgspec.structs.replace(report, timings=stopwatch.stop())
 
 
-def read(target: Target, options: Options, scratch: Path) -> tuple[Change, SortedFiles, Config]:
-    """Return the change, its projects, and the settings that apply to the review as a whole."""
+def read(target: Target, options: Options, scratch: Path) -> tuple[Change, SortedFiles, ChangeSettings]:
     change = read_change(target, scratch)
-    config_of = _configuration(change, options)
-    files = sort_files(change, config_of, scratch)
-    folders = {project.folder for project in files.projects}
-    return change, files, config_of(folders.pop() if len(folders) == 1 else "")
-
-
-def _configuration(change: Change, options: Options) -> Callable[[str], Config]:
-    tree = change.base_tip if change.target.gated else change.head
-    load = partial(load_config, tree.read)
-    if options.build_environment:
-        return cache(load)
-    return cache(lambda project: msgspec.structs.replace(load(project), build_environment=False))
+    settings = ChangeSettings(change, options.overrides)
+    files = sort_files(change, settings.of, scratch)
+    runners = {runs_by_command(own.language, own.config) or own.language.name for own in files.projects}
+    if options.overrides.runner_args and len(runners) > 1:
+        cause = "The change has projects with different test runners, which would all get what follows `--`."
+        raise UsageError("bad-config", cause, "Put `pytest-args` or `go-flags` in a file, and name it with `--config`.")
+    return change, files, settings
 
 
 def _change_evidence(
-    change: Change, files: SortedFiles, config: Config, evidence: tuple[Evidence, ...]
+    change: Change, files: SortedFiles, config: Config, settings: ChangeSettings, evidence: tuple[Evidence, ...]
 ) -> ChangeEvidence:
     description = change.target.description or Description()
     subjects = [message.partition("\n")[0] for message in change.messages.values()]
@@ -80,7 +79,7 @@ def _change_evidence(
         problems=tuple(not_analysed(path, f"it is larger than {LARGEST_FILE >> 20} MiB") for path in huge),
         suppressors=tuple(comment for project in files.projects for comment in suppressors(project.sources)),
         severities={"": config.severity, **{project.folder: project.config.severity for project in files.projects}},
-        caveats=tuple(caveats.of_change(change, files, loaded, config.required_trailers)),
+        caveats=(*settings.caveats(), *caveats.of_change(change, files, loaded, config.required_trailers)),
     )
 
 

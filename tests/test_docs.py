@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+from itertools import takewhile
 from pathlib import Path
 from typing import get_args
 
@@ -35,7 +36,8 @@ def test_commands_and_their_options_exist(page):
         command = group.get_command(click.Context(group), name)
         assert command, name
         known = {flag for option in command.get_params(click.Context(command)) for flag in option.opts}
-        assert {word.partition("=")[0] for word in words if re.match("--?[a-z]", word)} <= known
+        own = takewhile(lambda word: word != "--", words)
+        assert {word.partition("=")[0] for word in own if re.match("--?[a-z]", word)} <= known
 
 
 @on_every_page

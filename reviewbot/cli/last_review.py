@@ -3,13 +3,16 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
+
+import msgspec
 
 from mutators.prose import code
 from reviewbot.change.model import Target
 from reviewbot.change.targets import checkout_root, current_branch, enclosing_checkout
+from reviewbot.config import Overrides
 from reviewbot.errors import UsageError
 from reviewbot.folders import cache_folder, store, trim
 from reviewbot.github import rounds
@@ -28,15 +31,19 @@ class LastReview:
     repository: Path  # has its commits
     checkout: Path | None
     python: Path | None = None
+    overrides: Overrides = field(default_factory=Overrides)
 
 
-def remember(report: Report, target: Target, python: Path | None, spec: str | None = None) -> None:
+def remember(
+    report: Report, target: Target, python: Path | None, spec: str | None = None, overrides: Overrides | None = None
+) -> None:
     file = _file()
     with suppress(OSError):  # a cache that cannot be written costs only `fix` and `rerun` their default
         store(file, encode(report))
         paths = json.dumps([target.repository, target.checkout, python], default=str)
         store(file.with_suffix(".where"), paths.encode())
         store(file.with_suffix(".change"), _name_of_change(report, spec))
+        store(file.with_suffix(".settings"), msgspec.json.encode(overrides or Overrides(), enc_hook=str))
         trim(file.parent, _MOST_BYTES)
 
 
@@ -62,10 +69,17 @@ def recall(report_file: Path | None) -> LastReview:
         return LastReview(report, here, here)
     try:
         repository, checkout, python = json.loads(_file().with_suffix(".where").read_bytes())
-        return LastReview(load_report(_file()), Path(repository), checkout and Path(checkout), python and Path(python))
+        paths = Path(repository), checkout and Path(checkout), python and Path(python)
+        return LastReview(load_report(_file()), *paths, _overrides())
     except (OSError, ValueError, UsageError) as error:
         cure = "Run `reviewbot run` first, or name a saved report with `--report`."
         raise UsageError("no-review", "There is no review of this checkout to work from.", cure) from error
+
+
+def _overrides() -> Overrides:
+    file = _file().with_suffix(".settings")  # the first release kept none
+    stored = file.read_bytes() if file.exists() else b"{}"
+    return msgspec.json.decode(stored, type=Overrides, dec_hook=lambda kind, text: Path(text))
 
 
 def pick(candidates: Sequence[Named], prefix: str) -> Named:

@@ -23,10 +23,11 @@ def _parse_shard(context: click.Context, option: click.Parameter, given: str | N
     raise click.BadParameter("write it as K/N with K from 1 to N, such as 2/4.")
 
 
-@click.command("run", short_help="Review a branch, a commit or a pull request.")
+@click.command("run", cls=choices.WithRunnerArguments, short_help="Review a branch, a commit or a pull request.")
 @click.argument("spec", metavar="[TARGET]", required=False, shell_complete=completion.branches)
 @click.option("--pushed", is_flag=True, help="In pre-commit's pre-push hook: review the commit that is pushed.")
 @choices.python
+@choices.config_file
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: one a core, up to 8]")
 @click.option(
     "--budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Time limit.  [default: 600]"
@@ -52,6 +53,7 @@ def command(
     spec: str | None,
     pushed: bool,
     python: Path | None,
+    config_file: Path | None,
     jobs: int | None,
     budget: float | None,
     fail_on: "FailOn | None",
@@ -75,6 +77,8 @@ def command(
       BASE...HEAD          the change since their merge base
       a branch, a commit   against the default branch, against its parent
       123, owner/repo#123  a pull request; its URL will do too
+
+    What follows `--` is passed to pytest, `go test` or `test-command`.
 
     Exits 0 on a pass, 1 on findings, 2 on bad arguments, and 3 without a verdict.
     """
@@ -104,7 +108,7 @@ def command(
         budget=budget,
         fail_on=fail_on,
         cache=not no_cache and not logs,
-        build_environment=not no_build_environment,
+        overrides=choices.overrides(config_file, no_build_environment),
         run_tests=not list_only,
         shard=shard,
         logs=logs and logs.absolute(),
@@ -118,7 +122,7 @@ def command(
     since = ""
     if not shard:
         since = last_review.since(report, spec)
-        last_review.remember(report, target, python, spec)
+        last_review.remember(report, target, python, spec, options.overrides)
     try:
         return deliver(report, outputs, post, verbose, brief, since)
     finally:

@@ -2,10 +2,11 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from reviewbot.config import Overrides
 from reviewbot.model.finding import FailOn
 
 
@@ -16,7 +17,7 @@ class Options:
     budget: float | None = None  # this and `fail_on` override the configuration
     fail_on: FailOn | None = None
     cache: bool = True
-    build_environment: bool = True
+    overrides: Overrides = field(default_factory=Overrides)
     run_tests: bool = True  # else the report is the plan
     shard: tuple[int, int] | None = None  # which, from 1, and of how many
     logs: Path | None = None  # a folder for each experiment's log

@@ -7,11 +7,12 @@ import click
 from reviewbot.cli import choices
 
 
-@click.command("doctor", short_help="Check that this checkout can be reviewed.")
+@click.command("doctor", cls=choices.WithRunnerArguments, short_help="Check that this checkout can be reviewed.")
 @click.argument("spec", metavar="[TARGET]", required=False)
 @choices.python
+@choices.config_file
 @choices.no_build_environment
-def command(spec: str | None, python: Path | None, no_build_environment: bool) -> int:
+def command(spec: str | None, python: Path | None, config_file: Path | None, no_build_environment: bool) -> int:
     """Show the base, settings, projects, interpreter and engine that a review would use, and run each suite once.
 
     TARGET is BASE...HEAD, a branch or a commit, as for `reviewbot run`. Where no code has changed, the project in the
@@ -29,7 +30,7 @@ def command(spec: str | None, python: Path | None, no_build_environment: bool) -
     from reviewbot.report.screen import Screen
     from reviewbot.report.terminal import print_error
 
-    options = Options(python=python, build_environment=not no_build_environment)
+    options = Options(python=python, overrides=choices.overrides(config_file, no_build_environment))
     with Progress() as progress:
         observations = list(diagnose(spec, Path.cwd(), options, progress))
     screen, problems = Screen(), 0

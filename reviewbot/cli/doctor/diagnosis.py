@@ -5,16 +5,13 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import msgspec
-
 from mutators.model import ChangedFile, Sources
 from mutators.prose import code, count, listing
 from reviewbot.change import targets
 from reviewbot.change.layout import is_marked, project_folder
 from reviewbot.change.model import Change, Target
 from reviewbot.change.projects import Project, SortedFiles
-from reviewbot.change.tree import GitTree
-from reviewbot.config import load_config, settings_in
+from reviewbot.change.settings import ChangeSettings
 from reviewbot.errors import NoVerdictError, ReviewbotError
 from reviewbot.lab.options import Listener, Options
 from reviewbot.lab.workspace import Workspace
@@ -41,9 +38,9 @@ def diagnose(spec: str | None, folder: Path, options: Options, listener: Listene
     with scratch_folder() as scratch, watched(scratch):
         try:
             target = yield from _target(spec, folder)
-            change, files, config = read(target, options, scratch)
+            change, files, settings = read(target, options, scratch)
             yield from _change(change, files)
-            projects = files.projects or tuple(_projects_at(folder, change, options))
+            projects = files.projects or tuple(_projects_at(folder, change, settings))
         except ReviewbotError as error:
             yield error
             return
@@ -51,8 +48,8 @@ def diagnose(spec: str | None, folder: Path, options: Options, listener: Listene
             cure = "Run it in a Python or Go project, or set `test-command` for another language."
             yield NoVerdictError("no-project", "There is nothing here that reviewbot can test.", cure)
         for project in projects:
-            workspace = Workspace(scratch, target.checkout, options.python, Clock(config.budget), listener)
-            yield from _project(project, change, workspace)
+            workspace = Workspace(scratch, target.checkout, options.python, Clock(project.config.budget), listener)
+            yield from _project(project, change, settings, workspace)
 
 
 def _target(spec: str | None, folder: Path) -> Generator[Remark, None, Target]:
@@ -74,7 +71,7 @@ def _change(change: Change, files: SortedFiles) -> Iterator[Fact]:
         yield Fact("Note", f"Nothing here can test {listing(foreign)}. Set `test-command` to have them reviewed.")
 
 
-def _projects_at(folder: Path, change: Change, options: Options) -> Iterator[Project]:
+def _projects_at(folder: Path, change: Change, settings: ChangeSettings) -> Iterator[Project]:
     """Yield for each language the project with most of the code under `folder`, where no change names one."""
     here = folder.resolve().relative_to(targets.checkout_root(folder).resolve())
     below = [path for path in change.head.paths() if PurePosixPath(path).is_relative_to(here)]
@@ -83,7 +80,7 @@ def _projects_at(folder: Path, change: Change, options: Options) -> Iterator[Pro
         own = [path for path in below if language_of(path) is language]
         if not own:
             continue
-        project = _project_of(own[:: len(own) // _SAMPLE + 1], language, change, options)
+        project = _project_of(own[:: len(own) // _SAMPLE + 1], language, change, settings)
         marked = is_marked(change.head, project.folder, language)
         # A Go repository's stray script does not make it a Python project.
         natively = language.runner_module and (marked or 2 * len(own) >= _sources_in(below))
@@ -92,13 +89,12 @@ def _projects_at(folder: Path, change: Change, options: Options) -> Iterator[Pro
             yield project
 
 
-def _project_of(paths: list[str], language: Language, change: Change, options: Options) -> Project:
+def _project_of(paths: list[str], language: Language, change: Change, settings: ChangeSettings) -> Project:
     """Return the project with most of these files. They count as changed, or a runner might leave their tests out."""
     homes = {path: project_folder(change.head, str(PurePosixPath(path).parent), language) for path in paths}
     ((home, _),) = Counter(homes.values()).most_common(1)
     touched = tuple(ChangedFile(path, path, b"", b"") for path in paths if homes[path] == home)
-    config = load_config(change.head.read, home)
-    config = config if options.build_environment else msgspec.structs.replace(config, build_environment=False)
+    config = settings.of(home)
     return Project(home, language, config, Sources(home, (), touched, change.base, change.head, lambda path: False))
 
 
@@ -106,9 +102,10 @@ def _sources_in(paths: list[str]) -> int:
     return sum(language_of(path) is not None for path in paths)
 
 
-def _project(project: Project, change: Change, workspace: Workspace) -> Iterator[Remark]:
+def _project(project: Project, change: Change, settings: ChangeSettings, workspace: Workspace) -> Iterator[Remark]:
     yield Fact("Project", f"{code(project.folder) if project.folder else 'the root'} ({project.language.name})")
-    yield Fact("Settings", _settings(change.head, project.folder))
+    yield Fact("Settings", _settings(settings, project.folder))
+    yield from (Fact("Note", notice) for notice in settings.ignored(project.folder))
     try:
         with workspace.runner(project, workspace.copies(change.head, 1)) as runner:
             if python := getattr(runner, "environment", None):
@@ -124,10 +121,9 @@ def _project(project: Project, change: Change, workspace: Workspace) -> Iterator
         yield Fact("Note", 'If Django runs these tests, not pytest, set `test-command = "python manage.py test"`.')
 
 
-def _settings(tree: GitTree, project: str) -> str:
-    folders = (*reversed(PurePosixPath(project).parents), PurePosixPath(project))
-    files = [settings_in(tree.read, folder) for folder in folders]
-    used = [f"{listing(list(settings), len(settings))} from {code(file)}" for file, settings in files if settings]
+def _settings(settings: ChangeSettings, project: str) -> str:
+    layers = [layer for layer in settings.layers(project) if layer.settings]
+    used = [f"{listing(list(keys), len(keys))} from {code(file, 300)}" for file, _, keys in layers]
     return "; ".join(used) or "the defaults"
 
 

@@ -82,15 +82,15 @@ def _steps_of_a_table(finding: Finding, first: ReportedExperiment, report: Repor
 
 
 def replay(
-    subject: Finding | ReportedExperiment, report: Report, target: Target, python: Path | None, listener: Listener
+    subject: Finding | ReportedExperiment, report: Report, target: Target, options: Options, listener: Listener
 ) -> Iterator[tuple[Step, Result]]:
     steps = steps_of(subject, report)
     with scratch_folder() as scratch, watched(scratch):
-        change, files, _ = read(target, Options(), scratch)
+        change, files, _ = read(target, options, scratch)
         moved_on = UsageError("moved-on", "The code has changed since the review.", "Run `reviewbot run` again.")
         if not (project := _project_of(subject, report, files.projects)):
             raise moved_on
-        workspace = Workspace(scratch, target.checkout, python, Clock(), listener)
+        workspace = Workspace(scratch, target.checkout, options.python, Clock(), listener)
         (copy,) = workspace.copies(change.head, 1)
         limit = _SLACK_SECONDS + 5 * sum(suite.seconds for suite in report.suites)
         with workspace.runner(project, [copy], verbose=True) as runner:
