@@ -1,15 +1,23 @@
 """The pytest runner, and the session that its first run of the suite makes."""
 
 import os
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 
+from packaging.specifiers import SpecifierSet
+
 from mutators.model import Edits, Lines
+from mutators.prose import code
 from reviewbot.change.copy import Copy
+from reviewbot.errors import NoVerdictError
 from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Setup, Survey, Trace
-from reviewbot.runners.pytest.environment import find_environment
+from reviewbot.runners.pytest.environment import Environment, find_environment
+from reviewbot.runners.pytest.environment.metadata import PythonProject
+from reviewbot.runners.pytest.environment.needs import OLDEST_PYTEST, OLDEST_PYTHON
 from reviewbot.runners.pytest.execution import Executor, SuiteProfile
+from reviewbot.runners.pytest.frameworks import Framework, find_framework
 from reviewbot.runners.pytest.ids import settle_without_survey
 from reviewbot.runners.pytest.observer import PytestObserver
 from reviewbot.runners.pytest.survey import survey_suite
@@ -20,18 +28,22 @@ from reviewbot.runners.scenario import PlainScenario, Result, Scenario, WholeSui
 class PytestRunner:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self.environment = find_environment(setup)
+        framework = find_framework(PythonProject(setup.copies[0].root, setup.project), bool(setup.config.pytest_args))
+        self.environment = find_environment(setup, needs_pytest=framework.name == "pytest")
+        self._framework = _fitted(framework, self.environment)
         # A fork prints no report for a person to read.
         self._may_fork = hasattr(os, "fork") and not setup.verbose
         command = [str(self.environment.python), str(install_guest(setup.scratch))]
-        self._workers = {copy: Worker(setup, copy, command, self._variables(copy)) for copy in setup.copies}
+        self._workers = {
+            copy: Worker(setup, copy, self._framework, command, self._variables(copy)) for copy in setup.copies
+        }
 
     def _variables(self, copy: Copy) -> dict[str, str]:
         # With one seed, parameters that come from a set have the same ids in every process.
         variables = {"PYTHONHASHSEED": "1", **self.environment.variables(copy)}
         for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH"):
             variables.pop(name, None)
-        return variables
+        return self._framework.variables_in(copy.root / self._setup.project, variables)
 
     def fingerprint(self) -> str:
         return self.environment.fingerprint
@@ -45,7 +57,9 @@ class PytestRunner:
             worker.start_server("collected")
 
     def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "PytestSession":
-        versions = f"pytest {self.environment.pytest_version} on Python {self.environment.version}"
+        tool = code(shlex.join(("python", *self._framework.command)), 200)
+        tool = tool if self._framework.command else f"pytest {self.environment.pytest_version}"
+        versions = f"{tool} on Python {self.environment.version}"
         workers = list(self._workers.values())
         survey, profile = survey_suite(self._setup, workers, sorted(watch), versions, self._may_fork)
         return PytestSession(survey, {copy: Executor(worker, profile) for copy, worker in self._workers.items()})
@@ -58,6 +72,16 @@ class PytestRunner:
     def close(self) -> None:
         for worker in self._workers.values():
             worker.close()
+
+
+def _fitted(framework: Framework, environment: Environment) -> Framework:
+    """Leave plain unittest tests to pytest, if the interpreter has it."""
+    if environment.version not in SpecifierSet(OLDEST_PYTHON):
+        cause = f"{code(str(environment.python), 300)} is Python {environment.version}, and reviewbot needs"
+        cure = "Name a newer one with --python, or set `test-command`."
+        raise NoVerdictError("unfit-python", f"{cause} {code(OLDEST_PYTHON)}.", cure)
+    has_pytest = environment.pytest_version and environment.pytest_version in OLDEST_PYTEST.specifier
+    return Framework() if framework.pytest_would_do and has_pytest else framework
 
 
 class PytestSession:

@@ -294,7 +294,7 @@ def _does_not_start(log: EventLog) -> NoVerdictError:
     why = f": {code(log.failures[0].message, 200)}" if log.failures else ""
     return NoVerdictError(
         "suite-does-not-start",
-        f"pytest stopped before it ran a test{why}.",
+        f"The test runner stopped before it ran a test{why}.",
         "Install what it needs, or name an interpreter that has it with `--python`. `reviewbot doctor` shows which "
         "one was chosen.",
         log.output[-4000:],

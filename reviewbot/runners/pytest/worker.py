@@ -15,6 +15,7 @@ from reviewbot.runners import process
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.process import Meter
 from reviewbot.runners.protocol import Setup
+from reviewbot.runners.pytest.frameworks import Framework
 from reviewbot.runners.pytest.guest.messages import (
     Fork,
     Forked,
@@ -98,18 +99,29 @@ class ForkServer:
 
 class Worker:
     def __init__(
-        self, setup: Setup, copy: Copy, command: list[str], variables: Mapping[str, str], lasting: Iterable[str] = ()
+        self,
+        setup: Setup,
+        copy: Copy,
+        framework: Framework,
+        command: list[str],
+        variables: Mapping[str, str],
+        lasting: Iterable[str] = (),
     ) -> None:
         self.copy, self.clock = copy, setup.clock
         self.peak_memory = 0
         self.meter: Meter | None = None  # of the latest job
         self.known_ids = setup.scratch / _HOME / "ids.json"
         self._setup, self._command, self._variables = setup, command, variables
+        self._framework = framework
+        self._messages = Path(tempfile.mkdtemp(dir=copy.root.parent, prefix="pytest-"))
         self._settings = Settings(
             root=str(copy.root),
             temporary=str(copy.temporary),
             checkout=str(setup.checkout) if setup.checkout else None,
             known_ids=str(self.known_ids),
+            databases=str(self._messages / "databases"),
+            framework=framework.name,
+            command=framework.command,
             arguments=setup.config.pytest_args,
             changed=setup.changed,
             production=setup.production,
@@ -119,12 +131,11 @@ class Worker:
         self._servers: dict[Stage, ForkServer] = {}
         self._lasting = set(lasting)  # the temporary files that a server made, and may still need
         self._numbers = itertools.count()
-        self._messages = Path(tempfile.mkdtemp(dir=copy.root.parent, prefix="pytest-"))
 
     def with_hash_seed(self, seed: int) -> "Worker":
         """Make a worker with servers of its own, to use the same copy while this one rests."""
         variables = {**self._variables, "PYTHONHASHSEED": str(seed)}
-        return Worker(self._setup, self.copy, self._command, variables, self._lasting)
+        return Worker(self._setup, self.copy, self._framework, self._command, variables, self._lasting)
 
     def start_server(self, stage: Stage) -> ForkServer:
         """Start a server without waiting for it. The copy must stay unedited until `ready_server` has returned it."""
@@ -190,11 +201,19 @@ class Worker:
     def close(self) -> None:
         for server in self._servers.values():
             server.close()
+        self._drop_databases()
+
+    def _drop_databases(self) -> None:
+        """Drop those that killed processes have left on a database server, also when the review's time is over."""
+        if (listing := Path(self._settings.databases)).exists():
+            command = [self._command[0], "-m", f"{_GUEST}.databases", str(listing)]
+            process.run(command, self._setup.scratch / _HOME, self._variables, Clock(), _TOOL_SECONDS)
+            listing.unlink()
 
     def _launch(self, launch: Launch, job: Job, pass_fds: Sequence[int] = ()) -> process.Child:
         file = self._messages / f"{launch.stage or 'fresh'}.jsonl"
         file.write_bytes(encode(self._settings, launch, job))
-        folder = self.copy.root / self._setup.project
+        folder = self.copy.root / self._setup.project / self._framework.folder
         return process.Child([*self._command, str(file)], folder, self._variables, pass_fds)
 
     def _new_log(self) -> EventLog:

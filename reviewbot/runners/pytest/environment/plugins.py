@@ -28,7 +28,7 @@ _PLUGINS = {
 
 def needed_plugins(project: PythonProject, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the plugins that pytest does not start without, and those that only its settings speak of."""
-    settings = _settings(project)
+    settings = pytest_settings(project)
     options = [*arguments, *(word for line in strings(settings, "addopts") for word in line.split())]
     required = [word for line in strings(settings, "required_plugins") for word in line.split()]
     return required + _matching(options), _matching([name.lower() for name in settings])
@@ -38,7 +38,7 @@ def _matching(words: Sequence[str]) -> list[str]:
     return [plugin for plugin, pattern in _PLUGINS.items() if any(re.match(pattern, word) for word in words)]
 
 
-def _settings(project: PythonProject) -> dict[str, object]:
+def pytest_settings(project: PythonProject) -> dict[str, object]:
     """Read the settings from the file that pytest would choose, which may be above the project."""
     for folder in (project.folder, *project.folder.parents):
         if not folder.is_relative_to(project.root):

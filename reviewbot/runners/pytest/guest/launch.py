@@ -1,4 +1,4 @@
-"""Starts pytest as `python -m pytest` would, with the plugin loaded."""
+"""Starts pytest as `python -m pytest` would, with the plugin loaded, or else the project's own command."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import runpy
 import sys
 import time
+from importlib import import_module
 from typing import Callable, ClassVar
 
 from . import redirect
@@ -60,7 +61,14 @@ def main() -> None:
     if isinstance(job, TraceSuite):
         SideEffects(state.events, state.places).watch_start_up()
         state.start_tracing(job)
-    sys.argv[1:] = ["-p", f"{__package__}.plugin", *settings.arguments]
+    if settings.framework == "pytest":
+        _run_pytest(state)
+    else:
+        import_module(f".unit.{settings.framework}", __package__).run(state)
+
+
+def _run_pytest(state: GuestState) -> None:
+    sys.argv[1:] = ["-p", f"{__package__}.plugin", *state.settings.arguments]
     try:
         runpy.run_module("pytest", run_name="__main__", alter_sys=True)
     except BaseException as ending:  # pytest always ends by raising, if only SystemExit

@@ -25,7 +25,10 @@ class Settings(NamedTuple):
     temporary: str  # its folder for temporary files
     checkout: str | None  # the user's own
     known_ids: str  # a JSON file that, once it exists, lists the ids that tests with parameters have at head
-    arguments: Sequence[str]  # for pytest
+    databases: str  # a file that lists the databases which have been made on a server
+    framework: str  # "pytest", "django" or "unittest"
+    command: Sequence[str]  # what follows `python` in the project's own, unless that is pytest
+    arguments: Sequence[str]  # for the test runner
     changed: Sequence[str]
     production: Sequence[str]  # those of `changed` that are not tests
     tentative: Sequence[str]  # those that are production code if the tests load them

@@ -12,12 +12,14 @@ EXIT_HOOKS = (
     "pytest_cmdline_main",
     "pytest_terminal_summary",
 )
+# Those methods of Django's test runner that can do the same.
+RUNNER_HOOKS = ("run_tests", "run_suite", "suite_result", "teardown_databases", "teardown_test_environment")
 _POSITIONAL = re.compile(r"([^\[]+)\[<parameters (\d+)>\]")
 
 
 def is_exit_hook(test: str) -> bool:
     """Tell whether an id stands for the project's hooks that can fail a run whose tests all pass."""
-    return test.partition("::")[2] in EXIT_HOOKS
+    return test.partition("::")[2] in EXIT_HOOKS + RUNNER_HOOKS
 
 
 def is_positional(test: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import sys
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -14,6 +15,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from . import narrowing, options, selection
+from .databases import Databases
 from .driver import Driver
 from .exit_hook import SessionEnd, find_exit_hook
 from .failures import stable
@@ -108,6 +110,9 @@ class Plugin(Driver):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         self.config = session.config
+        # A database that is kept for the next run is the user's own, and saves the time of its migrations.
+        if "django.conf" in sys.modules and not getattr(self.config.option, "reuse_db", True):
+            Databases(self.state.settings.databases).make_private()
         done = self.run_collected(session.items)
         if exit_hook := self.exit_hook_to_judge():
             self._judge_exit_hook(exit_hook, session, done)

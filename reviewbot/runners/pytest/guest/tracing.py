@@ -139,7 +139,7 @@ class Tracer:
             if self._spans is None:
                 self.events.send(LineRan(*fresh.pop()))
             else:
-                self.events.send(SpansRan(sorted(fresh), self.shared or _is_importing()))
+                self.events.send(SpansRan(sorted(fresh), self.shared or is_importing()))
 
     def _on_start(self, code: CodeType, offset: int) -> object:
         path = self.path_of(code.co_filename)
@@ -204,7 +204,7 @@ def _has_caller(name: str) -> bool:
     return frame is not None
 
 
-def _is_importing() -> bool:
+def is_importing() -> bool:
     """Tell whether a module is being imported, since its effects then last beyond the test that is running."""
     frame: FrameType | None = sys._getframe()
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):

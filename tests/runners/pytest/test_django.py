@@ -1,0 +1,132 @@
+"""A site whose tests `manage.py test` runs."""
+
+import pytest
+
+from reviewbot.runners.scenario import SomeTests, WholeSuite
+from tests.runners.support import colours, red_tests
+
+FILES = {
+    "site/manage.py": """
+        import os
+
+        from django.core.management import execute_from_command_line
+
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "settings")
+        execute_from_command_line()
+        """,
+    "site/settings.py": """
+        INSTALLED_APPS = ["shop"]
+        DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.sqlite"}}
+        DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
+        TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+        TEST_RUNNER = "runner.Runner"
+        """,
+    "site/runner.py": """
+        from django.conf import settings
+        from django.test.runner import DiscoverRunner
+
+        from shop import models
+
+
+        class Runner(DiscoverRunner):
+            def __init__(self, **options):
+                settings.CURRENCY = "EUR"
+                super().__init__(**{**options, "parallel": 2})
+
+            def suite_result(self, suite, result, **options):
+                return super().suite_result(suite, result, **options) + len(models.LEAKS)
+        """,
+    "site/shop/__init__.py": "",
+    "site/shop/models.py": """
+        from django.db import models
+
+        LEAKS = []
+
+
+        class Fruit(models.Model):
+            name = models.CharField(max_length=9)
+
+
+        def add(name):
+            Fruit.objects.create(name=name)
+            return Fruit.objects.count()
+        """,
+    "site/shop/migrations/__init__.py": "",
+    "site/shop/migrations/0001_initial.py": """
+        from django.db import migrations, models
+
+
+        class Migration(migrations.Migration):
+            operations = [
+                migrations.CreateModel(
+                    "Fruit", [("id", models.AutoField(primary_key=True)), ("name", models.CharField(max_length=9))]
+                ),
+                migrations.RunSQL("insert into shop_fruit (name) values ('pear')"),
+            ]
+        """,
+    "site/shop/templates/price.txt": "{{ price }} only\n",
+    "site/shop/tests.py": """
+        from django.conf import settings
+        from django.template.loader import render_to_string
+        from django.test import SimpleTestCase, TestCase, TransactionTestCase
+
+        from shop.models import add
+
+
+        class Flushing(TransactionTestCase):
+            def test_add(self):
+                self.assertTrue(add("fig"))
+
+
+        class Rolling(TestCase):
+            def test_add(self):
+                self.assertEqual(add("fig"), 2)
+
+
+        class Showing(SimpleTestCase):
+            def test_currency(self):
+                self.assertEqual(settings.CURRENCY, "EUR")
+
+            def test_renders(self):
+                self.assertTrue(render_to_string("price.txt"))
+
+            def test_text(self):
+                self.assertEqual(render_to_string("price.txt", {"price": 3}), "3 only\\n")
+        """,
+}
+MODELS, TESTS = "site/shop/models.py", "site/shop/tests.py::"
+FLUSHING, ROLLING = f"{TESTS}Flushing::test_add", f"{TESTS}Rolling::test_add"
+HOOK = "site/runner.py::suite_result"
+
+
+@pytest.fixture(scope="module")
+def site(shared_project):
+    driver = shared_project(FILES, changed=(MODELS,))
+    driver.start([driver.line(MODELS, "objects.count")])
+    return driver
+
+
+def test_the_projects_runner_runs_the_suite_in_djangos_order(site):
+    showing = [f"{TESTS}Showing::test_{name}" for name in ("currency", "renders", "text")]
+    survey = site.session.survey
+    assert list(colours(survey).items()) == [(test, "green") for test in (ROLLING, FLUSHING, *showing, HOOK)]
+    assert survey.reached[site.line(MODELS, "objects.count")] == {ROLLING, FLUSHING}
+
+
+def test_each_fork_finds_the_database_as_the_migrations_left_it(site):
+    edits = site.edit(MODELS, "objects.count()", "objects.all().count()")
+    for _ in range(2):
+        result = site.run(SomeTests(edits, (FLUSHING, ROLLING)))
+        assert (result.engine, result.passed) == ("collected", {FLUSHING, ROLLING})
+
+
+def test_a_failed_system_check_is_a_kill(site):
+    result = site.run(SomeTests(site.edit(MODELS, "max_length=9", "max_length=-1"), (ROLLING,)))
+    assert [(failure.test, failure.message[:16]) for failure in result.failures] == [
+        ("site/manage.py", "SystemCheckError")
+    ]
+
+
+def test_the_projects_runner_can_fail_a_run_whose_tests_pass(site):
+    edits = site.edit(MODELS, "    Fruit.objects.create", "    LEAKS.append(name)\n    Fruit.objects.create")
+    assert red_tests(site.run(WholeSuite(edits))) == [HOOK]
