@@ -17,7 +17,7 @@ def project_folder(tree: GitTree, start: str, language: Language) -> str:
     """
     marked = []
     for folder in (PurePosixPath(start), *PurePosixPath(start).parents):
-        if any(str(folder / marker) in tree for marker in language.markers):
+        if is_marked(tree, str(folder), language):
             marked.append(str(folder) if folder.name else "")
     if language.own_runner_only or not language.runner_module:
         return marked[0] if marked else ""
@@ -37,7 +37,12 @@ def _has_tests(tree: GitTree, folder: str, language: Language) -> bool:
 
 
 def is_marked(tree: GitTree, folder: str, language: Language) -> bool:
-    return any(str(PurePosixPath(folder, marker)) in tree for marker in language.markers)
+    def holds(*names: str) -> bool:
+        return any(str(PurePosixPath(folder, name)) in tree for name in names)
+
+    # Where a Django site's requirements are further up, so is its project.
+    is_a_site = language is PYTHON and holds("manage.py") and holds("requirements.txt", "requirements/base.txt")
+    return is_a_site or holds(*language.markers)
 
 
 @cache

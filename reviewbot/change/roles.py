@@ -97,7 +97,23 @@ def _is_test(change: Change, tree: GitTree, folder: str, language: Language, pat
     if in_test_folder(tree, folder, language, path) or PurePosixPath(path).name == "conftest.py":
         return True
     versions = (change.head.read(path), change.base.read(change.paths[path]))
-    return matches(language.tests, within(folder, path)) and any(map(_holds_tests, filter(None, versions)))
+    if matches(language.tests, within(folder, path)):
+        return any(map(_holds_tests, filter(None, versions)))
+    # unittest loads every `test*.py`, but a library's `testing.py` imports it too.
+    return matches(("test*.py",), path) and any(map(_holds_a_test_case, filter(None, versions)))
+
+
+def _holds_a_test_case(source: bytes) -> bool:
+    try:
+        classes = [node for node in ast.parse(source).body if isinstance(node, ast.ClassDef) and node.bases]
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    methods = [node for owner in classes for node in owner.body if isinstance(node, ast.FunctionDef)]
+    return any(node.name.startswith("test") and _asserts(node) for node in methods)
+
+
+def _asserts(method: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.Attribute) and node.attr.startswith("assert") for node in ast.walk(method))
 
 
 def _holds_tests(source: bytes) -> bool:

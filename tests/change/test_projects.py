@@ -52,6 +52,8 @@ def test_a_file_or_inner_folder_that_holds_no_test_is_production_code_whatever_i
         "pkg/split_test.py": (test, "test"),
         "pkg/test_fixtures.py": ("import pytest\n", "test"),
         "pkg/test_broken.py": ("def (", "test"),
+        "pkg/tests_views.py": ("class Views(Base):\n  def test_it(self): self.assertTrue(1)\n", "test"),
+        "pkg/test.py": ("import unittest\nclass Base(unittest.TestCase):\n  def test_id(self): ...\n", "production"),
         "app/tests/factories.py": (code, "test"),
         "app/tests/test_app.py": (test, "test"),
         "other/tests/check_it.py": (test, "test"),
@@ -141,3 +143,12 @@ def test_beside_a_src_layout_only_packages_are_production_code(repo, tmp_path):
 def test_the_mutators_learn_of_the_race_detector(repo, tmp_path, flags, detects_races):
     [project] = sort(repo, tmp_path, {"go.mod": "module m"}, {"m.go": "package m"}, Config(go_flags=flags)).projects
     assert project.sources.detects_races is detects_races
+
+
+@pytest.mark.parametrize(
+    ("requirements", "folder"), [("backend/requirements.txt", "backend"), ("requirements.txt", "")]
+)
+def test_a_django_site_is_a_project_where_its_requirements_are(repo, tmp_path, requirements, folder):
+    base = {"backend/manage.py": "", requirements: "", "backend/shop/tests.py": ""}
+    (project,) = sort(repo, tmp_path, base, {"backend/shop/views.py": "x = 1\n"}).projects
+    assert project.folder == folder

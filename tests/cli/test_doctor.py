@@ -56,7 +56,6 @@ def test_a_stray_script_does_not_make_a_go_module_a_python_project(repo):
     [
         ({"a.py": "", "reviewbot.toml": "budjet = 1"}, "Did you mean `budget`?"),
         ({"a.py": "", "requirements.txt": "ledger"}, "lacks `ledger`"),
-        ({"manage.py": ""}, "python manage.py test"),
         ({"cart.js": ""}, "error[no-project]"),
     ],
 )

@@ -203,7 +203,7 @@ def _stands_among_tests(function: SuiteFunction) -> bool:
     owner = function.owners[-1]
     bases = function.module.lineage(owner)[1]
     if bases:
-        return all(base.startswith("unittest.") for base in bases)
+        return all(base.startswith(("unittest.", "django.test.")) for base in bases)
     return function.module.suite.naming.is_class(owner.name.value)
 
 

@@ -1,10 +1,10 @@
-"""The names by which pytest knows test files, classes and functions in a project."""
+"""The names by which pytest, or else Django's runner, knows test files, classes and functions in a project."""
 
 import configparser
 import posixpath
 import shlex
 import tomllib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -29,6 +29,7 @@ class CollectionPatterns:
     python_files: tuple[str, ...] = ("test_*.py", "*_test.py")
     python_classes: tuple[str, ...] = ("Test",)
     python_functions: tuple[str, ...] = ("test",)
+    only_test_cases: bool = False  # unittest's loader may be what collects, and it knows no other tests
 
     def is_file(self, path: str) -> bool:
         name = posixpath.basename(path)
@@ -49,9 +50,13 @@ def read_patterns(tree: Tree, project: str) -> CollectionPatterns:
         for name, section in _CONFIG_FILES.items():
             settings = _settings(tree.read(posixpath.join(folder, name)), name, section)
             if settings is not None:
-                keys = [field.name for field in fields(CollectionPatterns) if field.name in settings]
-                return CollectionPatterns(**{key: _as_patterns(settings[key]) for key in keys})
-    return CollectionPatterns()
+                keys = [key for key in ("python_files", "python_classes", "python_functions") if key in settings]
+                patterns: dict[str, Any] = {key: _as_patterns(settings[key]) for key in keys}
+                return CollectionPatterns(**patterns)
+    names = {posixpath.basename(path) for path in tree.paths() if path.startswith(project)}
+    if "manage.py" in names and "conftest.py" not in names:
+        return CollectionPatterns(python_files=("test*.py", "*_test.py"), only_test_cases=True)
+    return CollectionPatterns(python_files=("test_*.py", "*_test.py", "tests.py"))
 
 
 def folders_up(folder: str) -> list[str]:

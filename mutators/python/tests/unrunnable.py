@@ -51,7 +51,7 @@ def _in_misnamed_file(test: SuiteFunction) -> str | None:
         and not suite.mentioning(stem)
         and "__main__" not in test.module.source.text
     ):
-        return f"is in a file that pytest does not collect: it looks for {listing(suite.naming.python_files)}"
+        return f"is in a file that is not collected: the runner looks for {listing(suite.naming.python_files)}"
     return None
 
 
@@ -95,13 +95,15 @@ def _misnamed(test: SuiteFunction) -> str | None:
     if is_named_as_test(test):
         return None
     patterns = [pattern.rstrip("*") + "*" for pattern in test.module.suite.naming.python_functions]
-    return f"is not named like {listing(patterns)}, so pytest does not collect it, and nothing calls it"
+    return f"is not named like {listing(patterns)}, so it is not collected, and nothing calls it"
 
 
 def _in_uncollected_class(test: SuiteFunction) -> str | None:
     module = test.module
     if not all(map(is_mark, test.decorators)):
         return None
+    if not test.owners and module.suite.naming.only_test_cases and not is_used(module, test.node, ()):
+        return "is in no `TestCase`, so Django does not collect it, and nothing calls it"
     for depth, owner in enumerate(test.owners):
         name = owner.name.value
         classes, other_bases = module.lineage(owner)
@@ -109,6 +111,8 @@ def _in_uncollected_class(test: SuiteFunction) -> str | None:
             return None
         if not module.suite.naming.is_class(name):
             cause = "is neither named as a test class nor a `TestCase`"
+        elif module.suite.naming.only_test_cases:
+            cause = "is no `TestCase`"
         elif any(module.members_named(owner, "__init__")):
             cause = "has an `__init__`"
         else:
@@ -116,7 +120,7 @@ def _in_uncollected_class(test: SuiteFunction) -> str | None:
         if not is_used(module, owner, test.owners[:depth]) and not any(
             module.members_named(owner, "__init_subclass__")
         ):
-            return f"is in {code(name)}, which {cause}, so pytest does not collect it, and nothing inherits from it"
+            return f"is in {code(name)}, which {cause}, so it is not collected, and nothing inherits from it"
     return None
 
 

@@ -117,8 +117,6 @@ def _project(project: Project, change: Change, settings: ChangeSettings, workspa
     except OutOfTimeError:
         cure = "Raise `budget`, or leave slow tests out with `pytest-args`, `go-flags` or `test-command`."
         yield NoVerdictError("out-of-time", "The time budget ended before one run of the suite did.", cure)
-    if str(PurePosixPath(project.folder, "manage.py")) in change.head and not project.config.test_command:
-        yield Fact("Note", 'If Django runs these tests, not pytest, set `test-command = "python manage.py test"`.')
 
 
 def _settings(settings: ChangeSettings, project: str) -> str:

@@ -39,13 +39,13 @@ class Framework:
         return {**own, **given, "PYTHONPATH": path, "PWD": folder}
 
 
-def find_framework(project: PythonProject, has_pytest_args: bool) -> Framework:
+def find_framework(project: PythonProject, asks_for_pytest: bool) -> Framework:
     tox, manage = read_tox(project), _manage_py(project)
     by_tox = next(filter(None, (_from_tox(project, tox, words) for words in tox.commands)), None)
     variables = tox.variables if _SETTINGS in tox.variables else {}
     declared = {*for_running(project).names(), *for_testing(project).names()}
     with_pytest = Framework(variables=_variables_for_pytest(project, variables, manage, "pytest-django" in declared))
-    if has_pytest_args or any(_program(words)[:2] == ["-m", "pytest"] for words in tox.commands):
+    if asks_for_pytest or any(_program(words)[:2] == ["-m", "pytest"] for words in tox.commands):
         return with_pytest
     if by_tox and by_tox.name == "django":
         return by_tox
@@ -78,12 +78,12 @@ def _has_a_class(file: Path) -> bool:
 
 
 def _manage_py(project: PythonProject) -> str | None:
-    """Return the project's own `manage.py`. One with only some of the tests below it belongs to an example."""
+    """Return the project's own `manage.py`. One with few of the tests below it belongs to an example."""
     scripts = sorted(tracked(project.folder, ":(glob)**/manage.py"), key=len)
     tests = [PurePosixPath(path) for path in tracked(project.folder, *_TEST_FILES)] if scripts else []
     for script in scripts:
-        is_above_the_tests = all(path.is_relative_to(PurePosixPath(script).parent) for path in tests)
-        if is_above_the_tests and "django" in read_text(project.folder / script).lower():  # Flask has had one too
+        below = sum(path.is_relative_to(PurePosixPath(script).parent) for path in tests)
+        if 2 * below > len(tests) and "django" in read_text(project.folder / script).lower():  # Flask has had one too
             return script
     return None
 

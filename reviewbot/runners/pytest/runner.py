@@ -28,7 +28,8 @@ from reviewbot.runners.scenario import PlainScenario, Result, Scenario, WholeSui
 class PytestRunner:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        framework = find_framework(PythonProject(setup.copies[0].root, setup.project), bool(setup.config.pytest_args))
+        asks_for_pytest = setup.config.pytest_args != setup.config.runner_args  # those after `--` suit any runner
+        framework = find_framework(PythonProject(setup.copies[0].root, setup.project), asks_for_pytest)
         self.environment = find_environment(setup, needs_pytest=framework.name == "pytest")
         self._framework = _fitted(framework, self.environment)
         # A fork prints no report for a person to read.

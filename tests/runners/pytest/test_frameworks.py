@@ -10,10 +10,10 @@ SITE = {"manage.py": MANAGE, "shop/__init__.py": "", "shop/tests.py": CASE}
 SETENV = "[testenv]\nsetenv =\n  DJANGO_SETTINGS_MODULE = tests.settings\n"
 
 
-def framework_of(repo, files, has_pytest_args=False):
+def framework_of(repo, files, asks_for_pytest=False):
     repo.write(files)
     repo.git("add", "-A")
-    return find_framework(PythonProject(repo.root, ""), has_pytest_args)
+    return find_framework(PythonProject(repo.root, ""), asks_for_pytest)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_the_command_of_tox_comes_first(repo, lines, command):
 
 
 def test_pytest_args_ask_for_pytest(repo):
-    assert framework_of(repo, SITE, has_pytest_args=True).name == "pytest"
+    assert framework_of(repo, SITE, asks_for_pytest=True).name == "pytest"
 
 
 def test_pytest_gets_the_variables_of_tox_and_the_users_own_win(repo):

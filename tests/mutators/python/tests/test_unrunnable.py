@@ -103,3 +103,12 @@ def test_a_test_that_could_not_run_at_the_merge_base_says_so():
     old = f"class RunTests:\n{METHOD}"
     assert only_test(old.replace("1", "2"), base=old).unrunnable_at_base
     assert not only_test(old, base=old.replace("RunTests", "TestRun").replace("1", "2")).unrunnable_at_base
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"), [(TEST, "is in no `TestCase`"), (f"class TestA:\n{METHOD}", "is no `TestCase`")]
+)
+def test_django_collects_only_test_cases(text, reason):
+    (found,) = reasons(text, **{"manage.py": ""})
+    assert reason in found
+    assert not reasons(text, **{"manage.py": "", "conftest.py": ""})
