@@ -31,6 +31,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_u
     fail_on: FailOn = "major"
     build_environment: bool = True
     required_trailers: tuple[str, ...] = ()
+    runner_args: tuple[str, ...] = ()  # those of `pytest_args` that came after `--`; no file sets this
 
 
 class Overrides(msgspec.Struct, frozen=True):
@@ -49,7 +50,7 @@ class Layer(NamedTuple):
     settings: Settings
 
 
-_FIELDS = {field.encode_name: field.type for field in msgspec.structs.fields(Config)}
+_FIELDS = {field.encode_name: field.type for field in msgspec.structs.fields(Config) if field.name != "runner_args"}
 # What each key takes, and an example of it.
 _EXAMPLES = {
     "include": ("a list of patterns", '["src/"]'),

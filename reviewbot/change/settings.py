@@ -29,6 +29,7 @@ class ChangeSettings:
             config,
             build_environment=config.build_environment and self._overrides.build_environment,
             pytest_args=config.pytest_args + arguments,
+            runner_args=arguments,
             go_flags=config.go_flags + arguments,
             test_command=config.test_command and " ".join([config.test_command.rstrip(), *map(shlex.quote, arguments)]),
         )

@@ -90,7 +90,7 @@ def _manage_py(project: PythonProject) -> str | None:
 
 def _django_script(project: PythonProject, path: str) -> Framework | None:
     """A reusable app has no site, and often sets Django up in a script of its own."""
-    imports = lines_matching(project.folder, r"^ *(import|from) django\b", path)
+    imports = lines_matching(project.folder, r"^ *(import (.*, *)?|from )django\b", path)
     return Framework("django", (path,)) if imports and "pytest" not in read_text(project.folder / path) else None
 
 
