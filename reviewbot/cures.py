@@ -1,6 +1,8 @@
 """Reads from the error of a test or a build what this machine lacks. It words a cure, and decides nothing."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 from mutators.prose import code
 
@@ -28,6 +30,7 @@ _CURES = {
     "`--python`.": (MISSING_MODULE,),
     "Declare the pytest plugin that provides the fixture {} among the test requirements.": (
         r"fixture '(\w+)' not found",
+        r"FixtureLookupError: \('(\w+)'",
     ),
     "Check the spelling of {}, or declare the pytest plugin that provides it.": (r"unrecognized arguments: (\S+)",),
     "Start the PostgreSQL that the tests expect at {}.": (r"connection to server (?:at|on socket) (.+?) failed",),
@@ -40,6 +43,13 @@ _CURES = {
     f"Set the variable {{}}. {NOT_COPIED}": (r"KeyError: '([A-Z][A-Z\d_]+)'", r"Set the (\w+) environment variable"),
     f"Provide the file or program {{}}. {NOT_COPIED}": (r"FileNotFoundError.*: '([^']+)'",),
 }
+
+
+def explained(errors: Iterable[str]) -> tuple[str, str | None]:
+    """Return a sentence that quotes the most frequent of the tests' errors, or "", and the likely cure for it."""
+    for error, times in Counter(filter(None, errors)).most_common(1):
+        return f" {'One stops' if times == 1 else f'{times} stop'} with {code(error, 200)}.", likely_cure(error)
+    return "", None
 
 
 def likely_cure(error: str) -> str | None:

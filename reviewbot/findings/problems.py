@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from mutators.prose import code, count
+from reviewbot.cures import NOT_COPIED, likely_cure
 from reviewbot.findings.wording import test_name
 from reviewbot.model.evidence import Evidence, Problem, SetAside
 from reviewbot.model.ids import is_within
 
 _MAKE_IT_RUN = (
     "Provide what it needs, such as a package, a service or a variable, or name an interpreter that has it with "
-    "`--python`. Files that git ignores, such as `.env`, are not in reviewbot's copy."
+    "`--python`. " + NOT_COPIED
 )
 
 
@@ -21,7 +22,7 @@ def of_project(evidence: Evidence, has_all_runs: bool) -> Iterator[Problem]:
         yield evidence.problem
     elif blocked := _new_tests_that_cannot_run(evidence):
         cause = f"{_fail(blocked, 'new test')} here without showing whether the change works. {_first_error(blocked)}"
-        yield Problem(name="new-test-cannot-run", cause=cause, cure=_MAKE_IT_RUN)
+        yield Problem(name="new-test-cannot-run", cause=cause, cure=likely_cure(blocked[0].error) or _MAKE_IT_RUN)
     elif has_all_runs:
         yield from _nothing_tested(evidence)
 
@@ -48,7 +49,7 @@ def _nothing_tested(evidence: Evidence) -> Iterator[Problem]:
     if blocked and not (evidence.is_reached or evidence.regressions or evidence.failing):
         cause = f"No test that works here runs the change, and {_fail(blocked, 'test')} on the way to it."
         cause += f" {_first_error(blocked)}"
-        yield Problem(name="tests-cannot-run", cause=cause, cure=_MAKE_IT_RUN)
+        yield Problem(name="tests-cannot-run", cause=cause, cure=likely_cure(blocked[0].error) or _MAKE_IT_RUN)
 
 
 def _fail(tests: Sequence[SetAside], noun: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from mutators.callers import with_their_sites
 from mutators.model import Check
 from mutators.prose import count, listing
+from reviewbot.cures import explained
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.measure import Effects
@@ -160,7 +161,8 @@ def _problem(outcomes: Outcomes, tests: TestResults) -> Problem | None:
         found = len(outcomes.baseline.survey.tests)
         cause = f"Of {count(found, 'test')}, none passes at head." if found else "No test was found."
         cure = "Run the suite by hand to see why, or set `test-command` if another tool runs it."
-        return Problem(name="no-green-tests", cause=f"{cause} Nothing was tested.", cure=cure)
+        quoted, likely = explained(test.error for test in outcomes.baseline.survey.tests)
+        return Problem(name="no-green-tests", cause=f"{cause}{quoted} Nothing was tested.", cure=likely or cure)
     if any(not experiment.is_mutant or not outcomes.runs for experiment in outcomes.pending):
         return BUDGET_ENDED
     return TESTS_NOT_JUDGED if tests.may_be_broken else None

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from mutators.model import Edit, Edits, Lines
 from mutators.prose import code, listing
 from reviewbot.change.copy import Copy
+from reviewbot.cures import likely_cure
 from reviewbot.errors import NoVerdictError
 from reviewbot.model.experiment import Failure, Place
 from reviewbot.model.ids import TestId, file_of
@@ -177,7 +178,9 @@ def _check_usable(command: ShellCommand, head: CommandRun) -> None:
     if head.ended.status and not head.tests("green"):
         if not command.junit_xml:
             cure += " With `junit-xml`, tests that are red at head can be set aside."
-        raise NoVerdictError("command-failed", f"{name} fails with no edit made.", cure, head.output)
+        raise NoVerdictError(
+            "command-failed", f"{name} fails with no edit made.", likely_cure(head.output) or cure, head.output
+        )
     if command.junit_xml and head.cases is None:
         cause = f"{name} wrote no readable JUnit XML to {code(command.junit_xml)}."
         cure = "Have the command write it there, from the project's folder, or correct `junit-xml`."
@@ -206,7 +209,7 @@ def _survey(reference: Reference) -> Survey:
         sees_edits=not ignores_edits,
         seconds=head.ended.seconds,
         engine=f"{code(command.text)}{on_python}, a new process each time",
-        caveats=tuple(caveats),
+        caveats=(*(python.caveats if python else ()), *caveats),
         loaded=_loaded(reference, command.setup.tentative),
     )
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 
@@ -13,7 +14,7 @@ from reviewbot.errors import NoVerdictError
 from reviewbot.model.experiment import Place
 from reviewbot.model.ids import TestId
 from reviewbot.runners.protocol import Setup, Survey, Trace
-from reviewbot.runners.pytest.environment import Environment, find_environment
+from reviewbot.runners.pytest.environment import Environment, find_environment, with_missing_modules
 from reviewbot.runners.pytest.environment.metadata import PythonProject
 from reviewbot.runners.pytest.environment.needs import OLDEST_PYTEST, OLDEST_PYTHON
 from reviewbot.runners.pytest.execution import Executor, SuiteProfile
@@ -34,10 +35,12 @@ class PytestRunner:
         self._framework = _fitted(framework, self.environment)
         # A fork prints no report for a person to read.
         self._may_fork = hasattr(os, "fork") and not setup.verbose
-        command = [str(self.environment.python), str(install_guest(setup.scratch))]
-        self._workers = {
-            copy: Worker(setup, copy, self._framework, command, self._variables(copy)) for copy in setup.copies
-        }
+        self._guest = install_guest(setup.scratch)
+        self._workers = self._new_workers()
+
+    def _new_workers(self) -> dict[Copy, Worker]:
+        setup, command = self._setup, [str(self.environment.python), str(self._guest)]
+        return {copy: Worker(setup, copy, self._framework, command, self._variables(copy)) for copy in setup.copies}
 
     def _variables(self, copy: Copy) -> dict[str, str]:
         # With one seed, parameters that come from a set have the same ids in every process.
@@ -57,12 +60,26 @@ class PytestRunner:
         for worker in workers[:-1] or workers:
             worker.start_server("collected")
 
+    def _add_missing_modules(self) -> None:
+        """Move to a fuller environment for as long as that lets the tests import more."""
+        while self._may_fork and not self.environment.final:
+            log = self._workers[self._setup.copies[0]].ready_server("collected").log
+            errors = [*(failure.message for failure in log.failures), log.output if log.collected is None else ""]
+            before, self.environment = self.environment, with_missing_modules(self._setup, self.environment, errors)
+            if self.environment.python == before.python:
+                return
+            for worker in self._workers.values():
+                worker.end_servers()
+            self._workers = self._new_workers()
+
     def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "PytestSession":
+        self._add_missing_modules()
         tool = code(shlex.join(("python", *self._framework.command)), 200)
         tool = tool if self._framework.command else f"pytest {self.environment.pytest_version}"
         versions = f"{tool} on Python {self.environment.version}"
         workers = list(self._workers.values())
         survey, profile = survey_suite(self._setup, workers, sorted(watch), versions, self._may_fork)
+        survey = replace(survey, caveats=(*self.environment.caveats, *survey.caveats))
         return PytestSession(survey, {copy: Executor(worker, profile) for copy, worker in self._workers.items()})
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:

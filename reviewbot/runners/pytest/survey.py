@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mutators.model import Lines
 from mutators.prose import code
+from reviewbot.cures import likely_cure
 from reviewbot.errors import NoVerdictError
 from reviewbot.model.ids import TestId, is_within
 from reviewbot.runners.process import POLL_SECONDS
@@ -295,7 +296,8 @@ def _does_not_start(log: EventLog) -> NoVerdictError:
     return NoVerdictError(
         "suite-does-not-start",
         f"The test runner stopped before it ran a test{why}.",
-        "Install what it needs, or name an interpreter that has it with `--python`. `reviewbot doctor` shows which "
+        likely_cure(why or log.output)
+        or "Install what it needs, or name an interpreter that has it with `--python`. `reviewbot doctor` shows which "
         "one was chosen.",
         log.output[-4000:],
     )

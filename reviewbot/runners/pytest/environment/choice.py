@@ -3,6 +3,7 @@
 import os
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError, UsageError
@@ -10,15 +11,21 @@ from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import candidates, python_in
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
 from reviewbot.runners.pytest.environment.needs import Needs
-from reviewbot.runners.pytest.environment.store import build_into, place_for, stored
+from reviewbot.runners.pytest.environment.store import build_into, caveats_of, place_for, stored
 
 BUILT = "built by reviewbot from the project's metadata"
 
 
-def choose(setup: Setup, needs: Needs) -> tuple[Interpreter, str]:
-    """Return the interpreter, and how it was found."""
+class Choice(NamedTuple):
+    interpreter: Interpreter
+    origin: str
+    final: bool  # more requirements would lead to no other: it is the user's own, or all that was left
+    caveats: tuple[str, ...] = ()
+
+
+def choose(setup: Setup, needs: Needs) -> Choice:
     if setup.python:
-        return _given(setup.python, setup, needs), "given with --python"
+        return Choice(_given(setup.python, setup, needs), "given with --python", final=True)
     passed_over: list[tuple[Interpreter, str, str]] = []
     folder = (setup.checkout or needs.project.root) / setup.project
     if not folder.is_dir():
@@ -32,15 +39,17 @@ def choose(setup: Setup, needs: Needs) -> tuple[Interpreter, str]:
         made_for_it = candidate.dedicated or needs.is_installed_from_source(found)
         fault = needs.cannot_run(found) if made_for_it else needs.falls_short(found)
         if not fault:
-            return found, candidate.origin
+            return Choice(found, candidate.origin, final=made_for_it)
         passed_over.append((found, candidate.origin, fault))
     try:
-        return _built(setup, needs, passed_over), BUILT
+        built = _built(setup, needs, passed_over)
+        return Choice(built, BUILT, final=False, caveats=caveats_of(built))
     except NoVerdictError as error:
         for found, origin, fault in passed_over:
             if not needs.cannot_run(found):
-                setup.say(f"{error.cause} Trying {origin}, although it {fault}.")
-                return found, f"{origin}, which {fault}"
+                caveat = f"The tests run on {origin}, although it {fault}. {error.cause} {error.cure}"
+                setup.say(caveat)
+                return Choice(found, f"{origin}, which {fault}", final=True, caveats=(caveat,))
         raise
 
 

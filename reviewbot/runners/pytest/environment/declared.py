@@ -17,7 +17,7 @@ from reviewbot.runners.pytest.environment.requirements import (
 )
 
 _FOR_TESTS = re.compile(r"(unit-?)?tests?|testing|pytest|hatch-test")
-_FOR_DEVELOPMENT = re.compile(r"dev|devel|develop|development|ci|local|default|")
+FOR_DEVELOPMENT = re.compile(r"dev|devel|develop|development|ci|local|default|")
 _FOR_RUNNING = ("requirements.txt", "requirements/base.txt", "requirements/common.txt", "requirements/main.txt")
 # What development lists hold for linting, documenting and releasing.
 _TOOLS = re.compile(
@@ -47,7 +47,7 @@ def for_testing(project: PythonProject) -> Requirements:
     lists = named_lists(project)
     found = sum((listed for name, listed in lists if _FOR_TESTS.fullmatch(name)), _from_tox(project))
     if not any(name.startswith("pytest") for name in found.names()):
-        wider = (listed for name, listed in lists if _FOR_DEVELOPMENT.fullmatch(name) or "pytest" in listed.names())
+        wider = (listed for name, listed in lists if FOR_DEVELOPMENT.fullmatch(name) or "pytest" in listed.names())
         ranked = sorted(wider, key=lambda listed: ("pytest" not in listed.names(), len(listed.packages)))
         if ranked:
             found += _without_tools(ranked[0])

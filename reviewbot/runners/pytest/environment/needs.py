@@ -31,7 +31,9 @@ _BUILDS_SOMETHING = re.compile(
 class Needs:
     """From `cannot_start` to `falls_short`, the checks are ever stricter. Each completes "It ...", or returns None."""
 
-    def __init__(self, project: PythonProject, needs_pytest: bool, pytest_args: Sequence[str]) -> None:
+    def __init__(
+        self, project: PythonProject, needs_pytest: bool, pytest_args: Sequence[str], added: Requirements | None = None
+    ) -> None:
         self.project = project
         self.needs_pytest = needs_pytest
         self.siblings: dict[str, PythonProject] = {}  # the repository's other projects that this one depends on
@@ -42,7 +44,7 @@ class Needs:
             required = [str(OLDEST_PYTEST), *plugins]
         self.to_start = self._expanded(parse(required, project))
         self.to_run = self._expanded(for_running(project))
-        self.to_test = self._expanded(for_testing(project) + parse(wanted, project))
+        self.to_test = self._expanded(for_testing(project) + parse(wanted, project) + (added or Requirements()))
 
     @property
     def listed(self) -> Requirements:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from reviewbot.errors import NoVerdictError
 from reviewbot.folders import cache_folder
 from reviewbot.runners.clock import Clock, OutOfTimeError
+from reviewbot.runners.pytest import open_runner
 from reviewbot.runners.pytest.environment import find_environment
 from tests.python_support import need_index, other_python, setup_for
 
@@ -117,3 +119,13 @@ def test_a_build_that_fails_shows_why(repo):
 def test_the_uv_is_one_that_the_project_allows(repo):
     repo.commit({**NEEDS_SIX, "uv.toml": 'required-version = "==0.8.22"'})
     assert "uv = 0.8.22" in (find_environment(setup_for(repo)).virtualenv / "pyvenv.cfg").read_text()
+
+
+def test_a_group_that_provides_what_the_tests_miss_is_added_and_remembered(repo):
+    groups = '[dependency-groups]\ntest = ["pytest"]\nlint = ["pyflakes"]\ndocs = ["python-slugify"]\n'
+    repo.commit({"pyproject.toml": groups, "test_a.py": "import slugify\n\ndef test_a():\n    pass\n"})
+    with closing(open_runner(setup_for(repo))) as runner:
+        survey = runner.start(()).survey
+    assert [test.colour for test in survey.tests] == ["green"]
+    assert survey.caveats == ("The tests import `slugify`, so all of `docs` was installed too.",)
+    assert find_environment(setup_for(repo)).python == runner.environment.python
