@@ -50,7 +50,7 @@ class Layer(NamedTuple):
     settings: Settings
 
 
-_FIELDS = {field.encode_name: field.type for field in msgspec.structs.fields(Config) if field.name != "runner_args"}
+KEYS = {field.encode_name: field.type for field in msgspec.structs.fields(Config) if field.name != "runner_args"}
 # What each key takes, and an example of it.
 _EXAMPLES = {
     "include": ("a list of patterns", '["src/"]'),
@@ -158,7 +158,7 @@ def _parse(file: str, content: bytes) -> Settings:
 
 
 def _check(file: str, key: str, value: Any) -> None:
-    _check_choice(file, "key", key, _FIELDS)
+    _check_choice(file, "key", key, KEYS)
     if key == "fail-on" and isinstance(value, str):
         _check_choice(file, "value of `fail-on`", value, get_args(FailOn))
     if key == "severity" and isinstance(value, dict):
@@ -178,7 +178,7 @@ def _check(file: str, key: str, value: Any) -> None:
 
 def _check_severities(file: str, severities: Settings) -> None:
     for kind, level in severities.items():
-        if kind in _FIELDS:
+        if kind in KEYS:
             cause = f"In {code(file)}, {code(kind)} stands inside the table `severity`."
             raise UsageError("bad-config", cause, "Move it above that table's header.")
         _check_choice(file, "kind of finding under `severity`", kind, get_args(FindingKind))
@@ -200,7 +200,7 @@ def _check_choice(file: str, what: str, word: str, known: Collection[str]) -> No
 
 def _is_valid(key: str, value: object) -> bool:
     try:
-        converted = msgspec.convert(value, _FIELDS[key])
+        converted = msgspec.convert(value, KEYS[key])
     except msgspec.ValidationError:
         return False
     items = value if isinstance(value, list) else [value]

@@ -11,7 +11,7 @@ import click
 import pytest
 
 from reviewbot.cli.commands import group
-from reviewbot.config import Config, load_config
+from reviewbot.config import KEYS, Config, load_config
 from reviewbot.model.finding import FindingKind
 
 ROOT = Path(__file__).parent.parent
@@ -63,7 +63,7 @@ def test_every_finding_and_setting_is_described():
     findings, settings = (ROOT / "docs/findings.md").read_text(), (ROOT / "docs/configuration.md").read_text()
 
     assert [kind for kind in get_args(FindingKind) if f"### {kind}\n" not in findings] == []
-    assert [key for key in Config.__struct_encode_fields__ if f"| `{key}` |" not in settings] == []
+    assert [key for key in KEYS if f"| `{key}` |" not in settings] == []
 
 
 def test_the_errors_page_has_exactly_the_errors_that_are_raised():
