@@ -5,7 +5,7 @@ inputs:
   command:
     description: >-
       `review` runs the tests and gates; `merge` gates on the shards' reports; `post` puts the report on the pull
-      request; `rerun` answers a `/reviewbot run` comment. Give each a job of its own.
+      request; `rerun` answers a `/reviewbot` comment. Give each a job of its own.
     default: review
   token:
     description: For `review` it only needs to read. It is never in the step that runs the tests.
@@ -98,9 +98,11 @@ runs:
           "$RUNNER_TEMP/reviewbot/target.json" --shard "$SHARD"
 
     # What is saved under refs/pull/N/ only that pull request can read. Under any other ref, nothing is read or saved.
-    # A rerun starts afresh.
+    # A rerun starts afresh, unless it is for a dismissal.
     - name: Restore earlier reviews of the same files
-      if: inputs.command == 'review' && startsWith(github.ref, 'refs/pull/') && github.run_attempt == '1'
+      if: >-
+        inputs.command == 'review' && startsWith(github.ref, 'refs/pull/') &&
+        (github.run_attempt == '1' || steps.fetch.outputs.dismissing == 'true')
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.fetch.outputs.outcomes }}

@@ -1,4 +1,4 @@
-# `/reviewbot run` in a comment, from someone with write access, reruns reviewbot.yml.
+# `/reviewbot run` or `/reviewbot dismiss` in a comment, from someone with write access, reruns reviewbot.yml.
 # It works once it is on the default branch.
 name: reviewbot comment
 
@@ -6,18 +6,23 @@ name: reviewbot comment
 on:
   issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
+  workflow_run:
+    workflows: [reviewbot reply]
+    types: [completed]
 
 permissions: {}
 
 jobs:
   rerun:
-    if: github.event.issue.pull_request && startsWith(github.event.comment.body, '/reviewbot run')
+    if: >-
+      github.event.workflow_run.conclusion == 'success' ||
+      github.event.issue.pull_request && startsWith(github.event.comment.body, '/reviewbot ')
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90 # a dismissal waits for a review that is under way
     permissions:
       actions: write # to rerun the review
       contents: read
-      pull-requests: write # to react to the comment
+      pull-requests: write # to answer the comment
     outputs:
       run-id: ${{ steps.reviewbot.outputs.run-id }}
       head: ${{ steps.reviewbot.outputs.head }}

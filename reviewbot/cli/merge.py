@@ -19,7 +19,11 @@ def command(files: tuple[Path, ...], post: bool, outputs: dict[str, Path], verbo
 
     A shard that is missing, repeated or from another review exits 3.
     """
+    from reviewbot.github import dismissals
     from reviewbot.report.storage import load_report
     from reviewbot.shards import merge
 
-    return deliver(merge([(str(file), load_report(file)) for file in files]), outputs, post, verbose)
+    reports = [(str(file), load_report(file)) for file in files]
+    # The shard that started last has read the most comments.
+    asked = max((report.shard.dismissals if report.shard else () for _, report in reports), key=len)
+    return deliver(dismissals.apply(merge(reports), asked), outputs, post, verbose)

@@ -84,7 +84,7 @@ def command(
     """
     from reviewbot.change import targets
     from reviewbot.cli import last_review
-    from reviewbot.github import publish
+    from reviewbot.github import dismissals, publish
     from reviewbot.github import targets as pull_requests
     from reviewbot.lab.options import Options
     from reviewbot.report import terminal
@@ -114,7 +114,7 @@ def command(
         logs=logs and logs.absolute(),
     )
     with Progress(verbose, quiet=brief) as progress:
-        report = review(target, options, progress)
+        report = dismissals.apply(review(target, options, progress), target.dismissals)
     if list_only:
         terminal.print_plan(report)
         write_outputs(report, outputs)

@@ -1,10 +1,12 @@
 """The client talks to one repository. Its retries are its own, as PyGithub's would post a comment twice."""
 
+import json
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import msgspec
 import requests
@@ -12,13 +14,14 @@ from github import Auth, Github, GithubException
 
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError
-from reviewbot.github.payloads import Comment, Pull
+from reviewbot.github.payloads import Comment, Permission, Pull
 from reviewbot.github.server import GitHubServer
 from reviewbot.report.terminal import print_notice
 
 T = TypeVar("T")
 PAUSES = (1, 3)  # seconds before each further attempt
 LONGEST_WAIT = 60  # for a rate limit to end
+_MOST_REDIRECTS = 3
 
 
 class ApiError(NoVerdictError):
@@ -32,7 +35,7 @@ class ApiError(NoVerdictError):
 
 class Client:
     def __init__(self, server: GitHubServer, repository: str, token: str | None) -> None:
-        self.repository = repository
+        self.repository, self._api = repository, server.api
         self._requester = Github(
             auth=Auth.Token(token) if token else None,
             base_url=server.api,
@@ -75,7 +78,20 @@ class Client:
     def own_comments(self, path: str, marker: str) -> list[Comment]:
         """List the comments with our marker and our login: anyone can paste a marker, and workflows share a login."""
         marked = [comment for comment in self.pages(path, Comment) if (comment.body or "").startswith(marker)]
-        return [comment for comment in marked if comment.user and comment.user.login in self._logins]
+        return list(filter(self.is_own, marked))
+
+    def is_own(self, comment: Comment) -> bool:
+        return comment.login in self._logins
+
+    def may_write(self, login: str) -> bool:
+        """Ask GitHub whether someone may write, since a comment's `author_association` is no permission."""
+        try:
+            path = f"collaborators/{quote(login)}/permission"
+            return bool(login) and self.get(path, Permission).permission in ("admin", "write")
+        except ApiError as error:
+            if error.status == 404:
+                return False
+            raise
 
     @cached_property
     def _logins(self) -> tuple[str, str]:
@@ -95,7 +111,19 @@ class Client:
         exists: Callable[[], object] = lambda: False,
     ) -> tuple[dict[str, Any], Any]:
         request = f"{verb} {url.partition('?')[0]}"
-        return _retried(request, lambda: self._requester.requestJsonAndCheck(verb, url, input=content), exists)
+        return _retried(request, lambda: self._send(verb, url, content), exists)
+
+    def _send(self, verb: str, url: str, content: Mapping[str, object] | None) -> tuple[dict[str, Any], Any]:
+        """Send a request, and follow the 307 of a renamed repository. PyGithub takes that for success."""
+        for _ in range(_MOST_REDIRECTS):
+            status, headers, text = self._requester.requestJson(verb, url, input=content)
+            url = headers.get("location", "")
+            if status not in (307, 308) or not url.startswith(f"{self._api}/"):
+                break
+        body = json.loads(text) if text.startswith(("{", "[")) else None
+        if status >= 300:
+            raise GithubException(status, body, headers)
+        return headers, body
 
 
 def parse_answer(answer: object, shape: type[T]) -> T:
@@ -119,7 +147,7 @@ def _retried(
             return send()
         except GithubException as refusal:
             error = _api_error(code(request), refusal)
-        # PyGithub raises the last three for a broken body, and for a redirect or link to another server.
+        # PyGithub raises the last three for a broken body, and for a redirect to another server.
         except (requests.RequestException, ValueError, RuntimeError, AssertionError) as failure:
             cause = f"GitHub gave no usable answer to {code(request)}."
             error = ApiError("github-unreachable", cause, "Check the network and `GITHUB_API_URL`.", str(failure))
@@ -148,7 +176,7 @@ def _api_error(request: str, refusal: GithubException) -> ApiError:
         error = ApiError("bad-token", "GitHub does not accept the token.", cure, message)
     elif status == 403:
         cure = (
-            "Posting needs `pull-requests: write` and `statuses: write`, and `/reviewbot run` needs `actions: write`."
+            "Posting needs `pull-requests: write` and `statuses: write`, and a rerun needs `actions: write`."
             " A fork's workflow only ever gets a read-only token: `reviewbot init --forks` works around that."
         )
         error = ApiError("token-not-allowed", f"The token may not {request}.", cure, message)

@@ -20,7 +20,7 @@ def own_ids(report: Report) -> dict[str, ReportedExperiment]:
 def earlier_ids(report: Report) -> dict[str, dict[str, ReportedExperiment]]:
     """Map each finding's id to the other ids that its gaps may have had, and those to a survivor."""
     survivors = {survivor.id: survivor for survivor in _survivors(report)}
-    return {finding.id: dict(_of_finding(finding, survivors)) for finding in report.findings}
+    return {finding.id: dict(_of_finding(finding, survivors)) for finding in report.findings_and_dismissed}
 
 
 def _of_finding(finding: Finding, survivors: dict[str, ReportedExperiment]) -> Iterator[tuple[str, ReportedExperiment]]:

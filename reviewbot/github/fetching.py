@@ -16,7 +16,7 @@ from reviewbot.github import actions
 from reviewbot.github.names import PullSpec, parse_remote
 from reviewbot.github.payloads import Event, MergeGroup, Pull
 from reviewbot.github.server import GitHubServer, configured_server, find_token
-from reviewbot.model.change import PullRequest
+from reviewbot.model.change import Dismissal, PullRequest
 from reviewbot.report.terminal import print_notice
 
 _SHORTEST_COMMIT = 7
@@ -63,6 +63,20 @@ class _BaseRepository:
         except NoVerdictError as error:
             print_notice(f"{error.cause} {instead}")
             return None
+
+    def dismissals(self, pull: Pull) -> tuple[Dismissal, ...]:
+        """Read the dismissals. If they cannot be read or checked, there are none, and their findings block."""
+        from reviewbot.github.client import ApiError, Client
+        from reviewbot.github.discussion import read_discussion
+        from reviewbot.github.dismissals import standing
+
+        if not self.token:  # GitHub tells only those who log in who may write
+            return ()
+        try:
+            return tuple(standing(read_discussion(Client(self.server, self.name, self.token), pull.number)).values())
+        except ApiError as error:
+            print_notice(f"{error.cause} No finding counts as dismissed.")
+            return ()
 
     def remote(self, clone_url: str = "") -> Remote:
         remote = Remote.parse(clone_url or f"{self.server.web}/{self.name}.git")
@@ -145,6 +159,7 @@ def _target_of_pull(base_repo: _BaseRepository, pull: Pull, found: tuple[Path, s
         description=_description(pull),
         pull_request=PullRequest(repository=base_repo.name, number=pull.number, url=pull.html_url),
         gated=True,
+        dismissals=base_repo.dismissals(pull),
     )
     return Fetched(target, pull.from_fork)
 
@@ -221,12 +236,12 @@ def _fetch_merge_group(base_repo: _BaseRepository, group: MergeGroup) -> Target:
         repository = mirror.folder
         for commit in commits:
             _require_commit(mirror, commit)
-    # The queue must judge a change by the same title as its pull request was judged by.
+    # The queue must judge a change by the same title and dismissals as its pull request was judged by.
     queued = re.search(r"/pr-(\d+)-[0-9a-f]+$", group.head_ref)
     pull = base_repo.try_read(int(queued[1]), "Commit messages stand in for the title.") if queued else None
-    description = _description(pull) if pull else None
+    description, dismissals = (_description(pull), base_repo.dismissals(pull)) if pull else (None, ())
     base_name = group.base_ref.removeprefix("refs/heads/")
-    return Target(repository, checkout, *commits, base_name, description=description, gated=True)
+    return Target(repository, checkout, *commits, base_name, description=description, gated=True, dismissals=dismissals)
 
 
 def _require_commit(mirror: Mirror, commit: str) -> str:

@@ -9,7 +9,7 @@ from reviewbot.github.names import COMMIT
 Sha = Annotated[str, msgspec.Meta(pattern=f"^{COMMIT}$")]
 
 
-class User(msgspec.Struct):
+class User(msgspec.Struct, frozen=True):
     login: str
 
 
@@ -47,11 +47,19 @@ class PullFile(msgspec.Struct):
     patch: str = ""  # left out for a large or binary file
 
 
-class Comment(msgspec.Struct):
+class Comment(msgspec.Struct, frozen=True):
     id: int
     body: str | None = None
     user: User | None = None
     html_url: str = ""
+    node_id: str = ""
+    updated_at: str = ""  # GitHub's times sort as text
+    pull_request_url: str = ""  # only in a thread
+    in_reply_to_id: int | None = None  # the first comment of its thread
+
+    @property
+    def login(self) -> str:
+        return self.user.login if self.user else ""
 
 
 class Status(msgspec.Struct):
@@ -73,6 +81,8 @@ class WorkflowRun(msgspec.Struct):
     status: str | None = None
     conclusion: str | None = None
     run_attempt: int = 1
+    run_started_at: str = ""  # of the latest attempt
+    display_title: str = ""
 
     def is_of(self, pull: Pull) -> bool:
         """Tell whether this run is of a pull request, by its branch, since two pull requests can share a commit."""

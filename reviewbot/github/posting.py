@@ -4,13 +4,14 @@ import re
 
 from mutators.prose import code
 from reviewbot.errors import NoVerdictError, UsageError
-from reviewbot.github import actions, inline, rounds
+from reviewbot.github import actions, dismissals, inline, rounds
 from reviewbot.github.client import Client
+from reviewbot.github.discussion import Discussion, read_discussion
 from reviewbot.github.names import COMMIT, REPOSITORY
 from reviewbot.github.payloads import Comment, Event, Pull, Status
 from reviewbot.github.server import configured_server, require_token
 from reviewbot.model.report import Report
-from reviewbot.report.escaping import cut
+from reviewbot.report.escaping import cut, markdown_prose
 from reviewbot.report.headline import headline
 from reviewbot.report.markdown import summary
 from reviewbot.report.terminal import print_notice
@@ -34,7 +35,9 @@ def post_report(report: Report) -> None:
     if pull.head.sha != report.head:
         print_notice(f"Nothing was posted: {code(report.head[:7])} is no longer the pull request's head.")
         return
-    comment = _post_summary(client, pull.number, report)
+    discussion = read_discussion(client, pull.number)
+    report = dismissals.apply(report, dismissals.standing(discussion).values())
+    comment = _post_summary(client, pull.number, report, discussion)
     try:
         inline.update(client, pull.number, report)
     finally:  # the status may be a required check
@@ -89,7 +92,7 @@ def _foreign_report_error() -> NoVerdictError:
     )
 
 
-def _post_summary(client: Client, number: int, report: Report) -> Comment | None:
+def _post_summary(client: Client, number: int, report: Report, discussion: Discussion) -> Comment | None:
     path = f"issues/{number}/comments"
 
     def find() -> Comment | None:
@@ -98,9 +101,11 @@ def _post_summary(client: Client, number: int, report: Report) -> Comment | None
 
     comment = find()
     last = rounds.decode_state(comment.body or "") if comment else None
-    current = rounds.next_round(last, report)
-    state = f"{rounds.encode_state(current)}\n"
-    body = state + summary(report, _LONGEST_COMMENT - len(state), rounds.note(current, report))
+    standing = dismissals.standing(discussion)
+    current = dismissals.recorded(rounds.next_round(last, report), report, standing, discussion.threads)
+    news = f"{rounds.note(current, report)} {dismissals.lapses(report, standing.values())}".strip()
+    state, ending = f"{rounds.encode_state(current)}\n", f"\n{markdown_prose(dismissals.invitation(report))}"
+    body = state + summary(report, _LONGEST_COMMENT - len(state) - len(ending.encode()), news) + ending
     if not comment:
         client.create(path, {"body": body}, find)
         return find()

@@ -17,7 +17,7 @@ from reviewbot.model.report import Report
 from reviewbot.report.escaping import cut, one_line
 
 MARKER = "<!-- reviewbot:summary "
-# These keep the state to a fifth of a comment.
+# These keep the state to a third of a comment.
 _MOST_TRACKED = 300
 _MOST_NAMED = 25
 _LONGEST_NAME = 60
@@ -31,6 +31,8 @@ class Round(msgspec.Struct, frozen=True, kw_only=True):
     head: str
     open: dict[str, str]
     before: dict[str, str]  # open when the round began, so that posting a commit again tells the same story
+    fingerprints: dict[str, str] = {}  # of the findings that the summary shows, by key
+    dismissals: dict[str, str] = {}  # the fingerprint that each request is tied to, by its name
 
 
 def key(finding_id: str) -> str:
@@ -44,10 +46,10 @@ def keys_by_finding(report: Report, known: Collection[str]) -> dict[str, dict[st
     Those are the `known` keys that its gaps were posted under or, if there are none, its own.
     """
     earlier, keys = earlier_ids(report), {}
-    for finding in report.findings:
+    for finding in report.findings_and_dismissed:
         names = {key(old): _place(survivor.path, survivor.line) for old, survivor in earlier[finding.id].items()}
-        names[key(finding.id)] = _name(finding)
-        own = {key(finding.id): _name(finding)} if finding.settled else {}  # a doubt is not news
+        names[key(finding.id)] = name_of(finding)
+        own = {key(finding.id): name_of(finding)} if finding.settled else {}  # a doubt is not news
         keys[finding.id] = {old: name for old, name in names.items() if old in known} or own
     return keys
 
@@ -61,6 +63,13 @@ def still_open(report: Report, known: Collection[str]) -> dict[str, str]:
         if key(old) in known:
             found.setdefault(key(old), _place(survivor.path, survivor.line))
     return found
+
+
+def dismissers(report: Report, known: Collection[str]) -> dict[str, str]:
+    """Map the keys that stand only for dismissed findings to those who dismissed them."""
+    keys = keys_by_finding(report, known)
+    in_use = {own for finding in report.findings for own in keys[finding.id]}
+    return {own: entry.by for entry in report.dismissed for own in keys[entry.finding.id] if own not in in_use}
 
 
 def is_complete(report: Report) -> bool:
@@ -94,12 +103,14 @@ def note(current: Round, report: Report) -> str:
 
 def changes(before: dict[str, str], report: Report, known: Collection[str] = ()) -> str:
     """List in prose which of the findings that were open `before` are closed and still open, and which are new."""
-    found = still_open(report, {*before, *known})
+    found, dismissed = still_open(report, {*before, *known}), dismissers(report, {*before, *known})
+    left = {finding_key: name for finding_key, name in found.items() if finding_key not in dismissed}
     gone = "closed" if is_complete(report) else "not checked again"
     groups = {
         gone: [name for finding_key, name in before.items() if finding_key not in found],
-        "still open": [name for finding_key, name in found.items() if finding_key in before],
-        "new": [name for finding_key, name in found.items() if finding_key not in before],
+        "dismissed": [found[finding_key] for finding_key in dismissed],
+        "still open": [name for finding_key, name in left.items() if finding_key in before],
+        "new": [name for finding_key, name in left.items() if finding_key not in before],
     }
     parts: list[str] = []
     for state, names in groups.items():
@@ -122,7 +133,7 @@ def decode_state(body: str) -> Round | None:
         return None
 
 
-def _name(finding: Finding) -> str:
+def name_of(finding: Finding) -> str:
     if finding.test:
         return cut(one_line(short_name(finding.test)), _LONGEST_NAME)
     return _place(finding.path, finding.line) or finding.kind

@@ -31,7 +31,8 @@ def fetch(file: Path, shard: str) -> None:
         )
     save_target(target, file)
     artifact = f"reviewbot-shard-{re.sub(r'[^0-9]', '-', shard)}" if shard else "reviewbot-report"
-    actions.set_outputs({"outcomes": cache_folder("outcomes"), "artifact": artifact})
+    dismissing = str(any(dismissal.is_new for dismissal in target.dismissals)).lower()
+    actions.set_outputs({"outcomes": cache_folder("outcomes"), "artifact": artifact, "dismissing": dismissing})
 
 
 @steps.command()

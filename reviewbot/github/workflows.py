@@ -28,7 +28,7 @@ def workflows(action: str, *, forks: bool, shards: int, go_module: str | None) -
     if not re.fullmatch(_ACTION, action, re.ASCII):
         cure = "Give it as `owner/repo@ref`, best with a commit as the ref, or as `./folder` of this repository."
         raise UsageError("bad-action", f"{code(action)} does not name an Action.", cure)
-    names = ["reviewbot.yml", "reviewbot-comment.yml"]
+    names = ["reviewbot.yml", "reviewbot-comment.yml", "reviewbot-reply.yml"]
     if forks:
         names.append(POST_WORKFLOW)
     values = {"action": action, "forks": forks, "shards": shards, "go_module": go_module}

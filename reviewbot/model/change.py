@@ -20,8 +20,9 @@ class Dismissal(Struct, frozen=True, kw_only=True):
     """Someone with write access has asked that a finding be set aside, as its code was when they asked."""
 
     key: str  # of the finding, as the pull request's comments know it
-    fingerprint: str  # "" if it is not known
+    fingerprint: str  # a digest of the finding's; "" if that is not known
     commit: str = ""  # stands in for the fingerprint after a round that release 0.1.0 posted
+    is_new: bool = False  # it was written after the latest summary
     by: str
     reason: str
 

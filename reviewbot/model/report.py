@@ -154,3 +154,7 @@ class Report(Struct, frozen=True, kw_only=True):
     problems: tuple[Problem, ...] = ()
     timings: dict[str, float] = {}  # seconds by stage
     shard: Shard | None = None
+
+    @property
+    def findings_and_dismissed(self) -> tuple[Finding, ...]:
+        return *self.findings, *(entry.finding for entry in self.dismissed)

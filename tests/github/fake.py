@@ -3,6 +3,8 @@
 import itertools
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 from tests.github.fake_server import RefusalError, ServerFault, start
 from tests.support import Repo
@@ -35,6 +37,7 @@ class FakeGitHub:
         self.pull, self.pending_review = None, False
         self.comments, self.inline, self.reviews, self.statuses, self.runs, self.reactions = [], [], [], [], [], []
         self.requests, self.faults, self.ids = [], [], itertools.count(3_000_000_000)
+        self.old_names, self.editors = [], {}
         self.server = start(self)
         self.web = f"http://127.0.0.1:{self.server.server_port}"
         self.api, self.clone_url = f"{self.web}/api/v3", f"{self.web}/{self.name}.git"
@@ -90,15 +93,35 @@ class FakeGitHub:
         return checkout
 
     def comment(self, body, login=BOT):
-        number = next(self.ids)
-        user = {"login": login} if login else None
-        self.comments.append({"id": number, "body": body, "user": user, "html_url": f"{self.web}/c/{number}"})
+        self.comments.append(self._written(body, login))
         return self.comments[-1]
+
+    def thread(self, body, login=BOT, **place):
+        link = {"pull_request_url": f"{self.api}/repos/{self.name}/pulls/{NUMBER}"}
+        self.inline.append({**self._written(body, login), **link, "resolved": False, **place})
+        return self.inline[-1]
+
+    def reply(self, root, body, login):
+        return self.thread(body, login, in_reply_to_id=root["id"])
+
+    def edit(self, comment, body, login):
+        """Edit a comment. As on GitHub, its `user` stays, and only GraphQL tells who did it."""
+        comment.update(body=body, updated_at=self.now())
+        self.editors[comment["id"]] = login
+        return comment
+
+    def now(self):
+        return f"{datetime.fromtimestamp(next(self.ids), UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+    def _written(self, body, login):
+        number = next(self.ids)
+        names = {"id": number, "node_id": f"node-{number}", "html_url": f"{self.web}/c/{number}"}
+        return {**names, "body": body, "user": {"login": login} if login else None, "updated_at": self.now()}
 
     def add_run(self, **fields):
         head = {"head_sha": self.head, "head_branch": "pr", "head_repository": self.pull["head"]["repo"]}
         done = {"event": "pull_request", "status": "completed", "conclusion": "failure", "run_attempt": 1}
-        self.runs.append({"id": next(self.ids), **head, **done, **fields})
+        self.runs.append({"id": next(self.ids), "run_started_at": self.now(), **head, **done, **fields})
         return self.runs[-1]
 
     def writes(self):
@@ -112,6 +135,10 @@ class FakeGitHub:
             return 200, self._graphql(body["query"], body["variables"])
         if not self.caller and verb != "GET":
             raise RefusalError(401, "Requires authentication")
+        for old in self.old_names:
+            if path.startswith(f"/api/v3/repos/{old}/"):
+                moved = path.replace(f"/repos/{old}/", "/repositories/1/") + (f"?{urlencode(query)}" if query else "")
+                raise RefusalError(301 if verb == "GET" else 307, "Moved Permanently", location=self.web + moved)
         found = re.fullmatch(f"/api/v3/(?:repos/{self.name}|repositories/1)/(.*)", path)
         routes = self._routes(query, body) if found and self.pull and (self.caller or not self.private) else ()
         for pattern, needs, status, respond in routes:
@@ -128,11 +155,11 @@ class FakeGitHub:
             (f"GET {pull}/files", None, 200, lambda: [{"filename": k, "patch": v} for k, v in self.patches().items()]),
             (f"GET {pull}/comments", None, 200, lambda: self.inline),
             (f"POST {pull}/reviews", pulls, 200, lambda: self._review(body)),
-            (r"PATCH pulls/comments/(\d+)", pulls, 200, lambda id: _edit(self.inline, id, body)),
+            (r"PATCH pulls/comments/(\d+)", pulls, 200, lambda id: self._patch(self.inline, id, body)),
             (f"GET {issue}/comments", None, 200, lambda: self.comments),
             (f"POST {issue}/comments", pulls, 201, lambda: self.comment(_text(body), self.caller.login)),
-            (r"PATCH issues/comments/(\d+)", pulls, 200, lambda id: _edit(self.comments, id, body)),
-            (r"POST issues/comments/(\d+)/reactions", pulls, 201, lambda id: self.reactions.append(body["content"])),
+            (r"PATCH issues/comments/(\d+)", pulls, 200, lambda id: self._patch(self.comments, id, body)),
+            (r"POST (issues|pulls)/comments/(\d+)/reactions", pulls, 201, lambda *at: self._react(*at, body)),
             (r"GET commits/(\w+)/statuses", None, 200, lambda sha: [s for s in self.statuses[::-1] if s["sha"] == sha]),
             (r"POST statuses/(\w+)", "statuses", 201, lambda sha: self._status(sha, body)),
             (r"GET collaborators/(.+)/permission", None, 200, self._permission),
@@ -156,11 +183,16 @@ class FakeGitHub:
             if not _is_in_one_hunk(comment, patches.get(comment["path"], "")):
                 raise RefusalError(422, "Unprocessable Entity", ["Line could not be resolved"])
         self.reviews.append(text)
-        user = {"login": self.caller.login}
-        self.inline += [
-            {**comment, "id": next(self.ids), "user": user, "resolved": False} for comment in body["comments"]
-        ]
+        for comment in body["comments"]:
+            self.thread(login=self.caller.login, **comment)
         return {"id": next(self.ids)}
+
+    def _patch(self, comments, id, body):
+        return self.edit(_by_id(comments, id), _text(body), self.caller.login)
+
+    def _react(self, kind, id, body):
+        _by_id(self.comments if kind == "issues" else self.inline, id)
+        self.reactions.append(body["content"])
 
     def _status(self, sha, body):
         description = body["description"]
@@ -178,7 +210,8 @@ class FakeGitHub:
 
     def _runs(self, query):
         wanted = query["event"], query["head_sha"]
-        return {"workflow_runs": [run for run in self.runs if (run["event"], run["head_sha"]) == wanted]}
+        runs = [run for run in self.runs if (run["event"], run["head_sha"]) == wanted]
+        return {"workflow_runs": [self._run(run["id"]) for run in runs]}
 
     def _run(self, id):
         """A run in progress ends once it has been seen."""
@@ -190,38 +223,41 @@ class FakeGitHub:
         run = _by_id(self.runs, id)
         if run["status"] != "completed":
             raise RefusalError(403, "This workflow is already running")
-        run.update(status="in_progress", run_attempt=run["run_attempt"] + 1)
+        run.update(status="in_progress", run_attempt=run["run_attempt"] + 1, run_started_at=self.now())
         return {}
 
     def _graphql(self, query, variables):
         if "viewer" in query:
             return {"data": {"viewer": {"login": self.caller.login}}}
+        if "lastEditedAt" in query:
+            assert len(variables["ids"]) <= 100
+            return {"data": {"nodes": [self._node(int(id.removeprefix("node-"))) for id in variables["ids"]]}}
         if change := re.search(r"\b(un)?resolveReviewThread\b", query):
             if "contents" not in self.caller.writes:
                 return {"errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]}
             _by_id(self.inline, variables["thread"].removeprefix("thread-"))["resolved"] = not change[1]
             return {"data": {change[0]: {"thread": {"isResolved": not change[1]}}}}
-        first = int(variables["after"] or 0)
+        first, roots = int(variables["after"] or 0), [root for root in self.inline if "in_reply_to_id" not in root]
         nodes = [
             {
                 "id": f"thread-{comment['id']}",
                 "isResolved": comment["resolved"],
                 "comments": {"nodes": [{"fullDatabaseId": str(comment["id"])}]},
             }
-            for comment in self.inline[first : first + 100]
+            for comment in roots[first : first + 100]
         ]
-        more = {"hasNextPage": first + 100 < len(self.inline), "endCursor": str(first + 100)}
+        more = {"hasNextPage": first + 100 < len(roots), "endCursor": str(first + 100)}
         return {"data": {"repository": {"pullRequest": {"reviewThreads": {"pageInfo": more, "nodes": nodes}}}}}
+
+    def _node(self, id):
+        comment = _by_id(self.comments + self.inline, id)
+        logins = {"author": comment["user"]["login"], "editor": self.editors.get(id)}
+        actors = {role: login and {"login": login.removesuffix("[bot]")} for role, login in logins.items()}
+        return {**actors, "lastEditedAt": comment["updated_at"] if id in self.editors else None}
 
 
 def _by_id(records, id):
     return next(record for record in records if record["id"] == int(id))
-
-
-def _edit(comments, id, body):
-    comment = _by_id(comments, id)
-    comment["body"] = _text(body)
-    return comment
 
 
 def _text(body):

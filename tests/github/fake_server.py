@@ -13,7 +13,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 
 class RefusalError(Exception):
-    def __init__(self, status, message, errors=()):
+    def __init__(self, status, message, errors=(), location=None):
+        self.headers = {"Location": location} if location else {}
         self.status, self.body = status, {"message": message, **({"errors": list(errors)} if errors else {})}
 
 
@@ -56,12 +57,12 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PATCH = serve
 
     def api(self, hub, url, body, token):
-        query = dict(parse_qsl(url.query))
+        query, headers = dict(parse_qsl(url.query)), {"Content-Type": "application/json"}
         try:
             status, answer = hub.answer(self.command, url.path, query, json.loads(body or "{}"), token)
         except RefusalError as refusal:
             status, answer = refusal.status, refusal.body
-        headers = {"Content-Type": "application/json"}
+            headers |= refusal.headers
         if isinstance(answer, list):
             size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
             if len(answer) > size * page:

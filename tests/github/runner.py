@@ -74,6 +74,7 @@ class WorkflowRunner:
         github |= {"run_id": run_id, "run_attempt": str(attempt), "sha": self.hub.head}
         workflow, jobs = yaml.safe_load((self.workflows / file).read_text()), {}
         assert event_name in workflow[True]  # YAML reads `on` as true
+        self.title = filled({"title": workflow.get("run-name", "")}, {"github": github})["title"]
         for name, job in workflow["jobs"].items():
             context = {"github": github, "needs": {needed: {"outputs": done.outputs} for needed, done in jobs.items()}}
             if is_due(job, context, any(done.failed for done in jobs.values())):
@@ -84,7 +85,7 @@ class WorkflowRunner:
     def _job(self, definition, context):
         github, folder = context["github"], Path(tempfile.mkdtemp(dir=self.folder))
         forked = github["event_name"] == "pull_request" and self.hub.pull["head"]["repo"]["full_name"] != self.hub.name
-        writes = [name for name, level in definition["permissions"].items() if level == "write" and not forked]
+        writes = [name for name, level in definition.get("permissions", {}).items() if level == "write" and not forked]
         job = WorkflowJob(folder, f"job-token-{folder.name}")
         self.hub.tokens[job.token] = Token(BOT, tuple(writes))
         for name in ("workspace", "temp", "cache"):

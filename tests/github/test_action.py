@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.github import project
+from tests.github.fake import WRITE
 from tests.github.runner import ACTION, WorkflowRunner
+from tests.samples import RELEASE_0_1_0
 
 PULL_REF = "refs/pull/7/merge"
 # Fails if any process of its step, up to the shell, was started with the job's token.
@@ -71,9 +73,11 @@ def test_the_simple_workflow_gates_and_posts_and_no_token_is_near_the_tests(hub,
     assert [ref for ref, _ in runner.caches] == [PULL_REF]
 
 
-def test_a_fork_is_reviewed_without_rights_posted_by_a_second_workflow_and_rerun_by_a_comment(hub, set_up):
-    hub.open_pull(project.BASE, project.ALIASING, fork=True)
+@pytest.mark.parametrize("stored", [None, RELEASE_0_1_0 / "workflows"], ids=["now", "as the first release wrote them"])
+def test_a_fork_is_reviewed_without_rights_posted_by_a_second_workflow_and_rerun_by_a_comment(hub, set_up, stored):
+    hub.open_pull(project.GENERATED_BASE, project.GENERATED, fork=True)
     runner, run = set_up("--forks"), hub.add_run()
+    runner.workflows = stored or runner.workflows
     jobs = on_push(runner, run_id=run["id"])
     assert (failed(jobs), hub.writes()) == ({"review": True}, []), logs(jobs)
 
@@ -93,6 +97,36 @@ def test_a_fork_is_reviewed_without_rights_posted_by_a_second_workflow_and_rerun
     assert (run["run_attempt"], len(hub.comments), len(hub.reviews)) == (2, 2, 1)
     assert not any((jobs["rerun"].folder / "workspace").iterdir())
     assert [ref for ref, _ in runner.caches] == [PULL_REF]
+
+
+def test_a_reply_in_a_thread_turns_the_gate_green_without_a_push(hub, set_up):
+    hub.open_pull(project.GENERATED_BASE, project.GENERATED)
+    runner, run = set_up(), hub.add_run()
+    jobs = on_push(runner, run_id=run["id"])
+    assert failed(jobs) == {"review": True, "post": False}, logs(jobs)
+
+    event = {"pull_request": hub.pull, "comment": hub.reply(hub.inline[0], "/reviewbot dismiss By hand", "maintainer")}
+    assert failed(runner.run("reviewbot-reply.yml", "pull_request_review_comment", event)) == {"reply": False}
+    relay = {"workflow_run": hub.add_run(event="reply", conclusion="success", display_title=runner.title)}
+    jobs = runner.run("reviewbot-comment.yml", "workflow_run", relay)
+    assert (failed(jobs), run["run_attempt"]) == ({"rerun": False}, 2), logs(jobs)
+
+    jobs = on_push(runner, run_id=run["id"], attempt=2)
+    assert failed(jobs) == {"review": False, "post": False}, logs(jobs)
+    assert "Dismissed by `maintainer`: `By hand`" in jobs["review"].summary
+    assert ([status["state"] for status in hub.statuses], len(runner.restored)) == (["failure", "success"], 1)
+
+
+def test_a_dismissal_reaches_the_merge_of_the_shards(hub, command, tmp_path, monkeypatch):
+    hub.open_pull(project.GENERATED_BASE, project.GENERATED)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GITHUB_TOKEN", WRITE)
+    assert command("run", "acme/shop#7", "--post").status == 1
+    hub.reply(hub.inline[0], "/reviewbot dismiss By hand", "maintainer")
+    command("run", "acme/shop#7", "--shard", "1/1", "--json", "shard.json")
+    monkeypatch.delenv("GITHUB_TOKEN")
+    done = command("merge", "shard.json")
+    assert (done.status, "By hand" in done.output) == (0, True)
 
 
 def test_shards_are_merged_into_one_verdict_and_a_missing_one_is_no_pass(hub, set_up):

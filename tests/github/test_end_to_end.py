@@ -8,7 +8,8 @@ import pytest
 
 from tests.cli.in_process import reviewbot
 from tests.github import project
-from tests.github.fake import ALL, READ
+from tests.github.fake import ALL, BOT, READ
+from tests.samples import RELEASE_0_1_0
 from tests.support import Review
 
 
@@ -59,6 +60,37 @@ def test_an_aliasing_test_is_found_survives_a_rebase_and_is_closed_by_its_own_su
     assert "Round 4: no findings, as before." in hub.comments[0]["body"]
     assert (len(hub.comments), len(hub.reviews), len(hub.inline)) == (1, 1, comments)
     assert [status["state"] for status in hub.statuses] == ["failure", "failure", "success", "success"]
+
+
+def test_a_round_of_the_first_release_is_dismissed_until_the_code_changes(hub, review, monkeypatch):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T00:00:00Z")  # the commit is then the one that was reviewed
+    stored = json.loads((RELEASE_0_1_0 / "first-round.json").read_bytes())
+    assert hub.open_pull(project.PRICES_BASE, project.PRICES_FIX, title="fix: charge the right total") == stored["head"]
+    summary, threads = hub.comment(stored["summary"]), [hub.thread(**comment) for comment in stored["inline"]]
+    hub.reply(threads[1], "/reviewbot dismiss Billing has its own tests", "maintainer")
+    hub.comment("/reviewbot dismiss f2cf2fc2 I say so", "visitor")
+    first = review("--post")
+    assert (first.status, first.summary()) == (1, [("vacuous-test", "major", "test_total")]), first.output
+    assert [thread["resolved"] for thread in threads] == [False, True, True]
+
+    hub.comment("/reviewbot dismiss f2cf2fc2 A smoke test", "maintainer")
+    hub.on_main(files={"prices.py": f'\n    """Prices."""\n{project.PRICES}'.replace("${price}", "{price} USD")})
+    hub.author.git("rebase", "-q", "main")
+    hub.push()
+    rebased = review("--post")
+    assert (rebased.status, rebased.findings()) == (0, []), rebased.output
+    reasons = {(entry["by"], entry["reason"]) for entry in rebased.report["dismissed"]}
+    assert reasons == {("maintainer", "A smoke test"), ("maintainer", "Billing has its own tests")}
+    assert re.search(r"Round 2: 3 findings dismissed \([^;]*\)\.", summary["body"])
+
+    source = (hub.author.root / "prices.py").read_text()
+    hub.push({"prices.py": source.replace("shipping = 6", "shipping = 7")})
+    changed = review("--post")
+    assert (changed.status, [finding["kind"] for finding in changed.findings()]) == (1, ["unguarded-change"])
+    assert "1 dismissed (`test_total`); 1 new (" in summary["body"]
+    assert [status["state"] for status in hub.statuses] == ["failure", "success", "failure"]
+    assert [comment["user"]["login"] for comment in hub.comments] == [BOT, "visitor", "maintainer"]
 
 
 def test_a_pull_request_cannot_loosen_its_own_gate_and_nothing_is_posted_unasked(hub, review):

@@ -32,7 +32,7 @@ def test_the_action_is_the_commit_that_was_installed(repo, init, monkeypatch):
     origin = {"url": "https://me:secret@github.com/someone/reviewbot.git", "vcs_info": {"commit_id": "a" * 40}}
     installed_from(monkeypatch, origin)
     assert init().status == 0
-    assert sorted(written(repo)) == ["reviewbot-comment.yml", "reviewbot.yml"]
+    assert sorted(written(repo)) == ["reviewbot-comment.yml", "reviewbot-reply.yml", "reviewbot.yml"]
     assert f"uses: {ACTION}\n" in written(repo)["reviewbot.yml"]
 
 
@@ -77,7 +77,7 @@ def test_go_is_set_up_from_the_topmost_module(repo, init):
 
 def test_this_repository_posts_with_the_workflows_that_init_writes():
     texts = workflows.workflows("./", forks=True, shards=1, go_module=None)
-    for name in ("reviewbot-post.yml", "reviewbot-comment.yml"):
+    for name in ("reviewbot-post.yml", "reviewbot-comment.yml", "reviewbot-reply.yml"):
         assert (ROOT / workflows.FOLDER / name).read_text() == texts[name]
 
 

@@ -100,11 +100,11 @@ def test_a_closed_findings_thread_is_resolved_where_the_token_may(hub, post, mon
 def test_a_finding_that_returns_reopens_its_thread(hub, post, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", ALL)
     post()
-    first = [dict(comment) for comment in hub.inline]
+    first = [(comment["body"], comment["resolved"]) for comment in hub.inline]
     for report in (CLEAN, FAILING):
         hub.push({})
         post(report)
-    assert hub.inline == first
+    assert [(comment["body"], comment["resolved"]) for comment in hub.inline] == first
 
 
 CUT_SHORT = replace(CLEAN, experiments=(replace(CLEAN.experiments[3], outcome="skipped", reason=OUT_OF_TIME),))
@@ -225,6 +225,25 @@ def test_a_lasting_fault_is_named(hub, post, status, options, name):
     done = post()
     assert (done.status, f"error[{name}]" in done.output) == (3, True)
     assert len(hub.requests) <= 3
+
+
+def test_a_report_reaches_a_repository_that_has_been_renamed(hub, post):
+    hub.old_names.append("acme/store")
+    before_the_rename = replace(PULL, repository="acme/store")
+    assert (post(pull_request=before_the_rename).status, posted(hub)) == (0, (1, 1, 3, 1))
+    hub.push({})
+    assert post(CLEAN, pull_request=before_the_rename).status == 0
+    assert "Round 2: 3 findings closed" in hub.comments[0]["body"]
+
+
+@pytest.mark.parametrize(
+    ("status", "place"), [(307, "/api/v3/repos/acme/shop/issues/7/comments"), (307, "/sign-in"), (302, "/api/v3/x")]
+)
+def test_a_redirect_that_leads_nowhere_is_no_success(hub, post, status, place):
+    hub.fail("POST .*/comments", status, times=FOREVER, headers={"Location": hub.web + place})
+    done = post()
+    assert (done.status, "error[github-refused]" in done.output, "Posted" in done.output) == (3, True, False)
+    assert not [request for request, _ in hub.requests if request.endswith(("/sign-in", "/x"))]
 
 
 def test_the_status_is_set_even_when_the_review_cannot_be_posted(hub, post):

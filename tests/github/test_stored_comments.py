@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reviewbot.github import rounds
-from tests.github.fake import ALL, BOT
+from tests.github.fake import ALL
 from tests.samples import RELEASE_0_1_0
 
 REPORT = json.loads((RELEASE_0_1_0 / "report.json").read_bytes())
@@ -26,7 +26,7 @@ def post_after_a_push(hub, command, tmp_path, monkeypatch):
     hub.open_pull({}, {file["path"]: file["source"] for file in REPORT["files"]})
     hub.comment(SUMMARY)
     for body in (OPEN, CLOSED):
-        hub.inline.append({"id": next(hub.ids), "body": body, "user": {"login": BOT}, "resolved": body == CLOSED})
+        hub.thread(body, resolved=body == CLOSED)
 
     def post(findings, killed=()):
         runs = [{**run, "outcome": "killed"} if run["id"] in killed else run for run in REPORT["experiments"]]
@@ -73,8 +73,7 @@ def test_stored_comments_are_closed_and_reopened_with_all_their_text(hub, post_a
 @pytest.fixture
 def comment_on_label(hub, post_after_a_push):
     body = f"<!-- reviewbot:finding {rounds.key(LABEL['id'])} -->\nNo test holds this change"
-    hub.inline.append({"id": next(hub.ids), "body": body, "user": {"login": BOT}, "resolved": False})
-    return hub.inline[-1]
+    return hub.thread(body)
 
 
 @pytest.mark.parametrize(
