@@ -32,6 +32,12 @@ def test_it_names_all_that_a_review_would_use(repo):
         assert words in said
 
 
+def test_it_lists_the_projects_of_a_monorepo_that_have_tests(repo):
+    tested = {"shop/setup.cfg": "", "shop/test_a.py": "", "till/go.mod": "module till", "till/a_test.go": ""}
+    repo.commit({**tested, "notes/pyproject.toml": "", "notes/reviewbot.toml": "budjet = 1", "notes/a.py": ""})
+    assert "Projects `shop` (python) and `till` (go). Those" in doctor(repo.root / "notes")[1]
+
+
 def test_without_a_base_it_still_checks_the_project(repo):
     repo.commit({"a.sh": "true", "reviewbot.toml": 'test-command = "sh a.sh"'})
     repo.git("branch", "-m", "odd")

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from mutators.model import ChangedFile, Sources
-from mutators.prose import code, count, listing
+from mutators.prose import code, count, listing, sentence_list
 from reviewbot.change import targets
-from reviewbot.change.layout import is_marked, project_folder
+from reviewbot.change.layout import has_own_suite, is_marked, project_folder
 from reviewbot.change.model import Change, Target
 from reviewbot.change.projects import Project, SortedFiles
 from reviewbot.change.settings import ChangeSettings
 from reviewbot.errors import NoVerdictError, ReviewbotError
 from reviewbot.lab.options import Listener, Options
 from reviewbot.lab.workspace import Workspace
-from reviewbot.languages import LANGUAGES, Language, language_of
+from reviewbot.languages import GO, LANGUAGES, PYTHON, Language, language_of
 from reviewbot.review import read
 from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.janitor import scratch_folder, watched
@@ -40,6 +40,7 @@ def diagnose(spec: str | None, folder: Path, options: Options, listener: Listene
             target = yield from _target(spec, folder)
             change, files, settings = read(target, options, scratch)
             yield from _change(change, files)
+            yield from _all_projects(change)
             projects = files.projects or tuple(_projects_at(folder, change, settings))
         except ReviewbotError as error:
             yield error
@@ -69,6 +70,21 @@ def _change(change: Change, files: SortedFiles) -> Iterator[Fact]:
     yield Fact("Change", f"{count(len(files.roles), 'file')} {since}: {roles}" if roles else f"nothing {since}")
     if foreign := files.with_role("foreign"):
         yield Fact("Note", f"Nothing here can test {listing(foreign)}. Set `test-command` to have them reviewed.")
+
+
+def _all_projects(change: Change) -> Iterator[Fact]:
+    """List the repository's projects that have tests, if there are several."""
+    head, homes = change.head, []
+    for language in (PYTHON, GO):
+        marked = {path.rpartition("/")[0] for path in head.paths() if PurePosixPath(path).name in language.markers}
+        homes += [(folder, language) for folder in marked if has_own_suite(head, folder, language)]
+    if len(homes) > 1:
+        listed = sentence_list([_name(*home) for home in sorted(homes, key=lambda home: (home[0], home[1].name))])
+        yield Fact("Projects", f"{listed}. Those that changed are checked, or else the one in the current folder.")
+
+
+def _name(folder: str, language: Language) -> str:
+    return f"{code(folder) if folder else 'the root'} ({language.name})"
 
 
 def _projects_at(folder: Path, change: Change, settings: ChangeSettings) -> Iterator[Project]:
@@ -103,7 +119,7 @@ def _sources_in(paths: list[str]) -> int:
 
 
 def _project(project: Project, change: Change, settings: ChangeSettings, workspace: Workspace) -> Iterator[Remark]:
-    yield Fact("Project", f"{code(project.folder) if project.folder else 'the root'} ({project.language.name})")
+    yield Fact("Project", _name(project.folder, project.language))
     yield Fact("Settings", _settings(settings, project.folder))
     yield from (Fact("Note", notice) for notice in settings.ignored(project.folder))
     try:
