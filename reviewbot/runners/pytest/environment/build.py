@@ -21,13 +21,14 @@ from reviewbot.runners.process import Finished
 from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import python_in
 from reviewbot.runners.pytest.environment.imports import installed_as
-from reviewbot.runners.pytest.environment.indexes import Indexes, declared_indexes, locked_indexes, pins, pips_indexes
+from reviewbot.runners.pytest.environment.indexes import Indexes, declared_indexes, locked_indexes, pips_indexes
 from reviewbot.runners.pytest.environment.installer import Uv, first_error, is_unreachable, pythons_asked_for
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
 from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_text, read_toml, table
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import keep_only_outputs
 from reviewbot.runners.pytest.environment.requirements import ROOT_URL
+from reviewbot.runners.pytest.environment.sources import lists_with_sources, overrides, pins
 
 OLD_COMMIT = timedelta(days=30)
 # A way to install, and what is let go if it fails.
@@ -142,17 +143,7 @@ class EnvironmentBuilder:
         arguments = ["-r", self._file("wanted.txt", [*map(str, packages)]), "-c", self._file("locked.txt", locked)]
         if tied := pins(self.projects, packages):
             arguments += ["-r", self._file("pins/pyproject.toml", [tied])]
-        return self._install(*options, *arguments, *self._with_sources())
-
-    def _with_sources(self) -> Iterator[str]:
-        """Name the lists in their own `pyproject.toml` too. Only there does uv apply `tool.uv.sources` to them."""
-        for project in {owner.path: owner for owner in (*self.projects, self.needs.project.workspace)}.values():
-            if not any(table(owner.pyproject, "tool", "uv", "sources") for owner in (project, project.workspace)):
-                continue
-            file = self._relative(self.tree / project.path / "pyproject.toml")
-            if project in self.projects and table(project.pyproject, "project"):
-                yield from ("-r", file, *(f"--extra={name}" for name in self.needs.named(project, "extra")))
-            yield from (f"--group={file}:{name}" for name in self.needs.named(project, "group"))
+        return self._install(*options, *arguments, *lists_with_sources(needs))
 
     def _install_projects(self) -> None:
         """Install the projects, but not as editable: what their build makes must outlive its source folder."""
@@ -168,13 +159,14 @@ class EnvironmentBuilder:
                 keep_only_outputs(package, project)
 
     def _install(self, *arguments: str) -> Finished:
-        # A package that depends on one of the projects must get that one, whatever its version, and not a namesake.
-        own = [
-            f"{own.name} @ {(self.tree / own.path).as_uri()}" for own in self.projects if own.name and own.installable
-        ]
         declared = sum(map(declared_indexes, self.projects), Indexes()) + self.needs.listed.indexes
         indexes = declared.lines(fallback=pips_indexes() + locked_indexes(self.needs.project))
-        files = ("--overrides", self._file("overrides.txt", own), "-r", self._file("indexes.txt", indexes))
+        files = (
+            "--overrides",
+            self._file("overrides.txt", list(overrides(self.needs))),
+            "-r",
+            self._file("indexes.txt", indexes),
+        )
         return self.uv.run("pip", "install", "--python", self._python, *files, *arguments)
 
     @property
@@ -188,9 +180,6 @@ class EnvironmentBuilder:
         file = self.work / name
         file.parent.mkdir(exist_ok=True)
         file.write_text("\n".join(lines).replace(ROOT_URL, self.tree.as_uri()), "utf-8")
-        return self._relative(file)
-
-    def _relative(self, file: Path) -> str:
         # uv splits the value of some options at spaces, which the scratch folder's path may hold.
         return os.path.relpath(file, self.tree / self.needs.project.path)
 

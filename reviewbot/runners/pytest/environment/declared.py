@@ -36,10 +36,11 @@ def for_running(project: PythonProject) -> Requirements:
         *_cfg_lines(dig(project.setup_cfg, "options", "install_requires")),
         *strings(project.setup_py, "install_requires"),
     ]
-    found = parse(lines, project)
+    in_files = parse([f"-r {file}" for file in _FOR_RUNNING], project)
     if not lines and not project.installable:
-        found = _without_tools(parse([f"-r {file}" for file in _FOR_RUNNING], project))
-    return found
+        return _without_tools(in_files)
+    # Only such a file may say where a package's private dependencies are.
+    return parse(lines, project) + Requirements(indexes=in_files.indexes)
 
 
 def for_testing(project: PythonProject) -> Requirements:

@@ -1,15 +1,10 @@
 """Tells uv of the package indexes that only other tools know. A private package must not be sought on a public one."""
 
-import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
-
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_ini, read_toml, strings, table
 
@@ -82,42 +77,3 @@ def locked_indexes(project: PythonProject) -> Indexes:
 def _uv_indexes(project: PythonProject) -> Iterator[str]:
     for index in items(project.pyproject, "tool", "uv", "index"):
         yield from (url.rstrip("/") for url in strings(index, "url"))
-
-
-def pins(projects: Sequence[PythonProject], packages: Sequence[Requirement]) -> str:
-    """Write a `pyproject.toml` for those of `packages` that Poetry or PDM ties to one source, or return ""."""
-    tied = [
-        (package, url)
-        for package in packages
-        for project in projects
-        for pattern, url in _ties(project)
-        if not package.url and fnmatch(canonicalize_name(package.name), canonicalize_name(pattern))
-    ]
-    urls = list(dict.fromkeys(url for _, url in tied))
-    sources = {canonicalize_name(package.name): urls.index(url) for package, url in tied}
-    lines = [
-        '[project]\nname = "reviewbot-pins"\nversion = "0"',
-        f"dependencies = {json.dumps([str(package) for package, _ in tied])}\n[tool.uv.sources]",
-        *(f'{name}.index = "pinned-{number}"' for name, number in sources.items()),
-        *(
-            f'[[tool.uv.index]]\nname = "pinned-{number}"\nurl = {json.dumps(url)}\nexplicit = true'
-            for number, url in enumerate(urls)
-        ),
-    ]
-    return "\n".join(lines) if tied else ""
-
-
-def _ties(project: PythonProject) -> Iterator[tuple[str, str]]:
-    """Yield each name, or pattern of names, that must come from one source, with that source's URL."""
-    urls = {
-        name.lower(): strings(entry, "url")
-        for entry in items(project.poetry, "source")
-        for name in strings(entry, "name")
-    }
-    lists = [table(project.poetry, "dependencies"), table(project.poetry, "dev-dependencies")]
-    lists += [table(group, "dependencies") for group in table(project.poetry, "group").values()]
-    for name, written in (pair for listed in lists for pair in listed.items()):
-        for source in (source for entry in items(written) or [written] for source in strings(entry, "source")):
-            yield from ((name, url) for url in urls.get(source.lower(), ()))
-    for entry in items(project.pyproject, "tool", "pdm", "source"):
-        yield from ((pattern, url) for pattern in strings(entry, "include_packages") for url in strings(entry, "url"))

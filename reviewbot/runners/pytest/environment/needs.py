@@ -50,6 +50,11 @@ class Needs:
     def listed(self) -> Requirements:
         return self.to_start + self.to_run + self.to_test
 
+    @property
+    def owners(self) -> list[PythonProject]:
+        """The owners are the projects whose metadata has a say: this one, its siblings and its workspace's root."""
+        return list({own.path: own for own in (self.project.workspace, self.project, *self.siblings.values())}.values())
+
     def named(self, project: PythonProject, kind: str) -> list[str]:
         """List the extras or the groups of one project that are among the requirements."""
         return sorted({own.name for own in self.listed.lists if (own.project, own.kind) == (project.path, kind)})

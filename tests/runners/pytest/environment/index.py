@@ -6,13 +6,14 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
-def wheel(folder, name, version, origin, requires_python=">=3", tag="py3-none-any", module=None):
+def wheel(folder, name, version, origin, requires_python=">=3", tag="py3-none-any", requires=""):
     """Write a wheel whose one module says where it came from."""
     folder.mkdir(parents=True, exist_ok=True)
     info, file = f"{name}-{version}.dist-info", folder / f"{name}-{version}-{tag}.whl"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nRequires-Python: {requires_python}\n"
+    metadata += requires and f"Requires-Dist: {requires}\n"
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(f"{module or name}.py", f"ORIGIN = '{origin} {version}'\n")
+        archive.writestr(f"{name}.py", f"ORIGIN = '{origin} {version}'\n")
         archive.writestr(f"{info}/METADATA", metadata)
         archive.writestr(f"{info}/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
         archive.writestr(f"{info}/RECORD", "")

@@ -10,7 +10,7 @@ import pytest
 from packaging.version import Version
 
 from reviewbot.errors import NoVerdictError
-from reviewbot.runners.pytest.environment import find_environment
+from reviewbot.runners.pytest.environment import find_environment, with_missing_modules
 from tests.python_support import other_python, setup_for, uv
 from tests.runners.pytest.environment.index import Index, wheel
 
@@ -83,7 +83,7 @@ def build(repo, *modules, project=""):
 @pytest.mark.parametrize(
     "files",
     [
-        pytest.param({"pyproject.toml": NEEDS_LEDGER + PINNED}, id="uv"),
+        pytest.param({"pyproject.toml": NEEDS_LEDGER + PINNED + "package = false"}, id="uv"),
         pytest.param(
             {
                 "pyproject.toml": BUILT
@@ -111,13 +111,27 @@ def build(repo, *modules, project=""):
             },
             id="PDM",
         ),
-        pytest.param({"requirements.txt": "--index-url PRIVATE\nledger"}, id="pip"),
+        pytest.param(
+            {"pyproject.toml": NEEDS_LEDGER + "[tool.uv]\npackage = false", "requirements.txt": "-i PRIVATE\n-e ."},
+            id="pip",
+        ),
     ],
 )
 def test_a_private_package_is_never_sought_on_the_public_index(repo, public, private, files):
     commit(repo, files, private)
     assert build(repo, "ledger")[0] == ["private 1"]
     assert not public.asked & {"ledger", "shop"}
+
+
+def test_a_private_package_of_another_group_is_left_out_until_the_tests_miss_it(repo, public, private):
+    public.add("report", "1", requires="ledger")
+    pyproject = SHOP + 'dependencies = ["report"]\n[dependency-groups]\ndocs = ["ledger"]\n' + PINNED
+    commit(repo, {"pyproject.toml": pyproject + "package = false"}, private)
+    found = build(repo)[1]
+    assert "ledger" not in found.packages
+    with_missing_modules(setup_for(repo), found, ["No module named 'ledger'"])
+    assert build(repo, "ledger")[0] == ["private 1"]
+    assert "ledger" not in public.asked
 
 
 def test_pips_own_settings_name_a_private_index(repo, public, private, tmp_path, monkeypatch):
