@@ -1,5 +1,6 @@
 """A review from end to end: target, change, evidence, findings, report."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ from reviewbot.errors import UsageError
 from reviewbot.findings import caveats
 from reviewbot.findings.problems import not_analysed
 from reviewbot.lab.options import Listener, Options, Stopwatch
+from reviewbot.languages import OTHER
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.report import File, Report
 from reviewbot.runners.clock import Clock
@@ -46,7 +48,7 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
             workspace = Workspace(scratch, target.checkout, options.python, clock, stopwatch)
             evidence = gather_evidence(change, files.projects, workspace, options)
         whole = _change_evidence(change, files, config, settings, evidence)
-        heading = _heading(change, files, config, options)
+        heading = _heading(change, files, config, options, {path for project in evidence for path in project.loaded})
     report = as_shard(heading, whole, *options.shard) if options.shard else conclude(heading, whole, options.run_tests)
     return msgspec.structs.replace(report, timings=stopwatch.stop())
 
@@ -75,7 +77,9 @@ def _change_evidence(
         projects=evidence,
         claims=tuple(claims(change, touches_tests=bool(files.with_role("test", "test data", "foreign")))),
         only_generated=tuple(generated) if len(generated) == len(files.roles) else (),
-        unreviewed=tuple(files.with_role("data", "foreign", "excluded", "unreadable")),
+        unreviewed=tuple(
+            path for path in files.with_role("data", "foreign", "excluded", "unreadable") if path not in loaded
+        ),
         problems=tuple(not_analysed(path, f"it is larger than {LARGEST_FILE >> 20} MiB") for path in huge),
         suppressors=tuple(comment for project in files.projects for comment in suppressors(project.sources)),
         severities={"": config.severity, **{project.folder: project.config.severity for project in files.projects}},
@@ -83,17 +87,17 @@ def _change_evidence(
     )
 
 
-def _heading(change: Change, files: SortedFiles, config: Config, options: Options) -> Report:
+def _heading(change: Change, files: SortedFiles, config: Config, options: Options, loaded: Collection[str]) -> Report:
     target = change.target
     shown = (
         File(
             path=file.path,
-            language=project.language.name,
+            language=OTHER.name if project.is_text(file.path) else project.language.name,
             source=file.head.decode(errors="replace"),
             diff=diff(file.path, file.base, file.head).encode(errors="surrogateescape").decode(errors="replace"),
         )
         for project in files.projects
-        for file in (*project.sources.production, *project.sources.tests)
+        for file in (*project.sources.production, *project.given(loaded).texts, *project.sources.tests)
         if file.head is not None
     )
     return Report(

@@ -87,7 +87,9 @@ def need_program(name):
         pytest.skip(f"{name} is not installed")
 
 
-def setup_for(repo, python=None, project="", changed=(), copies=1, said=None, verbose=False, tentative=(), **settings):
+def setup_for(
+    repo, python=None, project="", changed=(), copies=1, said=None, verbose=False, tentative=(), texts=(), **settings
+):
     folder = Path(tempfile.mkdtemp(dir=repo.root.parent))
     head = repo.git("rev-parse", "HEAD")
     made = [Copy(repo.root, head, folder / str(number)) for number in range(copies)]
@@ -95,7 +97,7 @@ def setup_for(repo, python=None, project="", changed=(), copies=1, said=None, ve
     say = (said if said is not None else []).append
     production = tuple(path for path in changed if path not in tentative)
     given = (project, changed, made, repo.root, scratch, Config(**settings), python, Clock(), say)
-    return Setup(*given, production=production, tentative=tentative, verbose=verbose)
+    return Setup(*given, production=production, tentative=tentative, texts=texts, verbose=verbose)
 
 
 def start_afresh(monkeypatch):

@@ -22,13 +22,17 @@ class Project:
     language: Language
     config: Config
     sources: Sources
-    tentative: frozenset[str] = frozenset()  # files of `sources.production` that count only if the tests load them
-    data: tuple[str, ...] = ()  # its other changed files, which get no experiment
+    tentative: frozenset[str] = frozenset()  # production files and `texts` that count only if the tests load them
+    data: tuple[str, ...] = ()  # its other changed files
     test_data: tuple[str, ...] = ()  # those of `data` that belong to the tests
+    texts: tuple[ChangedFile, ...] = ()  # those of `data` that have hunks to put back: templates and the like
 
     @property
     def changed(self) -> tuple[str, ...]:
         return tuple(file.path for file in (*self.sources.production, *self.sources.tests) if file.head is not None)
+
+    def is_text(self, path: str) -> bool:
+        return any(file.path == path for file in self.texts)
 
     def is_test_setting(self, path: str) -> bool:
         return any(path == str(PurePosixPath(self.folder, name)) for name in self.language.test_settings)
@@ -37,7 +41,9 @@ class Project:
         """Return the project with only those of its tentative files that the tests load."""
         unloaded = self.tentative.difference(loaded)
         production = tuple(file for file in self.sources.production if file.path not in unloaded)
-        return replace(self, sources=replace(self.sources, production=production), tentative=self.tentative - unloaded)
+        texts = tuple(file for file in self.texts if file.path not in unloaded)
+        sources = replace(self.sources, production=production)
+        return replace(self, sources=sources, tentative=self.tentative - unloaded, texts=texts)
 
 
 @dataclass(frozen=True)
@@ -125,7 +131,19 @@ def _project(change: Change, folder: str, language: Language, config: Config, ro
         arid_calls=config.arid_calls,
         detects_races=not {"-race", "--race", "-race=true"}.isdisjoint(config.go_flags),
     )
-    tentative = frozenset(path for path in code if roles[path] == "tooling")
+    texts = _texts(change, [path for path in roles if roles[path] == "data"]) if language is PYTHON else ()
+    tentative = frozenset([*(path for path in code if roles[path] == "tooling"), *(file.path for file in texts)])
     data = tuple(path for path in roles if path not in code)
     test_data = tuple(path for path in data if roles[path] == "test data" and change.base.is_readable(path))
-    return Project(folder, language, config, sources, tentative, data, test_data)
+    return Project(folder, language, config, sources, tentative, data, test_data, texts)
+
+
+def _texts(change: Change, paths: Collection[str]) -> tuple[ChangedFile, ...]:
+    """Keep the files that are text on both sides of the change, by git's own test for that."""
+    pairs = [(path, change.paths[path]) for path in paths]
+    pairs = [(path, old) for path, old in pairs if change.head.is_readable(path) and change.base.is_readable(old)]
+    change.base.load([old for _, old in pairs])
+    files = (ChangedFile(path, old, change.base.read(old), change.head.read(path)) for path, old in pairs)
+    return tuple(
+        file for file in files if file.base != file.head and b"\0" not in (file.base or b"") + (file.head or b"")
+    )

@@ -13,7 +13,7 @@ from reviewbot.model.experiment import OUT_OF_TIME
 
 _UNREVIEWED: dict[Role, str] = {
     "foreign": "Not reviewed, as only `test-command` can test other languages",
-    "data": "Changed, but not code that can be put back",
+    "data": "Data that no test was seen to read, or that has no hunk to put back",
     "generated": "Generated, and so not mutated",
     "vendored": "Vendored, and so not mutated",
     "excluded": "Left out by the configuration",

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from mutators.data import with_data_sites
 from mutators.model import Analysis, Edits, Lines, Mutant, NewTest, Site, Tree
 from mutators.prose import code, count, shared_start
 from reviewbot.change.moved import moved_lines
@@ -46,7 +47,7 @@ class Plan:
 
 def make_plan(project: Project, shard: tuple[int, int] = (1, 1)) -> Plan:
     mutators, sources = project.language.mutators(), project.sources
-    analysis = mutators.analyse(sources)
+    analysis = with_data_sites(mutators.analyse(sources), project.texts)
     comments = suppressors(sources)
 
     def unless_suppressed(experiment: Experiment) -> Experiment:

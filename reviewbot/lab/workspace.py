@@ -55,6 +55,7 @@ class Workspace:
             changed=changed,
             production=tuple(path for path in production if path not in project.tentative),
             tentative=tuple(path for path in production if path in project.tentative),
+            texts=tuple(file.path for file in project.texts),
             changed_data=(*project.data, *(file.path for file in files if file.path not in changed)),
             copies=copies,
             checkout=self.checkout,

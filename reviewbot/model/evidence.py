@@ -155,7 +155,7 @@ class Evidence:
     failing: tuple[Failure, ...] = ()  # of new tests that are red each time, and were not at the merge base
     is_reached: bool = False  # a test that can be trusted runs the lines of some experiment, or kills one
     unanalysed: tuple[Unanalysed, ...] = ()
-    loaded: tuple[str, ...] = ()  # the scripts and the like that the tests load, and that were mutated for that
+    loaded: tuple[str, ...] = ()  # the scripts and data files that the tests load, and that got experiments for that
     blind_spot: bool = False  # something that could hold the change was not looked at
     held_beyond_the_sites: tuple[TestId, ...] = ()  # new tests that the old files turn red, although no revert does
     complete: bool = False  # every stage ran to its end

@@ -36,6 +36,7 @@ class Setup:
     production: tuple[str, ...] = ()  # those of `changed` that are not tests
     tentative: tuple[str, ...] = ()  # those of `changed` that are production code only if the tests load them
     changed_data: tuple[str, ...] = ()  # its other changed files, deleted ones too; any test may depend on them
+    texts: tuple[str, ...] = ()  # those of `changed_data` that get reverts if the tests are seen to read them
     verbose: bool = False  # a person will read the output of each run
 
 
@@ -63,7 +64,7 @@ class Survey:
     parallel: bool = True  # False where the tests are known to collide
     sees_edits: bool = True  # False where the tests may be running some other copy of the code
     caveats: tuple[str, ...] = ()
-    loaded: frozenset[str] = frozenset()  # those of `Setup.tentative` that the tests are known to import or run
+    loaded: frozenset[str] = frozenset()  # those of `Setup.tentative` and `texts` that the tests import, run or read
     narrowed_by: str = ""  # the setting, such as "pytest-args", if it leaves out tests that a plain run has
     has_exit_hook: bool = False  # the project's own hook may fail a plain run whose tests all pass
     outside_files: frozenset[Path] = frozenset()  # what the tests read beyond the copy and the fingerprinted toolchain

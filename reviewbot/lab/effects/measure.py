@@ -29,7 +29,10 @@ def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Ef
     survivors = [run for run in runs if run.missed and run.experiment not in known and not run.experiment.sampled]
     whole = [run.experiment for run in survivors if not run.experiment.lines]
     effects = dict.fromkeys(whole, Effect(reason="Each site's own revert is measured in its place."))
-    subjects = [subject_of(run, lab.plan, baseline) for run in survivors if run.experiment.lines]
+    placed = [(run, run.experiment.lines.path) for run in survivors if run.experiment.lines]
+    in_texts = [run.experiment for run, path in placed if lab.plan.project.is_text(path)]
+    effects |= dict.fromkeys(in_texts, Effect(reason="What a template or a data file changes is not measured."))
+    subjects = [subject_of(run, lab.plan, baseline) for run, _ in placed if run.experiment not in effects]
     if not subjects:
         return effects
     with suppress(OutOfTimeError):  # whatever is left without an effect is reported as out of time

@@ -37,7 +37,9 @@ def look_at_set_aside(
     stopped_early -= {test.old.successor for test in touched if test.failure}  # its old version ran here, and failed
     skipped = {case.defined_as for case in cases if case.stop == "skip"}
     cannot_run_here = stopped_early - mutators.switched_off(sources, skipped) if spans and stopped_early else set()
-    elsewhere = mutators.may_reach(sources, cannot_run_here, spans) if cannot_run_here else {}
+    in_texts = {span for span in spans if plan.project.is_text(span.path)}  # any test may read these
+    in_code = mutators.may_reach(sources, cannot_run_here, spans - in_texts) if cannot_run_here else {}
+    elsewhere = {test: reach | in_texts for test, reach in in_code.items()}
     # What a failing new test runs is its finding's business.
     unsettled = baseline.trust.flaky | baseline.owners(failing)
     tests, may_run = [], set()

@@ -126,6 +126,7 @@ class Worker:
             changed=setup.changed,
             production=setup.production,
             tentative=setup.tentative,
+            texts=setup.texts,
             verbose=setup.verbose,
         )
         self._servers: dict[Stage, ForkServer] = {}

@@ -65,6 +65,7 @@ FILES = {
             ]
         """,
     "site/shop/templates/price.txt": "{{ price }} only\n",
+    "site/shop/templates/unused.txt": "",
     "site/shop/tests.py": """
         from django.conf import settings
         from django.template.loader import render_to_string
@@ -96,13 +97,14 @@ FILES = {
 }
 MODELS, TESTS = "site/shop/models.py", "site/shop/tests.py::"
 FLUSHING, ROLLING = f"{TESTS}Flushing::test_add", f"{TESTS}Rolling::test_add"
+PRICE, UNUSED = "site/shop/templates/price.txt", "site/shop/templates/unused.txt"
 HOOK = "site/runner.py::suite_result"
 
 
 @pytest.fixture(scope="module")
 def site(shared_project):
-    driver = shared_project(FILES, changed=(MODELS,))
-    driver.start([driver.line(MODELS, "objects.count")])
+    driver = shared_project(FILES, changed=(MODELS,), texts=(PRICE, UNUSED))
+    driver.start([driver.line(MODELS, "objects.count"), driver.line(PRICE, "only")])
     return driver
 
 
@@ -130,3 +132,10 @@ def test_a_failed_system_check_is_a_kill(site):
 def test_the_projects_runner_can_fail_a_run_whose_tests_pass(site):
     edits = site.edit(MODELS, "    Fruit.objects.create", "    LEAKS.append(name)\n    Fruit.objects.create")
     assert red_tests(site.run(WholeSuite(edits))) == [HOOK]
+
+
+def test_a_template_is_reached_by_every_test_that_renders_it_and_edited_in_a_fork(site):
+    survey, tests = site.session.survey, (f"{TESTS}Showing::test_renders", f"{TESTS}Showing::test_text")
+    assert (survey.loaded, survey.reached[site.line(PRICE, "only")]) == ({PRICE}, set(tests))
+    result = site.run(SomeTests(site.edit(PRICE, "only", "just"), tests))
+    assert (result.engine, red_tests(result)) == ("collected", [tests[1]])

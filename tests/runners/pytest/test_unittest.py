@@ -176,3 +176,46 @@ def test_a_trace_holds_what_the_class_set_up_for_an_earlier_test(project):
     tests = [f"{SHOP}Stock::test_first", f"{SHOP}Stock::test_second"]
     traces = project.session.trace((), tests, project.copies[0])
     assert traces[tests[1]].lines["shop.py"] == {project.line("shop.py", "pear").first}
+
+
+def test_a_review_puts_back_data_and_writes_a_test_that_unittest_runs(repo, project):
+    shop = """
+        import json
+        import pathlib
+
+        RATES = json.loads(pathlib.Path("rates.json").read_text())
+
+
+        def change(paid, price):
+            return {}
+        """
+    tests = """
+        import unittest
+
+        import shop
+
+
+        class Shop(unittest.TestCase):
+            def test_change(self):
+                self.assertEqual(shop.change(5, 3), 2)
+
+            def test_rate(self):
+                self.assertGreater(shop.RATES["DE"], {})
+        """
+    rates = '{{\n"DE": {},\n"ES": 21,\n"FR": {}\n}}\n'
+    base = {"shop.py": shop.format("paid - price"), "rates.json": rates.format(16, 19), "tests.py": tests.format(0)}
+    head = {"shop.py": shop.format("max(paid - price, 0)"), "rates.json": rates.format(19, 20)}
+    repo.change({**base, "unread.json": "1"}, {**head, "tests.py": tests.format(18), "unread.json": "2"})
+    python = project.runner.environment.python
+    review = repo.review("--jobs", 1, python=python)
+    assert review.outcomes() == {"shop.py:8": "survived", "rates.json:2": "killed", "rates.json:4": "survived"}
+    assert review.report["unreviewed"] == ["unread.json"]
+    assert review.summary() == [
+        ("unguarded-change", "minor", "shop.py:8"),
+        ("unguarded-change", "note", "rates.json:4"),
+    ]
+    (finding,) = (finding for finding in review.findings() if finding["fix"])
+    revert = next(run["patch"] for run in review.report["experiments"] if run["id"] == finding["experiments"][0])
+    for patch, status in ((finding["fix"], 0), (revert, 1)):
+        repo.git("apply", stdin=patch.encode())
+        assert subprocess.run([python, "-Bm", "unittest"], cwd=repo.root, capture_output=True).returncode == status

@@ -164,6 +164,8 @@ class Driver(ABC):
         state, job = self.state, self.state.job
         if isinstance(job, TraceSuite) or state.launch.stage == "collected":
             SideEffects(self.events, state.places).start()
+        if isinstance(job, TraceSuite):
+            state.reads.follow_templates()
         if isinstance(job, RunTests) and job.purpose == "trace":
             self.traces_lines = True
             self.misses_threads = threading.active_count() > 1 and not self.tracer.sees_running_threads

@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     changed: Sequence[str]
     production: Sequence[str]  # those of `changed` that are not tests
     tentative: Sequence[str]  # those that are production code if the tests load them
+    texts: Sequence[str]  # changed templates and data files
     verbose: bool
 
 
@@ -180,7 +181,7 @@ class ChildBegan(NamedTuple):
 
 
 class Loaded(NamedTuple):
-    path: str  # a traced file whose code has begun to run
+    path: str  # a traced file whose code has begun to run, or a changed template or data file that is read
 
 
 class SourceOpened(NamedTuple):

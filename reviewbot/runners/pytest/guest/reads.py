@@ -40,6 +40,14 @@ class Reads:
     def stop(self) -> None:
         audit.stop_listening(self._handlers)
 
+    def follow_templates(self) -> None:
+        """Django reads a template once, and tells of each later use by a signal."""
+        if self._tracer.texts and (signals := sys.modules.get("django.test.signals")):
+            signals.template_rendered.connect(self._on_template)
+
+    def _on_template(self, template: Any, **rest: object) -> None:
+        self._tracer.note_read(str(getattr(getattr(template, "origin", None), "name", "")))
+
     def _on_connect(self, database: Any) -> None:
         name = os.fsdecode(database)
         if name and not name.startswith((":memory:", "file::memory:")) and "mode=memory" not in name:
@@ -65,6 +73,8 @@ class Reads:
         if not self.starting_up and file in self._written_at_start_up:  # a fork would find what earlier ones left there
             self._written_at_start_up.clear()
             self._events.send(Unforkable())
+        if not flags & _STARTS_EMPTY:
+            self._tracer.note_read(file)
         if (path := self._tracer.path_of(file)) and path not in self._tracer.loaded:
             self.sources.add(path)
             self._events.send(SourceOpened(path))

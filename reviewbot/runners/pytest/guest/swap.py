@@ -40,6 +40,7 @@ class Swapper:
         # What such code computed before the fork, or a generator made from it, would stay as it was.
         self.used = set(tracer.entered)
         self.imported = set(tracer.loaded)
+        self.unread = tracer.texts - tracer.loaded  # a fork will find these on disk, edited
         self.live: dict[tuple[str, int, str], list[FunctionType]] = {}
         self._parsed: dict[str, tuple[list[tuple[Definition, str]], CodeType]] = {}
         for value in gc.get_objects():
@@ -58,6 +59,8 @@ class Swapper:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for path, own in hunks.items():
+                if path in self.unread:
+                    continue
                 if path not in self.originals or path in self.only_read:
                     raise UnfaithfulError
                 if path in self.imported:

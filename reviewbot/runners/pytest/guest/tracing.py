@@ -26,7 +26,7 @@ class _TracedFunction:
 class Tracer:
     def __init__(self, settings: Settings, job: TraceSuite, events: EventWriter) -> None:
         self.events, self._root, self._files = events, settings.root, frozenset(settings.changed)
-        self._places = Places(settings)
+        self._places, self.texts = Places(settings), frozenset(settings.texts)
         self.shared = True  # what runs now can serve more than one test
         self.entered: set[tuple[str, int, str]] = set()  # file, first line and name of each code object that ran
         self.loaded: set[str] = set()  # their files
@@ -103,6 +103,16 @@ class Tracer:
             return False
         sys.settrace(self._on_call)
         return True
+
+    def note_read(self, file: str) -> None:
+        """Count all of a changed template or data file as run. What was read may be kept for later tests."""
+        if self.texts and not self.every_line and (path := self._places.path_of(self._realpath(file))) in self.texts:
+            if path not in self.loaded:
+                self.loaded.add(path)
+                self.events.send(Loaded(path))
+            if fresh := {index for index, span in enumerate(self._spans or ()) if span[0] == path} - self._seen:
+                self._seen |= fresh
+                self.events.send(SpansRan(sorted(fresh), True))
 
     def _function(self, code: CodeType, path: str) -> _TracedFunction:
         key = (path, code.co_firstlineno, code.co_name, code.co_code)
