@@ -259,7 +259,7 @@ def _summarise(
     for index, span in enumerate(watch):
         reached[span] = frozenset(test for log in logs for test in log.reached.get(index, ()) if test in listed)
     shared = {watch[index] for log in logs for index in log.shared}
-    shared |= {span for span in watch if _ran_at_start_up(span, logs[0])}
+    shared |= {span for span in watch if span.path in setup.texts or _ran_at_start_up(span, logs[0])}
     collision = _collision(logs)
     return Survey(
         tests=tuple(tests),
