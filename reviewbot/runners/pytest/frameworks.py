@@ -43,19 +43,18 @@ def find_framework(project: PythonProject, asks_for_pytest: bool) -> Framework:
     tox, manage = read_tox(project), _manage_py(project)
     by_tox = next(filter(None, (_from_tox(project, tox, words) for words in tox.commands)), None)
     variables = tox.variables if _SETTINGS in tox.variables else {}
-    declared = {*for_running(project).names(), *for_testing(project).names()}
-    with_pytest = Framework(variables=_variables_for_pytest(project, variables, manage, "pytest-django" in declared))
+    with_pytest = Framework(variables=_variables_for_pytest(project, variables, manage))
     if asks_for_pytest or any(_program(words)[:2] == ["-m", "pytest"] for words in tox.commands):
         return with_pytest
     if by_tox and by_tox.name == "django":
         return by_tox
-    if "pytest-django" in declared or _is_written_for_pytest(project):
+    if _is_written_for_pytest(project):
         return with_pytest
     if manage and lines_matching(project.folder, _CLASS, *_TEST_FILES):
         return Framework("django", ("manage.py", "test"), posixpath.dirname(manage) or ".", variables)
     if django_script := _django_script(project, "runtests.py"):
         return replace(django_script, variables=variables)
-    if "pytest" in declared or lines_matching(project.folder, _NEEDS_PYTEST, *_TEST_FILES):
+    if _requires(project, "pytest") or lines_matching(project.folder, _NEEDS_PYTEST, *_TEST_FILES):
         return with_pytest
     if variables:
         return Framework("django", ("-m", "django", "test"), tox.folder, variables)
@@ -70,7 +69,12 @@ def _is_written_for_pytest(project: PythonProject) -> bool:
         pytest_settings(project)
         or tracked(project.folder, "pytest.ini", ":(glob)**/conftest.py")
         or lines_matching(project.folder, _IMPORTS_PYTEST, *_TEST_FILES)
+        or _requires(project, "pytest-django")
     )
+
+
+def _requires(project: PythonProject, package: str) -> bool:
+    return package in (for_running(project) + for_testing(project)).names()
 
 
 def _has_a_class(file: Path) -> bool:
@@ -138,11 +142,10 @@ def _discovery(project: PythonProject, files: Sequence[str]) -> Framework | None
     return Framework("unittest", ("-m", "unittest", "discover", *options))
 
 
-def _variables_for_pytest(
-    project: PythonProject, from_tox: Mapping[str, str], manage: str | None, has_the_plugin: bool
-) -> Mapping[str, str]:
+def _variables_for_pytest(project: PythonProject, from_tox: Mapping[str, str], manage: str | None) -> Mapping[str, str]:
     """Name Django's settings, unless pytest's own or a conftest do. The variable would overrule them."""
-    if not (from_tox or (manage and has_the_plugin)) or _SETTINGS in map(str.upper, pytest_settings(project)):
+    is_wanted = from_tox or (manage and _requires(project, "pytest-django"))
+    if not is_wanted or _SETTINGS in map(str.upper, pytest_settings(project)):
         return {}
     if from_tox:
         return from_tox

@@ -1,8 +1,13 @@
 """A site whose tests `manage.py test` runs."""
 
+import os
+import subprocess
+import tempfile
+
 import pytest
 
 from reviewbot.runners.scenario import SomeTests, WholeSuite
+from tests.python_support import need_program
 from tests.runners.support import colours, red_tests
 
 FILES = {
@@ -139,3 +144,41 @@ def test_a_template_is_reached_by_every_test_that_renders_it_and_edited_in_a_for
     assert (survey.loaded, survey.reached[site.line(PRICE, "only")]) == ({PRICE}, set(tests))
     result = site.run(SomeTests(site.edit(PRICE, "only", "just"), tests))
     assert (result.engine, red_tests(result)) == ("collected", [tests[1]])
+
+
+@pytest.fixture
+def postgres():
+    """Start a server that listens only on a socket in a folder of its own, and give that folder."""
+    need_program("pg_ctl")
+    user = "nobody" if os.getuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o777)
+
+        def pg_ctl(*arguments):
+            command = ["pg_ctl", "-s", "-D", f"{folder}/data", "-l", f"{folder}/log", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True)
+
+        pg_ctl("init", "-o", "--no-sync --auth=trust --username=shop")
+        pg_ctl("start", "-o", f"-F -h '' -k {folder}")
+        yield folder
+        pg_ctl("stop", "-m", "immediate")
+
+
+def test_on_postgresql_each_fork_has_a_clone_and_no_database_is_left(postgres, python_project):
+    def sql(statement):
+        command = ["psql", "-h", postgres, "-U", "shop", "postgres", "-Atc", statement]
+        return set(subprocess.check_output(command, text=True).split())
+
+    sql("create database test_shop")  # the user's own
+    database = {"ENGINE": "django.db.backends.postgresql", "NAME": "shop", "USER": "shop", "HOST": postgres}
+    settings = f"INSTALLED_APPS = ['shop']\nDATABASES = {{'default': {database}}}\n"
+    only = ("-k", "test_add")
+    site = python_project(
+        {**FILES, "site/settings.py": settings}, changed=(MODELS,), pytest_args=only, runner_args=only
+    )
+    assert colours(site.start()) == {ROLLING: "green", FLUSHING: "green"}
+    crashed = site.run(SomeTests(site.edit(MODELS, "Fruit.objects.count()", "__import__('os')._exit(1)"), (ROLLING,)))
+    assert (crashed.engine, red_tests(crashed)) == ("collected", [ROLLING])
+    assert site.run(SomeTests((), (FLUSHING, ROLLING))).passed == {FLUSHING, ROLLING}
+    site.runner.close()
+    assert sql("select datname from pg_database where not datistemplate") == {"postgres", "test_shop"}

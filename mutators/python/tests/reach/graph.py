@@ -26,6 +26,8 @@ _BASES_WITHOUT_HOOKS = re.compile(r"(abc|enum|typing|typing_extensions|unittest)
 _DUCK_METHODS = {"read", "readinto", "readline", "write", "flush", "close", "seek", "tell", "fileno", "keys", "items"}
 _STARTS_A_PROCESS = ("subprocess.", "os.system", "os.popen", "os.exec", "asyncio.create_subprocess", "pexpect.")
 _RUNS_ANY_CODE = ("sys.executable", "runpy.", "importlib.util.spec_from_file_location", "importlib.machinery.")
+# Django calls views, middleware, commands and receivers by what its settings say, and no test names them.
+_STARTS_DJANGO = ("django.test.", "rest_framework.test.", "pytest.mark.django_db")
 _DOTTED_NAME = re.compile(r"\w+([.:]\w+)*")
 _NAME_IN_STRING = re.compile(r"\w+(?=$|[%{])")  # "close", or the start of "visit_%s"
 _ENTRY_POINT = re.compile(r"""([\w.-]+)["']?\s*=\s*["']?([\w.]+):([\w.]+)""")
@@ -154,10 +156,10 @@ class _Graph:
             yield from _edges_to(
                 target for full_name in full_names for target in index.imported(full_name, module.path)
             )
-            for full_name in full_names | index.full_names(module, name) if is_test_code else ():
-                if full_name.startswith(_RUNS_ANY_CODE):
+            for full_name in full_names | index.full_names(module, name):
+                if full_name.startswith(_STARTS_DJANGO) or (is_test_code and full_name.startswith(_RUNS_ANY_CODE)):
                     yield Edge(EVERYTHING)
-                elif full_name.startswith(_STARTS_A_PROCESS):
+                elif is_test_code and full_name.startswith(_STARTS_A_PROCESS):
                     yield Edge(_Fact("process"))
 
     def _of_strings(self, definition: Definition) -> Iterator[Edge]:

@@ -152,3 +152,14 @@ def test_what_cannot_be_found_or_read_may_reach_all():
     assert reached_by("def test_a(): ...", "::test_gone", "x") == [ALL, ALL]
     assert reached_by("def test_a(:", "::test_a") == [ALL]
     assert reached_by("import new\ndef test_a(): new.f()", "::test_a", **{"new.py": "def f(:"}) == [ALL]
+
+
+def test_a_django_test_may_reach_all():
+    text = """
+        from django.test import TestCase
+        class Views(TestCase):
+            def test_a(self): self.client.get("/")
+        @pytest.mark.django_db
+        def test_b(client): client.get("/")
+    """
+    assert reached_by(text, "::Views::test_a", "::test_b") == [ALL, ALL]
