@@ -2,6 +2,9 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
+
+from mutators.prose import code, spans
 
 
 class Keys:
@@ -14,3 +17,8 @@ class Keys:
         text = "\0".join("".join(part.split()) for part in parts)
         self._counts[text] += 1
         return hashlib.sha256(f"{text}\0{self._counts[text]}".encode(errors="replace")).hexdigest()[:16]
+
+
+def name_in_key(action: str, join_lines: Callable[[str], str] = str) -> str:
+    """Reduce a mutant's action to what its id is made of. Posted comments carry those ids, so this must not change."""
+    return "".join(code(join_lines(text)) if is_code else text for text, is_code in spans(action))

@@ -144,7 +144,7 @@ class Mutant:
     lines: Lines  # for a branch, all that goes with it
     reach: Lines
     function: str
-    action: str  # completes "With ...", code in backticks: "the operand `not force` removed"
+    action: str  # completes "With ...", its code whole in backticks: "the operand `not force` removed"
     head_text: str
     new_text: str
     edits: Edits

@@ -8,13 +8,18 @@ _SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 
 def code(text: str, limit: int = 100) -> str:
     """Return `text` as a code span on one line, whatever backticks it holds."""
-    line = re.sub(r"\s*[\r\n]\s*", " ", text.strip()) or " "
+    line = re.sub(r"\s*[\r\n]\s*", " ", text.strip())
     if len(line) > limit:
         line = line[: limit - 1] + "…"
-    longest_run = max(map(len, re.findall("`+", line)), default=0)
+    return quote(line)
+
+
+def quote(text: str) -> str:
+    """Return the whole of `text` as a code span."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * (longest_run + 1)
-    padding = " " if "`" in line else ""
-    return f"{fence}{padding}{line}{padding}{fence}"
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text or ' '}{padding}{fence}"
 
 
 def spans(sentence: str) -> Iterator[tuple[str, bool]]:

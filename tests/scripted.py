@@ -304,5 +304,5 @@ def concluded(*projects, intent="other", **about_the_change):
     """Apply the rules to evidence."""
     report = conclude(HEADING, ChangeEvidence(intent, projects, **about_the_change))
     result = Review(EXIT_CODES[report.verdict], "", msgspec.json.decode(msgspec.json.encode(report)))
-    result.headline, result.opening = headline(report), opening(report)
+    result.headline, result.opening = headline(report), " ".join(opening(report))
     return result

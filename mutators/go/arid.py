@@ -204,7 +204,7 @@ class Arid:
     def _call_reason(self, call: Node) -> str | None:
         name, function = callee(self.source, call), child(call, "function")
         if names.matches(name, self.sources.arid_calls):
-            return "a call that the configuration lists as arid"
+            return "a call that the configuration lists"
         if function.type != "selector_expression":
             return None
         method, receiver = self.source.field(function, "field"), child(function, "operand")

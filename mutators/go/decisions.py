@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from mutators.excerpts import excerpt
 from mutators.go.arid import Arid
 from mutators.go.syntax.declarations import types
 from mutators.go.syntax.nodes import (
@@ -20,7 +21,6 @@ from mutators.go.syntax.nodes import (
 )
 from mutators.go.syntax.source import Source, ancestors, parts, statements, walk
 from mutators.model import Decision
-from mutators.prose import code
 
 CHAINS = ("&&", "||")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -66,7 +66,7 @@ def deciding(source: Source, operand: Node) -> Side:
     if len(earlier) > 1 or unwrap(whole) != chain:
         untaken = f"has {_described(source, operand, value)} where it counts"
     elif earlier:
-        untaken = f"has {_described(source, operand, value)} with {_described(source, earlier[0], not value)}"
+        untaken = f"has both {_described(source, earlier[0], not value)} and {_described(source, operand, value)}"
     else:
         untaken = having(source, operand, value).untaken
     return Side(operand, value, untaken, (whole.parent or whole).child_by_field_name("consequence"))
@@ -135,8 +135,8 @@ def _described(source: Source, condition: Node, value: bool) -> str:
     if operator(condition) == "!":
         return _described(source, child(condition, "operand"), not value)
     if operator(condition) == "!=" and not value:  # to spare the reader a double negative
-        return code(f"{source.field(condition, 'left')} == {source.field(condition, 'right')}")
-    return f"{code(source.text(condition))} {'true' if value else 'false'}"
+        return excerpt(f"{source.field(condition, 'left')} == {source.field(condition, 'right')}")
+    return f"{excerpt(source.text(condition))} {'true' if value else 'false'}"
 
 
 def _atoms(condition: Node) -> Iterator[Node]:

@@ -6,8 +6,8 @@ from itertools import takewhile
 
 import libcst as cst
 
+from mutators.excerpts import excerpt
 from mutators.model import Decision
-from mutators.prose import code
 from mutators.python.arid.policy import Arid
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import FileVersion, blocks_of
@@ -46,7 +46,7 @@ def entered(source: Source, clause: Node) -> Side:
     if type(clause) is cst.If:
         return Side(clause.test, True, "takes this branch", body)
     if isinstance(clause, cst.ExceptHandler | cst.ExceptStarHandler):
-        caught = code(source.code(clause.type)) if clause.type else "an exception"
+        caught = excerpt(source.code(clause.type)) if clause.type else "an exception"
         return Side(body, True, f"raises {caught} here", body)
     return Side(body, True, "takes this case" if type(clause) is cst.MatchCase else "takes this branch", body)
 
@@ -62,11 +62,11 @@ def deciding(source: Source, operand: Node, chain: cst.BooleanOperation) -> Side
     whole = _whole_condition(source, chain)
     owner = source.parent(whole)
     if is_literal(operand):
-        untaken = f"gets as far as {code(source.code(operand))}"
+        untaken = f"gets as far as {excerpt(source.code(operand))}"
     elif len(earlier) > 1 or whole is not chain:
         untaken = f"has {_described(source, operand, value)} where it counts"
     elif earlier:
-        untaken = f"has {_described(source, operand, value)} with {_described(source, earlier[0], not value)}"
+        untaken = f"has both {_described(source, earlier[0], not value)} and {_described(source, operand, value)}"
     else:
         untaken = having(source, operand, value).untaken
     return Side(operand, value, untaken, owner.body if type(owner) is cst.If else None)
@@ -167,8 +167,8 @@ def _described(source: Source, condition: Node, value: bool) -> str:
     if type(condition) is cst.Comparison and len(condition.comparisons) == 1 and not value:
         target = condition.comparisons[0]
         if sign := _POSITIVES.get(type(target.operator)):
-            return code(f"{source.code(condition.left)} {sign} {source.code(target.comparator)}")
-    return f"{code(source.code(condition))} {'true' if value else 'false'}"
+            return excerpt(f"{source.code(condition.left)} {sign} {source.code(target.comparator)}")
+    return f"{excerpt(source.code(condition))} {'true' if value else 'false'}"
 
 
 def _atoms(condition: Node) -> Iterator[Node]:

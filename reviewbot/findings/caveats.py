@@ -21,8 +21,8 @@ _UNREVIEWED: dict[Role, str] = {
     "tooling": "Examples or scripts that no test loads, and so not mutated",
 }
 _SET_ASIDE: dict[AtHead, str] = {
-    "red": "Red at head",
-    "flaky": "Flaky at head",
+    "red": "Failing before any edit",
+    "flaky": "Flaky",
     "skipped": "Skipped here",
     "not run": "Not collected here",
 }
@@ -56,10 +56,10 @@ def of_project(evidence: Evidence) -> Iterator[str]:
         (run, f"{lines.path}:{lines.first}") for run in evidence.of_kind("revert") if (lines := run.experiment.lines)
     ]
     if invalid := [place for run, place in reverts if run.outcome.name == "invalid"]:
-        yield f"Could not be put back in working form, so nothing is known of: {listing(invalid, most=5)}."
+        yield f"Not judged, as the old code does not work when put back at {listing(invalid, most=5)}."
     arid = {site.key for site in evidence.sites if site.arid}
     if skipped := [place for run, place in reverts if run.experiment.skip and arid.issuperset(run.experiment.decides)]:
-        yield f"Arid (logging, wording and the like), and so not tried: {listing(skipped)}."
+        yield f"Not tried, as logging, wording and the like need no test: {listing(skipped)}."
 
 
 def _set_aside(evidence: Evidence) -> Iterator[str]:
@@ -70,6 +70,6 @@ def _set_aside(evidence: Evidence) -> Iterator[str]:
     groups = list(alike.items())
     for (at_head, error), tests in groups[:_MOST_ERRORS]:
         why = f" ({code(error, 160)})" if error else ""
-        yield f"{_SET_ASIDE[at_head]}, and so set aside: {listing(tests)}{why}."
+        yield f"{_SET_ASIDE[at_head]}, and so not counted: {listing(tests)}{why}."
     if others := [test for _, tests in groups[_MOST_ERRORS:] for test in tests]:
-        yield f"Also set aside, with their errors in the JSON report: {listing(others)}."
+        yield f"Also not counted, with their errors in the JSON report: {listing(others)}."

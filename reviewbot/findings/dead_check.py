@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from mutators.excerpts import excerpt
 from mutators.model import Check
-from mutators.prose import code, count
+from mutators.prose import count
 from reviewbot.findings.wording import test_name
 from reviewbot.model.evidence import Evidence, TestRecord
 from reviewbot.model.finding import Finding
@@ -20,7 +21,7 @@ def dead_checks(record: TestRecord) -> dict[Check, str]:
 
 
 def explain(dead: dict[Check, str]) -> str:
-    sentences = [f"The check {code(check.text, 70)} {reason}." for check, reason in list(dead.items())[:2]]
+    sentences = [f"The check {excerpt(check.text)} {reason}." for check, reason in list(dead.items())[:2]]
     if len(dead) > 2:
         sentences.append(f"{count(len(dead) - 2, 'more check')} cannot fail either.")
     return " ".join(sentences)

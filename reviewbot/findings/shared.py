@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from mutators.prose import code, count, sentence_list
+from mutators.prose import count, sentence_list
 from reviewbot.findings.survivors import Gap, lines_of
-from reviewbot.findings.wording import LONGEST_VALUE, may_be_held, the_suite
+from reviewbot.findings.wording import LONGEST_VALUE, call_of, may_be_held, the_suite
 from reviewbot.model.evidence import Evidence, Fate
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Finding, FindingKind, Survivor, Values
 
 _WEAKENING: tuple[Fate, ...] = ("skips", "expects to fail", "deselects", "deletes", "drops rows", "loosens")
-_PINS = "It passes at head and pins what the code does now, so read it:"
+_PINS = "It expects what the code does now, so check that this is right:"
 
 
 def shared_finding(
@@ -32,7 +32,7 @@ def shared_finding(
     else:
         observed = f"With any one of these edits, {the_suite(evidence)} stays green."
     if unlisted:
-        why += f" {count(unlisted, 'more mutant')} {'survives' if unlisted == 1 else 'survive'} with no gap shown."
+        why += f" The tests also miss {count(unlisted, 'edit')} with no known effect."
     return Finding(
         id=finding_id,
         kind=kind,
@@ -71,7 +71,7 @@ def _long_values(run: Run) -> Values | None:
     if not shown or max(len(shown.at_head), len(shown.under_experiment)) <= LONGEST_VALUE:
         return None
     rows = ("at head", shown.at_head), ("with the edit", shown.under_experiment)
-    return Values(header=(code(shown.call), shown.aspect), rows=rows)
+    return Values(header=(call_of(shown), shown.aspect), rows=rows)
 
 
 def _run_with_a_fix(gaps: Sequence[Gap], evidence: Evidence) -> Run | None:

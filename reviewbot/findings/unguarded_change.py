@@ -11,7 +11,7 @@ from reviewbot.findings.reach import LooseSite
 from reviewbot.findings.shared import shared_finding
 from reviewbot.findings.survivors import Gap, gaps_among, lacks_a_side, lines_of, strongest_first
 from reviewbot.findings.untested_fix import is_untested_fix, shows_it_is_testable
-from reviewbot.findings.wording import inside, place, places_of, what_is_missing
+from reviewbot.findings.wording import inside, place, places_of, test_name, what_is_missing
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.experiment import Place, Run
@@ -44,11 +44,12 @@ def weigh(loose: Sequence[LooseSite], evidence: Evidence, whole: ChangeEvidence)
             severity = "minor"
         missing = what_is_missing(run)
         if aliasing_tests:
-            missing = f"{listing(aliasing_tests)} would catch it, but for an aliased expected value."
+            missing = f"{listing(aliasing_tests)} would catch it, but compares an object with itself."
         elif untested_code and not (run.effect.proof or run.effect.is_one_sided):
             missing = untested_code
         if twins and not aliasing_tests:
-            missing += f" A test holds the same edit at {places_of(twins)}."
+            model = next((test_name(killer.test) for killer in twins[0].outcome.killers), "A test")
+            missing += f" {model} holds the same change at {places_of(twins[:1])}, and can serve as a model."
         gaps.append(Gap(run, severity, missing, (*site.inside, *site.beyond)))
     return gaps
 
@@ -59,7 +60,7 @@ def find(gaps: Sequence[Gap], evidence: Evidence, whole: ChangeEvidence) -> Iter
     unaliased = []
     for gap in gaps:
         if _aliasing_tests(gap.run, evidence):
-            finding_id, advice = short_id("unguarded-change", gap.run.id), "Mend that test, and it holds this site."
+            finding_id, advice = short_id("unguarded-change", gap.run.id), "Mend that test, and it holds this change."
             alone = [replace(gap, run=_without_fix(gap.run), explains=tuple(map(_without_fix, gap.explains)))]
             yield shared_finding(
                 finding_id, "unguarded-change", alone, evidence, title=_title(alone), why="", advice=advice

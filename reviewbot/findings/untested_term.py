@@ -22,7 +22,7 @@ def find(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> Iterator
     for place, runs in by_place.items():
         gaps = gaps_among(runs, evidence, intent)
         if gaps[0].severity:
-            advice = "Add the missing input or check, or remove code on which no result depends."
+            advice = "Add a test with the missing input or check. If no result can depend on this code, delete it."
             finding_id = short_id("untested-term", *place)
             yield shared_finding(finding_id, "untested-term", gaps, evidence, title=_title(gaps), why="", advice=advice)
 
@@ -30,10 +30,10 @@ def find(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> Iterator
 def _title(gaps: Sequence[Gap]) -> str:
     run, settled = gaps[0].run, sum(gap.is_settled for gap in gaps)
     if not settled:
-        return f"It is not settled whether some terms{inside(run.experiment)} need a test"
+        return f"It is not settled whether some new code{inside(run.experiment)} needs a test"
     if settled > 1:
         subject = code(run.experiment.function) if run.experiment.function else "This code"
         return f"{subject} can be broken in {settled} ways with the tests green"
     if run.outcome.name == "uncovered":
         return f"No test reaches this code{inside(run.experiment)}"
-    return f"No test notices {run.experiment.action}"
+    return f"The tests still pass with {run.experiment.action}"

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from mutators.excerpts import excerpt
 from mutators.prose import code
 from reviewbot.findings import dead_check, weakened_test
-from reviewbot.findings.wording import inside, place, places_of, test_name, under
+from reviewbot.findings.wording import call_of, inside, place, places_of, test_name, under
 from reviewbot.model.evidence import Evidence, TestRecord
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import SEVERITIES, Finding, Severity
@@ -97,8 +98,8 @@ def _passes_on_old_code(
     if loose[reverts[0].id] == "minor" and _has_a_closer_test(record, evidence):
         return None
     message = (
-        f"It runs the change at {places_of(reverts)} and stays green with every site put back to the merge base. No "
-        f"other test holds {'that site' if len(reverts) == 1 else 'those sites'} either."
+        f"It runs the change at {places_of(reverts)} and stays green with the whole change undone. No other test "
+        "notices either."
     )
     advice = _advice_on_old_code(record, reverts)
     if broken := [old for old in evidence.touched if old.failure and old.old.successor == record.test.id]:
@@ -111,7 +112,7 @@ def _advice_on_old_code(record: TestRecord, reverts: list[Run]) -> str:
     """Say whether the input or the check is at fault, as far as that is known."""
     witnesses = [run.effect.witness for run in reverts if run.effect.witness]
     if own := [witness for witness in witnesses if is_within(witness.test, record.test.id)]:
-        return f"Its input is right: {own[0].aspect} differs after {code(own[0].call)}. Check that."
+        return f"Its input is right: {own[0].aspect} differs after {call_of(own[0])}. Check that."
     if dead := dead_check.dead_checks(record):
         return dead_check.advice(dead)
     if all(run.effect.gap == "no-input" or run.outcome.name == "uncovered" for run in reverts):
@@ -188,7 +189,7 @@ def _has_a_check_passed_over(record: TestRecord) -> Fault | None:
     return Fault(
         "minor",
         "passes on the old code, where its check is passed over",
-        f"The check {code(record.passed_over[0].text, 70)} runs at head. With every site put back it never runs, and "
+        f"The check {excerpt(record.passed_over[0].text)} runs at head. On the old code it never runs, and "
         "the test stays green.",
         "Check after the call that this branch was taken, for example by collecting what arrives and comparing it.",
     )

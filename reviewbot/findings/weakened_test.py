@@ -32,7 +32,7 @@ def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
                 f"Its old version fails with {under(runs[touched.lost].experiment)}. "
                 f"Now {the_suite(evidence)} stays green with that edit.{_what_it_lost(touched)}"
             )
-            title = f"This change {does.format(name)}, and the suite loses a kill"
+            title = f"This change {does.format(name)}, and the suite now misses a fault"
             advice = "Keep a check that catches that edit, here or in another test."
             yield _finding(touched, "minor", title, message, advice, (touched.lost,))
         elif touched.failure:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from mutators.excerpts import excerpt
 from mutators.model import Lines
 from mutators.prose import code, listing, shared_start
 from reviewbot.model.effect import Incidental, Witness, did_the_same
@@ -10,6 +11,7 @@ from reviewbot.model.experiment import Experiment, Run
 from reviewbot.model.ids import short_name
 
 LONGEST_VALUE = 60  # in a sentence
+_LONGEST_CALL = 200  # any of its arguments may be the one that matters
 _INCIDENTAL: dict[Incidental, str] = {
     "container": "Only the container of the same items differs",
     "path": "The only difference is a path for its string",
@@ -22,6 +24,10 @@ _INCIDENTAL: dict[Incidental, str] = {
 
 def test_name(test: str) -> str:
     return code(short_name(test))
+
+
+def call_of(witness: Witness) -> str:
+    return excerpt(witness.call, _LONGEST_CALL)
 
 
 def place(experiment: Experiment) -> str:
@@ -63,7 +69,7 @@ def what_is_missing(run: Run) -> str:
     effect, decision = run.effect, run.experiment.decision
     untaken = f"No test {decision.untaken}." if decision and effect.is_one_sided else ""
     if shown := effect.proof:
-        call, values = code(shown.call), _both_values(shown)
+        call, values = call_of(shown), _both_values(shown)
         if effect.name != "example":
             return f"{test_name(shown.test)} does not check {shown.aspect} after {call}, which is {values}."
         if untaken:

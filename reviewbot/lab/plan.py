@@ -4,16 +4,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from mutators.data import with_data_sites
+from mutators.excerpts import abridged, excerpt
 from mutators.model import Analysis, Edits, Lines, Mutant, NewTest, Site, Tree
-from mutators.prose import code, count, shared_start
+from mutators.prose import count, quote
 from reviewbot.change.moved import moved_lines
 from reviewbot.change.patches import patch
 from reviewbot.change.projects import Project
 from reviewbot.change.suppressions import suppressors
 from reviewbot.model.experiment import SUPPRESSED, Experiment, Place, without_repeats
 from reviewbot.model.ids import short_id
-
-_SHOWN_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ def revert(head: Tree, analysis: Analysis, site: Site, group: Collection[Site]) 
     """Make the experiment that decides `site` by putting back `group`, which holds it."""
     action = _revert_action(site)
     if len(group) > 1:
-        action += f" (and {count(len(group) - 1, 'site')} tied to it)"
+        action += f", and {count(len(group) - 1, 'related change')} undone"
     edits = analysis.revert(group)
     return Experiment(
         id=short_id("revert", site.key),
@@ -103,26 +102,16 @@ def revert(head: Tree, analysis: Analysis, site: Site, group: Collection[Site]) 
         sites=tuple(member.key for member in group),
         decides=(site.key,),
         decision=site.decision if len(group) == 1 else None,
-        skip=site.arid and f"It is arid: {site.arid}.",
+        skip=site.arid and f"It needs no test: {site.arid}.",
     )
 
 
 def _revert_action(site: Site) -> str:
     if not site.base_text:
-        return f"{code(site.head_text, _SHOWN_CHARACTERS)} removed"
+        return f"the added {excerpt(site.head_text)} removed"
     if not site.head_text:
-        return f"{code(site.base_text, _SHOWN_CHARACTERS)} restored"
-    now, before = _from_the_difference(site.head_text, site.base_text)
-    return f"{code(now, _SHOWN_CHARACTERS)} put back to {code(before, _SHOWN_CHARACTERS)}"
-
-
-def _from_the_difference(now: str, before: str) -> tuple[str, str]:
-    """Drop the common start of two long texts, which would look the same once they are cut short."""
-    one, other = " ".join(now.split()), " ".join(before.split())
-    alike = shared_start(one, other)
-    if alike > 40 and max(len(one), len(other)) > _SHOWN_CHARACTERS:
-        return f"…{one[alike - 20 :]}", f"…{other[alike - 20 :]}"
-    return now, before
+        return f"the deleted {excerpt(site.base_text)} restored"
+    return abridged(f"{quote(site.head_text)} put back to {quote(site.base_text)}")
 
 
 def _revert_all(project: Project, analysis: Analysis) -> Experiment:
@@ -151,7 +140,7 @@ def mutation(head: Tree, mutant: Mutant, moved: Collection[tuple[str, int]] = ()
         lines=lines,
         reach=(mutant.reach,),
         function=mutant.function,
-        action=mutant.action,
+        action=abridged(mutant.action),
         head_text=mutant.head_text,
         new_text=mutant.new_text,
         edits=mutant.edits,

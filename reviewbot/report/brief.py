@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mutators.prose import code, count
+from mutators.prose import code, count, sentence_list
 from reviewbot.model.finding import Finding
 from reviewbot.model.report import Report
 from reviewbot.report import wording
@@ -52,18 +52,36 @@ def _mends_the_test(fixer: Finding, finding: Finding) -> bool:
     return finding.kind == "vacuous-test" and finding.test in fixer.fix_tests
 
 
-def next_step(report: Report) -> str:
-    """Say in prose how to go on, or return "" if there is nothing to do."""
+def patch_elsewhere(finding: Finding, report: Report) -> str:
+    """Point in prose to another finding's patch that closes this one. Return "" if there is none."""
+    fixer = closed_by(finding, report.findings)
+    if fixer is None or fixer is finding:
+        return ""
+    how_much = "some of this" if left_by_fix(finding) else "this"
+    return f"The patch shown for {wording.place(fixer.path, fixer.line)} closes {how_much} too."
+
+
+def patch_also_closes(finding: Finding, report: Report) -> str:
+    """Name in prose the other findings that carry this one's patch, since some of its lines are for them."""
+    others = [other for other in report.findings if other.fix and other.fix == finding.fix and other is not finding]
+    places = sentence_list([wording.place(other.path, other.line) for other in others])
+    return f"The same patch is the fix for {places}." if others else ""
+
+
+def next_step(report: Report, is_reviewed_here: bool = True) -> str:
+    """Say in prose how to go on, or return "" if there is nothing to do. `fix` needs a review of the checkout."""
     findings = to_do(report)
     if not findings:
         return ""
+    ending = "review again" if is_reviewed_here else "push"
     fixed = [finding for finding in findings if closed_by(finding, report.findings)]
     if not fixed:
-        return "Next: make the edits above, and review again."
-    patches = count(len({finding.fix for finding in report.findings if finding.fix}), "proved fix", "proved fixes")
+        return f"Next: do what {'the' if len(findings) == 1 else 'each'} finding says, then {ending}."
+    patches = count(len({finding.fix for finding in report.findings if finding.fix}), "patch", "patches")
+    start = "`reviewbot fix`" if is_reviewed_here else "on this branch, run `reviewbot run`, and then `reviewbot fix`"
     is_all = len(fixed) == len(findings) and not any(map(left_by_fix, fixed))
-    then = "" if is_all else " Make the other edits after that."
-    return f"Next: `reviewbot fix` applies {patches}.{then} Then review again."
+    then = f"Then {ending}" if is_all else f"Do the rest by hand, then {ending}"
+    return f"Next: {start} applies {patches}. {then}."
 
 
 def to_paste(report: Report) -> str:
@@ -84,7 +102,7 @@ def _with_its_patch(finding: Finding, report: Report) -> Iterator[str]:
     elif fixer is finding:
         sentences = [*left_by_fix(finding), "Apply this patch, if what it expects is right:"]
     else:
-        sentences = [f"The patch for {wording.place(fixer.path, fixer.line)} closes this.", *left_by_fix(finding)]
+        sentences = [patch_elsewhere(finding, report), *left_by_fix(finding)]
     yield from (f"  {one_line(sentence)}" for sentence in sentences)
     if fixer is finding and finding.fix:
         yield visible(finding.fix).removesuffix("\n")

@@ -49,10 +49,10 @@ def split_lines(text: str) -> list[str]:
 
 def readable(patch: str) -> str:
     """Rewrite a patch for a reader: each hunk stands under its place, without git's headers."""
-    return "\n".join(line for hunk in hunks(patch) for line in _readable(hunk)) or patch
+    return "\n".join(line for hunk in hunks(patch) for line in readable_hunk(hunk)) or patch
 
 
-def _readable(hunk: Hunk) -> list[str]:
+def readable_hunk(hunk: Hunk) -> list[str]:
     """Show a hunk with its context cut at the nearest blank lines, since what lies beyond is about something else."""
     first, last = hunk.changed_span()
     blanks = [index for index, line in enumerate(hunk.lines) if line.isspace()]

@@ -1,39 +1,48 @@
-"""A listing is a changed file's diff, with each experiment marked on the line that it edits."""
+"""A listing is a changed file's diff, with each experiment and finding on its line."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from mutators.excerpts import excerpt
+from reviewbot.model.finding import Finding
 from reviewbot.model.report import File, Report, ReportedExperiment
-from reviewbot.report import diffs, tables, wording
-from reviewbot.report.tally import of_kind, sites_with_reverts
+from reviewbot.report import diffs, wording
+from reviewbot.report.syntax import Pieces, coloured
+from reviewbot.report.tally import of_kind
+
+_CONTEXT = 3  # lines around one that a finding names
 
 
 @dataclass(frozen=True)
 class Mark:
     experiment: ReportedExperiment
     action: str  # prose
-    repeat: bool = False  # a further site of an experiment that is marked already
+    repeat: bool = False  # a further site of an experiment that is marked elsewhere
 
 
 @dataclass(frozen=True)
 class Line:
     sign: str
-    text: str
+    pieces: Pieces
     number: int | None = None  # at head
     marks: list[Mark] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Listing:
     path: str
     passages: list[list[Line]]  # with unchanged code between them
-    tested: bool  # it has marks
+    tested: bool  # it has marks or findings
 
 
 def listings(report: Report) -> list[Listing]:
-    """Make a listing of each changed file, those with experiments first."""
-    marks = _marks(report)
-    found = [Listing(file.path, _passages(file, marks[file.path]), bool(marks[file.path])) for file in report.files]
+    """Make a listing of each changed file, those with experiments or findings first."""
+    marks, found = _marks(report), []
+    for file in report.files:
+        findings = [finding for finding in wording.settled(report) if finding.path == file.path]
+        passages = _passages(file, marks[file.path], findings)
+        found.append(Listing(file.path, passages, bool(marks[file.path] or findings)))
     return sorted(found, key=lambda listing: not listing.tested)
 
 
@@ -52,33 +61,38 @@ def unplaced(report: Report) -> list[Mark]:
 def _marks(report: Report) -> dict[str | None, dict[int, list[Mark]]]:
     """Group the marks by path, then by line."""
     marks: dict[str | None, dict[int, list[Mark]]] = defaultdict(lambda: defaultdict(list))
-    seen = set()
-    for site, revert in sites_with_reverts(report):
-        marks[site.path][site.line].append(Mark(revert, tables.put_back(site), repeat=revert.id in seen))
-        seen.add(revert.id)
-    for mutant in of_kind(report, "term") + of_kind(report, "operator"):
-        marks[mutant.path][mutant.line or 1].append(Mark(mutant, wording.action(mutant)))
+    edits = {edit.id: edit for kind in ("revert", "term", "operator") for edit in of_kind(report, kind)}
+    for edit in edits.values():
+        marks[edit.path][edit.line or 1].append(Mark(edit, wording.action(edit)))
+    for site in report.sites:
+        if (revert := edits.get(site.experiment)) and (revert.path, revert.line) != (site.path, site.line):
+            where = wording.place(revert.path, revert.line)
+            action = f"{excerpt(site.head_text or site.base_text)} is undone along with the change at {where}"
+            marks[site.path][site.line].append(Mark(revert, action, repeat=True))
     return marks
 
 
-def _passages(file: File, marks: dict[int, list[Mark]]) -> list[list[Line]]:
-    """Gather the diff's lines and the marked ones into runs of consecutive lines."""
-    source = dict(enumerate(diffs.split_lines(file.source), 1))
-    head_lines = {number: Line(" ", source.get(number, ""), number, line_marks) for number, line_marks in marks.items()}
+def _passages(file: File, marks: dict[int, list[Mark]], findings: list[Finding]) -> list[list[Line]]:
+    """Gather the diff's lines, the marked ones and those around findings into runs of consecutive lines."""
+    source = dict(enumerate(coloured(file.path, diffs.split_lines(file.source)), 1))
+    near = (finding.line + offset for finding in findings if finding.line for offset in range(-_CONTEXT, _CONTEXT + 1))
+    signs = dict.fromkeys([*marks, *filter(source.__contains__, near)], " ")
     removed_before = defaultdict(list)
     for hunk in diffs.hunks(file.diff):
         number = hunk.new_line
-        for line in hunk.lines:
+        for line, pieces in zip(hunk.lines, coloured(file.path, [line[1:] for line in hunk.lines]), strict=True):
             if line.startswith("-"):
-                removed_before[number].append(Line("-", line[1:]))
+                removed_before[number].append(Line("-", pieces))
             else:
-                head_lines[number] = Line(line[0], line[1:], number, marks.get(number, []))
+                signs[number] = line[0]
+                source.setdefault(number, pieces)
                 number += 1
     passages: list[list[Line]] = []
-    for number in sorted({*head_lines, *removed_before}):
-        if number - 1 not in head_lines:
+    for number in sorted({*signs, *removed_before}):
+        if number - 1 not in signs:
             passages.append([])
         passages[-1] += removed_before.get(number, [])
-        if number in head_lines:
-            passages[-1].append(head_lines[number])
+        if number in signs:
+            here = [finding for finding in findings if finding.line == number]
+            passages[-1].append(Line(signs[number], source.get(number, []), number, marks.get(number, []), here))
     return passages

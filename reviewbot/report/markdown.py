@@ -13,7 +13,6 @@ from reviewbot.report.headline import headline, opening
 from reviewbot.report.templating import render
 
 _LESSER_FINDINGS_UNFOLDED = 3
-_SITES_UNFOLDED = 16
 _LONGEST_INLINE_BYTES = 60_000
 
 
@@ -55,7 +54,7 @@ def summary(report: Report, limit: int | None = None, round_note: str = "") -> s
 
     `round_note` is prose.
     """
-    all_tables = tables.all_tables(report, operators=False)
+    all_tables = tables.all_tables(report)
     for limits in _TIGHTER_LIMITS:
         text = _summary(report, all_tables, round_note, limits)
         if limit is None or len(text.encode()) <= limit:
@@ -88,15 +87,17 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
     listed = findings[len(in_full) :][: limits.listed]
     fold = sum(finding.severity != "major" for finding in findings) > _LESSER_FINDINGS_UNFOLDED
     caveats, not_settled = wording.caveats(report), wording.not_settled(report)
+    reviewed, *tried = opening(report)
     shown_tables = []
-    for index, table in enumerate(all_tables):
-        if table.rows:
-            is_unfolded = index == 0 and len(table.rows) <= _SITES_UNFOLDED  # the first is the table of sites
-            shown_tables.append((_shortened(table, limits.rows), len(table.rows), is_unfolded))
+    for table in all_tables:
+        rows = [row for row in table.rows if row.result != tables.NOT_TRIED]  # the title counts those
+        shown_tables.append((replace(table, rows=rows[: limits.rows]), len(rows)))
     return render(
         "summary.md.j2",
         headline=headline(report),
-        opening=opening(report, round_note),
+        report=report,
+        opening=" ".join(filter(None, [reviewed, round_note, *tried])),
+        next_step=brief.next_step(report, is_reviewed_here=False) if in_full else "",
         problems=report.problems[: limits.caveats],
         unfolded=[finding for finding in in_full if finding.severity == "major" or not fold],
         folded=[finding for finding in in_full if finding.severity != "major" and fold],
@@ -113,10 +114,3 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
         shortened=limits != _WHOLE,
         limits=limits,
     )
-
-
-def _shortened(table: tables.Table, most: int | None) -> tables.Table:
-    """Cut a table to `most` rows, keeping first those that need attention."""
-    if most is None or len(table.rows) <= most:
-        return table
-    return replace(table, rows=sorted(table.rows, key=lambda row: row.tone != "bad")[:most])

@@ -11,7 +11,7 @@ from mutators.prose import spans
 from reviewbot.report.escaping import one_line, without_commands
 
 _WIDEST = 110
-_ASCII = str.maketrans({"·": "-", "…": "..."})
+_ASCII = str.maketrans({"·": "-", "…": "...", "↵": "\\n"})
 
 
 class Screen(Console):

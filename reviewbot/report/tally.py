@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reviewbot.model.experiment import CAUGHT, MISSED, ExperimentKind
-from reviewbot.model.report import Report, ReportedExperiment, ReportedSite
+from reviewbot.model.report import Report, ReportedExperiment
 
 Tone = Literal["good", "bad", "neutral"]
 
@@ -40,38 +40,8 @@ def of_kind(report: Report, kind: ExperimentKind) -> list[ReportedExperiment]:
     return sorted(chosen, key=lambda experiment: (experiment.path or "", experiment.line or 0))
 
 
-def sites_with_reverts(report: Report) -> list[tuple[ReportedSite, ReportedExperiment]]:
-    """Pair each site with its revert, in the order of the code.
-
-    The schema does not require sites, so a revert that no site claims stands for one.
-    """
-    reverts = {revert.id: revert for revert in of_kind(report, "revert")}
-    claimed = {site.experiment for site in report.sites}
-    sites = [*report.sites, *(_as_site(revert) for revert in reverts.values() if revert.id not in claimed)]
-    sites.sort(key=lambda site: (site.path, site.line))
-    return [(site, reverts[site.experiment]) for site in sites if site.experiment in reverts]
-
-
-def unchanged_sites(report: Report) -> list[tuple[ReportedSite, ReportedExperiment]]:
-    """Return the sites where the old and the new code did the same, and that no finding doubts."""
+def unchanged_reverts(report: Report) -> list[ReportedExperiment]:
+    """Return the reverts where the old and the new code did the same, and that no finding doubts."""
     cited = {key for finding in report.findings for key in finding.experiments}
-    return [
-        (site, revert)
-        for site, revert in sites_with_reverts(report)
-        if revert.effect and revert.effect.name == "same" and revert.id not in cited
-    ]
-
-
-def site_tally(report: Report) -> Tally:
-    return tally(revert for _, revert in sites_with_reverts(report))
-
-
-def _as_site(revert: ReportedExperiment) -> ReportedSite:
-    return ReportedSite(
-        path=revert.path or "",
-        line=revert.line or 0,
-        end_line=revert.end_line or revert.line or 0,
-        head_text=revert.head_text,
-        base_text=revert.new_text,
-        experiment=revert.id,
-    )
+    same = (revert for revert in of_kind(report, "revert") if revert.effect and revert.effect.name == "same")
+    return [revert for revert in same if revert.id not in cited]

@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from reviewbot.model.ids import short_name
-from reviewbot.report import diffs, escaping, wording
+from reviewbot.report import brief, diffs, escaping, wording
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -28,7 +28,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(diffs=diffs, wording=wording, short_name=short_name)
+    environment.globals.update(brief=brief, diffs=diffs, wording=wording, short_name=short_name)
     environment.filters.update(
         cut=escaping.cut,
         prose=escaping.markdown_prose,

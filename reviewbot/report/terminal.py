@@ -11,16 +11,15 @@ from reviewbot.model.finding import Finding, Values
 from reviewbot.model.report import Report
 from reviewbot.report import brief, diffs, tables, wording
 from reviewbot.report.escaping import one_line, visible
-from reviewbot.report.headline import headline, opening, verdict_tone
+from reviewbot.report.headline import headline, not_checked, opening, verdict_tone
 from reviewbot.report.screen import Screen
-from reviewbot.report.tally import of_kind
+from reviewbot.report.tally import of_kind, tally
 
 _SEVERITY_STYLES = {"major": "bold red", "minor": "bold yellow", "note": "bold blue"}
 _VERDICT_STYLES = {"good": "bold green", "bad": "bold red", "neutral": "bold yellow"}
 _TONE_STYLES = {"good": "green", "bad": "bold red", "neutral": "dim"}
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _LESSER_FINDINGS_IN_FULL = 5
-_MOST_ROWS = 16
 _SHORT_EVIDENCE = 20  # not worth a line of its own after a row that wraps anyway
 
 
@@ -29,33 +28,35 @@ def print_report(report: Report, verbose: bool = False, since: str = "") -> None
     screen = Screen()
     verdict = Text(headline(report), _VERDICT_STYLES[verdict_tone(report)])
     screen.paragraph(verdict)
-    screen.paragraph(screen.prose(opening(report), "dim"))
+    for line in opening(report):
+        screen.paragraph(screen.prose(line, "dim"))
     if since:
         screen.paragraph(screen.prose(since))
     for problem in report.problems:
         screen.line()
         _print_problem(screen, problem)
-    left_out = _print_findings(screen, wording.settled(report), verbose)
+    _print_findings(screen, report, verbose)
     _print_list(screen, "Dismissed", wording.dismissed(report))
     _print_list(screen, "Behaviour that changed", wording.behaviour(report))
-    left_out |= _print_not_settled(screen, wording.not_settled(report), verbose)
-    for table in tables.all_tables(report, operators=verbose):
-        if table.rows:
-            left_out |= _print_table(screen, table, verbose)
+    _print_not_settled(screen, wording.not_settled(report), verbose)
+    if verbose:
+        for table in tables.all_tables(report):
+            _print_table(screen, table)
+    elif (report.findings or tally(report.experiments).missed) and verdict_tone(report) != "good":
+        _print_totals(screen, tables.all_tables(report))
     _print_list(screen, "Caveats", wording.caveats(report))
-    if left_out:
+    if next_step := brief.next_step(report):
         screen.line()
-        screen.paragraph(screen.prose("`--verbose` shows every finding and row in full.", "dim"))
-    if len(wording.settled(report)) > 1:  # the top has scrolled away by now
-        screen.line()
-        screen.paragraph(verdict)
+        if len(wording.settled(report)) > 1:  # the top has scrolled away by now
+            screen.paragraph(verdict)
+        screen.paragraph(screen.prose(next_step))
 
 
 def print_brief(report: Report, since: str = "") -> None:
     screen = Screen()
     screen.paragraph(Text(headline(report), _VERDICT_STYLES[verdict_tone(report)]))
-    if since:
-        screen.paragraph(screen.prose(since))
+    for line in filter(None, [not_checked(report), since]):
+        screen.paragraph(screen.prose(line))
     for problem in report.problems:
         screen.line()
         _print_problem(screen, problem)
@@ -131,24 +132,24 @@ def _print_problem(screen: Screen, problem: Problem) -> None:
     screen.paragraph(screen.prose(problem.cure))
 
 
-def _print_findings(screen: Screen, findings: Sequence[Finding], verbose: bool) -> bool:
-    """Print the findings, and return whether some got only a line each."""
+def _print_findings(screen: Screen, report: Report, verbose: bool) -> None:
+    findings = wording.settled(report)
     majors = [finding for finding in findings if finding.severity == "major"]
     lesser = [finding for finding in findings if finding.severity != "major"]
     in_full = len(lesser) if verbose else _LESSER_FINDINGS_IN_FULL
     for finding in majors + lesser[:in_full]:
-        _print_finding(screen, finding)
+        _print_finding(screen, finding, report)
     if listed := lesser[in_full:]:
-        _print_heading(screen, count(len(listed), "more finding"))
+        _print_heading(screen, f"{count(len(listed), 'more finding')}, in full with --verbose")
     for finding in listed:
         label = Text.assemble((f"{finding.severity:5} ", _SEVERITY_STYLES[finding.severity]))
         where = screen.prose(wording.place(finding.path, finding.line), ticks=False)
         ending = Text(f" [{one_line(finding.id)}{', has a fix' if finding.fix else ''}]", "dim")
         screen.paragraph(where + "  " + screen.prose(wording.title(finding)) + ending, 2, label)
-    return bool(listed)
 
 
-def _print_finding(screen: Screen, finding: Finding) -> None:
+def _print_finding(screen: Screen, finding: Finding, report: Report) -> None:
+    patch_elsewhere = brief.patch_elsewhere(finding, report)
     screen.line()
     severity = Text(finding.severity.capitalize(), _SEVERITY_STYLES[finding.severity])
     where = screen.prose(wording.place(finding.path, finding.line), ticks=False)
@@ -159,10 +160,14 @@ def _print_finding(screen: Screen, finding: Finding) -> None:
     if finding.values:
         _print_values(screen, finding.values)
     _print_survivors(screen, finding)
-    if finding.advice:
+    if finding.advice and not (finding.fix and patch_elsewhere):
         screen.paragraph(screen.prose(finding.advice), 2)
-    if finding.fix:
+    if patch_elsewhere:
+        screen.paragraph(screen.prose(patch_elsewhere), 2)
+    elif finding.fix:
         _print_patch(screen, diffs.readable(finding.fix), indent=4)
+        if also := brief.patch_also_closes(finding, report):
+            screen.paragraph(screen.prose(also), 2)
     if commands := wording.commands(finding):
         screen.paragraph(Text(one_line(" · ".join(commands)), "dim"), 2)
 
@@ -179,13 +184,11 @@ def _print_survivors(screen: Screen, finding: Finding) -> None:
         screen.paragraph(screen.prose(left_out, "dim"), 4)
 
 
-def _print_not_settled(screen: Screen, sentences: list[str], verbose: bool) -> bool:
-    """Print what is not settled, and return whether some of it was left out."""
+def _print_not_settled(screen: Screen, sentences: list[str], verbose: bool) -> None:
     shown = sentences if verbose else sentences[:_LESSER_FINDINGS_IN_FULL]
-    _print_list(screen, f"Not settled: {len(sentences)}", shown)
+    _print_list(screen, wording.not_settled_title(len(sentences)), shown)
     if len(shown) < len(sentences):
         screen.paragraph(Text(f"and {len(sentences) - len(shown)} more", "dim"), 2)
-    return len(shown) < len(sentences)
 
 
 def _print_values(screen: Screen, values: Values) -> None:
@@ -200,21 +203,20 @@ def _print_values(screen: Screen, values: Values) -> None:
             screen.paragraph(value, 4, label + " " * (width - label.cell_len))
 
 
-def _print_table(screen: Screen, table: tables.Table, verbose: bool) -> bool:
-    """Print a table, and return whether rows were left out. A long one keeps only the first that need attention."""
+def _print_totals(screen: Screen, all_tables: Sequence[tables.Table]) -> None:
+    if all_tables:
+        _print_heading(screen, "What was tried (--verbose lists it)")
+    for table in all_tables:
+        screen.paragraph(Text(table.title), 2)
+
+
+def _print_table(screen: Screen, table: tables.Table) -> None:
     _print_heading(screen, table.title)
-    rows = table.rows
-    if not verbose and len(rows) > _MOST_ROWS:
-        rows = [row for row in rows if row.tone == "bad"]
-    shown = rows if verbose else rows[:_MOST_ROWS]
-    width = max((len(row.result) for row in shown), default=0) + 2
-    for row in shown:
+    width = max(len(row.result) for row in table.rows) + 2
+    for row in table.rows:
         _print_row(screen, row, width)
-    if len(shown) < len(rows):
-        screen.paragraph(Text(f"and {len(rows) - len(shown)} more", "dim"), 2)
     if table.note:
         screen.paragraph(Text(table.note, "dim"), 2)
-    return len(shown) < len(table.rows)
 
 
 def _print_row(screen: Screen, row: tables.Row, result_width: int) -> None:

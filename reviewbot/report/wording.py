@@ -10,6 +10,12 @@ from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report, ReportedExperiment, Suppression
 
 MOST_SURVIVORS = 8  # rows of a finding's table
+_EFFECTS = {
+    **dict.fromkeys(("seen", "unchecked"), "a test gets another result, and does not check it"),
+    **dict.fromkeys(("example", "no-input"), "no test has an input for which it matters"),
+    "inner": "the function does something else, and no test checks that",
+    "one-sided": "no test takes the other side of this decision",
+}
 
 
 def place(path: str | None, line: int | None) -> str:
@@ -41,6 +47,10 @@ def not_settled(report: Report) -> list[str]:
     ]
 
 
+def not_settled_title(number: int) -> str:
+    return f"Not settled: {count(number, 'missed edit')} that may need no test"
+
+
 def table(finding: Finding) -> list[tuple[str, str, str]]:
     """Return the place, the edit and what is missing for the first rows. The message tells all of a single one."""
     if len(finding.survivors) < 2:
@@ -66,7 +76,9 @@ def table_as_sentences(finding: Finding) -> list[str]:
 
 
 def _missing(row: Survivor) -> str:
-    return row.missing if row.settled else f"Not settled. {row.missing}"
+    if not row.settled:
+        return f"Not settled. {row.missing}"
+    return f"{row.missing} The patch leaves this open." if row.beyond_fix else row.missing
 
 
 def as_sentence(row: Survivor, missing: str) -> str:
@@ -94,17 +106,22 @@ def action(experiment: ReportedExperiment) -> str:
     return "every site put back" if experiment.kind == "revert-all" else "its patch applied"
 
 
+def only_catch(edit: ReportedExperiment) -> str:
+    """Complete a test's name with an edit that only added tests catch."""
+    return f"fails with {action(edit)} at {place(edit.path, edit.line)}, which no older test does"
+
+
 def evidence(experiment: ReportedExperiment) -> str:
     """Say what the tests made of an experiment."""
     match experiment.outcome:
         case "killed" if not experiment.holds:
-            return f"red only in {_short_names(experiment.killed_by)}, without running it"
+            return f"only {_short_names(experiment.killed_by)} noticed, without running it"
         case "killed":
-            return f"red: {_short_names(experiment.killed_by)}" if experiment.killed_by else "red"
+            return f"by {_short_names(experiment.killed_by)}" if experiment.killed_by else "the tests fail"
         case "timeout":
-            return "out of time or memory"
+            return "the tests ran out of time or memory"
         case "survived":
-            return "green" + _effect(experiment)
+            return _effect(experiment)
         case "uncovered":
             return "no test runs it"
         case _:
@@ -113,19 +130,12 @@ def evidence(experiment: ReportedExperiment) -> str:
 
 def _effect(survivor: ReportedExperiment) -> str:
     effect = survivor.effect
-    if not effect:  # a report of release 0.1.0 has only the gap
-        gaps = {"unchecked": ", though a test sees a difference", "no-input": ", as no test's input makes a difference"}
-        return gaps.get(survivor.gap or "", "")
-    if effect.incidental:
-        return ", with an incidental difference"
-    return {
-        "seen": ", though a test sees a difference",
-        "inner": ", though the function does something else",
-        "example": ", as no test's input makes a difference",
-        "one-sided": ", as no test takes the other side",
-        "same": f": both versions {did_the_same(effect.calls, effect.variations)}",
-        "unknown": "",
-    }[effect.name]
+    if effect and effect.incidental:
+        return "the difference is incidental"
+    if effect and effect.name == "same":
+        return f"both versions {did_the_same(effect.calls, effect.variations)}"
+    # A report of release 0.1.0 has only the gap.
+    return _EFFECTS.get(effect.name if effect else survivor.gap or "", "the tests still pass")
 
 
 def _short_names(tests: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ function land(summary) {
 function follow(hash) {
   const target = document.getElementById(hash.slice(1));
   if (target?.matches("details")) reveal(target);
+  if (target?.matches(".line")) target.closest("details").open = true;
   return target?.matches("details");
 }
 
@@ -23,8 +24,8 @@ function step(selector, forward) {
   if (next) land(next);
 }
 
-const NOT_HELD = ".mark.bad > summary";
-const KEYS = { j: ["summary", true], k: ["summary", false], n: [NOT_HELD, true], p: [NOT_HELD, false] };
+const MISSED = ".mark.bad > summary";
+const KEYS = { j: ["summary", true], k: ["summary", false], n: [MISSED, true], p: [MISSED, false] };
 
 addEventListener("keydown", (event) => {
   if (KEYS[event.key] && !(event.ctrlKey || event.metaKey || event.altKey)) step(...KEYS[event.key]);

@@ -23,7 +23,8 @@ def test_no_budget_lets_a_broken_test_pass(tests):
 def test_a_review_that_the_budget_cuts_short_is_no_lgtm():
     reader = {"test_n.py": "def test_source():\n    sleep(1)\n    assert b'x + 2' in open('m.py').read()\n"}
     review = scripted.review({"m.py": ONE}, {"m.py": TWO, **reader}, budget=8)
-    assert review.headline == "No blockers: the tests hold the one changed site; the time ran out before the end"
+    assert review.headline == "No blockers, with caveats: the tests caught the one edit"
+    assert "Left out: what the time did not allow." in review.opening
 
 
 def test_skipping_a_flaky_test_is_no_fault():

@@ -75,7 +75,7 @@ def test_an_operator_with_no_effect_is_named_and_counted_but_has_no_row():
     (finding,) = concluded(project(mutant(2, effect=SEEN), mutant(3, effect=SAME, kind="operator"))).findings()
 
     assert (len(finding["survivors"]), finding["experiments"]) == (1, ["term-2", "operator-3"])
-    assert finding["message"].endswith("1 more mutant survives with no gap shown.")
+    assert finding["message"].endswith("The tests also miss 1 edit with no known effect.")
 
 
 def test_two_terms_of_a_line_that_need_different_inputs_each_get_a_row():
@@ -186,6 +186,7 @@ def test_no_fix_pins_what_a_weakened_test_disagrees_with(fate, fix):
 
 def test_a_refactor_that_did_the_same_gets_the_good_news_and_no_lgtm():
     sites = revert(2, effect=SAME), revert(3, effect=SAME), revert(6, effect=SAME, function="g")
-    assert concluded(project(*sites), intent="refactor").headline == (
-        "No blockers: at all 3 changed sites the old and the new code did the same on 6 calls and 80 variations"
-    )
+    review = concluded(project(*sites), intent="refactor")
+
+    assert review.headline == "No blockers: old and new code did the same at all 3 changed sites"
+    assert "did the same on 6 calls and 80 variations" in review.opening

@@ -133,7 +133,8 @@ def test_a_sound_test_of_old_code_is_told_what_only_it_catches():
     (test,) = review.report["new_tests"]
     (mutant,) = [run for run in review.report["experiments"] if run["id"] == test["sole_catch"]]
 
-    assert review.headline == "LGTM: the one new test can fail"
+    assert review.headline == "LGTM: the one new test can catch a fault"
+    assert f"`test_new` fails with {mutant['action']}" in review.opening
     assert (mutant["outcome"], mutant["sampled"], mutant["line"] in (3, 4)) == ("killed", True, True)
 
 
@@ -148,7 +149,7 @@ def test_a_kill_by_reading_the_source_holds_nothing():
 
     assert (revert["outcome"], revert["holds"]) == ("killed", False)
     assert review.summary() == [("vacuous-test", "minor", "test_new")]
-    assert "the tests hold 0 of 1 changed site" in review.headline
+    assert "the tests caught 0 of 1 edit" in review.headline
 
 
 def test_a_check_that_the_old_code_passes_over_is_found_beside_a_test_that_holds_the_site():

@@ -132,7 +132,7 @@ def test_a_change_to_tests_alone_is_told_of_the_kills_that_it_loses(tests, verb)
 
     assert (finding["severity"], finding["title"]) == (
         "minor",
-        f"This change {verb} `test_week`, and the suite loses a kill",
+        f"This change {verb} `test_week`, and the suite now misses a fault",
     )
     assert (mutant["outcome"], mutant["confirmed"]) == ("survived", True)
 

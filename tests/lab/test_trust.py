@@ -97,7 +97,7 @@ def test_a_revert_that_breaks_in_a_way_of_its_own_is_regrouped(seconds):
     review = scripted.review({"meter.py": base, "test_meter.py": test}, {"meter.py": head})
 
     assert review.outcomes() == {"meter.py:4": "survived", "meter.py:7": "survived"}
-    assert "tied to it" in review.report["experiments"][0]["action"]
+    assert "related change undone" in review.report["experiments"][0]["action"]
 
 
 def test_a_revert_that_fails_only_now_and_then_is_killed():

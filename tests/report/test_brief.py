@@ -29,7 +29,7 @@ def test_each_finding_gets_its_place_a_sentence_and_what_closes_it(printed):
         "  With the argument `manager=options.manager` removed, the tests stay green.",
         "  Add a test.",
         "",
-        "Next: `reviewbot fix` applies 1 proved fix. Make the other edits after that. Then review again.",
+        "Next: `reviewbot fix` applies 1 patch. Do the rest by hand, then review again.",
     ]
 
 
@@ -41,7 +41,7 @@ def test_only_a_finished_review_with_no_major_or_minor_leaves_nothing_to_do(prin
 def test_a_row_that_the_fix_leaves_open_is_listed(printed):
     rows = ROWS[0], replace(ROWS[0], line=3, missing="No test has a name.", beyond_fix=True)
     text = "\n".join(printed(replace(FAILING, findings=(replace(SHARED, survivors=rows, fix=ALIASING.fix),))))
-    assert ("No test has a name." in text, "No test has a manager." in text, "other edits" in text) == (
+    assert ("No test has a name." in text, "No test has a manager." in text, "by hand" in text) == (
         True,
         False,
         True,
@@ -65,5 +65,5 @@ def test_a_fix_closes_another_finding_only_by_mending_the_test_at_fault(other, f
 def test_the_block_to_paste_holds_each_patch_once_and_whole():
     text = markdown.summary(replace(FAILING, findings=(FIXED, replace(FIXED, id="other", line=9))))
     block = text.partition("For a coding agent")[2].partition("</details>")[0]
-    assert (block.count(ALIASING.fix), "The patch for `store/rest.py:7` closes this." in block) == (1, True)
+    assert (block.count(ALIASING.fix), "shown for `store/rest.py:7` closes this too." in block) == (1, True)
     assert "coding agent" not in markdown.summary(CLEAN)

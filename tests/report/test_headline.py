@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from reviewbot.model.report import Shard
-from reviewbot.report.headline import headline, verdict_tone
+from reviewbot.report.headline import headline, opening, verdict_tone
 from tests.report.samples import ALIASING, CLEAN, FAILING, INCONCLUSIVE, finding
 
 R1, R2, *OTHERS = CLEAN.experiments
@@ -15,32 +15,31 @@ REGRESSION = finding(kind="regression", severity="major")
 @pytest.mark.parametrize(
     ("report", "expected"),
     [
-        (CLEAN, "LGTM: the tests hold both changed sites and both terms"),
-        (replace(CLEAN, sites=()), "LGTM: the tests hold both changed sites and both terms"),
+        (CLEAN, "LGTM: the tests caught all 4 edits"),
+        (replace(CLEAN, sites=()), "LGTM: the tests caught all 4 edits"),
         (
             replace(CLEAN, experiments=(R1, SKIPPED)),
-            "No blockers: the tests hold the one changed site tried; 1 changed site not tried",
+            "No blockers, with caveats: the tests caught the one edit",
         ),
         (
             replace(CLEAN, experiments=(SKIPPED,), new_tests=()),
-            "No blockers: nothing was proved; 1 changed site not tried",
+            "No blockers, with caveats: nothing was proved",
         ),
-        (replace(CLEAN, experiments=()), "LGTM: both new tests can fail"),
+        (replace(CLEAN, experiments=()), "LGTM: both new tests can catch a fault"),
         (replace(CLEAN, experiments=(), new_tests=()), "No blockers: there was no experiment to run"),
         (
             replace(FAILING, verdict="pass", findings=()),
-            "No blockers: the tests hold 1 of 2 changed sites and 1 of 2 terms",
+            "No blockers: the tests caught 2 of 4 edits",
         ),
         (
             replace(FAILING, verdict="pass", findings=(finding(), finding(severity="note"))),
-            "No blockers, 1 minor finding and 1 note: the tests hold 1 of 2 changed sites and 1 of 2 terms",
+            "No blockers, 1 minor finding and 1 note: the tests caught 2 of 4 edits",
         ),
         (
             replace(CLEAN, unreviewed=("page.html",), suites=(replace(CLEAN.suites[0], set_aside=("a::b", "a::c")),)),
-            "No blockers: the tests hold both changed sites and both terms; 2 tests set aside; "
-            "1 changed file not reviewed",
+            "No blockers, with caveats: the tests caught all 4 edits",
         ),
-        (replace(CLEAN, experiments=(OPERATOR,)), "No blockers: the tests hold 0 of 1 operator"),
+        (replace(CLEAN, experiments=(OPERATOR,)), "No blockers: the tests caught 0 of 1 edit"),
         (FAILING, "Not LGTM: 1 of 2 changed sites can be put back and the tests stay green"),
         (replace(FAILING, findings=(ALIASING, finding())), "Not LGTM: a new test compares an object with itself"),
         (
@@ -69,3 +68,12 @@ def test_the_headline_claims_no_more_than_the_report_shows(report, expected):
 def test_only_a_pass_that_proved_something_looks_good():
     reports = [CLEAN, FAILING, INCONCLUSIVE, replace(CLEAN, experiments=(), new_tests=())]
     assert [verdict_tone(report) for report in reports] == ["good", "bad", "neutral", "neutral"]
+
+
+def test_what_was_left_out_stands_under_the_headline_and_not_in_it():
+    suites = (replace(CLEAN.suites[0], set_aside=("a::b", "a::c")),)
+    report = replace(CLEAN, experiments=(R1, SKIPPED, *OTHERS), unreviewed=("page.html",), suites=suites)
+    assert opening(report)[1:] == [
+        "Undid 1 changed site and broke new code in 2 ways, one at a time.",
+        "Left out: 1 edit, 2 tests that did not pass here and 1 changed file.",
+    ]

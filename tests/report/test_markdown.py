@@ -47,30 +47,44 @@ def test_a_failing_review_gives_verdict_findings_tables_and_caveats_in_that_orde
     text = summary(FAILING, round_note="Round 2: 1 finding closed.")
     expected = [
         "## Not LGTM",
-        "Reviewed `cb9c576` against merge base `67b4e23`. Round 2: 1 finding closed.",
+        "Reviewed `cb9c576` against merge base `67b4e23`, with 12 tests. Round 2: 1 finding closed.",
+        "Next: on this branch, run `reviewbot run`",
         "### Major · `tests/test_rest.py:4` · `test_create` compares `want` with itself",
         "| at the check | `Options(dry_run=False)` |",
         "Take a snapshot first.",
         "+    assert got == expected",
         "`reviewbot rerun 4f1c2a` · `reviewbot fix 4f1c2a`",
         "### Minor",
-        "| **not held** |",
-        "| `store/rest.py:10` | `Request(raw=Options())` put back | held | red: `test_update` |",
-        "<summary>Terms: 1 of 2 held</summary>",
-        "<summary>New tests",
+        "<summary>What was tried",
+        "| **missed** |",
+        "| `store/rest.py:10` | `Request(raw=Options())` put back | caught | by `test_update` |",
+        "Pieces of new code, each broken: 1 missed, 1 caught",
+        "### New tests",
         "153 commits behind",
         "adds a suppression at `store/rest.py:9`",
     ]
     positions = [text.index(part) for part in expected]
     assert positions == sorted(positions)
-    assert Rendered(text).tags.count("table") == 4
+    assert Rendered(text).tags.count("table") == 5
     assert "reviewbot fix 77ab03" not in text
 
 
-def test_a_clean_review_shows_only_the_verdict_and_the_sites():
-    unfolded = re.sub(r"<details>.*?</details>", "", summary(CLEAN), flags=re.DOTALL)
-    assert unfolded.startswith("## LGTM: the tests hold both changed sites")
-    assert len(list(filter(None, unfolded.splitlines()))) == 7
+def test_a_clean_review_is_three_lines():
+    unfolded = re.sub(r"</summary>.*?</details>", "", summary(CLEAN), flags=re.DOTALL)
+    verdict, reviewed, fold = filter(None, unfolded.splitlines())
+    assert (verdict[:7], reviewed[:8], fold) == ("## LGTM", "Reviewed", "<details><summary>What was tried")
+
+
+def test_edits_that_were_not_tried_are_counted_and_take_no_rows():
+    skipped = [replace(FAILING.experiments[1], id=f"s{line}", line=line, outcome="skipped") for line in range(17)]
+    text = summary(replace(FAILING, experiments=(*skipped, *FAILING.experiments)))
+    assert ("1 missed, 1 caught, 17 not tried" in text, "| not tried |" in text) == (True, False)
+
+
+def test_sites_that_go_back_together_share_a_row_that_names_each_line_once():
+    first = FAILING.sites[0]
+    text = summary(replace(FAILING, sites=(first, first, replace(first, line=8))))
+    assert text.count("| `store/rest.py:7` and `store/rest.py:8` |") == text.count("| `store/rest.py:7`") == 1
 
 
 def test_an_inconclusive_review_shows_its_problem():

@@ -50,7 +50,7 @@ def test_each_site_and_term_is_marked_under_its_line(show):
             mark.parentElement.previousElementSibling.firstChild.dataset.number, mark.querySelector(".badge").innerText
         ])"""
     )
-    assert marks == [["2", "held"], ["2", "not held"], ["7", "not held"], ["10", "held"]]
+    assert marks == [["2", "caught"], ["2", "missed"], ["7", "missed"], ["10", "caught"]]
     assert "Request(raw=options)" in tab.locator(".line.removed").first.inner_text()
 
 
@@ -68,8 +68,8 @@ def test_a_click_shows_the_patch_the_witness_and_the_tests(show):
 def test_the_matrix_shows_each_new_test_under_each_revert(show):
     rows = show(FAILING).locator(".matrix tbody tr").all_inner_texts()
     assert [row.split("\t") for row in rows] == [
-        ["test_create", "passes", "green", "green", ""],
-        ["test_update", "passes", "red", "", "red"],
+        ["test_create", "passes", "passes", "passes", ""],
+        ["test_update", "passes", "catches", "", "catches"],
     ]
 
 
@@ -79,7 +79,7 @@ def test_the_matrix_gives_no_colour_for_a_revert_that_did_not_run(show):
     assert tab.locator(".matrix tbody tr").first.inner_text().endswith("\t?")
 
 
-def test_keys_step_through_what_is_not_held_and_open_it(show):
+def test_keys_step_through_what_was_missed_and_open_it(show):
     tab = show(FAILING)
     tab.keyboard.press("n")
     assert "manager=options.manager" in focused(tab)
@@ -87,14 +87,29 @@ def test_keys_step_through_what_is_not_held_and_open_it(show):
     tab.keyboard.press("Enter")
     assert tab.locator("#experiment-0 .patch").is_visible()
     tab.keyboard.press("k")
-    assert "1 operator" in focused(tab)
+    assert "1 changed operator" in focused(tab)
 
 
 def test_a_finding_leads_to_its_experiment(show):
     tab = show(FAILING)
-    tab.get_by_text("See the experiment").first.click()
+    tab.get_by_text("See the edit").first.click()
     assert tab.locator("#experiment-0 .patch").is_visible()
     assert "Request(raw=options)" in focused(tab)
+
+
+def test_a_finding_leads_to_its_line_even_outside_the_diff_and_back(show):
+    tab = show(replace(FAILING, files=tuple(replace(file, diff="") for file in FAILING.files)))
+    tab.get_by_role("link", name="tests/test_rest.py:4").click()
+    assert tab.locator(".line:target").inner_text().strip() == "assert got == want"
+    tab.locator(".line:target + .on-line a").click()
+    assert "compares want with itself" in focused(tab)
+
+
+def test_source_and_patches_are_coloured(show):
+    tab = show(FAILING)
+    keyword, colour = tab.locator(".line .keyword").first, "node => getComputedStyle(node).color"
+    assert (keyword.inner_text(), tab.locator(".finding .patch .string").first.inner_text()) == ("def", '"')
+    assert keyword.evaluate(colour) != tab.locator("body").evaluate(colour)
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(show):
@@ -125,7 +140,8 @@ def test_a_phone_needs_no_sideways_scrolling(show):
 
 @pytest.mark.parametrize("text", [MARKUP[1], MARKUP[3], MARKUP[4]], ids=["tags", "script", "controls"])
 def test_markup_in_any_field_stays_text(text, show):
-    elements = "[...document.querySelectorAll('*:not(code)')].map(node => node.tagName + node.getAttributeNames())"
+    nodes = "[...document.querySelectorAll('*:not(code, code > span[class])')]"
+    elements = f"{nodes}.map(node => node.tagName + node.getAttributeNames())"
     harmless = show(forged("word")).evaluate(elements)
     tab = show(forged(text))
     assert tab.evaluate(elements) == harmless

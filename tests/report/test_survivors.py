@@ -1,12 +1,14 @@
 """Every format shows a finding's table, and keeps what is not settled in one list."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
 from reviewbot.cli.rerun.replay import steps_of
 from reviewbot.model.report import ReportedEffect
 from reviewbot.report import markdown, page, sarif, terminal
-from tests.report.samples import DOUBT, FAILING, ROWS, SHARED
+from tests.report.samples import ALIASING, DOUBT, FAILING, ROWS, SHARED
 
 
 @pytest.fixture
@@ -25,6 +27,13 @@ def test_every_format_shows_each_row(formats):
         assert "Not settled. Both versions did the same on 3 calls." in text
 
 
+def test_a_patch_that_two_findings_carry_is_shown_once(formats):
+    first = replace(SHARED, fix=ALIASING.fix, advice="Read it:")
+    for text in formats(replace(FAILING, findings=(first, replace(first, id="other", line=9)))):
+        text = re.sub(r"<summary>For a coding agent.*?</details>", "", text, flags=re.DOTALL)
+        assert [text.count(part) for part in ("deepcopy", "Read it:", "is the fix for", "closes this too")] == [1] * 4
+
+
 def test_a_long_table_names_the_places_of_the_rest():
     rows = tuple(replace(ROWS[0], line=line) for line in range(1, 11))
     text = markdown.inline_comment(FAILING, replace(SHARED, survivors=rows))
@@ -34,7 +43,11 @@ def test_a_long_table_names_the_places_of_the_rest():
 
 def test_what_is_not_settled_is_one_list_with_reasons_and_no_heading_of_its_own(formats):
     for text in formats(replace(FAILING, findings=(DOUBT, replace(DOUBT, id="other")))):
-        assert (text.count("Not settled: 2"), text.count("did the same on 3 calls"), DOUBT.title in text) == (
+        assert (
+            text.count("Not settled: 2 missed edits"),
+            text.count("did the same on 3 calls"),
+            DOUBT.title in text,
+        ) == (
             1,
             2,
             False,
@@ -45,7 +58,7 @@ def test_the_table_of_sites_says_how_often_a_site_did_the_same():
     same = replace(FAILING.experiments[0], effect=ReportedEffect(name="same", calls=3, variations=40))
     text = markdown.summary(replace(FAILING, verdict="pass", findings=(), experiments=(same, *FAILING.experiments[1:])))
 
-    assert "| same | green: both versions did the same on 3 calls and 40 variations |" in text
+    assert "| same | both versions did the same on 3 calls and 40 variations |" in text
 
 
 def test_a_rerun_repeats_each_row_and_then_the_fix():

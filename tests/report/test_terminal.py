@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from reviewbot.errors import UsageError
-from reviewbot.report import markdown, storage, terminal
+from reviewbot.report import storage, terminal
 from tests.report.samples import CLEAN, CROWDED, FAILING, INCONCLUSIVE, MARKUP, finding, forged
 from tests.report.terminals import on_terminal, unstyled
 
@@ -28,7 +28,7 @@ def command(tmp_path):
     return command
 
 
-def test_a_report_gives_verdict_findings_tables_and_caveats_in_that_order(capsys):
+def test_a_report_gives_verdict_findings_totals_and_caveats_in_that_order(capsys):
     terminal.print_report(FAILING)
     text = capsys.readouterr().out
     expected = [
@@ -38,14 +38,23 @@ def test_a_report_gives_verdict_findings_tables_and_caveats_in_that_order(capsys
         "Take a snapshot first.",
         "+    assert got == expected",
         "reviewbot rerun 4f1c2a · reviewbot fix 4f1c2a",
-        "Changed sites: 1 of 2 held",
-        "red: `test_update`",
-        "New tests",
+        "Changed sites, each undone: 1 missed, 1 caught",
+        "New tests: 1 weak, 1 catches an edit",
         "153 commits behind",
         "tested by hand",
+        "Next: `reviewbot fix` applies 1 patch.",
     ]
     positions = [text.index(part) for part in expected]
     assert positions == sorted(positions)
+
+
+def test_a_clean_review_is_three_lines(capsys):
+    terminal.print_report(CLEAN)
+    assert capsys.readouterr().out.splitlines() == [
+        "LGTM: the tests caught all 4 edits",
+        "Reviewed `cb9c576` against merge base `67b4e23`, with 12 tests.",
+        "Undid 2 changed sites and broke new code in 2 ways, one at a time.",
+    ]
 
 
 def test_an_inconclusive_review_shows_its_problem(capsys):
@@ -138,28 +147,29 @@ def test_a_closed_pipe_does_not_change_the_exit_code(command):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-def test_a_table_says_why_a_row_that_is_not_held_has_no_finding(capsys):
-    report, expected = replace(FAILING, verdict="pass", findings=()), "The one not held has no finding. Code that only"
-    terminal.print_report(report)
-    assert expected in capsys.readouterr().out.partition("Terms:")[0]
-    assert expected in markdown.summary(report)
+@pytest.mark.parametrize(("verdict", "is_excused"), [("pass", True), ("inconclusive", False)])
+def test_a_finished_review_says_that_a_missed_edit_with_no_finding_needs_nothing(capsys, verdict, is_excused):
+    terminal.print_report(replace(FAILING, verdict=verdict, findings=()), verbose=True)
+    assert ("Nothing to do for 1 of those missed" in capsys.readouterr().out) == is_excused
 
 
 def test_only_rows_that_no_finding_cites_are_counted_as_having_none(capsys):
     loose = [replace(FAILING.experiments[4], id=name) for name in "ab"]
-    terminal.print_report(replace(FAILING, experiments=(*FAILING.experiments, *loose)))
-    sites, _, terms = capsys.readouterr().out.partition("Terms:")
-    assert "no finding" not in sites
-    assert "2 of the 3 not held have no finding." in terms
+    terminal.print_report(replace(FAILING, experiments=(*FAILING.experiments, *loose)), verbose=True)
+    sites, _, terms = capsys.readouterr().out.partition("Pieces of new code")
+    assert "Nothing to do" not in sites
+    assert "Nothing to do for 2 of those missed" in terms
 
 
-def test_an_unfinished_review_excuses_no_row(capsys):
-    terminal.print_report(replace(FAILING, verdict="inconclusive", findings=()))
-    assert "no finding" not in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(("kills", "is_excused"), [(("t1",), True), ((), False)])
-def test_a_green_new_test_is_excused_if_it_catches_something(capsys, kills, is_excused):
-    test = replace(CLEAN.new_tests[0], under_revert_all="green", kills=kills)
-    terminal.print_report(replace(CLEAN, new_tests=(test,)))
-    assert ("Green alone is no fault" in capsys.readouterr().out) == is_excused
+@pytest.mark.parametrize(
+    ("on_old_code", "kills", "words"),
+    [
+        ("red", (), "fails on the old code, as it should"),
+        ("green", ("t1",), "catches 1 edit"),
+        ("green", (), "not seen"),
+    ],
+)
+def test_a_new_test_is_described_by_what_it_catches(capsys, on_old_code, kills, words):
+    test = replace(CLEAN.new_tests[0], under_revert_all=on_old_code, kills=kills)
+    terminal.print_report(replace(CLEAN, new_tests=(test,)), verbose=True)
+    assert words in capsys.readouterr().out

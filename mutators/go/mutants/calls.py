@@ -12,7 +12,7 @@ from mutators.go.syntax import declarations
 from mutators.go.syntax.nodes import FUNCTIONS, arguments, child, enclosing, statement_of, unwrap
 from mutators.go.syntax.source import Source, find, parts
 from mutators.model import Edit
-from mutators.prose import code
+from mutators.prose import quote
 
 _TEXT = r"To(Lower|Upper|Title|ValidUTF8)|Title|Trim\w*|Replace(All)?"
 _PATHS = "Clean|ToSlash|FromSlash"
@@ -67,7 +67,7 @@ def dropped_call(types: Types, call: Node) -> Iterator[Mutation]:
     else:
         return
     new = types.source.text(kept)
-    action = f"{code(types.source.text(call))} replaced by {code(new)}"
+    action = f"{quote(types.source.text(call))} replaced by {quote(new)}"
     yield Mutation(kind="term", form="call", node=call, action=action, new_text=new, edits=tuple(edits))
 
 

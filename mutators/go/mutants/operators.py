@@ -9,7 +9,7 @@ from mutators.go.syntax.declarations import types
 from mutators.go.syntax.nodes import FUNCTIONS, any_contains, arguments, child, enclosing, operator, unwrap
 from mutators.go.syntax.source import Source, ancestors, decode, parts
 from mutators.model import MutantForm
-from mutators.prose import code
+from mutators.prose import quote
 
 _SWAPS = {"==": "!=", "!=": "==", "+": "-", "-": "+", "*": "/", "/": "*", "%": "/", "+=": "-=", "-=": "+="}
 _ARITHMETIC = ("+", "-", "*", "/", "+=", "-=")
@@ -32,7 +32,7 @@ def _changed(source: Source, node: Node, token: Node, text: str, form: MutantFor
     new = f"{decode(before)}{text}{decode(after)}"
     # The space keeps `a+-b` from becoming `a--b`, and `a**p` from opening a comment.
     edit = source.replace(token, f"{text} " if after[:1] in (b"+", b"-", b"*") else text)
-    action = f"{code(source.text(node))} changed to {code(new)}"
+    action = f"{quote(source.text(node))} changed to {quote(new)}"
     return Mutation(kind="operator", form=form, node=node, action=action, new_text=new, edits=(edit,))
 
 

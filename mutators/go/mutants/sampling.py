@@ -16,7 +16,7 @@ from mutators.go.mutants.written_types import Packages, Types
 from mutators.go.syntax.declarations import Declaration, declarations
 from mutators.go.syntax.nodes import FUNCTIONS, ZERO, enclosing, header_lines, reach
 from mutators.go.syntax.source import Source, find, statements, walk
-from mutators.keys import Keys
+from mutators.keys import Keys, name_in_key
 from mutators.model import Lines, Mutant, Sources
 
 MOST_IN_A_FUNCTION = 8
@@ -117,5 +117,5 @@ def _returns_zeros(source: Source, statement: Node) -> bool:
 def _mutant(mutation: Mutation, declaration: Declaration) -> Mutant:
     """Equal pieces of code go by their place in the function, since a sample may hold any of them."""
     place = str(mutation.node.start_byte - declaration.node.start_byte)
-    key = Keys().make(declaration.source.path, declaration.dotted, mutation.action, "sample", place)
+    key = Keys().make(declaration.source.path, declaration.dotted, name_in_key(mutation.action), "sample", place)
     return as_mutant(mutation, declaration, key)

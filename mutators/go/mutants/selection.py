@@ -20,7 +20,7 @@ from mutators.go.syntax.declarations import Declaration
 from mutators.go.syntax.nodes import Shape, any_contains, reach, shape, statement_of
 from mutators.go.syntax.platforms import is_built_elsewhere, value_here
 from mutators.go.syntax.source import Source, ancestors, walk
-from mutators.keys import Keys
+from mutators.keys import Keys, name_in_key
 from mutators.model import Decision, Mutant, Sources
 
 _DISTINCTIVE = 12  # tokens: code of this length that left one function and is now in another has moved
@@ -56,7 +56,7 @@ def mutants(
             is_reverted = mutation.node in removed_by_a_revert or replaced.get((mutation.node,)) == mutation.new_text
             if (mutation.kind == "operator" or not is_reverted) and not _is_carried_over(region, mutation.node):
                 text = declaration.source.text(mutation.node).rstrip()
-                key = keys.make(declaration.source.path, declaration.dotted, mutation.action, text)
+                key = keys.make(declaration.source.path, declaration.dotted, name_in_key(mutation.action), text)
                 side = mutation.side
                 is_added = side and not (known and known.has(declaration.source, side))
                 found.append(as_mutant(mutation, declaration, key, decision(side, arid) if side and is_added else None))

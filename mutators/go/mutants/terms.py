@@ -28,7 +28,7 @@ from mutators.go.syntax.nodes import (
 )
 from mutators.go.syntax.source import decode, find, parts, statements
 from mutators.model import Edit, MutantForm
-from mutators.prose import code
+from mutators.prose import quote
 
 _JUMPS = ("break_statement", "continue_statement", "return_statement")
 _REMOVABLE = (
@@ -83,7 +83,7 @@ class Terms:
         text = self.source.text(node)
         if operator(unwrap(node)) != joined_by and text not in ("true", "false"):
             neutral = f"(true || ({text}))" if joined_by == "&&" else f"(false && ({text}))"
-            yield self._removal("operand", node, f"the operand {code(text)}", self.source.replace(node, neutral))
+            yield self._removal("operand", node, f"the operand {quote(text)}", self.source.replace(node, neutral))
 
     def _branches(self, node: Node) -> Iterator[Mutation]:
         condition, otherwise = child(node, "condition"), node.child_by_field_name("alternative")
@@ -91,12 +91,12 @@ class Terms:
         if self._non_arid_statements(child(node, "consequence")) or otherwise:
             # The condition is still evaluated: it may have an effect of its own.
             edit = self.source.replace(condition, f"({text}) && false")
-            yield self._removal("branch", node, f"the branch {code(f'if {text}')}", edit)
+            yield self._removal("branch", node, f"the branch {quote(f'if {text}')}", edit)
         if not otherwise or otherwise.type != "block":
             return
         if self._non_arid_statements(otherwise) and not must_terminate(node):
             edit = self.source.replace(otherwise, f"if false {self.source.text(otherwise)}")
-            yield self._removal("else", otherwise, f"the `else` of {code(f'if {text}')}", edit)
+            yield self._removal("else", otherwise, f"the `else` of {quote(f'if {text}')}", edit)
 
     def _non_arid_statements(self, block: Node) -> list[Node]:
         return [statement for statement in statements(block) if not self.arid.why(statement)]
@@ -115,12 +115,12 @@ class Terms:
             edit = self.source.edit(start, end, f"default: if false {{{body}{_closing_brace(body)}")
             yield self._removal("case", case, "the `default`", edit)
         elif not others:
-            yield self._removal("case", case, f"the {code(label)}", self.source.edit(start, end, f"default:{dead}"))
+            yield self._removal("case", case, f"the {quote(label)}", self.source.edit(start, end, f"default:{dead}"))
         else:
             neighbour = next((other for other in others if other.start_byte > start), others[-1])
             if neighbours_colon := opening(neighbour):
                 edits = self.source.edit(start, end, ""), self.source.replace(neighbours_colon, f":{dead}")
-                yield self._removal("case", case, f"the {code(label)}", *edits)
+                yield self._removal("case", case, f"the {quote(label)}", *edits)
 
     def _can_remove_case(self, case: Node, switch: Node, others: list[Node]) -> bool:
         """Whether the switch compiles without this case, and then does something else."""
@@ -155,7 +155,7 @@ class Terms:
             rest = [other for other in values if other != value]
             if names_to_keep(self.declaration, value) <= names_to_keep(self.declaration, *rest):
                 edit = self.source.replace(listed, line_breaks + ", ".join(map(self.source.text, rest)))
-                yield self._removal("entry", value, f"the case value {code(self.source.text(value))}", edit)
+                yield self._removal("entry", value, f"the case value {quote(self.source.text(value))}", edit)
 
     def _statement(self, node: Node, siblings: Node) -> Iterator[Mutation]:
         text, block = self.source.text(node), siblings.parent or siblings
@@ -175,7 +175,7 @@ class Terms:
             return  # half of a lock only hangs or crashes
         form: MutantForm = "jump" if node.type in _JUMPS else "statement"
         edit = self.source.replace(node, f"if false {{ {text} }}")
-        yield self._removal(form, node, f"the statement {code(text)}", edit)
+        yield self._removal(form, node, f"the statement {quote(text)}", edit)
 
     def _field(self, node: Node) -> Iterator[Mutation]:
         key, value = unwrap(parts(node)[0]), unwrap(parts(node)[-1])
@@ -195,13 +195,13 @@ class Terms:
             ]
         else:
             edits = [self.source.edit(node.start_byte, end_with_comma(node), "\n" * text.count("\n"))]
-        yield self._removal("entry", node, f"the {'field' if is_field else 'entry'} {code(text)}", *edits)
+        yield self._removal("entry", node, f"the {'field' if is_field else 'entry'} {quote(text)}", *edits)
 
     def _boundary(self, node: Node) -> Iterator[Mutation]:
         left, right = self.source.field(node, "left"), self.source.field(node, "right")
         moved = _BOUNDARIES[operator(node)]
         new = f"{left} {moved} {right}"
-        action = f"{code(self.source.text(node))} changed to {code(new)}"
+        action = f"{quote(self.source.text(node))} changed to {quote(new)}"
         edit = self.source.replace(child(node, "operator"), moved)
         yield Mutation(kind="term", form="boundary", node=node, action=action, new_text=new, edits=(edit,))
 

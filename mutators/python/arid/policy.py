@@ -13,7 +13,7 @@ from mutators.python.syntax.nodes import Node, dotted, holds, is_filler, last_na
 
 WORDING = "the wording of a message"
 ELSEWHERE = "code for another platform"
-_CONFIGURED = "a call that the configuration names as arid"
+_CONFIGURED = "a call that the configuration lists"
 _FOR_THE_TYPE_CHECKER = "code for the type checker"
 
 

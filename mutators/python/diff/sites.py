@@ -38,7 +38,7 @@ def make_sites(
     for site, needed in needs.items():
         is_added_or_deleted = not (site.old and site.new)
         if is_added_or_deleted and _is_local_assignment(site) and needed and all(map(reasons.get, needed)):
-            reasons[site] = reasons[site] or "a value that only arid code uses"
+            reasons[site] = reasons[site] or "a value that only logging or the like uses"
     old = old_logic(differences)
     sides = {site: side for site in differences if (side := added_side(site)) and not old[site.scope].has(side)}
     return [

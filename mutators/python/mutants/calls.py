@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import libcst as cst
 
-from mutators.python.mutants.mutation import Mutation, quote
+from mutators.prose import quote
+from mutators.python.mutants.mutation import Mutation
 from mutators.python.mutants.terms import SCOPING, is_target
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import FileVersion

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from mutators.keys import name_in_key
 from mutators.model import MutantForm
-from mutators.prose import code
 from mutators.python.decisions import Side
 from mutators.python.syntax.nodes import Node
 from mutators.python.syntax.source import Span
@@ -23,12 +23,13 @@ class Mutation:
     removes_node: bool = True
     reach: Node | None = None  # what must run for the edit to matter, if not the node's own statement
     side: Side | None = None  # of a decision, which the edit takes away
+    named_as: str = ""  # stands for `action` in its id, which must outlast a rewording
+
+    @property
+    def name(self) -> str:
+        """Return what tells it from the function's other mutants, whatever the layout of the code."""
+        return name_in_key(self.named_as or self.action, on_one_line)
 
 
 def on_one_line(text: str) -> str:
     return re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])", "", text))
-
-
-def quote(text: str) -> str:
-    """Format code as a Markdown code span on one line."""
-    return code(on_one_line(text))

@@ -7,7 +7,8 @@ from typing import Any
 import libcst as cst
 
 from mutators.model import MutantForm
-from mutators.python.mutants.mutation import Mutation, on_one_line, quote
+from mutators.prose import quote
+from mutators.python.mutants.mutation import Mutation, on_one_line
 from mutators.python.syntax import splices
 from mutators.python.syntax.nodes import Node, children, dotted, last_name
 from mutators.python.syntax.source import Source, Span

@@ -196,7 +196,7 @@ class _Sampler:
             splice = mutation.splice
             reach = self.file.lines_of(mutation.reach) if mutation.reach else reach_of(self.file, mutation.node)
             if _overlaps(reach, self.ran) and splice.text != self.source.text[splice.start : splice.end]:
-                yield as_mutant(self.file, self._key(mutation.action, [splice]), kind, mutation)
+                yield as_mutant(self.file, self._key(mutation.name, [splice]), kind, mutation)
 
     def _key(self, action: str, splices: Sequence[Splice]) -> str:
         """Name the edits by the function's code up to each, as a count would depend on which other lines ran."""

@@ -120,7 +120,7 @@ class MutantSelector:
         yield as_mutant(self.file, self._key(kind, mutation), kind, mutation, self._decision(mutation))
 
     def _key(self, kind: str, mutation: Mutation) -> str:
-        return self.keys.make(kind, self.file.path, qualified_name(self.source, mutation.node), mutation.action)
+        return self.keys.make(kind, self.file.path, qualified_name(self.source, mutation.node), mutation.name)
 
     def _decision(self, mutation: Mutation) -> Decision | None:
         """Return the decision that the mutation takes away, unless the old code made it too."""

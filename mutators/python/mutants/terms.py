@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import libcst as cst
 
 from mutators.model import MutantForm
+from mutators.prose import quote
 from mutators.python.decisions import Side, chain_of, deciding, entered, having
-from mutators.python.mutants.mutation import Mutation, quote
+from mutators.python.mutants.mutation import Mutation
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import blocks_of
 from mutators.python.syntax.nodes import Node, children, fingerprint, holds, last_name, operands, statements, walk
@@ -36,9 +37,12 @@ def terms(source: Source, node: Node) -> Iterator[Mutation]:
     elif type(node) is cst.IfExp and not holds(node.test, SCOPING):
         for arm, value in ((node.body, True), (node.orelse, False)):
             splice = splices.replace(source, source.span(node.test), str(not value))
-            action = f"the arm {quote(source.code(arm))} never taken"
+            action = f"the condition {quote(source.code(node.test))} always {'false' if value else 'true'}"
+            name = f"the arm {quote(source.code(arm))} never taken"
             side = having(source, node.test, value)
-            yield Mutation(node, action, splice, source.span(node), form="arm", removes_node=False, side=side)
+            yield Mutation(
+                node, action, splice, source.span(node), form="arm", removes_node=False, side=side, named_as=name
+            )
     elif type(node) is cst.Comparison:
         yield from _boundary_terms(source, node)
 

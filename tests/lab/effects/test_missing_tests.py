@@ -202,7 +202,7 @@ def test_a_test_that_already_sees_the_difference_gains_a_check(reviewed):
 
 
 def test_an_input_that_breaks_a_declared_type_is_no_example(reviewed):
-    assert effects_in(reviewed, "typed", "the arm") == {"one-sided"}
+    assert effects_in(reviewed, "typed", "always") == {"one-sided"}
 
 
 def test_an_input_that_only_crashes_the_head_is_no_example(reviewed):

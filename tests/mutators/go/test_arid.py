@@ -16,7 +16,7 @@ def body(text):
         ("", 'klog.V(2).Infof("x %d", a)', "a logging call"),
         ("", 'if a > 0 { slog.Info("x") }', "a branch with only a logging call"),
         ("", 'requests.WithLabelValues("x").Inc()', "a metrics call"),
-        ("", "audit.Record(a)", "a call that the configuration lists as arid"),
+        ("", "audit.Record(a)", "a call that the configuration lists"),
         ("time.Sleep(1)", "time.Sleep(2)", "a sleep"),
         ('return fmt.Errorf("a: %w", e)', 'return fmt.Errorf("b %d: %w", a, e)', "the wording of a message"),
         ('return errors.New("a")', 'return fmt.Errorf("b %d", a)', "the wording of a message"),

@@ -13,7 +13,7 @@ TERMS = [
     ("if a() { return 1 }", "the branch", "TF TT", "takes this branch"),
     ("if a() { g() } else { return 1 }", "the `else`", "FF FT", "takes this branch"),
     ("if a() && b() { return 1 }", "the operand `a()`", "FF FT", "has `a()` false here"),
-    ("if a() && !b() { return 1 }", "the operand `!b()`", "TT", "has `b()` true with `a()` true"),
+    ("if a() && !b() { return 1 }", "the operand `!b()`", "TT", "has both `a()` true and `b()` true"),
     ("if a() != true && b() { g() }", "the operand `a() !=", "TF TT", "has `a() == true` here"),
     ("if !(a() || b()) { return 1 }", "the operand `b()`", "FT", "has `b()` true where it counts"),
     ("switch { case a(): return 1; case b(): return 2 }", "the `case b()`", "FT", "takes this case"),

@@ -69,15 +69,15 @@ def decision_of(change, action):
         ("if not a: return 1", "the condition", "TF TT", "has `a` true here"),
         ("if bool(a) is not True: return 1", "the condition", "TF TT", "has `bool(a) is True` here"),
         ("if a and b: return 1", "the operand `a`", "FF FT", "has `a` false here"),
-        ("if a and not b: return 1", "the operand `not b`", "TT", "has `b` true with `a` true"),
+        ("if a and not b: return 1", "the operand `not b`", "TT", "has both `a` true and `b` true"),
         ("if not (a or b): return 1", "the operand `b`", "FT", "has `b` true where it counts"),
         ("return a or b", "the operand `a`", "TF TT", "has `a` true here"),
-        ("return bool(a) or bool(b)", "the operand `bool(b)`", "FT", "has `bool(b)` true with `bool(a)` false"),
-        ("return bool(a) and bool(b)", "the operand `bool(b)`", "TF", "has `bool(b)` false with `bool(a)` true"),
+        ("return bool(a) or bool(b)", "the operand `bool(b)`", "FT", "has both `bool(a)` false and `bool(b)` true"),
+        ("return bool(a) and bool(b)", "the operand `bool(b)`", "TF", "has both `bool(a)` true and `bool(b)` false"),
         ("return a or []", "the operand `[]`", "FF FT", "gets as far as `[]`"),
-        ("return a and b", "the operand `b`", "TF TT", "has `b` false with `a` true"),
-        ("return 1 if a else 2", "the arm `1`", "TF TT", "has `a` true here"),
-        ("return f'{1 if a else 2}'", "the arm `2`", "FF FT", "has `a` false here"),
+        ("return a and b", "the operand `b`", "TF TT", "has both `a` true and `b` false"),
+        ("return 1 if a else 2", "the condition `a` always false", "TF TT", "has `a` true here"),
+        ("return f'{1 if a else 2}'", "the condition `a` always true", "FF FT", "has `a` false here"),
         ("return [1 for x in [a] if x]", "the filter", "FF FT", "has `x` false here"),
         ("try: 1 / bool(a)\nexcept ArithmeticError: pass", "the handler", "FF FT", "raises `ArithmeticError` here"),
         ("match bool(a):\n  case True: return 1", "the case", "TF TT", "takes this case"),
@@ -99,7 +99,7 @@ def test_no_handler_stops_a_tripwire():
 
 def test_a_tripwire_in_an_f_string_parses_on_an_old_python():
     change = new_function('return f"{1 if a else 2}"')
-    assert b"__import__('os')" in change.edited(decision_of(change, "the arm `1`").tripwire)
+    assert b"__import__('os')" in change.edited(decision_of(change, "the condition `a` always false").tripwire)
 
 
 @pytest.mark.parametrize(
