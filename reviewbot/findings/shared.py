@@ -48,7 +48,6 @@ def shared_finding(
         advice=advice if first.is_settled else "",
         experiments=tuple(run.id for run in runs),
         fix=fix,
-        fix_tests=tuple(dict.fromkeys(run.effect.fix_test for run in runs if fix and run.effect.fix == fix)),
     )
 
 
@@ -62,6 +61,7 @@ def _row(gap: Gap, fix: str | None) -> Survivor:
         settled=gap.is_settled,
         experiments=tuple(run.id for run in gap.runs),
         beyond_fix=fix is not None and gap.run.effect.fix != fix,
+        fix_test=gap.run.effect.fix_test if gap.run.effect.fix == fix else "",
     )
 
 

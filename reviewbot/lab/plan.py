@@ -122,7 +122,7 @@ def _revert_all(project: Project, analysis: Analysis) -> Experiment:
         lines=None,
         reach=tuple(site.reach for site in analysis.sites),
         function="",
-        action="every site put back",
+        action="the whole change undone",
         head_text="",
         new_text="",
         edits=edits,

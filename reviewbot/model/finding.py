@@ -48,6 +48,7 @@ class Survivor(Struct, frozen=True, kw_only=True):
     settled: bool
     experiments: tuple[str, ...]  # its own, and then those that it explains
     beyond_fix: bool = False  # the finding has a fix, which does not close this row
+    fix_test: TestId = ""  # the test that closes this row once the fix has added or extended it
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -67,5 +68,4 @@ class Finding(Struct, frozen=True, kw_only=True):
     advice: str = ""  # prose: what would close it; leads into `fix`
     experiments: tuple[str, ...]
     fix: Patch | None
-    fix_tests: tuple[TestId, ...] = ()  # those in which `fix` writes a check or a row, and those that it adds
     fingerprint: str = ""  # changes when the code that it is about does

@@ -40,16 +40,19 @@ def left_by_fix(finding: Finding) -> list[str]:
 def closed_by(finding: Finding, candidates: Sequence[Finding]) -> Finding | None:
     """Find the candidate whose fix closes `finding`: it has the same patch, or mends the test that is at fault."""
     for fixer in (candidate for candidate in candidates if candidate.fix):
-        is_same_gap = not set(fixer.experiments).isdisjoint(finding.experiments)
-        if fixer.fix == finding.fix or (is_same_gap and not finding.fix and _mends_the_test(fixer, finding)):
+        if fixer.fix == finding.fix or (not finding.fix and _mends_the_test(fixer, finding)):
             return fixer
     return None
 
 
 def _mends_the_test(fixer: Finding, finding: Finding) -> bool:
-    if finding.kind == "unguarded-change":
-        return fixer.kind == "aliasing-test"
-    return finding.kind == "vacuous-test" and finding.test in fixer.fix_tests
+    """Tell whether a fix makes the test that is at fault catch an edit that `finding` rests on."""
+    caught: list[str] = []
+    if finding.kind == "unguarded-change" and fixer.kind == "aliasing-test":
+        caught += fixer.experiments
+    elif finding.kind == "vacuous-test":
+        caught += (key for row in fixer.survivors if row.fix_test == finding.test for key in row.experiments[:1])
+    return not set(caught).isdisjoint(finding.experiments)
 
 
 def patch_elsewhere(finding: Finding, report: Report) -> str:
@@ -78,7 +81,7 @@ def next_step(report: Report, is_reviewed_here: bool = True) -> str:
     if not fixed:
         return f"Next: do what {'the' if len(findings) == 1 else 'each'} finding says, then {ending}."
     patches = count(len({finding.fix for finding in report.findings if finding.fix}), "patch", "patches")
-    start = "`reviewbot fix`" if is_reviewed_here else "on this branch, run `reviewbot run`, and then `reviewbot fix`"
+    start = "`reviewbot fix`" if is_reviewed_here else "on this branch, `reviewbot run` followed by `reviewbot fix`"
     is_all = len(fixed) == len(findings) and not any(map(left_by_fix, fixed))
     then = f"Then {ending}" if is_all else f"Do the rest by hand, then {ending}"
     return f"Next: {start} applies {patches}. {then}."

@@ -58,7 +58,12 @@ def readable_hunk(hunk: Hunk) -> list[str]:
     blanks = [index for index, line in enumerate(hunk.lines) if line.isspace()]
     start = max((index + 1 for index in blanks if index < first), default=0)
     end = min((index for index in blanks if index > last), default=None)
-    return [f"@@ {hunk.path}:{hunk.old_line + start} @@", *hunk.lines[start:end]]
+    if hunk.lines[first : last + 1] and all(line.startswith("+") for line in hunk.lines[first : last + 1]):
+        # A whole test that is added brings its own blank lines, and needs no neighbour.
+        text = [index for index in range(first, last + 1) if hunk.lines[index][1:].strip()] or [first, last]
+        start = text[0] if text[0] > first else start
+        end = text[-1] + 1 if text[-1] < last else end
+    return [f"@@ {hunk.path}:{hunk.old_line + min(start, first)} @@", *hunk.lines[start:end]]
 
 
 def common_prefix_length(old: Sequence[str], new: Sequence[str]) -> int:

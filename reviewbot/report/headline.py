@@ -64,8 +64,8 @@ def verdict_tone(report: Report) -> Tone:
 
 def opening(report: Report) -> list[str]:
     """Write the lines of prose under the headline: what was compared, what was tried, and what was not."""
-    work = "uncommitted work on " if report.uncommitted else ""
-    reviewed = f"Reviewed {work}{code(report.head[:7])} against merge base {code(report.merge_base[:7])}"
+    head = "the working tree" if report.uncommitted else code(report.head[:7])
+    reviewed = f"Reviewed {head} against merge base {code(report.merge_base[:7])}"
     if tests := sum(suite.tests for suite in report.suites):
         reviewed += f", with {count(tests, 'test')}"
     if settings := sorted({suite.narrowed_by for suite in report.suites if suite.narrowed_by}):

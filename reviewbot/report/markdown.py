@@ -86,6 +86,7 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
     in_full = findings[: limits.in_full]
     listed = findings[len(in_full) :][: limits.listed]
     fold = sum(finding.severity != "major" for finding in findings) > _LESSER_FINDINGS_UNFOLDED
+    unfolded = [finding for finding in in_full if finding.severity == "major" or not fold] or in_full[:1]
     caveats, not_settled = wording.caveats(report), wording.not_settled(report)
     reviewed, *tried = opening(report)
     shown_tables = []
@@ -99,8 +100,8 @@ def _summary(report: Report, all_tables: list[tables.Table], round_note: str, li
         opening=" ".join(filter(None, [reviewed, round_note, *tried])),
         next_step=brief.next_step(report, is_reviewed_here=False) if in_full else "",
         problems=report.problems[: limits.caveats],
-        unfolded=[finding for finding in in_full if finding.severity == "major" or not fold],
-        folded=[finding for finding in in_full if finding.severity != "major" and fold],
+        unfolded=unfolded,
+        folded=in_full[len(unfolded) :],
         listed=listed,
         findings_left_out=len(findings) - len(in_full) - len(listed),
         dismissed=wording.dismissed(report)[: limits.caveats],

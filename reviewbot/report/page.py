@@ -40,7 +40,7 @@ def encode(report: Report) -> bytes:
         matrix_cell=_matrix_cell,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        tables=tables,
+        results=tables.results(report),
     )
     return visible(text).encode()
 

@@ -44,23 +44,22 @@ def all_tables(report: Report) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def result(experiment: ReportedExperiment) -> str:
-    return {"good": "caught", "bad": "missed", "neutral": NOT_TRIED}[tone(experiment)]
+def results(report: Report) -> dict[str, tuple[str, Tone]]:
+    """Map each experiment's id to a word for what came of it, and that word's tone."""
+    words = {"good": "caught", "bad": "missed", "neutral": NOT_TRIED}
+    found = {experiment.id: (words[tone(experiment)], tone(experiment)) for experiment in report.experiments}
+    return found | {revert.id: ("same", "neutral") for revert in unchanged_reverts(report)}
 
 
 def _edit_table(report: Report, name: str, experiments: Sequence[ReportedExperiment]) -> Table:
-    unchanged = {revert.id for revert in unchanged_reverts(report)}
-    rows = []
-    for experiment in experiments:
-        shown: tuple[str, Tone] = ("same", "neutral")
-        if experiment.id not in unchanged:
-            shown = result(experiment), tone(experiment)
-        where = _places(report, experiment)
-        rows.append(Row(where, wording.action(experiment), shown[0], wording.evidence(experiment), shown[1]))
+    rows, shown = [], results(report)
+    for edit in experiments:
+        word, row_tone = shown[edit.id]
+        rows.append(Row(_places(report, edit), wording.action(edit), word, wording.evidence(edit), row_tone))
     rows.sort(key=lambda row: _RESULTS.index(row.result))
     numbers = Counter(row.result for row in rows)
     parts = [f"{number} {'did the same' if word == 'same' else word}" for word, number in numbers.items()]
-    note = _note_on_unreported(report, [experiment for experiment in experiments if experiment.id not in unchanged])
+    note = _note_on_unreported(report, [edit for edit in experiments if shown[edit.id][0] != "same"])
     return Table(f"{name}: {', '.join(parts)}", ("Where", "With", "Result", "Evidence"), rows, note)
 
 

@@ -103,7 +103,7 @@ def action(experiment: ReportedExperiment) -> str:
     """Describe an experiment's edit, in words that complete "With ..."."""
     if experiment.action:
         return experiment.action
-    return "every site put back" if experiment.kind == "revert-all" else "its patch applied"
+    return "the whole change undone" if experiment.kind == "revert-all" else "its patch applied"
 
 
 def only_catch(edit: ReportedExperiment) -> str:

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from reviewbot.report import brief, markdown, terminal
 from tests.report.samples import ALIASING, CLEAN, CREATE, DOUBT, FAILING, INCONCLUSIVE, ROWS, SHARED, UNGUARDED, finding
 
-FIXED = replace(UNGUARDED, fix=ALIASING.fix, fix_tests=(CREATE,))
+ROW = replace(ROWS[0], experiments=("r1",), fix_test=CREATE)
+FIXED = replace(UNGUARDED, fix=ALIASING.fix, survivors=(ROW,))
 VACUOUS = finding("0ac005", "vacuous-test", test=CREATE, experiments=("r1",), advice="Check the result.")
 
 
@@ -54,9 +55,10 @@ def test_a_row_that_the_fix_leaves_open_is_listed(printed):
         (UNGUARDED, ALIASING, True),
         (replace(UNGUARDED, experiments=("r2",)), ALIASING, False),
         (VACUOUS, FIXED, True),
-        (VACUOUS, replace(FIXED, fix_tests=("tests/test_rest.py::test_added",)), False),
+        (VACUOUS, replace(FIXED, survivors=(replace(ROW, fix_test="tests/test_rest.py::test_added"),)), False),
+        (VACUOUS, replace(FIXED, survivors=(replace(ROW, experiments=("t2", "r1")),)), False),
     ],
-    ids=["site of an alias", "another site", "check in the weak test", "a test beside the weak one"],
+    ids=["site of an alias", "another site", "check in the weak test", "a test beside it", "a check for another edit"],
 )
 def test_a_fix_closes_another_finding_only_by_mending_the_test_at_fault(other, fixer, closes):
     assert (brief.closed_by(other, [fixer]) is fixer) == closes

@@ -18,3 +18,10 @@ def test_a_form_feed_does_not_end_a_line():
 
 def test_text_that_is_no_patch_is_shown_as_it_is():
     assert diffs.readable("Binary files differ") == "Binary files differ"
+
+
+def test_an_added_test_is_shown_without_its_neighbours():
+    added = "def test_b():\n    assert b\n"
+    old = "def test_a():\n    assert a\n"
+    for new in (f"{added}\n\n{old}", f"{old}\n\n{added}"):
+        assert diffs.readable(diff("a.py", old, new)).splitlines()[1:] == ["+def test_b():", "+    assert b"]

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from reviewbot.report.escaping import markdown_cell, markdown_prose
 from reviewbot.report.markdown import inline_comment, summary
-from tests.report.samples import ALIASING, CLEAN, CROWDED, FAILING, INCONCLUSIVE, MARKUP, finding, forged
+from tests.report.samples import ALIASING, CLEAN, CROWDED, FAILING, INCONCLUSIVE, MARKUP, diff, finding, forged
 
-OUR_TAGS = {"h2", "h3", "p", "code", "pre", "strong", "ul", "li", "details", "summary"}
+OUR_TAGS = {"h2", "h3", "p", "code", "pre", "strong", "ul", "li", "details", "summary", "hr"}
 OUR_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
 # What GitHub looks for outside code once the Markdown is HTML.
 ACTED_ON = re.compile(r"@|#\d|GH-\d|://|www\.|[0-9a-f]{7}|:\w+:|\$")
@@ -43,25 +43,26 @@ class Rendered(HTMLParser):
             self.plain += text
 
 
-def test_a_failing_review_gives_verdict_findings_tables_and_caveats_in_that_order():
+def test_a_failing_review_gives_verdict_findings_caveats_and_tables_in_that_order():
     text = summary(FAILING, round_note="Round 2: 1 finding closed.")
     expected = [
         "## Not LGTM",
         "Reviewed `cb9c576` against merge base `67b4e23`, with 12 tests. Round 2: 1 finding closed.",
-        "Next: on this branch, run `reviewbot run`",
+        "Next: on this branch, `reviewbot run` followed by `reviewbot fix`",
         "### Major · `tests/test_rest.py:4` · `test_create` compares `want` with itself",
         "| at the check | `Options(dry_run=False)` |",
         "Take a snapshot first.",
         "+    assert got == expected",
         "`reviewbot rerun 4f1c2a` · `reviewbot fix 4f1c2a`",
         "### Minor",
+        "153 commits behind",
+        "adds a suppression at `store/rest.py:9`",
+        "<summary>For a coding agent",
         "<summary>What was tried",
         "| **missed** |",
         "| `store/rest.py:10` | `Request(raw=Options())` put back | caught | by `test_update` |",
         "Pieces of new code, each broken: 1 missed, 1 caught",
         "### New tests",
-        "153 commits behind",
-        "adds a suppression at `store/rest.py:9`",
     ]
     positions = [text.index(part) for part in expected]
     assert positions == sorted(positions)
@@ -107,6 +108,11 @@ def test_a_summary_is_shortened_to_its_limit_and_stays_well_formed(limit):
     assert Rendered(text).open == []
     assert ("Shortened to fit" in text) == (limit > 100)
     assert ("reviewbot fix 4f1c2a" in text) == (limit >= 2000)
+
+
+def test_a_long_patch_is_folded():
+    long = replace(ALIASING, fix=diff("a.py", "", "x\n" * 30))
+    assert ["details" in Rendered(inline_comment(FAILING, shown)).tags for shown in (ALIASING, long)] == [False, True]
 
 
 def test_a_summary_that_fits_is_whole():
