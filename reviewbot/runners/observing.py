@@ -58,6 +58,7 @@ class Value(Struct, frozen=True, array_like=True):
 #   "mock NAME", "fake NAME"  what a mock, or a function that the test defines, received during the call
 #   "global NAME"             the new value of a variable of the function's module or package, if the call changed it
 #   "file PATH"               the content of a file that it wrote, or "none" for one that it removed
+#   "table NAME"              the rows that it added to a table of a database, and the values that it changed
 #   "output"                  the text that it printed, if any; what goes to a logger is left out
 Seen = dict[str, Value]
 

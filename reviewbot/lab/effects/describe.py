@@ -35,7 +35,7 @@ def show_call(call: Call) -> str:
 
 def describe(test: TestId, call: str, difference: ValueDifference) -> Witness:
     at_head, altered = difference.at_head.text, difference.altered.text
-    if len(difference.path) == 1 and difference.path[0].startswith(("global ", "file ")):
+    if len(difference.path) == 1 and difference.path[0].startswith(("global ", "file ", "table ")):
         at_head, altered = (
             "as it was" if value is ABSENT else value.text for value in (difference.at_head, difference.altered)
         )
@@ -67,6 +67,9 @@ def _aspect(difference: ValueDifference) -> str:
         return "the output"
     if kind == "file":
         return f"the file {code(name)}"
+    if kind == "table":
+        column = parts[1].strip("[]'") if parts[1:] else ""
+        return f"the column {code(f'{name}.{column}')}" if column else f"the table {code(name)}"
     if kind == "global":
         return code(name + "".join(parts))
     if kind in ("result", "error"):

@@ -6,6 +6,7 @@ import tempfile
 
 import pytest
 
+from reviewbot.lab.effects.compare import lasting_differences
 from reviewbot.runners.scenario import SomeTests, WholeSuite
 from tests.python_support import need_program
 from tests.runners.support import colours, red_tests
@@ -144,6 +145,19 @@ def test_a_template_is_reached_by_every_test_that_renders_it_and_edited_in_a_for
     assert (survey.loaded, survey.reached[site.line(PRICE, "only")]) == ({PRICE}, set(tests))
     result = site.run(SomeTests(site.edit(PRICE, "only", "just"), tests))
     assert (result.engine, red_tests(result)) == ("collected", [tests[1]])
+
+
+def test_the_rows_that_a_function_writes_are_observed(site):
+    observer = site.session.observer(["site/shop/tests.py"], [(MODELS, "add")], [])
+    heads = [observer.observe([ROLLING], (), site.copies[0])[ROLLING]]
+
+    def differences(statement):
+        edits = site.edit(MODELS, "Fruit.objects.create(name=name)", statement)
+        found = lasting_differences((MODELS, "add"), heads, observer.observe([ROLLING], edits, site.copies[0])[ROLLING])
+        return {(one.values.path, one.values.altered.text) for one in found}
+
+    assert differences("Fruit.objects.create(name='')") == {(("table shop_fruit", "[0]", "['name']"), "''")}
+    assert not differences("fruit = Fruit.objects.create(); fruit.name = name; fruit.save()")
 
 
 @pytest.fixture

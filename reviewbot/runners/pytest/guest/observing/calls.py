@@ -9,6 +9,7 @@ from .arguments import DEFAULT, RECEIVER, arguments_of, function_of
 from .classes import class_info
 from .leavings import Disk, Variable
 from .snapshots import Snapshot, Snapshotter, composed
+from .tables import Table
 
 _MOST_ITEMS, _MOST_RECEIVED, _MOST_VARIABLES, _MOST_FILES = 30, 30, 12, 5
 _UNCHANGING = ("none", "moment", "path", "printable", "member", "pattern", "class", "unknown", "mock")
@@ -30,6 +31,7 @@ class OpenCall:
         self._received: dict[tuple[str, str], list[Snapshot]] = {}
         self._variables: dict[str, tuple[Variable, object, Snapshot | None]] = {}
         self._files: list[str] = []
+        self._tables: dict[str, Table] = {}
         self._marks = disk.marks()
 
         code, function = frame.f_code, function_of(frame)
@@ -62,6 +64,10 @@ class OpenCall:
     def wrote(self, path: str) -> None:
         if path not in self._files and len(self._files) < _MOST_FILES:
             self._files.append(path)
+
+    def will_write(self, connection: object, table: str) -> None:
+        if table not in self._tables and len(self._tables) < _MOST_FILES:
+            self._tables[table] = Table(connection, table)
 
     def gave(self, kind: str, name: str, call: Snapshot) -> None:
         """Note a call of a test double."""
@@ -109,6 +115,9 @@ class OpenCall:
                 seen[f"global {label}"] = after
         for path in self._files:
             seen[f"file {self._snapshotter.portable(path)}"] = self._take(self._disk.content(path), path)
+        for table in self._tables.values():
+            if changes := table.changes():
+                seen[f"table {table.name}"] = self._take(changes, table.name)
         printed = self._disk.printed_since(self._marks)
         for logged in self.logged:
             printed = printed.replace(logged, "", 1)

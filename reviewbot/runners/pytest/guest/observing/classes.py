@@ -18,6 +18,7 @@ _READERS = {
     **dict.fromkeys(["uuid.UUID", "builtins.complex", "fractions.Fraction"], "printable"),
     **dict.fromkeys(["builtins.range", "builtins.dict_keys", "builtins.dict_values", "builtins.dict_items"], "view"),
     **dict.fromkeys(["logging.Filterer", "unittest.case.TestCase"], "unknown"),
+    **dict.fromkeys(["django.db.models.query.QuerySet", "django.db.models.base.ModelState"], "unknown"),
     **dict.fromkeys(["_io.StringIO", "_io.BytesIO"], "buffer"),
     **dict.fromkeys(["types.SimpleNamespace", "argparse.Namespace"], "object"),
     **dict.fromkeys(["unittest.mock.NonCallableMock", "mock.mock.NonCallableMock"], "mock"),
@@ -40,6 +41,7 @@ class ClassInfo(NamedTuple):
     exact: bool  # it is that class itself
     namespace: Any  # the descriptor of `__dict__`
     slots: dict[str, Any]
+    caches: frozenset[str]  # the fields that Django fills in when they are first read
 
 
 _known: dict[object, tuple[type, ClassInfo]] = {}
@@ -77,7 +79,9 @@ def _inspect(cls: type) -> ClassInfo:
     reader, base = _reader(ancestors)
     if reader == "object" and "__next__" in members:
         reader = "unknown"
-    return ClassInfo(reader, type_attribute(cls, "__name__"), base, base is cls, namespace, slots)
+    makers = {name: type_attribute(type(member), "__module__") for name, member in members.items()}
+    caches = frozenset(name for name, module in makers.items() if module == "django.utils.functional")
+    return ClassInfo(reader, type_attribute(cls, "__name__"), base, base is cls, namespace, slots, caches)
 
 
 def _reader(ancestors: tuple[type, ...]) -> tuple[str, Any]:

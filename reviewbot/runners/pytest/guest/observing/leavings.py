@@ -50,7 +50,8 @@ def variables_of(namespace: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
 
 
 def _is_data(value: object) -> bool:
-    return class_info(type(value)).reader not in _NO_DATA
+    is_djangos = str(type_attribute(type(value), "__module__")).startswith("django.")  # reading one fills its caches
+    return class_info(type(value)).reader not in _NO_DATA and not is_djangos
 
 
 def _own_members(owner: Any, roles: FileRoles) -> tuple[str, Mapping[str, Any]]:

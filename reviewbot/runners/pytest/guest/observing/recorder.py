@@ -19,8 +19,9 @@ from .calls import OpenCall
 from .following import FOLLOW, MUTE, PASS, RAISED, RESUMABLE, RETURNED, YIELDED, Follower
 from .leavings import Disk, variables_named_by, variables_of
 from .naming import name_as_called, watched_name
-from .roles import LOGGING, MOCK, PASS_THROUGH, PRODUCTION, RANDOM, SIDE_EFFECT, TEST, FileRoles
+from .roles import DATABASE, LOGGING, MOCK, PASS_THROUGH, PRODUCTION, RANDOM, SIDE_EFFECT, TEST, FileRoles
 from .snapshots import Snapshotter, composed
+from .tables import table_written_by
 
 # For one test: its own calls, and those of each watched function. A cost is a number of values in snapshots.
 _MOST_CALLS, _MOST_COST, _MOST_FOLLOWED, _MOST_VARIABLES = 40, 1500, 500, 60
@@ -131,7 +132,7 @@ class Recorder:
                 is_for_a_file_name = frame.f_back and frame.f_back.f_globals.get("__name__") in ("tempfile", "random")
                 self.used_random |= not is_for_a_file_name
                 return MUTE if self.used_random else PASS
-            if role in (LOGGING, MOCK, TEST, SIDE_EFFECT):
+            if role in (LOGGING, MOCK, TEST, SIDE_EFFECT, DATABASE):
                 return self._enter_other(frame, role)
         except Exception:  # the test must go on as it would have
             return PASS
@@ -242,6 +243,11 @@ class Recorder:
             text = " ".join(argument for argument in warning.args if type(argument) is str)
             for call in calls:
                 call.warned.append(f"{type(warning).__name__}: {text}\n")
+            return PASS
+        if role == DATABASE and name in ("_execute", "_executemany"):
+            if table := table_written_by(frame.f_locals["sql"]):
+                for call in calls:
+                    call.will_write(frame.f_locals["self"].db, table)
             return PASS
         if role == MOCK and name == "_increment_mock_call":
             local = frame.f_locals

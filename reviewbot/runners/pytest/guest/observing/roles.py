@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .. import TEMPORARY_FOLDER
 
-PRODUCTION, TEST, MOCK, RANDOM, LOGGING, SIDE_EFFECT, PASS_THROUGH, OTHER = range(8)
+PRODUCTION, TEST, MOCK, RANDOM, LOGGING, SIDE_EFFECT, PASS_THROUGH, DATABASE, OTHER = range(9)
 LIBRARY = os.path.dirname(os.__file__).replace("\\", "/") + "/"
 _LIBRARY_ROLES = (
     (("unittest/mock.py",), MOCK),
@@ -44,6 +44,8 @@ class FileRoles(dict[str, int]):
             return TEST if path in self._test_files else PRODUCTION
         if file.endswith("/mock/mock.py"):
             return MOCK
+        if file.endswith("/django/db/backends/utils.py"):
+            return DATABASE
         if "/_pytest/" in file:
             return PASS_THROUGH
         within = file[len(LIBRARY) :] if file.startswith(LIBRARY) else ""

@@ -251,7 +251,7 @@ class _Walk:
                 fields[name] = slot.__get__(value)
             except AttributeError:
                 pass
-        names = [name for name in fields if type(name) is str and not name.endswith("__")]
+        names = [name for name in fields if type(name) is str and not name.endswith("__") and name not in info.caches]
         private = [name for name in names if name.startswith("_")] if self._with_private else []
         names = [*(name for name in names if not name.startswith("_")), *private][:_MOST_PARTS]
         parts, limit = {}, self._limit
