@@ -22,7 +22,9 @@ _ROUNDS = (160, 320, 480)  # the variations that each round may make for one fun
 _ENOUGH = {"revert": 450, "term": 300, "operator": 100}  # variations under one edit, after which no round begins
 _FUNCTIONS_IN_FULL = 4  # more than this many share the variations of so many
 _FEWEST_FOR_A_SURVIVOR, _FEWEST = 24, 4
-_USUAL_WORK = 2500
+# Work is counted in calls and not in seconds, so that a review finds the same examples on any machine.
+_USUAL_WORK, _WORK_OF_A_START = 2500, 500
+_WORK_OF_REVERTS, _WORK_OF_MUTANTS = 4500, 10_000  # of one variation of each; past this, they all get fewer
 _BATCH = 240
 _MOST_NEW_STARTS, _MOST_COMPARED, _MOST_CANDIDATES = 12, 40, 6
 
@@ -48,7 +50,7 @@ class Search:
 
     survivor: Observed
     tests: Sequence[TestId]
-    effort: float  # the share of the usual number of variations that the speed of its tests allows
+    effort: float  # the share of the usual number of variations that it gets
     reach: Sequence[Lines]  # a variation that runs none of these lines cannot show the edit; none if that is not known
     tried: set[Variation] = field(default_factory=set)
     compared: int = 0
@@ -68,7 +70,7 @@ class Search:
 
     def size(self, number: int) -> int:
         """An edit outside every function needs a new import for each run, so it gets one large round."""
-        return _ROUNDS[number] if self.survivor.subject.is_in_function else _ROUNDS[-1]
+        return max(_FEWEST, int(self.effort * _ROUNDS[number if self.survivor.subject.is_in_function else -1]))
 
     def wants_round(self, number: int) -> bool:
         """Go on until there is a difference that counts and can be pinned, and once more if that one is private."""
@@ -77,7 +79,7 @@ class Search:
         if (best := self.candidates[0] if self.candidates else None) and best.check and not best.difference.incidental:
             return best.difference.values.is_hidden and number < 2
         kind = self.experiment.kind
-        return self.compared < _ENOUGH[kind] and (kind != "operator" or number < 2)
+        return self.compared < self.effort * _ENOUGH[kind] and (kind != "operator" or number < 2)
 
 
 class Searcher:
@@ -93,6 +95,8 @@ class Searcher:
         """Go on for as many rounds as it takes, or until the clock runs out."""
         at_head = Clock(clock.left / 2)  # or no time might be left to try what has been made
         self._run_at_head((Variation(test) for search in searches for test in search.tests), at_head)
+        self._share_out([search for search in searches if not search.experiment.is_mutant], _WORK_OF_REVERTS)
+        self._share_out([search for search in searches if search.experiment.is_mutant], _WORK_OF_MUTANTS)
         for number in range(len(_ROUNDS)):
             by_function: defaultdict[Place, list[Search]] = defaultdict(list)
             for search in searches:
@@ -101,7 +105,7 @@ class Searcher:
             for function, own in by_function.items():
                 share = min(1, _FUNCTIONS_IN_FULL / len(by_function)) / len(own)
                 for search in own if at_head.left > 0 else ():
-                    limit = int(search.effort * max(search.size(number) * share, _FEWEST_FOR_A_SURVIVOR))
+                    limit = int(max(search.size(number) * share, search.effort * _FEWEST_FOR_A_SURVIVOR, _FEWEST))
                     self._made[function] |= dict.fromkeys(self._variations(search, limit))
             self._run_at_head(chain.from_iterable(self._made.values()), at_head)
             going_on = [search for search in searches if search in by_function.get(search.function, ())]
@@ -123,14 +127,24 @@ class Searcher:
             checks[search.experiment] = sorted(filter(None, dict.fromkeys(found)), key=lambda check: check.cost)
         return checks
 
+    def _share_out(self, searches: Sequence[Search], work: int) -> None:
+        needed = sum(search.effort * (_WORK_OF_A_START + self._work_of_a_light_test(search)) for search in searches)
+        for search in searches:
+            search.effort *= min(1, work / needed)
+
+    def _work_of_a_light_test(self, search: Search) -> int:
+        works = sorted(self._at_head[variation].work for variation in self._unchanged(search))
+        return works[len(works) // 3] if works else 0
+
+    def _unchanged(self, search: Search) -> list[Variation]:
+        return [Variation(test) for test in search.tests if Variation(test) in self._at_head]
+
     def _variations(self, search: Search, limit: int) -> Sequence[Variation]:
         experiment, subject = search.experiment, search.survivor.subject
-        unchanged = [Variation(test) for test in search.tests if Variation(test) in self._at_head]
-        # The lighter tests are varied, and if even those are heavy, fewer times.
-        works = sorted(self._at_head[variation].work for variation in unchanged) or [0]
-        heaviest = max(_USUAL_WORK, works[len(works) // 3])
-        unchanged = [one for one in unchanged if self._at_head[one].work <= heaviest or search.is_witness(one)]
-        limit = max(_FEWEST, limit * _USUAL_WORK // heaviest)
+        heaviest = max(_USUAL_WORK, self._work_of_a_light_test(search))
+        unchanged = [
+            one for one in self._unchanged(search) if self._at_head[one].work <= heaviest or search.is_witness(one)
+        ]
         made = [variation for variation in self._made[search.function] if variation in self._at_head]
         # A variation that takes a new way through the function, and comes near the edit, is a start for more.
         known = {self._way(variation, search) for variation in unchanged}
