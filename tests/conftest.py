@@ -5,6 +5,14 @@ import pytest
 from tests.support import Repo
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_plugins():
+    """This suite's own plugins would slow every start of the pytest under review."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def private_environment(tmp_path_factory, monkeypatch):
     """No test reads the developer's cache or tokens, or takes itself to be a step of a workflow."""

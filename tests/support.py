@@ -10,6 +10,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from mutators.model import ChangedFile, Sources
+from tests import in_process
 
 COMMAND = [sys.executable, "-m", "reviewbot"]
 
@@ -81,10 +82,15 @@ class Repo:
         out = self.root.parent / "report.json"
         out.unlink(missing_ok=True)
         chosen = [*([target] if target else []), *(["--python", python] if python else [])]
-        done = self.reviewbot("run", *chosen, "--json", out, *args)
+        done = in_process.reviewbot("run", *chosen, "--json", out, *args, cwd=self.root)
         output = done.stdout + done.stderr
         assert out.exists(), output
         return Review(done.returncode, output, json.loads(out.read_text()))
+
+
+class InProcessRepo(Repo):
+    def reviewbot(self, *args, env=None):
+        return in_process.reviewbot(*args, cwd=self.root, env=env)
 
 
 class MemoryTree:

@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from reviewbot.change import targets
 from reviewbot.cli import last_review
 from reviewbot.cli.commands import COMMANDS
-from tests.cli.in_process import InProcessRepo, reviewbot
+from tests.in_process import reviewbot
 from tests.python_support import start_afresh
 from tests.report.samples import FAILING
+from tests.support import InProcessRepo
 
 BASE = {"opts.py": "def apply(opts):\n    opts['mode'] = 'w'\n    return dict(opts)\n"}
 HEAD = {

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.cli.in_process import reviewbot
 from tests.go_support import needs_go
+from tests.in_process import reviewbot
 from tests.python_support import virtualenv
 
 TESTS = "def test_green():\n    pass\n\n\ndef test_red():\n    assert False\n"

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from reviewbot.report.storage import encode
-from tests.cli.in_process import InProcessRepo
 from tests.report.samples import CLEAN, diff, finding
+from tests.support import InProcessRepo
 
 TESTS = "import os\n\nfrom lib import f\n\n\ndef test_f():\n    assert f(1)\n"
 NEW_TEST = "\n\ndef test_{0}():\n    assert {0}(2)\n"

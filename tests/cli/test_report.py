@@ -8,7 +8,7 @@ import pytest
 from reviewbot.cli.outputs import FORMATS, write_outputs
 from reviewbot.errors import NoVerdictError
 from reviewbot.report import storage
-from tests.cli.in_process import reviewbot
+from tests.in_process import reviewbot
 from tests.report.samples import FAILING
 from tests.support import COMMAND
 

@@ -10,7 +10,7 @@ from reviewbot.change.settings import ChangeSettings
 from reviewbot.change.targets import resolve
 from reviewbot.config import Overrides
 from reviewbot.errors import UsageError
-from tests.cli.in_process import InProcessRepo
+from tests.support import InProcessRepo
 
 STRICT, LAX = 'fail-on = "minor"\nexclude = ["old/"]\n', 'fail-on = "never"\n'
 

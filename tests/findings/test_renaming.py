@@ -7,8 +7,8 @@ from string import Template
 
 import pytest
 
-from tests.cli.in_process import InProcessRepo
 from tests.go_support import needs_go
+from tests.support import Repo
 
 HARMLESS = {
     "store": "_cache",
@@ -110,7 +110,7 @@ NEW_FARE = {"fare.py": FARE.format("min($value, $bound)", "f'{$value} stops'")}
 def test_names_decide_nothing(tmp_path, base, head, title):
     def findings(folder, names):
         files = [{path: Template(text).substitute(names) for path, text in side.items()} for side in (base, head)]
-        return InProcessRepo(tmp_path / folder / "repo").change(*files, title).review("--jobs", "1").summary()
+        return Repo(tmp_path / folder / "repo").change(*files, title).review("--jobs", "1").summary()
 
     with_harmless_names = findings("harmless", HARMLESS)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pytest
 
 from reviewbot.github import client, server
-from tests.cli.in_process import reviewbot
 from tests.github.fake import FakeGitHub
+from tests.in_process import reviewbot
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +14,6 @@ def no_login_and_no_pauses(monkeypatch, tmp_path):
     monkeypatch.setenv("GH_CONFIG_DIR", str(tmp_path / "gh"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # this suite's own plugins would slow every review
     monkeypatch.setattr(client, "PAUSES", (0, 0))
     server._token_from_gh.cache_clear()
 

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from tests.cli.in_process import reviewbot
 from tests.github import project
 from tests.github.fake import ALL, BOT, READ
+from tests.in_process import reviewbot
 from tests.samples import RELEASE_0_1_0
 from tests.support import Review
 

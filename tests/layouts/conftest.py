@@ -1,7 +1,7 @@
 import pytest
 
-from tests.cli.in_process import InProcessRepo
 from tests.python_support import start_afresh
+from tests.support import InProcessRepo
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from reviewbot.change.patches import edits_of
 from reviewbot.cli.outputs import FORMATS
 from reviewbot.config import load_config
 from reviewbot.report.storage import load_report
-from tests.cli.in_process import reviewbot
+from tests.in_process import reviewbot
 from tests.samples import RELEASE_0_1_0
 
 REPORT = RELEASE_0_1_0 / "report.json"

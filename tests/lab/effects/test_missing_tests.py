@@ -91,7 +91,7 @@ CODE = {
 }
 FILES = {
     **{f"{name}.py": text for name, text in CODE.items()},
-    "pytest.ini": "[pytest]\nfilterwarnings = error\naddopts = --doctest-modules\n"
+    "pytest.ini": "[pytest]\nfilterwarnings = error\naddopts = --doctest-modules -p pytest_asyncio.plugin\n"
     "asyncio_default_fixture_loop_scope = function\n",
     "ruff.toml": "line-length = 60\n[lint]\nselect = ['I']\n",
     "tests/test_all.py": """
@@ -229,7 +229,7 @@ def test_with_every_fix_applied_the_suite_passes_and_so_does_the_formatter(revie
     repo, _ = reviewed
     applied = repo.reviewbot("fix", "--report", repo.root.parent / "report.json")
     assert applied.returncode == 0
-    assert "Left" not in applied.stdout
+    assert "clashes" not in applied.stdout
     for command in (["pytest"], ["ruff", "format", "--diff", "tests"], ["ruff", "check", "tests"]):
         done = subprocess.run([sys.executable, "-m", *command], cwd=repo.root, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout

@@ -10,7 +10,6 @@ import pytest
 from click.testing import CliRunner
 
 from reviewbot.cli import main
-from tests.support import Repo
 
 
 def reviewbot(*args, cwd=".", env=None):
@@ -27,8 +26,3 @@ def reviewbot(*args, cwd=".", env=None):
         sys.stdout.flush()
         sys.stderr.flush()
         return CompletedProcess(argv, stopped.value.code, stdout.getvalue().decode(), stderr.getvalue().decode())
-
-
-class InProcessRepo(Repo):
-    def reviewbot(self, *args, env=None):
-        return reviewbot(*args, cwd=self.root, env=env)
