@@ -11,7 +11,7 @@ from reviewbot.lab.effects.describe import describe_witness
 from reviewbot.lab.effects.examples import Found, find_examples
 from reviewbot.lab.effects.observe import Watcher
 from reviewbot.lab.effects.sides import is_one_sided
-from reviewbot.lab.effects.subjects import Observed, Subject, subject_of
+from reviewbot.lab.effects.subjects import Observed, Subject, subjects_of
 from reviewbot.lab.pool import Pool
 from reviewbot.model.effect import Effect
 from reviewbot.model.experiment import OUT_OF_TIME, Experiment, Run
@@ -32,7 +32,7 @@ def measure_effects(lab: Lab, baseline: Baseline, runs: Sequence[Run], known: Ef
     placed = [(run, run.experiment.lines.path) for run in survivors if run.experiment.lines]
     in_texts = [run.experiment for run, path in placed if lab.plan.project.is_text(path)]
     effects |= dict.fromkeys(in_texts, Effect(reason="What a template or a data file changes is not measured."))
-    subjects = [subject_of(run, lab.plan, baseline) for run, _ in placed if run.experiment not in effects]
+    subjects = subjects_of([run for run, _ in placed if run.experiment not in effects], lab.plan, baseline)
     if not subjects:
         return effects
     with suppress(OutOfTimeError):  # whatever is left without an effect is reported as out of time

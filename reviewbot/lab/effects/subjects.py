@@ -1,7 +1,7 @@
 """Chooses the tests through which each survivor is observed."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -26,6 +26,7 @@ class Allowance(NamedTuple):
 
 _FOR_A_REVERT = Allowance(24, 1.0, 60.0)  # its witness decides a verdict
 _FOR_A_MUTANT = Allowance(12, 0.3, 5.0)
+_FOR_ALL_MUTANTS, _FEWEST_TESTS = 240, 4
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,14 @@ class Observed:
     reason: str = ""  # why, with no difference, it cannot be said to do the same
 
 
-def subject_of(run: Run, plan: Plan, baseline: Baseline) -> Subject:
+def subjects_of(runs: Sequence[Run], plan: Plan, baseline: Baseline) -> list[Subject]:
+    """Where many mutants survive, each gets fewer tests."""
+    share = _FOR_ALL_MUTANTS // max(1, sum(run.experiment.is_mutant for run in runs))
+    for_a_mutant = _FOR_A_MUTANT._replace(tests=max(_FEWEST_TESTS, min(_FOR_A_MUTANT.tests, share)))
+    return [_subject(run, plan, baseline, for_a_mutant if run.experiment.is_mutant else _FOR_A_REVERT) for run in runs]
+
+
+def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance) -> Subject:
     experiment, is_run, analysis = run.experiment, run.outcome.name == "survived", plan.analysis
     assert experiment.lines
     functions = [body for body in analysis.bodies if body.overlaps(experiment.lines)]
@@ -80,7 +88,7 @@ def subject_of(run: Run, plan: Plan, baseline: Baseline) -> Subject:
         covering = baseline.green
     candidates = baseline.usable(baseline.green & covering)
     users = () if functions else baseline.usable(baseline.green & baseline.covering(_users(plan, experiment.reach[0])))
-    tests = _sample(baseline, users or candidates, _FOR_A_MUTANT if experiment.is_mutant else _FOR_A_REVERT)
+    tests = _sample(baseline, users or candidates, allowance)
     return Subject(experiment, experiment.lines, tests, candidates, is_run, bool(functions))
 
 
