@@ -190,6 +190,7 @@ class Types:
         declared = [name for entry in find(top, "type_parameter_declaration") for name in declared_names(entry)]
         if receiver := top.child_by_field_name("receiver"):
             declared += find(receiver, "type_arguments")
+            declared += [name for entry in parts(written.source.type_parameters(top)) for name in declared_names(entry)]
         return bool(identifiers(written.source, *declared) & identifiers(written.source, written.node))
 
 

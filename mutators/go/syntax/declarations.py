@@ -46,11 +46,16 @@ class Declaration:
 
     @cached_property
     def shape(self) -> Shape:
-        return shape(self.source, self.node)
+        return shape(self.source, *self._nodes)
 
     @cached_property
     def identifiers(self) -> set[str]:
-        return identifiers(self.source, self.node)
+        return identifiers(self.source, *self._nodes)
+
+    @property
+    def _nodes(self) -> tuple[Node, ...]:
+        generics = self.source.type_parameters(self.node) if self.receiver else None
+        return (self.node, generics) if generics else (self.node,)
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -154,7 +159,7 @@ def signature(source: Source, function: Node) -> Shape:
 
 def types(source: Source, function: Node, field: str) -> Shape:
     """Return one type for every parameter or result in a field of a function: `a, b int` gives two."""
-    entries = function.child_by_field_name(field)
+    entries = source.type_parameters(function) if field == "type_parameters" else function.child_by_field_name(field)
     if entries is None:
         return ()
     if not entries.type.endswith("parameter_list"):  # a single result without parentheses

@@ -15,7 +15,9 @@ def qualifiers(source: Source) -> Iterator[Node]:
     """Yield every name before a dot that is not a local: the uses of imports, and of some package variables."""
     for node in source.root.children:
         if node.type not in ("comment", "import_declaration", "package_clause"):
-            yield from (name for name in Scopes(source, node).free if is_qualifier(name))
+            yield from filter(is_qualifier, Scopes(source, node).free)
+        if node.type == "method_declaration" and (generics := source.type_parameters(node)):
+            yield from filter(is_qualifier, Scopes(source, generics).free)
 
 
 def is_qualifier(name: Node) -> bool:

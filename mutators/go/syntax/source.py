@@ -9,12 +9,10 @@ from functools import cached_property
 import tree_sitter_go
 from tree_sitter import Language, Node, Parser
 
+from mutators.go.syntax.masks import mask
 from mutators.model import Edit, Lines
 
 _GO = Language(tree_sitter_go.language())
-# The grammar takes `new` and `make` to need a type, which Go 1.26's `new(expr)` is not. As plain names they take
-# either. The mask has the same length, and text is always read from the real bytes.
-_NEW = re.compile(rb"\bnew\((?=[^()\n]*[(\"'`{+\-/<>=!&|%]|\d)")
 _MAJOR_VERSION = re.compile(r"v\d+")
 
 
@@ -55,9 +53,11 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.data = data
-        self.root = Parser(_GO).parse(data).root_node
-        if self.root.has_error and _NEW.search(data):
-            self.root = Parser(_GO).parse(_NEW.sub(b"nEw(", data)).root_node
+        self.root = self._as_functions = _parse(data)
+        if self.root.has_error:  # text is always read from the real bytes, so a mask never shows
+            masked = mask(data, lambda snippet: not _parse(snippet).has_error)
+            self.root = _parse(masked.whole)
+            self._as_functions = self.root if masked.as_functions == masked.whole else _parse(masked.as_functions)
 
     @cached_property
     def package(self) -> str:
@@ -90,6 +90,12 @@ class Source:
             if function.node.start_byte <= offset < function.node.end_byte:
                 return function
         return None
+
+    def type_parameters(self, declaration: Node) -> Node | None:
+        """Return the type parameters of a declaration. Those of a method are not among its children."""
+        if declaration.type == "method_declaration":
+            declaration = self._as_functions.first_named_child_for_byte(declaration.start_byte) or declaration
+        return declaration.child_by_field_name("type_parameters")
 
     def raw(self, node: Node) -> bytes:
         return self.data[node.start_byte : node.end_byte]
@@ -129,6 +135,10 @@ class Source:
     def _receiver(self, node: Node) -> str | None:
         receiver = node.child_by_field_name("receiver")
         return self.text(next(find(receiver, "type_identifier"), None)) if receiver else None
+
+
+def _parse(data: bytes) -> Node:
+    return Parser(_GO).parse(data).root_node
 
 
 def decode(data: bytes) -> str:
