@@ -2,13 +2,15 @@
 
 from urllib.parse import quote
 
-from reviewbot.model.finding import Finding, FindingKind
+from reviewbot.model.finding import FindingKind, Severity
 from reviewbot.model.report import Report
 from reviewbot.report import diffs, wording
 from reviewbot.report.escaping import markdown_prose
+from reviewbot.report.headline import headline
 from reviewbot.report.storage import json_bytes
 
 _LEVELS = {"major": "error", "minor": "warning", "note": "note"}
+_NO_VERDICT = "no-verdict"
 # What each kind means, and what closes it.
 RULES: dict[FindingKind, tuple[str, str]] = {
     "aliasing-test": (
@@ -51,24 +53,39 @@ RULES: dict[FindingKind, tuple[str, str]] = {
 
 def encode(report: Report) -> bytes:
     sources = {file.path: diffs.split_lines(file.source) for file in report.files}
+    results = [
+        _result(finding.kind, finding.severity, finding.id, wording.paragraph(finding), location)
+        for finding in report.findings
+        if finding.path
+        for location in [_location(finding.path, finding.line, sources.get(finding.path, []))]
+    ]
+    if report.verdict == "inconclusive":
+        path, line = _start_of_the_change(report)
+        why = " ".join([f"{headline(report)}.", *(f"{problem.cause} {problem.cure}" for problem in report.problems)])
+        results.append(_result(_NO_VERDICT, "major", _NO_VERDICT, why, _location(path, line, sources.get(path, []))))
+    rules = [_rule(kind, *words) for kind, words in RULES.items()]
+    rules.append(_rule(_NO_VERDICT, "The review gave no verdict.", "Mend what stopped it, and run it again."))
     run = {
-        "tool": {"driver": {"name": "reviewbot", "rules": [_rule(kind) for kind in RULES]}},
-        "invocations": [
-            {
-                "executionSuccessful": report.verdict != "inconclusive",
-                "toolExecutionNotifications": _notifications(report),
-            }
-        ],
+        "tool": {"driver": {"name": "reviewbot", "rules": rules}},
+        # Code scanning rejects a run that calls itself unsuccessful, so the lack of a verdict is a result instead.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": _notifications(report)}],
         "columnKind": "unicodeCodePoints",
-        "results": [
-            _result(finding, finding.path, sources.get(finding.path, [])) for finding in report.findings if finding.path
-        ],
+        "results": results,
     }
     return json_bytes({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
 
 
-def _rule(kind: FindingKind) -> dict[str, object]:
-    meaning, cure = RULES[kind]
+def _start_of_the_change(report: Report) -> tuple[str, int | None]:
+    """Find a place for a result on the whole review. A pull request shows only those on a line that it changes."""
+    for file in report.files:
+        for hunk in diffs.hunks(file.diff):
+            signs = [line[0] for line in hunk.lines if line[0] != "-"]
+            if "+" in signs:
+                return file.path, hunk.new_line + signs.index("+")
+    return next(iter(report.unreviewed), "no file"), None
+
+
+def _rule(kind: str, meaning: str, cure: str) -> dict[str, object]:
     return {
         "id": kind,
         "shortDescription": {"text": meaning},
@@ -77,19 +94,23 @@ def _rule(kind: FindingKind) -> dict[str, object]:
     }
 
 
-def _result(finding: Finding, path: str, source: list[str]) -> dict[str, object]:
-    line = max(finding.line or 1, 1)
+def _location(path: str, line: int | None, source: list[str]) -> dict[str, object]:
+    line = max(line or 1, 1)
     width = len(source[line - 1]) if line <= len(source) else 0
-    location = {
+    return {
         "artifactLocation": {"uri": quote(_path_bytes(path).lstrip(b"/"))},
         "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": width + 1},
     }
+
+
+def _result(rule: str, severity: Severity, name: str, text: str, location: dict[str, object]) -> dict[str, object]:
     return {
-        "ruleId": finding.kind,
-        "level": _LEVELS[finding.severity],
-        "message": _message(wording.paragraph(finding)),
+        "ruleId": rule,
+        "level": _LEVELS[severity],
+        "message": _message(text),
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"reviewbotFinding/v1": finding.id},
+        # Code scanning tracks an alert by the first key alone.
+        "partialFingerprints": {"primaryLocationLineHash": f"{name}:1", "reviewbotFinding/v1": name},
     }
 
 

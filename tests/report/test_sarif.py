@@ -58,8 +58,16 @@ def test_a_finding_without_a_file_is_a_notification():
     assert "It claims tests." in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
 
 
-def test_an_inconclusive_review_is_a_failed_run():
-    assert [run_of(report=report)["invocations"][0]["executionSuccessful"] for report in (CLEAN, INCONCLUSIVE)] == [
-        True,
-        False,
-    ]
+def test_an_alert_is_tracked_by_its_finding_when_its_line_moves():
+    results = run_of(finding("a", line=2), finding("a", line=7), finding("b", line=2))["results"]
+    assert [result["partialFingerprints"]["primaryLocationLineHash"] for result in results] == ["a:1", "a:1", "b:1"]
+
+
+def test_an_inconclusive_review_is_a_run_that_code_scanning_takes_with_an_error_on_a_changed_line():
+    run = run_of(report=replace(INCONCLUSIVE, files=FAILING.files))
+    (result,) = run["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert (run["invocations"][0]["executionSuccessful"], result["level"]) == (True, "error")
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("store/rest.py", 1)
+    assert result["ruleId"] in {rule["id"] for rule in run["tool"]["driver"]["rules"]}
+    assert run_of(report=CLEAN)["results"] == []
