@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reviewbot.errors import NoVerdictError
 
+OLDEST = (2, 31)  # the first to read settings, and so a token, from its environment
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
@@ -29,7 +30,7 @@ _KEPT_VARIABLES = (
     "GIT_ALLOW_PROTOCOL",
     "GIT_CONFIG_",
 )
-_TRANSFERS = ("fetch", "clone")
+_TRANSFERS = ("fetch", "clone", "ls-remote")
 _STALL_LIMIT = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"}  # or a dead connection hangs git
 
 
@@ -37,6 +38,16 @@ class GitError(NoVerdictError):
     def __init__(self, command: str, output: str) -> None:
         cure = "Free some disk space." if "No space left" in output else "Its own message says why."
         super().__init__("git-failed", f"`git {command}` failed.", cure, output)
+
+
+def refuse_old_git() -> None:
+    from git import Git
+
+    if (version := Git().version_info[:2]) < OLDEST:
+        found, needed = (".".join(map(str, numbers)) for numbers in (version, OLDEST))
+        raise NoVerdictError(
+            "git-too-old", f"git {found} fetches without the token.", f"Install git {needed} or later."
+        )
 
 
 def git_bytes(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:

@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from mutators.prose import code
-from reviewbot.change.git import GitError, git, git_or_none
+from reviewbot.change.git import GitError, git, git_or_none, refuse_old_git
 from reviewbot.change.partial import promisor_remotes
 from reviewbot.change.targets import find_commit
 from reviewbot.errors import NoVerdictError
@@ -46,6 +46,25 @@ class Remote:
                 "GIT_CONFIG_VALUE_0": f"Authorization: Basic {b64encode(self.login.encode()).decode()}",
             }
         return settings
+
+    def look_up(self, ref: str) -> str | None:
+        """Ask the server for the commit that a ref names."""
+        try:
+            listed = git(Path(os.sep), "ls-remote", "--", self.url, ref, env=self.environment())
+        except GitError as error:
+            raise _fetch_failed(self, error) from error
+        return next((line.split()[0] for line in listed.splitlines() if line.endswith(f"\t{ref}")), None)
+
+
+def _fetch_failed(remote: Remote, error: GitError) -> NoVerdictError:
+    if remote.login:
+        refuse_old_git()
+    return NoVerdictError(
+        "fetch-failed",
+        f"git could not fetch from {code(remote.url)}.",
+        "Check the address and the network. A private repository needs a token in `GITHUB_TOKEN`.",
+        error.output,
+    )
 
 
 def remotes(checkout: Path) -> list[tuple[str, Remote]]:
@@ -87,9 +106,11 @@ def base_before_merge(repository: Path, tip: str, head: str) -> str | None:
 class Mirror:
     """A mirror is a bare repository that only grows. Reviews share it with no lock, as each fetches to its own ref."""
 
-    def __init__(self, remote: Remote, checkout: Path | None) -> None:
-        self._remote = remote
-        self.folder = cache_folder("repositories") / hashlib.sha256(os.fsencode(remote.url)).hexdigest()[:16]
+    def __init__(self, remote: Remote, checkout: Path | None, commit: str) -> None:
+        """`commit` is any of the server's. Its length tells the kind of hash, which the mirror must share."""
+        self._remote, self._object_format = remote, "sha256" if len(commit) == 64 else "sha1"
+        name = hashlib.sha256(os.fsencode(remote.url)).hexdigest()[:16]
+        self.folder = cache_folder("repositories") / f"{name}-{self._object_format}".removesuffix("-sha1")
         # In what a cache cleaner has left, git would look further up, and might find a repository of the user's.
         if self.folder.exists() and not all((self.folder / ".git" / part).exists() for part in _VITAL_PARTS):
             shutil.rmtree(self.folder, ignore_errors=True)
@@ -107,12 +128,7 @@ class Mirror:
         except GitError as error:
             if any(words in error.output for words in ("couldn't find remote ref", "not our ref", "unadvertised")):
                 return None
-            raise NoVerdictError(
-                "fetch-failed",
-                f"git could not fetch from {code(self._remote.url)}.",
-                "Check the address and the network. A private repository needs a token in `GITHUB_TOKEN`.",
-                error.output,
-            ) from error
+            raise _fetch_failed(self._remote, error) from error
         commit = git(self.folder, "rev-parse", f"{incoming}^{{commit}}")
         with suppress(GitError):  # another review is keeping the same commit; the spare ref does no harm
             commands = f"update refs/kept/{commit} {incoming}\ndelete {incoming}\n"
@@ -129,7 +145,7 @@ class Mirror:
             draft = Path(scratch) / "repository"
             draft.mkdir()  # git's own files go in `.git`, where `safe.bareRepository` lets it find them
             if not (checkout and _try_local_clone(checkout, draft)):
-                git(draft, "init", "-q", "--bare", "--template=", ".git")
+                git(draft, "init", "-q", "--bare", "--template=", f"--object-format={self._object_format}", ".git")
             try:
                 draft.rename(self.folder)
             except OSError:

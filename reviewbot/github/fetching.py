@@ -180,11 +180,11 @@ def _in_mirror(base_repo: _BaseRepository, pull: Pull) -> tuple[Path, str]:
     """
     clone_url = pull.base.repo.clone_url if pull.base.repo else ""
     try:
-        return _fetch_pull(Mirror(base_repo.remote(clone_url), base_repo.checkout), pull)
+        return _fetch_pull(Mirror(base_repo.remote(clone_url), base_repo.checkout, pull.head.sha), pull)
     except NoVerdictError as error:
-        if error.name != "fetch-failed" or not base_repo.own_remote:
+        if error.name not in ("fetch-failed", "git-too-old") or not base_repo.own_remote:
             raise
-        return _fetch_pull(Mirror(base_repo.own_remote, base_repo.checkout), pull)
+        return _fetch_pull(Mirror(base_repo.own_remote, base_repo.checkout, pull.head.sha), pull)
 
 
 def _fetch_pull(mirror: Mirror, pull: Pull) -> tuple[Path, str]:
@@ -197,8 +197,9 @@ def _fetch_pull(mirror: Mirror, pull: Pull) -> tuple[Path, str]:
 
 def _fetch_without_api(remote: Remote, checkout: Path | None, number: int, named: PullRequest | None) -> Fetched:
     """Fetch a pull request without the API. GitHub's trial merge, if it is current, tells the base branch."""
-    mirror = Mirror(remote, checkout)
-    if not (head := mirror.fetch(f"refs/pull/{number}/head")):
+    ref = f"refs/pull/{number}/head"
+    mirror = Mirror(remote, checkout, listed) if (listed := remote.look_up(ref)) else None
+    if not mirror or not (head := mirror.fetch(ref)):
         raise NoVerdictError(
             "no-pull-request",
             f"{code(remote.url)} has no pull request {number}.",
@@ -232,7 +233,7 @@ def _fetch_merge_group(base_repo: _BaseRepository, group: MergeGroup) -> Target:
     if checkout and is_complete(checkout) and all(find_commit(checkout, commit) for commit in commits):
         repository = checkout
     else:
-        mirror = Mirror(base_repo.remote(), checkout)
+        mirror = Mirror(base_repo.remote(), checkout, group.head_sha)
         repository = mirror.folder
         for commit in commits:
             _require_commit(mirror, commit)

@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -13,7 +14,7 @@ from reviewbot.github import server
 from reviewbot.github.names import parse_remote, parse_spec
 from reviewbot.github.server import configured_server
 from reviewbot.github.targets import resolve
-from tests.github.fake import READ
+from tests.github.fake import READ, FakeGitHub
 from tests.support import Repo
 
 
@@ -52,6 +53,27 @@ def test_a_number_means_the_checkouts_remote_and_the_checkout_is_left_as_it_was(
     target = find("7", checkout)
     assert (target.checkout, changed(target)) == (checkout, ["a.py"])
     assert contents(checkout) == before
+
+
+@pytest.mark.parametrize("api", [True, False], ids=["with the API", "with git alone"])
+def test_a_repository_with_sha_256_names_is_mirrored(find, tmp_path, monkeypatch, api):
+    with monkeypatch.context() as creating:
+        creating.setenv("GIT_DEFAULT_HASH", "sha256")
+        hub = FakeGitHub(tmp_path / "sha256")
+    with closing(hub):
+        monkeypatch.setenv("GITHUB_API_URL", hub.api)
+        hub.open_pull({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
+        hub.fail("/api/", 500, times=0 if api else float("inf"))
+        target = find()
+    assert (target.head, len(target.head), changed(target)) == (hub.head, 64, ["a.py"])
+
+
+def test_a_git_that_would_leave_the_token_out_is_named(hub, find, monkeypatch):
+    monkeypatch.setattr("git.Git.version_info", (2, 30, 2))
+    monkeypatch.setenv("GITHUB_TOKEN", READ)
+    hub.fail("/info/refs", 401)
+    with pytest.raises(NoVerdictError, match=r"git 2\.30 .* Install git 2\.31 or later"):
+        find()
 
 
 def test_upstream_is_preferred_to_the_users_own_fork(hub, find, tmp_path):
