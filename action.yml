@@ -55,7 +55,7 @@ outputs:
     description: After `rerun` has waited, the commit that was reviewed.
     value: ${{ steps.rerun.outputs.head }}
 
-# Python always runs with -I, so that no file of the pull request can stand in for a module.
+# The launcher always runs Python with -I, so that no file of the pull request can stand in for a module.
 runs:
   using: composite
   steps:
@@ -77,14 +77,42 @@ runs:
         rm -rf "$RUNNER_TEMP/reviewbot/reports" "$RUNNER_TEMP/reviewbot-downloads"
         mkdir -p "$RUNNER_TEMP/reviewbot/reports"
 
+    # Its Python finds its own library only in the hosted runners' tool cache. Elsewhere, as in a container, it is told
+    # where to look. That is done only if need be, since the project's tests inherit the variable.
+    - name: Prepare Python
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        launcher="$RUNNER_TEMP/reviewbot/python"
+        echo '#!/usr/bin/env bash' >"$launcher"
+        if ! "$PYTHON" -I -c 'import ssl, venv' 2>/dev/null; then
+          printf 'export LD_LIBRARY_PATH=%q"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"\n' "${PYTHON%/bin/*}/lib" >>"$launcher"
+        fi
+        echo 'exec "${PYTHON_TO_LAUNCH:-$RUNNER_TEMP/reviewbot/venv/bin/python}" -I "$@"' >>"$launcher"
+        chmod +x "$launcher"
+
+    # Every package, the one that builds reviewbot included, is a wheel of the version in constraints.txt.
     - name: Install reviewbot
       id: install
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/reviewbot/venv"
-        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m pip install -q --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        PYTHON_TO_LAUNCH="$PYTHON" "$RUNNER_TEMP/reviewbot/python" -m venv "$RUNNER_TEMP/reviewbot/venv"
+        for package in hatchling "$GITHUB_ACTION_PATH"; do
+          "$RUNNER_TEMP/reviewbot/python" -m pip install -q --disable-pip-version-check \
+            --constraint "$GITHUB_ACTION_PATH/constraints.txt" --only-binary :all: --no-build-isolation "$package"
+        done
+
+    # In a container the workspace is another user's, and checkout's own exception for that has ended with its step.
+    - name: Let git read the workspace
+      if: inputs.command == 'review'
+      shell: bash
+      run: |
+        if [ ! -O . ]; then
+          git config --global --add safe.directory "$PWD"
+        fi
 
     - name: Fetch the pull request
       id: fetch
@@ -94,7 +122,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         SHARD: ${{ inputs.shard }}
       run: |
-        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m reviewbot.github.steps fetch \
+        "$RUNNER_TEMP/reviewbot/python" -m reviewbot.github.steps fetch \
           "$RUNNER_TEMP/reviewbot/target.json" --shard "$SHARD"
 
     # What is saved under refs/pull/N/ only that pull request can read. Under any other ref, nothing is read or saved.
@@ -123,7 +151,7 @@ runs:
         REVIEWBOT_ACTION_SHARD: ${{ inputs.shard }}
       run: |
         report="$RUNNER_TEMP/reviewbot/reports/report"
-        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m reviewbot run \
+        "$RUNNER_TEMP/reviewbot/python" -m reviewbot run \
           --json "$report.json" --html "$report.html" --sarif "$report.sarif" \
           ${REVIEWBOT_ACTION_PYTHON:+"--python=$REVIEWBOT_ACTION_PYTHON"} \
           ${REVIEWBOT_ACTION_BUDGET:+"--budget=$REVIEWBOT_ACTION_BUDGET"} \
@@ -156,7 +184,7 @@ runs:
         if [ ${#shards[@]} = 0 ]; then
           echo "::error::No shard left a report. Their jobs' logs say why." && exit 3
         fi
-        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m reviewbot merge "${shards[@]}" \
+        "$RUNNER_TEMP/reviewbot/python" -m reviewbot merge "${shards[@]}" \
           --json "$report.json" --html "$report.html" --sarif "$report.sarif"
 
     - name: Upload the report
@@ -171,7 +199,8 @@ runs:
       if: inputs.command == 'post'
       uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
-        name: reviewbot-report
+        pattern: reviewbot-report # unlike `name`, this is content with no artifact
+        merge-multiple: true
         path: ${{ runner.temp }}/reviewbot-downloads # away from the workspace and from reviewbot itself
         run-id: ${{ inputs.run-id || github.run_id }}
         github-token: ${{ inputs.run-id && inputs.token || '' }}
@@ -182,7 +211,10 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
-        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m reviewbot post "$RUNNER_TEMP/reviewbot-downloads/report.json"
+        if [ ! -e "$RUNNER_TEMP/reviewbot-downloads/report.json" ]; then
+          echo "::warning::The review left no report, so nothing was posted. Its job's log says why." && exit 0
+        fi
+        "$RUNNER_TEMP/reviewbot/python" -m reviewbot post "$RUNNER_TEMP/reviewbot-downloads/report.json"
 
     - name: Rerun the review
       id: rerun
@@ -193,4 +225,4 @@ runs:
         WORKFLOW: ${{ inputs.workflow }}
         WAIT: ${{ inputs.wait }}
       run: |
-        "$RUNNER_TEMP/reviewbot/venv/bin/python" -I -m reviewbot.github.steps rerun --workflow "$WORKFLOW" --wait "$WAIT"
+        "$RUNNER_TEMP/reviewbot/python" -m reviewbot.github.steps rerun --workflow "$WORKFLOW" --wait "$WAIT"

@@ -10,18 +10,18 @@ from reviewbot.change.intent import declared
 from reviewbot.change.model import Change, Description, Target
 from reviewbot.change.patches import diff
 from reviewbot.change.projects import SortedFiles, sort_files
-from reviewbot.change.reading import read_change
+from reviewbot.change.reading import merge_base_of, read_change
 from reviewbot.change.settings import ChangeSettings
 from reviewbot.change.suppressions import suppressors
 from reviewbot.change.tree import LARGEST_FILE
 from reviewbot.conclusion import conclude
 from reviewbot.config import Config
-from reviewbot.errors import UsageError
+from reviewbot.errors import ReviewbotError, UsageError
 from reviewbot.findings import caveats
 from reviewbot.findings.problems import not_analysed
 from reviewbot.lab.options import Listener, Options, Stopwatch
 from reviewbot.languages import OTHER
-from reviewbot.model.evidence import ChangeEvidence, Evidence
+from reviewbot.model.evidence import ChangeEvidence, Evidence, Problem
 from reviewbot.model.report import File, Report
 from reviewbot.runners.clock import Clock
 from reviewbot.runners.janitor import scratch_folder
@@ -51,6 +51,21 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
         heading = _heading(change, files, config, options, {path for project in evidence for path in project.loaded})
     report = as_shard(heading, whole, *options.shard) if options.shard else conclude(heading, whole, options.run_tests)
     return msgspec.structs.replace(report, timings=stopwatch.stop())
+
+
+def stopped(target: Target, error: ReviewbotError) -> Report:
+    """Write the report of a review that an error has ended."""
+    return Report(
+        schema=1,
+        verdict="inconclusive",
+        head=target.head,
+        merge_base=merge_base_of(target) or target.base,
+        base=target.base_name,
+        pull_request=target.pull_request,
+        experiments=(),
+        findings=(),
+        problems=(Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output),),
+    )
 
 
 def read(target: Target, options: Options, scratch: Path) -> tuple[Change, SortedFiles, ChangeSettings]:

@@ -18,7 +18,7 @@ jobs:
     timeout-minutes: 50
     permissions:
       contents: read
-      pull-requests: read # for the title and the labels
+      pull-requests: read # for the title, the labels and the dismissals
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -15,9 +15,13 @@ from reviewbot.errors import NoVerdictError
 _NEVER_SOURCE = ("__pycache__", ".pytest_cache", "node_modules")
 
 
+def merge_base_of(target: Target) -> str | None:
+    return git_or_none(target.repository, "merge-base", target.base, target.head)
+
+
 def read_change(target: Target, scratch: Path) -> Change:
     repository, head = target.repository, target.head
-    merge_base = git_or_none(repository, "merge-base", target.base, head)
+    merge_base = merge_base_of(target)
     if merge_base is None:
         raise NoVerdictError(
             "no-merge-base",

@@ -1,6 +1,7 @@
 """`reviewbot init` writes GitHub workflows."""
 
 import os
+import re
 from pathlib import Path
 
 import click
@@ -24,7 +25,10 @@ def command(action: str | None, forks: bool, shards: int, force: bool) -> None:
     if not (root := enclosing_checkout(Path.cwd())):
         raise UsageError("init-outside-checkout", "This folder is not in a git checkout.", "Run it in the project.")
     go_module = min(tracked(root, ":(glob)**/go.mod"), key=lambda path: path.count("/"), default=None)
-    texts = workflows(action or installed_action(), forks=forks, shards=shards, go_module=go_module)
+    is_too_old = bool(go_module and _names_an_old_go(root / go_module))
+    texts = workflows(
+        action or installed_action(), forks=forks, shards=shards, go_module=go_module, go_is_too_old=is_too_old
+    )
     try:
         _write(root / FOLDER, texts, force)
     except OSError as error:
@@ -34,6 +38,15 @@ def command(action: str | None, forks: bool, shards: int, force: bool) -> None:
     if not forks and (root / FOLDER / POST_WORKFLOW).exists():
         print_prose(f"Delete {code(POST_WORKFLOW)}: without `--forks`, `reviewbot.yml` does the posting.")
     print_prose("Merge them into the default branch. To gate merges, make the check `review` a required one.")
+
+
+def _names_an_old_go(go_module: Path) -> bool:
+    """Tell whether setup-go, which installs the very version in a go.mod, would give one that reviewbot refuses."""
+    from reviewbot.runners.go.toolchain import OLDEST
+
+    text = go_module.read_text(errors="replace") if go_module.is_file() else ""
+    version = re.search(r"^go (\d+)\.(\d+)", text, re.MULTILINE)
+    return not version or (int(version[1]), int(version[2])) < OLDEST
 
 
 def _write(folder: Path, texts: dict[str, str], force: bool) -> None:

@@ -9,6 +9,7 @@ import click
 
 from reviewbot.cli import choices, completion
 from reviewbot.cli.outputs import output_options, write_outputs
+from reviewbot.errors import ReviewbotError
 
 if TYPE_CHECKING:
     from reviewbot.model.finding import FailOn
@@ -84,12 +85,12 @@ def command(
     """
     from reviewbot.change import targets
     from reviewbot.cli import last_review
-    from reviewbot.github import dismissals, publish
+    from reviewbot.github import actions, dismissals, publish
     from reviewbot.github import targets as pull_requests
     from reviewbot.lab.options import Options
     from reviewbot.report import terminal
     from reviewbot.report.progress import Progress
-    from reviewbot.review import review
+    from reviewbot.review import review, stopped
 
     if post and (shard or list_only):
         raise click.UsageError("--post needs a whole review. After --shard, use `reviewbot merge --post`.")
@@ -113,8 +114,15 @@ def command(
         shard=shard,
         logs=logs and logs.absolute(),
     )
-    with Progress(verbose, quiet=brief) as progress:
-        report = dismissals.apply(review(target, options, progress), target.dismissals)
+    try:
+        with Progress(verbose, quiet=brief) as progress:
+            report = dismissals.apply(review(target, options, progress), target.dismissals)
+    except ReviewbotError as error:
+        if actions.in_workflow() and not (shard or list_only):  # the job that posts then has something to say
+            report = stopped(target, error)
+            write_outputs(report, outputs)
+            publish.publish(report, post=post)
+        raise
     if list_only:
         terminal.print_plan(report)
         write_outputs(report, outputs)

@@ -23,7 +23,9 @@ class _Origin(msgspec.Struct):
     vcs_info: dict[str, str] = {}
 
 
-def workflows(action: str, *, forks: bool, shards: int, go_module: str | None) -> dict[str, str]:
+def workflows(
+    action: str, *, forks: bool, shards: int, go_module: str | None, go_is_too_old: bool = False
+) -> dict[str, str]:
     """Render the workflows, by file name. `go_module` is the path of the `go.mod` that names the version of Go."""
     if not re.fullmatch(_ACTION, action, re.ASCII):
         cure = "Give it as `owner/repo@ref`, best with a commit as the ref, or as `./folder` of this repository."
@@ -31,7 +33,13 @@ def workflows(action: str, *, forks: bool, shards: int, go_module: str | None) -
     names = ["reviewbot.yml", "reviewbot-comment.yml", "reviewbot-reply.yml"]
     if forks:
         names.append(POST_WORKFLOW)
-    values = {"action": action, "forks": forks, "shards": shards, "go_module": go_module}
+    values = {
+        "action": action,
+        "forks": forks,
+        "shards": shards,
+        "go_module": go_module,
+        "go_is_too_old": go_is_too_old,
+    }
     return {name: render(f"workflows/{name}.j2", **values) for name in names}
 
 

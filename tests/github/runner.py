@@ -66,7 +66,8 @@ class WorkflowJob:
 class WorkflowRunner:
     def __init__(self, hub, workflows, folder, install=False):
         self.hub, self.workflows, self.folder, self.install = hub, workflows, folder, install
-        self.artifacts, self.caches, self.restored = {}, [], []
+        self.in_container = False  # then the workspace is another user's, if the tests may give it away
+        self.artifacts, self.caches, self.restored, self.python = {}, [], [], sys.executable
 
     def run(self, file, event_name, event, ref="refs/heads/main", run_id=1, attempt=1):
         """The jobs that ran, by name. Those of a matrix are numbered."""
@@ -122,7 +123,7 @@ class WorkflowRunner:
     def _shell(self, job, step, context):
         if step.get("id") == "install" and not self.install:
             (python := job.folder / "temp/reviewbot/venv/bin/python").parent.mkdir(parents=True)
-            python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+            python.write_text(f'#!/bin/sh\nexec "{self.python}" "$@"\n')
             python.chmod(0o755)
             return {}
         output, summary, github = job.folder / "output", job.folder / "summary", context["github"]
@@ -138,6 +139,7 @@ class WorkflowRunner:
             "GITHUB_RUN_ID": github["run_id"],
             "GITHUB_SERVER_URL": self.hub.web,
             "GITHUB_STEP_SUMMARY": summary,
+            "GIT_CONFIG_GLOBAL": job.folder / "gitconfig",
             "RUNNER_TEMP": job.folder / "temp",
             "XDG_CACHE_HOME": job.folder / "cache",
             # As if an earlier step had set up the project's environment.
@@ -164,9 +166,11 @@ class WorkflowRunner:
         depth = [] if given["fetch-depth"] == "0" else ["--depth=1"]
         checkout.git("fetch", "-q", *depth, f"file://{self.hub.bare}", given["ref"])
         checkout.git("checkout", "-q", "--detach", given["ref"])
+        if self.in_container and os.getuid() == 0:
+            os.chown(checkout.root, 1001, 1001)
 
     def _setup_python(self, job, given, github):
-        return {"python-path": sys.executable}
+        return {"python-path": self.python}
 
     def _cache_save(self, job, given, github):
         assert Path(given["path"]) == job.folder / "cache/reviewbot/outcomes"
@@ -187,4 +191,6 @@ class WorkflowRunner:
         found = {name: path for (id, name), path in self.artifacts.items() if id == run and fnmatch(name, pattern)}
         job.failed |= "name" in given and not found
         for name, path in found.items():
-            shutil.copytree(path, Path(given["path"], name if len(found) > 1 else ""))
+            shutil.copytree(
+                path, Path(given["path"], name if len(found) > 1 and not given.get("merge-multiple") else "")
+            )

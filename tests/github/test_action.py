@@ -2,13 +2,16 @@
 
 import json
 import os
+import sys
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
 
 from tests.github import project
 from tests.github.fake import WRITE
-from tests.github.runner import ACTION, WorkflowRunner
+from tests.github.runner import ACTION, ROOT, WorkflowRunner
 from tests.samples import RELEASE_0_1_0
 
 PULL_REF = "refs/pull/7/merge"
@@ -174,6 +177,33 @@ def test_a_merge_group_is_gated_and_gets_the_status(hub, set_up):
     assert not runner.caches
 
 
+def test_a_bad_configuration_is_posted_even_on_a_pull_request_of_dependabot(hub, set_up):
+    hub.open_pull({"reviewbot.toml": "budgett = 1\n"}, {"README.md": ""})
+    hub.pull["user"]["login"] = "dependabot[bot]"
+    jobs = on_push(set_up())
+    assert failed(jobs) == {"review": True, "post": False}, logs(jobs)
+    assert ("budgett" in hub.comments[0]["body"], hub.statuses[0]["state"]) == (True, "error")
+
+
+def test_a_review_that_left_no_report_does_not_fail_the_posting_too(hub, set_up):
+    hub.open_pull({}, {"README.md": ""}, fork=True)
+    job = set_up("--forks").run("reviewbot-post.yml", "workflow_run", {"workflow_run": hub.add_run()})["post"]
+    assert (job.failed, "left no report" in job.log, hub.writes()) == (False, True, [])
+
+
+def test_the_action_starts_in_a_container(hub, set_up, tmp_path):
+    hub.open_pull({}, {"README.md": ""}, fork=True)
+    runner = set_up()
+    runner.in_container, runner.python = True, tmp_path / "tool cache/bin/python"
+    runner.python.parent.mkdir(parents=True)
+    finds_its_library = f'[ "${{LD_LIBRARY_PATH%%:*}}" = "{tmp_path}/tool cache/lib" ] || exit 127'
+    runner.python.write_text(f'#!/bin/sh\n{finds_its_library}\nexec "{sys.executable}" "$@"\n')
+    runner.python.chmod(0o755)
+    jobs = on_push(runner)
+    assert failed(jobs) == {"review": False}, logs(jobs)
+    assert not (jobs["review"].folder / "cache/reviewbot/repositories").exists()  # git could read the checkout
+
+
 def test_a_misspelt_command_is_no_pass(hub, set_up):
     hub.open_pull({}, {"README.md": ""})
     runner = set_up()
@@ -193,3 +223,8 @@ def test_the_action_installs_itself(hub, set_up, monkeypatch):
     jobs = on_push(set_up(install=True))
     assert failed(jobs) == {"review": False}, logs(jobs)
     assert jobs["review"].summary.startswith("## No blockers")
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pinned = {canonicalize_name(name): version for name, _, version in (line.partition("==") for line in lines)}
+    folders = map(str, jobs["review"].folder.glob("temp/reviewbot/venv/lib/*/site-packages"))
+    installed = {canonicalize_name(found.name): found.version for found in distributions(path=list(folders))}
+    assert {name for name, _ in installed.items() - pinned.items()} - {"setuptools"} == {"pip", "reviewbot"}

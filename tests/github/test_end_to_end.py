@@ -88,7 +88,8 @@ def test_a_round_of_the_first_release_is_dismissed_until_the_code_changes(hub, r
     hub.push({"prices.py": source.replace("shipping = 6", "shipping = 7")})
     changed = review("--post")
     assert (changed.status, [finding["kind"] for finding in changed.findings()]) == (1, ["unguarded-change"])
-    assert "1 dismissed (`test_total`); 1 new (" in summary["body"]
+    assert "1 dismissed (`test_total`); 1 still open (" in summary["body"]
+    assert [thread["resolved"] for thread in threads] == [True, True, False]
     assert [status["state"] for status in hub.statuses] == ["failure", "success", "failure"]
     assert [comment["user"]["login"] for comment in hub.comments] == [BOT, "visitor", "maintainer"]
 

@@ -68,11 +68,20 @@ def test_a_place_that_cannot_hold_workflows_is_named(repo, init, tmp_path, monke
     assert "error[init-outside-checkout]" in init("--action", ACTION).output
 
 
-def test_go_is_set_up_from_the_topmost_module(repo, init):
-    repo.commit({"a/b/go.mod": "", "my: service/go.mod": ""})
+@pytest.mark.parametrize(
+    ("line", "setting"),
+    [
+        ("go 1.21.0", {"go-version-file": "my: service/go.mod"}),
+        ("go 1.15", {"go-version": "stable"}),
+        ("go 1.9", {"go-version": "stable"}),
+        ("", {"go-version": "stable"}),
+    ],
+)
+def test_go_is_set_up_from_the_topmost_module_unless_that_is_too_old(repo, init, line, setting):
+    repo.commit({"a/b/go.mod": "", "my: service/go.mod": f"module m\n\n{line}\n"})
     init("--action", ACTION)
     steps = yaml.safe_load(written(repo)["reviewbot.yml"])["jobs"]["review"]["steps"]
-    assert steps[1]["with"]["go-version-file"] == "my: service/go.mod"
+    assert steps[1]["with"] == {**setting, "cache-dependency-path": "**/go.sum"}
 
 
 def test_this_repository_posts_with_the_workflows_that_init_writes():

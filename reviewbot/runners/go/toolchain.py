@@ -20,7 +20,7 @@ from reviewbot.runners.protocol import Setup
 
 OLDEST = (1, 21)  # the first to build several test binaries with one command
 OUTPUT_LIMIT = 32 << 20
-_INSTALL = "Install a newer Go (in a workflow: actions/setup-go with `go-version-file: go.mod`)."
+_INSTALL = "Install a newer Go (in a workflow: actions/setup-go with `go-version: stable`)."
 _TOO_OLD = re.compile(r"requires go >= .*|.*toolchain not available|download go1.*|.*requires Go 1\.\d+.*")
 _STARVED = re.compile(r": (signal: killed|resource temporarily unavailable|cannot allocate memory)$", re.MULTILINE)
 _TRIES = 3
