@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from benchmarks import inputs, tools
-from benchmarks.measure import HEADER, print_row, timed
+from benchmarks.measure import HEADER, print_note, print_row, timed
 from benchmarks.tools import REVIEWBOT, Workload
 
 
@@ -35,6 +35,15 @@ class Benchmarks:
             workload = self._generated(name, tests=200, work=2_600_000, loose=loose)
             print_row(name, "plain suite", partial(tools.plain_suite, workload), 1)
             print_row(name, "reviewbot", partial(tools.reviewbot, workload), 1)
+
+    def ten_minute_suite(self) -> None:
+        """The suite sleeps, so the time of a plain run is known without one."""
+        loose = self._generated("ten minutes, one loose", tests=600, sleep=1, loose=True)
+        print_row(loose.name, "reviewbot --budget 60", partial(tools.reviewbot, loose, "--budget=60"), 1)
+        print_note(loose.name, tools.what_was_met(loose))
+        sound = self._generated("ten minutes, all held", tests=600, sleep=1)
+        print_row(sound.name, "reviewbot --quick", partial(tools.reviewbot, sound, "--quick"), self.repeats)
+        print_note(sound.name, tools.what_was_met(sound))
 
     def start_up(self) -> None:
         repo = inputs.generated(self.folder / "no-code", {"README.md": "1"}, {"README.md": "2"})
@@ -69,7 +78,7 @@ class Benchmarks:
         subprocess.run([REVIEWBOT, "merge", *files, f"--json={merged}"], capture_output=True)
         equal = json.loads(merged.read_text())["findings"] == findings
         slowest = max(work) / sum(work)
-        print(f"| humanize | slowest shard: {slowest:.0%} of the work; findings equal: {equal} | | | | | |")
+        print_note("humanize", f"slowest shard: {slowest:.0%} of the work; findings equal: {equal}")
 
     def go(self) -> None:
         workload = Workload("Go module", inputs.go_module(self.folder / "go"), None)

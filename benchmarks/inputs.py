@@ -66,12 +66,12 @@ def _commit_release(repo: Path, name: str, version: str) -> None:
 
 
 def python_project(
-    repo: Path, sites: int = 2, tests: int = 100, work: int = 0, loose: bool = False, files: int = 0
+    repo: Path, sites: int = 2, tests: int = 100, work: int = 0, sleep: float = 0, loose: bool = False, files: int = 0
 ) -> Path:
     """Generate a change that caps `sites` fees.
 
-    Each old test computes for `work` steps. If `loose`, one site is left untested. `files` is the number of files that
-    only make the repository large.
+    Each old test computes for `work` steps, and sleeps for `sleep` seconds. If `loose`, one site is left untested.
+    `files` is the number of files that only make the repository large.
     """
 
     def library(cap: bool) -> str:
@@ -80,12 +80,13 @@ def python_project(
 
     def old_test(number: int) -> str:
         check = f"sum(i % 7 for i in range({work})) >= fees.fee_{number % sites}(0)"
-        return f"\n\ndef test_{number}():\n    assert {check}\n"
+        pause = f"    time.sleep({sleep})\n" if sleep else ""
+        return f"\n\ndef test_{number}():\n{pause}    assert {check}\n"
 
     old_tests = {}
     for file in range(tests // 10):
         numbers = range(file * 10, file * 10 + 10)
-        old_tests[f"tests/test_old_{file}.py"] = "import fees\n" + "".join(map(old_test, numbers))
+        old_tests[f"tests/test_old_{file}.py"] = "import time\n\nimport fees\n" + "".join(map(old_test, numbers))
     new_tests = "import fees\n"
     for site in range(1 if loose else 0, sites):
         new_tests += f"\n\ndef test_cap_{site}():\n    assert fees.fee_{site}(1000) == 100\n"

@@ -57,6 +57,10 @@ def timed(
     return Sample(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, own_bytes / 2**20, output=output)
 
 
+def print_note(workload: str, note: str) -> None:
+    print(f"| {workload} | {note} | | | | | |", flush=True)
+
+
 def print_row(workload: str, label: str, measure: Callable[[], Sample], repeats: int) -> None:
     samples = [measure() for _ in range(repeats)]
     wall = median(sample.wall for sample in samples)

@@ -87,6 +87,16 @@ def reviewbot(workload: Workload, *options: str, cold: bool = True) -> Sample:
     return sample.counting(len(workload.experiments_run))
 
 
+def what_was_met(workload: Workload) -> str:
+    """Sum up the latest review of a suite that did not fit."""
+    report = workload.report
+    (suite,) = report["suites"]
+    findings = ", ".join(f"{finding['severity']} {finding['kind']}" for finding in report["findings"]) or "no finding"
+    met = [str(run["tests_met"]) for run in report["experiments"] if run["kind"] == "revert" and run["tests_met"]]
+    survivors = f"; surviving reverts met {', '.join(met)}" if met else ""
+    return f"{report['verdict']}; {findings}; {suite['tests']} tests ran and {suite['tests_not_run']} did not{survivors}"
+
+
 def mutmut(workload: Workload, limit: float) -> Sample:
     assert workload.python
     files, patterns = _changed_functions(workload)

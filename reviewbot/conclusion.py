@@ -100,6 +100,8 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
     name, reason = outcome.name, outcome.reason
     if name == "uncovered" and evidence.may_hold(run):
         name, reason = "skipped", "Only a test that does not pass here may run it."
+    elif outcome.unsure and run.is_partial:
+        name, reason = "survived", "None of the tests that ran is seen to run it, but another may."
     elif outcome.unsure:
         name, reason = "survived", "No passing test is seen to run it, but one that is red or starts a program may."
     return ReportedExperiment(
@@ -120,6 +122,7 @@ def _experiment(evidence: Evidence, run: Run) -> ReportedExperiment:
         killed_how=killed_how,
         reason=reason,
         confirmed=outcome.confirmed,
+        tests_met=outcome.tests_met,
         effect=_effect(run) if name in MISSED else None,
         gap=run.effect.gap,
         witness=run.effect.witness,

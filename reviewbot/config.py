@@ -28,6 +28,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_u
     arid_calls: tuple[str, ...] = ()
     severity: dict[FindingKind, Level] = {}
     budget: float = 600
+    quick: bool = False
     fail_on: FailOn = "major"
     build_environment: bool = True
     required_trailers: tuple[str, ...] = ()
@@ -62,6 +63,7 @@ _EXAMPLES = {
     "arid-calls": ("a list of dotted names, in which `*` stands for anything", '["audit.*"]'),
     "severity": ("a table of kinds of finding", '{ untested-term = "note" }'),
     "budget": ("a number of seconds above zero", "600"),
+    "quick": ("`true` or `false`, without quotes", "true"),
     "fail-on": ("a severity in quotes", '"minor"'),
     "build-environment": ("`true` or `false`, without quotes", "false"),
     "required-trailers": ("a list of trailers' names", '["Signed-off-by"]'),

@@ -28,6 +28,8 @@ from reviewbot.runners.janitor import scratch_folder
 from reviewbot.runners.registry import runs_by_command
 from reviewbot.shards import as_shard
 
+_LONGEST_BUDGET = 1e9  # seconds; the stages take shares of it, which `--budget inf` has none of
+
 
 def review(target: Target, options: Options, listener: Listener) -> Report:
     stopwatch = Stopwatch(listener)
@@ -44,7 +46,7 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
             from reviewbot.lab.projects import gather_evidence
             from reviewbot.lab.workspace import Workspace
 
-            clock = Clock(options.budget or config.budget)
+            clock = Clock(min(options.budget or config.budget, _LONGEST_BUDGET))
             workspace = Workspace(scratch, target.checkout, options.python, clock, stopwatch)
             evidence = gather_evidence(change, files.projects, workspace, options)
         whole = _change_evidence(change, files, config, settings, evidence)

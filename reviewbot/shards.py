@@ -109,7 +109,8 @@ def _joined_suite(suites: Sequence[Suite]) -> Suite | None:
         if test.at_head == "red" and not all(name in suite.set_aside for suite in suites):
             tests[name] = msgspec.structs.replace(test, at_head="flaky")
     set_aside = sorted({test for suite in suites for test in suite.set_aside})
-    return msgspec.structs.replace(suites[0], set_aside=tuple(set_aside), set_aside_tests=tuple(tests.values()))
+    widest = max(suites, key=lambda suite: suite.tests)
+    return msgspec.structs.replace(widest, set_aside=tuple(set_aside), set_aside_tests=tuple(tests.values()))
 
 
 def _joined_test(records: Sequence[TestRecord]) -> TestRecord:

@@ -38,6 +38,7 @@ from reviewbot.conclusion import conclude
 from reviewbot.config import Config
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
+from reviewbot.lab.first_run import start_session
 from reviewbot.lab.pipeline import examine
 from reviewbot.lab.plan import make_plan
 from reviewbot.lab.pool import Pool
@@ -48,7 +49,7 @@ from reviewbot.model.ids import is_whole_file
 from reviewbot.model.report import EXIT_CODES, Report
 from reviewbot.report.headline import headline, opening
 from reviewbot.runners import protocol
-from reviewbot.runners.clock import Clock
+from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.scenario import AllTests, Build, Control, PlainScenario, PlainTests, Result, WholeSuite
 from tests.support import Review, sources
 
@@ -62,13 +63,10 @@ class FakeClock(Clock):
 
     def __init__(self, seconds):
         self.seconds = seconds
+        super().__init__(seconds)
 
-    @property
-    def left(self):
-        return self.seconds
-
-    def stop(self):
-        self.seconds = float("-inf")
+    def now(self):
+        return -self.seconds
 
 
 class WatchedPool(Pool):
@@ -118,7 +116,7 @@ class Process:
 
         def sleep(seconds):
             self.seconds[self.running] += seconds
-            session.clock.seconds -= seconds
+            session.clock.seconds -= min(seconds, max(session.clock.left, 0))
             session.clock.check()
 
         def count(name):
@@ -176,6 +174,8 @@ class Process:
             function()
         except unittest.SkipTest as skip:
             self.stops[name] = "skip", str(skip)
+        except OutOfTimeError:
+            raise
         except (Exception, Exit, pytest.fail.Exception) as error:
             by_check = isinstance(error, AssertionError | pytest.fail.Exception)
             is_misfit = isinstance(error, NameError | AttributeError)
@@ -197,26 +197,50 @@ class ScriptedSession:
         self.files, self.clock, self.counts, self.scenarios = files, clock, Counter(), []
         self._one_at_a_time = threading.Lock()
         if watch is not None:
-            self.survey = self._survey(watch)
+            self.start(watch)
 
-    def _survey(self, watch):
+    def start(self, watch, rows=(), seconds=float("inf")):
+        self.watch, self.order = watch, list(self.collect((), None))
+        self.survey, cut_off = self._survey(self.order, seconds, is_first=True)
+        ran = {test.id for test in self.survey.tests}
+        rest = [protocol.WaitingTest(test, test, cut_off_after=cut_off.get(test, 0)) for test in self.order]
+        self.survey = replace(self.survey, rest=tuple(test for test in rest if test.id not in ran))
+        return self
+
+    def extend_survey(self, tests, seconds, copies):
+        part, cut_off = self._survey(tests, seconds, is_first=False)
+        position = {test: index for index, test in enumerate(self.order)}
+        self.survey = self.survey.extended(part, lambda case: position.get(case.id, -1), cut_off)
+
+    def _survey(self, names, seconds, is_first):
+        """Return what the tests that fit these seconds show, and how long the one that was cut off had run."""
         _worker.is_alone = True
         process = Process(self, self.files, is_forked=False)
-        tests = process.collect()
-        uncollected = list(process.stops)
-        process.run(tests)
+        collected, tests, cut_off = process.collect(), [], {}
+        uncollected = list(process.stops) if is_first else []
+        end = self.clock.now() + seconds
+        with self.clock.turn(seconds + max(1, seconds / 2)):  # a test that is under way may end
+            for name in names:
+                if (left := self.clock.left) <= 0 or self.clock.now() >= end:
+                    break
+                try:
+                    process.run({name: collected[name]})
+                    tests.append(name)
+                except OutOfTimeError:
+                    cut_off[name] = left
+        self.clock.check()
         ran = {
             span: set().union(*(process.lines[span.path, line] for line in range(span.first, span.last + 1)))
-            for span in watch
+            for span in self.watch
         }
         cases = []
         for test in (*uncollected, *tests):
             stop, error = process.stops.get(test, (None, ""))
             colour = {None: "green", "skip": "skipped"}.get(stop, "red")
             cases.append(protocol.TestCase(test, test, colour, process.seconds[test], stop=stop, error=error))
-        reached = {span: frozenset(tests - {None}) for span, tests in ran.items()}
+        reached = {span: frozenset(own.intersection(tests)) for span, own in ran.items()}
         shared = frozenset(span for span, tests in ran.items() if None in tests)
-        return protocol.Survey(tuple(cases), reached, shared, process.seconds.total(), "scripted")
+        return protocol.Survey(tuple(cases), reached, shared, sum(case.seconds for case in cases), "scripted"), cut_off
 
     def prepare(self, variants):
         pass
@@ -274,11 +298,11 @@ class ScriptedMergeBase:
     def run(self, tests):
         return self.session.run(PlainTests((), tests, keep_going=True))
 
-    def passing_in_the_suite(self):
-        return self.session.run(WholeSuite((), keep_going=True)).passed
+    def passing_in_the_suite(self, scope):
+        return (self.session.run(WholeSuite((), keep_going=True)) if scope is None else self.run(scope)).passed
 
 
-def review(base, head, intent="other", budget=600, jobs=1, effect=None):
+def review(base, head, intent="other", budget=600, jobs=1, effect=None, quick=False):
     """Review a change. `head` holds the files that differ from `base`. The result also has `scenarios`, as run.
 
     The scripted runner observes no calls, so `effect` stands for what would be measured of each loose site.
@@ -286,17 +310,17 @@ def review(base, head, intent="other", budget=600, jobs=1, effect=None):
     change, clock = sources(base, head), FakeClock(budget)
     data = tuple(path for path in head if not path.endswith(".py"))
     plan = make_plan(Project("", PYTHON, Config(), change))
-    session = ScriptedSession(change.head.files, plan.watched_lines, clock)
+    session = start_session(ScriptedSession(change.head.files, None, clock), plan, range(jobs), budget, quick)
     with tempfile.TemporaryDirectory() as scratch:
         pool, merge_base = WatchedPool(session, range(jobs), clock), ScriptedMergeBase(change.base.files, clock)
-        lab = Lab(plan, pool, merge_base, SILENT, Path(scratch))
+        lab = Lab(plan, pool, merge_base, SILENT, Path(scratch), quick)
         evidence = examine(lab, Baseline.of(session.survey, plan.new_tests), 1)
     if effect:
         loose = [run for run in evidence.of_kind("revert") if run.missed]
         runs = [replace(run, effect=effect) if run in loose else run for run in evidence.runs]
         evidence = replace(evidence, runs=tuple(runs))
     result = concluded(evidence, intent=intent, unreviewed=data, suppressors=tuple(suppressors(change)))
-    result.scenarios = session.scenarios
+    result.scenarios, result.seconds = session.scenarios, budget - clock.seconds
     return result
 
 

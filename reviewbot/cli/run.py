@@ -33,6 +33,7 @@ def _parse_shard(context: click.Context, option: click.Parameter, given: str | N
 @click.option(
     "--budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Time limit.  [default: 600]"
 )
+@click.option("--quick", is_flag=True, help="Leave to your CI the tests that no experiment needs.")
 @click.option("--fail-on", type=click.Choice(["major", "minor", "never"]), help="What exits 1.  [default: major]")
 @click.option("--list", "list_only", is_flag=True, help="Show the planned experiments and run nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep earlier outcomes.")
@@ -57,6 +58,7 @@ def command(
     config_file: Path | None,
     jobs: int | None,
     budget: float | None,
+    quick: bool,
     fail_on: "FailOn | None",
     list_only: bool,
     no_cache: bool,
@@ -107,6 +109,7 @@ def command(
         python=python,
         jobs=jobs,
         budget=budget,
+        quick=quick,
         fail_on=fail_on,
         cache=not no_cache and not logs,
         overrides=choices.overrides(config_file, no_build_environment),

@@ -47,6 +47,7 @@ def of_change(
 
 
 def of_project(evidence: Evidence) -> Iterator[str]:
+    yield from _part_of_the_suite(evidence)
     yield from evidence.caveats
     yield from _set_aside(evidence)
     late = Counter(run.experiment.kind for run in evidence.runs if run.outcome.reason == OUT_OF_TIME)
@@ -60,6 +61,17 @@ def of_project(evidence: Evidence) -> Iterator[str]:
     arid = {site.key for site in evidence.sites if site.arid}
     if skipped := [place for run, place in reverts if run.experiment.skip and arid.issuperset(run.experiment.decides)]:
         yield f"Not tried, as logging, wording and the like need no test: {listing(skipped)}."
+
+
+def _part_of_the_suite(evidence: Evidence) -> Iterator[str]:
+    if not (suite := evidence.suite):
+        return
+    if suite.tests_not_run:
+        yield f"Regressions were not sought in the {suite.tests_not_run} of {suite.size} tests that did not run."
+    if met := [run.outcome.tests_met for run in evidence.runs if run.outcome.tests_met is not None]:
+        how_many = f"{min(met)}" if min(met) == max(met) else f"{min(met)} to {max(met)}"
+        survivors = f"{count(len(met), 'survivor')} met only {how_many} of {count(suite.size, 'test')}"
+        yield f"{survivors}. No major finding rests on a survivor that the others may kill."
 
 
 def _set_aside(evidence: Evidence) -> Iterator[str]:

@@ -33,7 +33,9 @@ def apply_rules(whole: ChangeEvidence) -> list[Finding]:
         *(
             finding
             for evidence in whole.projects
-            for finding in _as_configured(_of_project(evidence, whole), whole.severities.get(evidence.project, {}))
+            for finding in _unless_partial(
+                _as_configured(_of_project(evidence, whole), whole.severities.get(evidence.project, {})), evidence
+            )
         ),
         *_as_configured(about_the_change, whole.severities.get("", {})),
         *(
@@ -70,6 +72,15 @@ def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
     reported = [site for site in loose_sites if loose[site.revert.id] != "note"]
     yield from uncovered_code.find(evidence, [addition for site in reported for addition in site.additions])
     yield from test_only_code.find(evidence)
+
+
+def _unless_partial(findings: Iterable[Finding], evidence: Evidence) -> Iterator[Finding]:
+    """Let no major rest on a survivor of a part of the suite, whatever level is configured."""
+    partial = {run.id for run in evidence.by_id().values() if run.is_partial}
+    for finding in findings:
+        # An alias is proved by its repair, and not by what the other tests let through.
+        is_unproved = finding.kind != "aliasing-test" and not partial.isdisjoint(finding.experiments[:1])
+        yield replace(finding, severity="minor") if is_unproved and finding.severity == "major" else finding
 
 
 def _gravest_of_each_test(findings: Iterable[Finding]) -> list[Finding]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mutators.prose import count, sentence_list
 from reviewbot.findings.survivors import Gap, lines_of
-from reviewbot.findings.wording import LONGEST_VALUE, call_of, may_be_held, the_suite
+from reviewbot.findings.wording import LONGEST_VALUE, call_of, may_be_held, stays_green
 from reviewbot.model.evidence import Evidence, Fate
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Finding, FindingKind, Survivor, Values
@@ -28,9 +28,9 @@ def shared_finding(
         advice = _advice_on_the_fix(fixed, gaps)
     fix = fixed.effect.fix if fixed else None
     if len(gaps) == 1:
-        observed = f"With {first.run.experiment.action}, {the_suite(evidence)} stays green. {first.missing}"
+        observed = f"With {first.run.experiment.action}, {stays_green([first.run], evidence)}. {first.missing}"
     else:
-        observed = f"With any one of these edits, {the_suite(evidence)} stays green."
+        observed = f"With any one of these edits, {stays_green((gap.run for gap in gaps), evidence)}."
     if unlisted:
         why += f" The tests also miss {count(unlisted, 'edit')} with no known effect."
     return Finding(

@@ -25,7 +25,9 @@ def weigh(loose: Sequence[LooseSite], evidence: Evidence, whole: ChangeEvidence)
     """Gather the facts on each loose site, and ask the policy for its severity."""
     in_untested_fix = is_untested_fix(whole)
     fix_may_be_held = any(
-        project.may_hold(run) for project in whole.projects for run in project.of_kind("revert", "revert-all")
+        run.is_partial or project.may_hold(run)
+        for project in whole.projects
+        for run in project.of_kind("revert", "revert-all")
     )
     held_by_shape: dict[Hashable, list[Run]] = {}
     for run in evidence.of_kind("revert"):
@@ -40,7 +42,9 @@ def weigh(loose: Sequence[LooseSite], evidence: Evidence, whole: ChangeEvidence)
         severity = policy.of_site(run.effect, facts, whole.intent)
         if severity and run.effect.is_one_sided and evidence.new_test_may_hold(run):
             severity = "note"
-        elif severity == "major" and (evidence.may_hold(run) or (fix_may_be_held and not _blocks_alone(run, facts))):
+        elif severity == "major" and (
+            run.is_partial or evidence.may_hold(run) or (fix_may_be_held and not _blocks_alone(run, facts))
+        ):
             severity = "minor"
         missing = what_is_missing(run)
         if aliasing_tests:

@@ -58,6 +58,15 @@ def the_suite(evidence: Evidence) -> str:
     return f"the suite, as {code(setting)} narrows it," if setting else "the whole suite"
 
 
+def stays_green(runs: Iterable[Run], evidence: Evidence) -> str:
+    """Say which tests these survivors met: the suite, or how many of its tests."""
+    met = [run.outcome.tests_met for run in runs if run.outcome.tests_met is not None]
+    if not (met and evidence.suite):
+        return f"{the_suite(evidence)} stays green"
+    at_least = "" if min(met) == max(met) else "at least "
+    return f"the tests that ran stay green ({at_least}{min(met)} of {evidence.suite.size})"
+
+
 def may_be_held(run: Run, evidence: Evidence) -> str:
     """Name the tests that may kill a survivor elsewhere, in a sentence that starts with a space."""
     names = list(dict.fromkeys(short_name(test.test) for test in evidence.may_hold(run)))

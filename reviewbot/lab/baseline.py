@@ -1,8 +1,9 @@
 """The baseline is the suite at head: which tests run what, and which of them can be trusted."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, takewhile
 
 from mutators.model import Lines, NewTest
 from reviewbot.model.experiment import Experiment, Failure
@@ -57,6 +58,10 @@ class Baseline:
         trust = Trust(red=red, order_dependent=order_dependent)
         return Baseline(survey, {test: tuple(own) for test, own in cases.items()}, trust)
 
+    def extended(self, survey: Survey) -> "Baseline":
+        """Take a survey of more tests. The new tests were all in the first."""
+        return Baseline(survey, self.cases, self.trust | Baseline.of(survey, ()).trust)
+
     def learning(self, trust: Trust) -> "Baseline":
         return replace(self, trust=self.trust | trust) if trust else self
 
@@ -92,7 +97,12 @@ class Baseline:
     @cached_property
     def is_quick(self) -> bool:
         """Tell whether a run of the whole suite costs next to nothing."""
-        return self.seconds(self.tests) < _QUICK_SECONDS
+        return not self.survey.rest and self.seconds(self.tests) < _QUICK_SECONDS
+
+    @cached_property
+    def start_seconds(self) -> float:
+        """Return what a plain run needs beyond its tests."""
+        return max(0, self.survey.seconds - self.seconds(self.tests))
 
     @property
     def has_green_tests(self) -> bool:
@@ -127,6 +137,18 @@ class Baseline:
 
     def seconds(self, tests: Iterable[TestId]) -> float:
         return sum(self.tests[test].seconds for test in tests)
+
+    def fitting(self, tests: Sequence[TestId], seconds: float) -> tuple[TestId, ...]:
+        """Keep as many of the first tests as fit these seconds, and at least one."""
+        ends = accumulate(self.tests[test].seconds for test in tests)
+        return tuple(tests[: max(1, sum(1 for _ in takewhile(lambda end: end <= seconds, ends)))])
+
+    def nearest(self, first: Sequence[TestId], seconds: float) -> tuple[TestId, ...]:
+        """Choose usable tests for a run of this length: these, then others of their files, then any."""
+        files, usable = set(map(file_of, first)), self.usable(self.green)
+        others = sorted(usable, key=lambda test: file_of(test) not in files)
+        tests = list(dict.fromkeys([*filter(set(usable).__contains__, first), *others]))
+        return self.usable(self.fitting(tests, seconds - self.start_seconds))
 
     def owner(self, failed: TestId) -> TestId | None:
         """Return the listed test that a failure belongs to: the test itself, or a subtest's parent."""

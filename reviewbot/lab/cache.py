@@ -90,9 +90,10 @@ def _is_repeatable(evidence: Evidence) -> bool:
     outcomes = [run.outcome for run in evidence.runs]
     if any(outcome.name == "timeout" or outcome.reason == OUT_OF_TIME or outcome.by_chance for outcome in outcomes):
         return False
-    if any(run.effect.reason == OUT_OF_TIME for run in evidence.runs):
+    if any(run.effect.reason == OUT_OF_TIME or run.is_partial for run in evidence.by_id().values()):
         return False
-    return evidence.complete and not (evidence.problem or (evidence.suite and evidence.suite.set_aside))
+    suite = evidence.suite
+    return evidence.complete and not (evidence.problem or (suite and (suite.set_aside or suite.tests_not_run)))
 
 
 def _checksum(content: bytes) -> bytes:

@@ -25,7 +25,7 @@ from reviewbot.model.ids import TestId
 
 BUDGET_ENDED = Problem(
     name="out-of-time",
-    cause="The time budget ended before the reverts did.",
+    cause="The time budget ended before any revert had an outcome.",
     cure="Raise `--budget`, or spread the review over machines with `--shard`.",
 )
 TESTS_NOT_JUDGED = Problem(
@@ -35,8 +35,8 @@ TESTS_NOT_JUDGED = Problem(
 )
 SUITE_TOO_SLOW = Problem(
     name="out-of-time",
-    cause="The time budget ended before the suite had run once at head.",
-    cure="Raise `--budget`. Shards do not help here, since each runs the suite.",
+    cause="The time budget ended before the first tests had run at head.",
+    cure="Raise `--budget`. Shards do not help here, since each runs those tests.",
 )
 
 
@@ -47,6 +47,7 @@ class TestResults:
     may_be_broken: bool = True  # the time ran out before the red tests and the old ones had been looked into
     failing: tuple[Failure, ...] = ()
     regressions: tuple[Regression, ...] = ()
+    stuck: tuple[TestId, ...] = ()  # they were cut off at head, and are quick to pass at the merge base
     held_beyond_the_sites: tuple[TestId, ...] = ()
     touched: TouchedTests = field(default_factory=TouchedTests)
     aliases: Aliases = field(default_factory=Aliases)
@@ -102,6 +103,7 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
             language=plan.project.language.name,
             engine=survey.engine,
             tests=len(survey.tests),
+            tests_not_run=len(survey.rest),
             seconds=round(survey.seconds, 2),
             set_aside=tuple(sorted(baseline.set_aside)),
             set_aside_tests=set_aside.tests,
@@ -135,7 +137,7 @@ def _with_doubt(run: Run, baseline: Baseline, set_aside: SetAsideTests, tests: T
         return replace(run, outcome=replace(run.outcome, holds=False))
     if run.outcome.name != "uncovered":
         return run
-    unsure = bool(baseline.untraced) or not set_aside.may_run.isdisjoint(run.experiment.reach)
+    unsure = bool(baseline.untraced or baseline.survey.rest) or not set_aside.may_run.isdisjoint(run.experiment.reach)
     return replace(run, outcome=replace(run.outcome, unsure=unsure))
 
 
@@ -152,6 +154,8 @@ def _caveats(lab: Lab, baseline: Baseline, tests: TestResults, complete: bool) -
         yield "Experiments ran one at a time, because some tests failed when run side by side."
     if held := tests.held_beyond_the_sites:
         yield f"Red on the merge base's files, for what is no site, such as a type hint: {listing(held)}."
+    if cut_off := [test.id for test in baseline.survey.rest if test.cut_off_after]:
+        yield f"Still running at head when their time was over: {listing(cut_off)}."
     if not complete:
         yield "The time budget ran out before the search for aliases, weak tests and witnesses was finished."
 
@@ -163,6 +167,12 @@ def _problem(outcomes: Outcomes, tests: TestResults) -> Problem | None:
         cure = "Run the suite by hand to see why, or set `test-command` if another tool runs it."
         quoted, likely = explained(test.error for test in outcomes.baseline.survey.tests)
         return Problem(name="no-green-tests", cause=f"{cause}{quoted} Nothing was tested.", cure=likely or cure)
-    if any(not experiment.is_mutant or not outcomes.runs for experiment in outcomes.pending):
+    has_a_revert = any(not run.experiment.is_mutant for run in outcomes.runs)
+    if any(not (outcomes.runs if experiment.is_mutant else has_a_revert) for experiment in outcomes.pending):
         return BUDGET_ENDED
+    if tests.stuck:
+        cause = f"Quick to pass at the merge base, and cut off unfinished at head: {listing(tests.stuck)}."
+        return Problem(
+            name="out-of-time", cause=cause, cure="See whether the change makes it hang, or raise `--budget`."
+        )
     return TESTS_NOT_JUDGED if tests.may_be_broken else None

@@ -23,8 +23,9 @@ class MergeBase:
     def run(self, tests: tuple[TestId, ...]) -> Result:
         return self._run(PlainTests((), tests, keep_going=True)) if tests else Result("finished")
 
-    def passing_in_the_suite(self) -> frozenset[TestId]:
-        return self._run(WholeSuite((), keep_going=True)).passed
+    def passing_in_the_suite(self, scope: tuple[TestId, ...] | None) -> frozenset[TestId]:
+        """Run the whole suite, or the tests that stand in for it."""
+        return (self._run(WholeSuite((), keep_going=True)) if scope is None else self.run(scope)).passed
 
     def close(self) -> None:
         self._closers.close()

@@ -16,6 +16,7 @@ class Options:
     jobs: int | None = None  # None for one a core
     budget: float | None = None  # this and `fail_on` override the configuration
     fail_on: FailOn | None = None
+    quick: bool = False  # the configuration may ask for it too
     cache: bool = True
     overrides: Overrides = field(default_factory=Overrides)
     run_tests: bool = True  # else the report is the plan

@@ -14,6 +14,7 @@ from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.cache import CachedReview
 from reviewbot.lab.context import Lab
 from reviewbot.lab.evidence import SUITE_TOO_SLOW, planned_only
+from reviewbot.lab.first_run import start_session
 from reviewbot.lab.journal import Journal
 from reviewbot.lab.merge_base import MergeBase
 from reviewbot.lab.options import Options
@@ -69,14 +70,13 @@ def _evidence_on(
             closing(MergeBase(workspace, project, change.base)) as merge_base,
         ):
             runner.warm_up()
-            watched_lines, fingerprint = plan(project.tentative).watched_lines, runner.fingerprint()
-            listener.stage("Running the tests at head")
-            rows = [test.id for test in plan(project.tentative).new_tests if test.row_of]
-            session = runner.start(watched_lines, rows)
+            widest, fingerprint = plan(project.tentative), runner.fingerprint()
+            quick = options.quick or project.config.quick
+            session = start_session(runner, widest, copies, workspace.clock.left * time_share, quick)
             require_submodules(change, has_red_tests=any(test.colour == "red" for test in session.survey.tests))
             final = plan(session.survey.loaded)
             pool = Pool(session, copies, workspace.clock, Journal(options.logs, final).record if options.logs else None)
-            lab = Lab(final, pool, merge_base, listener, workspace.folder())
+            lab = Lab(final, pool, merge_base, listener, workspace.folder(), quick)
             evidence = examine(lab, Baseline.of(session.survey, final.new_tests), time_share)
     except OutOfTimeError:
         return replace(planned_only(plan(frozenset()), OUT_OF_TIME), problem=SUITE_TOO_SLOW)

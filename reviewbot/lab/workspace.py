@@ -65,6 +65,8 @@ class Workspace:
             clock=self.clock,
             say=self.listener.say,
             verbose=verbose,
+            stage=self.listener.stage,
+            advance=self.listener.advance,
         )
         with closing(open_runner(project.language, setup)) as runner:
             yield runner

@@ -60,12 +60,17 @@ class Suite(Struct, frozen=True, kw_only=True):
     language: str
     engine: str
     tests: int
+    tests_not_run: int = 0  # the suite has this many more, which the budget or `--quick` left out
     seconds: float
     set_aside: tuple[TestId, ...] = ()  # the tests that are red or flaky at head
     set_aside_tests: tuple[
         SetAside, ...
     ] = ()  # those with their errors, and skipped ones that are new or may hold code
     narrowed_by: str = ""  # the setting, if one leaves out some of the project's tests
+
+    @property
+    def size(self) -> int:
+        return self.tests + self.tests_not_run
 
 
 @dataclass(frozen=True)

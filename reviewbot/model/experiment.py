@@ -78,8 +78,14 @@ class Outcome:
     coverage_missed: bool = False  # coverage did not foresee its killer, and may be as wrong about its neighbours
     holds: bool = True  # False for a kill by tests that never run the edit, as by reading the source
     unsure: bool = False  # it is `uncovered`, but a test that was set aside or not fully traced may run it
-    untried: tuple[TestId, ...] = ()  # tests that run the edit, and that were left for the run of the whole suite
+    untried: tuple[TestId, ...] = ()  # tests that run the edit, and that were left for a later run
     passed: tuple[TestId, ...] = ()  # the new tests that were seen to stay green under a revert
+    tests_met: int | None = None  # for a survivor that met only a part of the suite
+
+    @property
+    def met_the_suite(self) -> bool:
+        """Tell whether a survivor has met as much of the suite as it is going to."""
+        return self.confirmed or self.tests_met is not None
 
 
 @dataclass(frozen=True)
@@ -101,3 +107,8 @@ class Run:
     @property
     def missed(self) -> bool:
         return self.outcome.name in MISSED
+
+    @property
+    def is_partial(self) -> bool:
+        """Tell whether it survived only a part of the suite, so that another test may yet kill it."""
+        return self.outcome.tests_met is not None

@@ -47,6 +47,7 @@ class ReportedExperiment(Struct, frozen=True, kw_only=True):
     killed_how: Literal["check", "crash"] | None = None
     reason: str | None = None  # prose, for an experiment that is skipped or invalid, or that no test is seen to run
     confirmed: bool = False  # seen in a new process, on real files, against the whole suite
+    tests_met: int | None = None  # of a survivor that met only a part of its project's suite
     effect: ReportedEffect | None = None  # of a survivor among the reverts of sites, the terms and the operators
     gap: Gap | None = None  # None where it could not be observed
     witness: Witness | None = None

@@ -179,6 +179,8 @@ def _left_out(report: Report) -> list[str]:
         phrases.append(count(untried, "edit"))
     if set_aside:
         phrases.append(f"{count(len(set_aside), 'test')} that did not pass here")
+    if not_run := sum(suite.tests_not_run for suite in report.suites):
+        phrases.append(f"{count(not_run, 'test')} that did not run")
     if report.unreviewed:
         phrases.append(count(len(report.unreviewed), "changed file"))
     if report.cut_short:

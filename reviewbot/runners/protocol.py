@@ -5,7 +5,8 @@ for each copy may call `run`, which leaves the copy as it found it.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -38,6 +39,8 @@ class Setup:
     changed_data: tuple[str, ...] = ()  # its other changed files, deleted ones too; any test may depend on them
     texts: tuple[str, ...] = ()  # those of `changed_data` that get reverts if the tests are seen to read them
     verbose: bool = False  # a person will read the output of each run
+    stage: Callable[[str, int | None], None] = lambda name, total: None  # shows what begins now, and its size
+    advance: Callable[[], None] = lambda: None  # counts one more of that as done
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,23 @@ class TestCase:
 
 
 @dataclass(frozen=True)
+class WaitingTest:
+    """This test is collected, and has no colour yet."""
+
+    id: TestId
+    defined_as: TestId
+    was_red: bool = False  # in a share of the suite, which proves nothing
+    cut_off_after: float = 0  # seconds, if it was still running when its time was over
+
+
+@dataclass(frozen=True)
 class Survey:
-    """This is what the first run, of the whole suite at head, showed."""
+    """This is what the tests showed at head: the whole suite, or as much of it as there was time for."""
 
     tests: tuple[TestCase, ...]  # in the suite's order; a file that cannot be collected, or skips itself, is one
     reached: Mapping[Lines, frozenset[TestId]]  # the tests that ran each watched span; no entry where that is unknown
     shared: frozenset[Lines]  # spans that also run outside any one test: at start-up, or in a wide fixture
-    seconds: float  # of a plain run
+    seconds: float  # of a plain run of `tests`
     engine: str  # for the report: "pytest 9.2 on Python 3.12.1, forking"
     parallel: bool = True  # False where the tests are known to collide
     sees_edits: bool = True  # False where the tests may be running some other copy of the code
@@ -68,6 +81,27 @@ class Survey:
     narrowed_by: str = ""  # the setting, such as "pytest-args", if it leaves out tests that a plain run has
     has_exit_hook: bool = False  # the project's own hook may fail a plain run whose tests all pass
     outside_files: frozenset[Path] = frozenset()  # what the tests read beyond the copy and the fingerprinted toolchain
+    rest: tuple[WaitingTest, ...] = ()  # in the suite's order. No other field says anything of these.
+    build_seconds: float = 0  # what a run may need, beyond `seconds`, for a build
+
+    def extended(
+        self, part: "Survey", position: Callable[[TestCase], int], cut_off: Mapping[TestId, float]
+    ) -> "Survey":
+        """Add what some tests of the rest showed. `position` gives the suite's order."""
+        surveyed = {test.id for test in part.tests}
+        rest = (test for test in self.rest if test.id not in surveyed)
+        return replace(
+            self,
+            tests=tuple(sorted((*self.tests, *part.tests), key=position)),
+            reached={span: tests | part.reached[span] for span, tests in self.reached.items() if span in part.reached},
+            shared=self.shared | part.shared,
+            seconds=self.seconds + sum(test.seconds for test in part.tests),
+            parallel=self.parallel and part.parallel,
+            caveats=self.caveats + (part.caveats if self.parallel else ()),
+            loaded=self.loaded | part.loaded,
+            outside_files=self.outside_files | part.outside_files,
+            rest=tuple(replace(test, cut_off_after=max(test.cut_off_after, cut_off.get(test.id, 0))) for test in rest),
+        )
 
 
 @dataclass(frozen=True)
@@ -85,6 +119,9 @@ class Session(Protocol):
 
     @property
     def survey(self) -> Survey: ...
+
+    def extend_survey(self, tests: Sequence[TestId], seconds: float, copies: Sequence[Copy]) -> None:
+        """Run these tests of the survey's rest at head, in about this order and for about this long."""
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         """Build at once, where that saves time, all these edits that are about to be run."""
@@ -117,9 +154,10 @@ class Runner(Protocol):
     def warm_up(self) -> None:
         """Begin whatever `start` will need, without waiting for it."""
 
-    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> Session:
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = (), seconds: float = inf) -> Session:
         """Run the suite at head, on any of the copies, and record which tests run the watched spans.
 
+        A runner that can run a part of the suite leaves in the survey's rest what does not fit these seconds.
         Each of the `rows` is a subtest that is to be a test of its own, and goes by this id as its `defined_as`.
         """
 

@@ -48,15 +48,6 @@ def test_a_budget_that_ends_before_the_reverts_gives_no_verdict():
     assert (result.status, result.report["problems"][0]["name"]) == (3, "out-of-time")
 
 
-def test_a_survivor_that_there_was_no_time_to_confirm_has_no_outcome():
-    tests = "import lib\n\n\ndef test_fee():\n    assert lib.fee(2) == 2\n\n\ndef test_slow():\n    sleep(100)\n"
-    change = {**BASE, "test_lib.py": tests}, {"lib.py": "def fee(n):\n    return abs(n)\n"}
-
-    assert review(*change, "fix", budget=250).outcomes() == {"lib.py:2": "survived"}
-    late = review(*change, "fix", budget=150)
-    assert (late.status, late.outcomes(), late.findings()) == (3, {"lib.py:2": "skipped"}, [])
-
-
 def test_kills_that_a_late_collision_withdraws_are_run_again_while_there_is_time():
     test = """
     import lib
@@ -101,7 +92,7 @@ def test_an_error_in_one_project_leaves_the_next_its_time(repo, monkeypatch):
         def __init__(self, language, setup):
             self.is_broken = setup.project == "a"
 
-        def start(self, watch, rows):
+        def start(self, watch, rows, seconds):
             return self
 
         def run(self, scenario, copy):

@@ -8,7 +8,7 @@ from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.bisection import bisect, largest
 from reviewbot.lab.context import Lab
 from reviewbot.lab.outcomes.regroup import regrouped
-from reviewbot.lab.outcomes.verdict import by_tests, by_whole_suite
+from reviewbot.lab.outcomes.verdict import by_tests, by_whole_suite, survived_the_suite
 from reviewbot.lab.pool import Pool
 from reviewbot.model.experiment import Outcome, Run
 from reviewbot.model.ids import TestId
@@ -25,7 +25,8 @@ def confirm_batch(lab: Lab, baseline: Baseline, batch: list[Run]) -> list[Run]:
     decided = []
     for member, outcome in verdicts:
         if outcome.name == "survived":
-            decided.append(replace(member, outcome=replace(member.outcome, confirmed=True)))
+            met = replace(member.outcome, confirmed=outcome.confirmed, tests_met=outcome.tests_met)
+            decided.append(replace(member, outcome=met))
         else:
             outcome = replace(outcome, passed=member.outcome.passed, coverage_missed=bool(outcome.killers))
             # The whole suite may be the first to show that a revert needs more sites.
@@ -47,6 +48,8 @@ def _by_shared_tests(lab: Lab, baseline: Baseline, batch: list[Run]) -> Verdicts
         reach = [span for other in others for span in other.reach]
         around = [span for span in baseline.survey.reached if any(map(span.overlaps, reach))]
         shared = baseline.covering(around).union(*map(baseline.candidates, others))
+        if (scope := lab.pool.scope) is not None:
+            shared = shared.intersection(scope)
         edits = member.experiment.edits
         outcome = by_tests(lab, baseline, edits, baseline.usable(shared.intersection(member.outcome.untried)))
         if outcome and outcome.killers:
@@ -79,7 +82,7 @@ def _by_red_tests(lab: Lab, baseline: Baseline, batch: list[Run], red: tuple[Tes
     alone = lab.pool.map(lambda member: _run(lab.pool, baseline, [member], red), batch)
     suspects = [member for member, result in zip(batch, alone, strict=True) if not result.green]
     if not suspects and _are_red_only_together(lab.pool, baseline, batch, alone, whole):
-        return [(member, Outcome("survived")) for member in batch]
+        return [(member, survived_the_suite(lab.pool)) for member in batch]
     tried = [(member, by_tests(lab, baseline, member.experiment.edits, red)) for member in suspects]
     return [(member, outcome) for member, outcome in tried if outcome and outcome.killers]
 

@@ -1,12 +1,15 @@
 """Runs one experiment on the tests that are likely to notice it. If it survives, it still has to be confirmed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.outcomes.verdict import by_tests, by_whole_suite, caught
 from reviewbot.lab.trust import TRIES
-from reviewbot.model.experiment import Experiment, Outcome
+from reviewbot.model.experiment import Experiment, Outcome, Run
+from reviewbot.model.ids import TestId
 from reviewbot.runners.scenario import SomeTests
 
 LONG_SECONDS = 2
@@ -14,11 +17,26 @@ _REPEATABLE_SECONDS = 0.5
 _TRIED_BEFORE_THE_SUITE = 5  # tests
 
 
-def run_experiment(lab: Lab, baseline: Baseline, experiment: Experiment) -> Outcome:
+def run_experiment(lab: Lab, baseline: Baseline, experiment: Experiment, seconds: float = inf) -> Outcome:
+    """The old tests that do not fit these seconds are left `untried`."""
     if not baseline.has_coverage:
         return by_whole_suite(lab, baseline, experiment.edits)
-    run = _run_mutant if experiment.is_mutant else _run_revert
-    outcome = run(lab, baseline, experiment) or by_whole_suite(lab, baseline, experiment.edits)
+    if experiment.is_mutant:
+        outcome = _run_tests(lab, baseline, experiment, baseline.usable(baseline.candidates(experiment)), seconds)
+    else:
+        outcome = _run_revert(lab, baseline, experiment, seconds)
+    return _settled(lab, baseline, experiment, outcome)
+
+
+def run_further(lab: Lab, baseline: Baseline, survivor: Run, seconds: float) -> Outcome:
+    """Let a survivor meet more of its `untried` tests."""
+    experiment, earlier = survivor.experiment, survivor.outcome
+    outcome = _run_tests(lab, baseline, experiment, baseline.usable(earlier.untried), seconds)
+    return replace(_settled(lab, baseline, experiment, outcome), passed=earlier.passed)
+
+
+def _settled(lab: Lab, baseline: Baseline, experiment: Experiment, outcome: Outcome | None) -> Outcome:
+    outcome = outcome or by_whole_suite(lab, baseline, experiment.edits)
     if outcome.used_random and outcome.name in ("killed", "survived"):
         outcome = _unless_by_chance(lab, baseline, experiment, outcome)
     if outcome.killers and (killer := baseline.owner(outcome.killers[0].test)):
@@ -30,14 +48,18 @@ def run_experiment(lab: Lab, baseline: Baseline, experiment: Experiment) -> Outc
     return replace(outcome, coverage_missed=bool(outcome.killers))
 
 
-def _run_mutant(lab: Lab, baseline: Baseline, mutant: Experiment) -> Outcome | None:
-    tests = baseline.usable(baseline.candidates(mutant))
-    outcome = by_tests(lab, baseline, mutant.edits, lab.order.arrange(baseline, mutant, tests))
+def _run_tests(
+    lab: Lab, baseline: Baseline, experiment: Experiment, tests: Sequence[TestId], seconds: float
+) -> Outcome | None:
+    arranged = lab.order.arrange(baseline, experiment, tests)
+    tried = baseline.fitting(arranged, seconds)
+    outcome = by_tests(lab, baseline, experiment.edits, tried)
     # A red test that did not count may have been the fault of our order, so the suite's own gets a try.
-    return outcome or by_tests(lab, baseline, mutant.edits, tests)
+    outcome = outcome or by_tests(lab, baseline, experiment.edits, baseline.usable(tried))
+    return replace(outcome, untried=arranged[len(tried) :]) if outcome and outcome.name == "survived" else outcome
 
 
-def _run_revert(lab: Lab, baseline: Baseline, revert: Experiment) -> Outcome | None:
+def _run_revert(lab: Lab, baseline: Baseline, revert: Experiment, seconds: float) -> Outcome | None:
     """Run the new tests first, each to its own verdict, since the rules on new tests need those."""
     candidates = baseline.candidates(revert)
     new = baseline.usable(baseline.new if revert.kind == "revert-all" else baseline.new & candidates)
@@ -47,7 +69,7 @@ def _run_revert(lab: Lab, baseline: Baseline, revert: Experiment) -> Outcome | N
         return by_new
     # A surviving revert meets the whole suite anyway, so most of a long list is not worth running twice.
     is_long = baseline.seconds(old) > max(LONG_SECONDS, baseline.survey.seconds / 3)
-    tried = old[:_TRIED_BEFORE_THE_SUITE] if is_long else old
+    tried = baseline.fitting(old[:_TRIED_BEFORE_THE_SUITE] if is_long else old, seconds)
     if not (by_old := by_tests(lab, baseline, revert.edits, tried)):
         return replace(by_whole_suite(lab, baseline, revert.edits), passed=by_new.passed)
     untried = old[len(tried) :] if by_old.name == "survived" else ()

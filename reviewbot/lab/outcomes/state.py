@@ -12,6 +12,7 @@ from reviewbot.lab.pool import Pool
 from reviewbot.lab.trust import StaleBaselineError
 from reviewbot.model.experiment import Experiment, Run
 from reviewbot.runners.clock import OutOfTimeError
+from reviewbot.runners.protocol import Survey
 
 Item = TypeVar("Item")
 
@@ -55,6 +56,17 @@ class Outcomes:
         return tuple(runs)
 
     @cached_property
+    def unfinished(self) -> tuple[Experiment, ...]:
+        """Return the survivors that have yet to meet some tests that run them."""
+        runs = (run for run in self.runs if run.id in self.decided and run.missed)
+        return tuple(run.experiment for run in runs if run.outcome.untried and not run.outcome.met_the_suite)
+
+    def is_open(self, with_mutants: bool = True) -> bool:
+        """Tell whether more tests could still kill an experiment."""
+        experiments = (*self.pending, *(run.experiment for run in self.runs if run.missed))
+        return any(with_mutants or not experiment.is_mutant for experiment in experiments)
+
+    @cached_property
     def _same_as_revert_all(self) -> Mapping[str, str]:
         """Map the id of a revert that takes every site with it to that of revert-all, whose outcome it shares."""
         return {
@@ -81,6 +93,17 @@ class Outcomes:
             sound = tuple(killer for killer in killers if baseline.set_aside.isdisjoint(baseline.blamed([killer])))
             if not killers or (sound and not collided):
                 decided[key] = replace(run, outcome=replace(run.outcome, killers=sound))
+        return Outcomes(self.experiments, baseline, decided)
+
+    def with_survey(self, survey: Survey) -> "Outcomes":
+        """Take a survey of more tests. A kill stands, and a survivor has yet to meet those that run it."""
+        baseline, decided = self.baseline.extended(survey), dict(self.decided)
+        for key, run in self.decided.items():
+            if run.missed:
+                more = baseline.candidates(run.experiment) - self.baseline.candidates(run.experiment)
+                untried = baseline.usable(more.union(run.outcome.untried))
+                name = "survived" if untried or not baseline.is_exact(run.experiment.reach) else run.outcome.name
+                decided[key] = replace(run, outcome=replace(run.outcome, name=name, untried=untried, tests_met=None))
         return Outcomes(self.experiments, baseline, decided)
 
     def without(self, ids: Collection[str]) -> "Outcomes":

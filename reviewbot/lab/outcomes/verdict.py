@@ -12,8 +12,6 @@ from reviewbot.model.experiment import Failure, Outcome
 from reviewbot.model.ids import TestId
 from reviewbot.runners.scenario import Control, Result, SomeTests, WholeSuite
 
-_SURVIVED_THE_SUITE = Outcome("survived", confirmed=True)
-
 
 def by_tests(
     lab: Lab, baseline: Baseline, edits: Edits, tests: tuple[TestId, ...], keep_going: bool = False
@@ -44,14 +42,20 @@ def by_whole_suite(lab: Lab, baseline: Baseline, edits: Edits, result: Result | 
     """Decide the plain way. `result` is that of a run of the whole suite with these edits, if there has been one."""
     result = result or lab.pool.run(WholeSuite(edits, set_aside=baseline.set_aside))
     if result.green:
-        return _SURVIVED_THE_SUITE
+        return survived_the_suite(lab.pool)
     if result.status == "unbuilt":
         return _invalid("It does not build", result)
     first_red = baseline.usable(baseline.owners(result.failures[:1])) if baseline.has_coverage else ()
     apart = by_tests(lab, baseline, edits, first_red) if first_red else None
     if apart and apart.killers:
-        return caught(result, result.failures, confirmed=True)
+        return caught(result, result.failures, confirmed=lab.pool.scope is None)
     return _by_control_and_repeat(lab, baseline, edits, result, first_red)
+
+
+def survived_the_suite(pool: Pool) -> Outcome:
+    """A survivor is confirmed only by the whole suite, and not by tests that stand in for it."""
+    scope = pool.scope
+    return Outcome("survived", confirmed=scope is None, tests_met=None if scope is None else len(scope))
 
 
 def caught(result: Result, killers: tuple[Failure, ...], confirmed: bool = False) -> Outcome:
@@ -71,13 +75,13 @@ def _by_control_and_repeat(
     is_endless = result.status == "timeout" and result.busy
     again = result if is_endless else pool.run(WholeSuite(edits, set_aside=baseline.set_aside), alone=True)
     if again.status == "timeout" or blamed & baseline.blamed(again.failures):
-        return caught(again, again.failures, confirmed=True)
+        return caught(again, again.failures, confirmed=pool.scope is None)
     # It was red once and not twice: the test is flaky, or collided, or the edit makes it fail only now and then.
     restart_if_news(baseline, check_in_parallel(pool, baseline, first_red, repeat=True))
     if first_red and _fails_now_and_then(pool, baseline, SomeTests(edits, first_red, patient=True)):
-        return caught(result, result.failures, confirmed=True)
+        return caught(result, result.failures, confirmed=lab.pool.scope is None)
     why = "The suite fails in a different way each time" if again.failures else "The runner failed"
-    return _SURVIVED_THE_SUITE if again.green else _invalid(why, again)
+    return survived_the_suite(lab.pool) if again.green else _invalid(why, again)
 
 
 def _fails_now_and_then(pool: Pool, baseline: Baseline, scenario: SomeTests) -> bool:

@@ -68,7 +68,7 @@ def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequenc
 
     watched = dict(zip((test.id for test in traced), pool.map(watch, traced), strict=True))
     conducts = {test: conduct for test, (conduct, _) in watched.items()}
-    if tests_alone:
+    if tests_alone and pool.scope is None:
         caught = {test.id: watched[test.id][1].caught for test in traced if not test.edited}
         for test, mutant in _caught_by_no_older_test(pool, baseline, caught).items():
             conducts[test] = replace(conducts[test], catches=mutant.id, is_sole_catcher=True)

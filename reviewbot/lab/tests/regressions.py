@@ -143,7 +143,7 @@ def _red_only_in_the_suite(lab: Lab, baseline: Baseline, tests: frozenset[TestId
     """Yield the regression of tests that pass by themselves, as when the change lets state leak between tests."""
     failures: tuple[Failure, ...] = ()
     for _ in range(_REPEATS):
-        if not tests or not (tests := tests & lab.merge_base.passing_in_the_suite()):
+        if not tests or not (tests := tests & lab.merge_base.passing_in_the_suite(lab.pool.scope)):
             return
         result = lab.pool.run(WholeSuite((), keep_going=True), alone=True)
         failures = tuple(failure for failure in result.failures if baseline.owner(failure.test) in tests)

@@ -68,11 +68,11 @@ def _switched_off_from_afar(lab: Lab, baseline: Baseline, old: OldTests, setting
     has_new_support = any(file.path not in with_tests for file in lab.plan.project.sources.tests)
     if not (settings or has_new_support):
         return []
-    touched = {test.id for test in old.tests}
+    touched, rest = {test.id for test in old.tests}, {test.id for test in baseline.survey.rest}
     found = []
     # The data files stay as they are at head, since a case that is read from one has its values in its id.
     for test, definition in lab.pool.collect(old.edits + settings).items():
-        is_off = test not in baseline.tests or baseline.tests[test].colour == "skipped"
+        is_off = baseline.tests[test].colour == "skipped" if test in baseline.tests else test not in rest
         if is_off and definition not in touched and lab.plan.head.read(file_of(test)) is not None:
             found.append(OldTest(test, Lines(file_of(test), 1, 1), successor=test))
     return found

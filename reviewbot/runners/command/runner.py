@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Collection, Mapping, Sequence
+from math import inf
 
 from mutators.model import Edit, Edits, Lines
 from mutators.prose import code, listing
@@ -22,6 +23,7 @@ from reviewbot.runners.command.signs import (
     signature_error_line,
 )
 from reviewbot.runners.fingerprint import digest
+from reviewbot.runners.pace import STAGE
 from reviewbot.runners.protocol import Setup, Survey, TestCase, Trace
 from reviewbot.runners.pytest.guest.naming import at_positions, matched, positional
 from reviewbot.runners.roles import call_stop
@@ -58,7 +60,8 @@ class CommandRunner:
     def warm_up(self) -> None:
         """There is nothing to start, as each run is a new process."""
 
-    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "CommandSession":
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = (), seconds: float = inf) -> "CommandSession":
+        self._command.setup.stage(STAGE, None)
         return CommandSession(Reference(self._command, self._command.setup.copies[0]))
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
@@ -153,6 +156,9 @@ class CommandSession:
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
         self.survey = _survey(reference)
+
+    def extend_survey(self, tests: Sequence[TestId], seconds: float, copies: Sequence[Copy]) -> None:
+        """A command runs whole, so it leaves no rest."""
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         """There is nothing that runs could share."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection, Mapping, Sequence
+from math import inf
 
 from mutators.model import Edits, Lines
 from reviewbot.change.copy import Copy
@@ -15,6 +16,7 @@ from reviewbot.runners.go.selection import HeadVerdicts, select_nothing, select_
 from reviewbot.runners.go.survey import FirstRun, run_at_head
 from reviewbot.runners.go.switching import Switcher
 from reviewbot.runners.go.tracing import Tracer
+from reviewbot.runners.pace import STAGE
 from reviewbot.runners.protocol import Setup, Trace
 from reviewbot.runners.scenario import (
     AllTests,
@@ -40,7 +42,8 @@ class GoRunner:
     def warm_up(self) -> None:
         """Nothing can be built yet, because the first build depends on the watched lines."""
 
-    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "GoSession":
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = (), seconds: float = inf) -> "GoSession":
+        self._project.setup.stage(STAGE, None)
         unedited = self._rebuilder.build_for((), self._project.setup.copies[0])
         return GoSession(self._project, self._rebuilder, run_at_head(self._project, watch, rows, unedited))
 
@@ -66,6 +69,9 @@ class GoSession:
         # Switches are compiled in the first copy, also while another stage has taken that from the pool.
         self._locks = {copy: threading.Lock() for copy in project.setup.copies}
         self._first_copy = self._locks[project.setup.copies[0]]
+
+    def extend_survey(self, tests: Sequence[TestId], seconds: float, copies: Sequence[Copy]) -> None:
+        """The first run takes every package, so it leaves no rest."""
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         with self._first_copy:

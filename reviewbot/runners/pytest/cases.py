@@ -1,6 +1,6 @@
 """Lists the tests of the first run, each with its colour and with what kept it from passing."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from reviewbot.model.evidence import Stop
 from reviewbot.model.ids import TestId, file_of, is_whole_file
@@ -13,20 +13,35 @@ from reviewbot.runners.roles import call_stop
 _Standing = tuple[Colour, Stop | None, str]  # as a TestCase's `colour`, `stop` and `error`
 
 
-def list_cases(
-    setup: Setup, logs: Sequence[EventLog], order_dependent: Collection[TestId], fatal: Collection[TestId]
-) -> list[TestCase]:
+def definitions_in(logs: Sequence[EventLog]) -> dict[TestId, TestId]:
     """List the files that could not be collected, then the tests, then the project's exit hook."""
     collection, hook = logs[0], logs[0].exit_hook
-    ended = {test: end for log in logs for test, end in log.ended.items()}
-    reasons = {test: reason for log in logs for test, reason in log.reasons.items()}
     definitions = {file: file for file in collection.reasons if is_whole_file(file)} | (collection.collected or {})
     # Beside no green test, a green hook would make the suite look as if it had tested something.
-    if hook and any(end.colour == "green" for test, end in ended.items() if test != hook):
+    if hook and any(end.colour == "green" for log in logs for test, end in log.ended.items() if test != hook):
         definitions[hook] = hook
+    return definitions
+
+
+def files_with_tests(collection: EventLog) -> frozenset[str]:
+    """A doctest is not named plainly, so its file stays production code."""
+    definitions = collection.collected or {}
+    return frozenset(file_of(name) for test in collection.named_plainly for name in (test, definitions[test]))
+
+
+def list_cases(
+    setup: Setup,
+    logs: Sequence[EventLog],
+    definitions: Mapping[TestId, TestId],
+    test_files: Collection[str],
+    order_dependent: Collection[TestId],
+    fatal: Collection[TestId],
+) -> list[TestCase]:
+    """Where a test is in several logs, the last one decides."""
+    hook = logs[0].exit_hook
+    ended = {test: end for log in logs for test, end in log.ended.items()}
+    reasons = {test: reason for log in logs for test, reason in log.reasons.items()}
     untraced = set(among(ended, {test for log in logs for test in log.untraced}))
-    # A doctest is not named plainly, so its file stays production code.
-    test_files = {file_of(name) for test in collection.named_plainly for name in (test, definitions[test])}
 
     def standing(test: TestId) -> _Standing:
         if test in fatal:

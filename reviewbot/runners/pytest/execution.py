@@ -38,6 +38,8 @@ class SuiteProfile:
     writes: bool = False  # the tests leave files in the tree
     named_plainly: frozenset[TestId] = frozenset()  # the ids that end with their function's name and parameters
     heirs: Mapping[TestId, Sequence[TestId]] = field(default_factory=dict)  # by a definition that is no test itself
+    order: tuple[TestId, ...] = ()  # all the tests, with those that have not run
+    test_files: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,7 @@ class Executor:
         self, job: EditedJob, stages: Sequence[Stage], edits: Edits, hunks: Hunks, patient: bool
     ) -> tuple[str, EventLog]:
         worker, limits = self.worker, self.profile.limits
+        worker.recover()
         job = job._replace(exact=job.tests is not None and self.profile.named_plainly.issuperset(job.tests))
         for stage in stages:
             server = worker.ready_server(stage)

@@ -20,6 +20,7 @@ class Limits:
     start: float = float("inf")  # seconds until the first test
     fixtures: float = 0  # seconds of those that serve many tests; any test may be the one that pays for them
     memory: float = MEMORY_LIMIT
+    is_overdue: Callable[[EventLog], bool] = lambda log: False  # the run as a whole has had its time
 
     def seconds(self, test: TestId | None, patient: bool) -> float:
         if test is None or test not in self.tests:
@@ -39,6 +40,8 @@ def supervise(
         clock.check()
         step = _step(log)
         meter.read()
+        if limits.is_overdue(log):
+            return "idle"
         if step != last_step:
             last_step, began, computed_before = step, meter.seconds, meter.computed
         if not log.done and meter.resident > limits.memory:

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
 from packaging.specifiers import SpecifierSet
 
@@ -21,6 +22,7 @@ from reviewbot.runners.pytest.execution import Executor, SuiteProfile
 from reviewbot.runners.pytest.frameworks import Framework, find_framework
 from reviewbot.runners.pytest.ids import settle_without_survey
 from reviewbot.runners.pytest.observer import PytestObserver
+from reviewbot.runners.pytest.rest import Surveyed, extend
 from reviewbot.runners.pytest.survey import survey_suite
 from reviewbot.runners.pytest.worker import Worker, install_guest
 from reviewbot.runners.scenario import PlainScenario, Result, Scenario, WholeSuite
@@ -72,15 +74,16 @@ class PytestRunner:
                 worker.end_servers()
             self._workers = self._new_workers()
 
-    def start(self, watch: Collection[Lines], rows: Collection[TestId] = ()) -> "PytestSession":
+    def start(self, watch: Collection[Lines], rows: Collection[TestId] = (), seconds: float = inf) -> "PytestSession":
+        self._setup.stage("Collecting the tests", None)
         self._add_missing_modules()
         tool = code(shlex.join(("python", *self._framework.command)), 200)
         tool = tool if self._framework.command else f"pytest {self.environment.pytest_version}"
         versions = f"{tool} on Python {self.environment.version}"
         workers = list(self._workers.values())
-        survey, profile = survey_suite(self._setup, workers, sorted(watch), versions, self._may_fork)
+        survey, profile = survey_suite(self._setup, workers, sorted(watch), versions, self._may_fork, seconds)
         survey = replace(survey, caveats=(*self.environment.caveats, *survey.caveats))
-        return PytestSession(survey, {copy: Executor(worker, profile) for copy, worker in self._workers.items()})
+        return PytestSession(Surveyed(self._setup, sorted(watch), survey, profile), self._workers)
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
         if isinstance(scenario, WholeSuite) and scenario.keep_going:  # the caller will look for tests by their ids
@@ -103,9 +106,19 @@ def _fitted(framework: Framework, environment: Environment) -> Framework:
 
 
 class PytestSession:
-    def __init__(self, survey: Survey, executors: Mapping[Copy, Executor]) -> None:
-        self.survey = survey
-        self._executors = executors
+    def __init__(self, surveyed: Surveyed, workers: Mapping[Copy, Worker]) -> None:
+        self._surveyed, self._workers = surveyed, workers
+
+    @property
+    def survey(self) -> Survey:
+        return self._surveyed.survey
+
+    @property
+    def _executors(self) -> Mapping[Copy, Executor]:
+        return {copy: Executor(worker, self._surveyed.profile) for copy, worker in self._workers.items()}
+
+    def extend_survey(self, tests: Sequence[TestId], seconds: float, copies: Sequence[Copy]) -> None:
+        self._surveyed = extend(self._surveyed, [self._workers[copy] for copy in copies], tests, seconds)
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         """There is nothing to build."""

@@ -1,32 +1,37 @@
-"""The first run of the whole suite at head, with coverage."""
+"""The first run of the suite at head, with coverage."""
 
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from mutators.model import Lines
-from mutators.prose import code
-from reviewbot.cures import likely_cure
-from reviewbot.errors import NoVerdictError
 from reviewbot.model.ids import TestId, is_within
+from reviewbot.runners.pace import Pace
 from reviewbot.runners.process import POLL_SECONDS
-from reviewbot.runners.protocol import Setup, Survey, TestCase
-from reviewbot.runners.pytest.cases import list_cases
+from reviewbot.runners.protocol import Setup, Survey, TestCase, WaitingTest
+from reviewbot.runners.pytest.cases import definitions_in, files_with_tests, list_cases
 from reviewbot.runners.pytest.execution import SuiteProfile
-from reviewbot.runners.pytest.guest.messages import RunTests, Stage, TraceSuite
+from reviewbot.runners.pytest.guest.messages import Stage
 from reviewbot.runners.pytest.guest.naming import matched, positional
 from reviewbot.runners.pytest.ids import collect, publish
 from reviewbot.runners.pytest.limits import Limits
 from reviewbot.runners.pytest.log import EventLog
-from reviewbot.runners.pytest.unseen import among, files_that_run
+from reviewbot.runners.pytest.traced_run import (
+    TracedRun,
+    check_imports,
+    collision,
+    does_not_start,
+    lost_tests,
+    pass_what_tracing_broke,
+    summarise,
+)
+from reviewbot.runners.pytest.unseen import with_unseen_files
 from reviewbot.runners.pytest.worker import Worker
 
 ALONE_SECONDS = 1.0  # a suite that ends this soon is not shared out, and so runs in its own order
 SMALLEST_MEMORY_LIMIT = 2 << 30
-_UNLIMITED = Limits(memory=float("inf"))
+_PLAIN_FACTOR = 1.5  # a plain run gets more time than a shared one, as it has one worker and the last word
 
 
 @dataclass(frozen=True)
@@ -44,25 +49,34 @@ class _ForkedRun:
         return bool(self.shares) and all(log.done and not log.failures for log in self.shares)
 
     @property
+    def seconds(self) -> float:
+        return sum(end.seconds for log in self.shares for end in log.ended.values())
+
+    @property
     def forkable(self) -> bool:
         return _may_fork(self.start_ups[0]) and all(log.forkable for log in self.shares)
 
 
 def survey_suite(
-    setup: Setup, workers: Sequence[Worker], watch: Sequence[Lines], versions: str, may_fork: bool
+    setup: Setup, workers: Sequence[Worker], watch: Sequence[Lines], versions: str, may_fork: bool, seconds: float
 ) -> tuple[Survey, SuiteProfile]:
-    """Run the suite in forks. A test may be red only because it was forked or parted, so a plain run then decides."""
-    leader, job = workers[0], TraceSuite(watch=[(span.path, span.first, span.last) for span in watch])
+    """Run the suite in forks. A test may be red only because it was forked or parted, so a plain run then decides.
+
+    What does not fit these seconds is left in the survey's rest. So are those red tests, if that plain run does not.
+    """
+    leader, run = workers[0], TracedRun(setup, watch, Pace(setup, seconds, as_a_whole=True))
     leader.known_ids.unlink(missing_ok=True)
-    forked = _run_forked(workers, job, setup.scratch / "claims") if may_fork else None
+    forked = _run_forked(workers, run) if may_fork else None
     if forked and not forked.forkable:
         _end_servers(workers)
     fatal: list[TestId] = []
-    if forked and forked.green:
-        logs, overturned = forked.logs, []
+    doubtful: set[TestId] = set()
+    if forked and forked.shares and (forked.green or run.pace.is_over or forked.seconds > seconds):
+        logs, overturned, doubtful = forked.logs, [], lost_tests(forked.shares)
     else:
-        plain, fatal = _run_plainly(leader, job)
-        _pass_what_tracing_broke(leader, plain, fatal)
+        run = TracedRun(setup, watch, Pace(setup, _PLAIN_FACTOR * seconds, as_a_whole=True))
+        plain, fatal = run.plainly(leader)
+        pass_what_tracing_broke(leader, plain, fatal, list(plain.ended) if run.pace.is_over else None)
         logs, overturned = [plain], forked.logs if forked else []
 
     stages: tuple[Stage, ...]
@@ -74,11 +88,19 @@ def survey_suite(
         stages, how, writes = ("before-import",), "forking before the import", True
         overturned = []
 
-    _check_imports(logs)
-    tests = list_cases(setup, logs, _lost_tests(overturned, logs[0]), fatal)
-    names = _stable_ids(leader, logs[0], forked.start_ups if forked else [], tests)
-    survey = _with_ids(_summarise(setup, logs, tests, watch, f"{versions}, {how}"), names)
-    fixtures = {name: seconds for log in logs for name, seconds in log.fixture_seconds.items()}
+    check_imports(logs)
+    test_files = files_with_tests(logs[0])
+    cases = list_cases(setup, logs, definitions_in(logs), test_files, _lost_tests(overturned, logs[0]), fatal)
+    names = _stable_ids(leader, logs[0], forked.start_ups if forked else [], cases)
+    waiting = doubtful | (_not_ended(logs) - set(fatal) if run.pace.is_over or doubtful else set())
+    tests = [case for case in cases if case.id not in waiting]
+    rest = (
+        WaitingTest(names.get(case.id, case.id), case.defined_as, case.id in doubtful, run.cut_off.get(case.id, 0))
+        for case in cases
+        if case.id in waiting and case.id != logs[0].exit_hook
+    )
+    survey = _with_ids(summarise(setup, logs, tests, watch, f"{versions}, {how}"), names)
+    fixtures = {name: spent for log in logs for name, spent in log.fixture_seconds.items()}
     limits = Limits(
         tests={test.id: test.seconds for test in survey.tests},
         start=max(log.start_seconds for log in logs + overturned),
@@ -87,8 +109,16 @@ def survey_suite(
     )
     named_plainly = frozenset(names.get(test, test) for test in logs[0].named_plainly)
     fatal = [names.get(test, test) for test in fatal]
-    profile = SuiteProfile(limits, stages, tuple(fatal), writes, named_plainly, _heirs(survey.tests))
-    return _with_unseen_files(survey, setup, logs, names, leader, profile), profile
+    cases = [replace(case, id=names.get(case.id, case.id)) for case in cases]
+    order = tuple(case.id for case in cases)
+    profile = SuiteProfile(limits, stages, tuple(fatal), writes, named_plainly, _heirs(cases), order, test_files)
+    survey = with_unseen_files(survey, setup, logs, names, leader, limits, profile.fatal)
+    return replace(survey, rest=tuple(rest)), profile
+
+
+def _not_ended(logs: Sequence[EventLog]) -> set[TestId]:
+    listed = {*(logs[0].collected or ()), *filter(None, [logs[0].exit_hook])}
+    return listed.difference(*(log.ended for log in logs))
 
 
 def _heirs(tests: Sequence[TestCase]) -> dict[TestId, list[TestId]]:
@@ -100,16 +130,14 @@ def _heirs(tests: Sequence[TestCase]) -> dict[TestId, list[TestId]]:
     return heirs
 
 
-def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _ForkedRun:
+def _run_forked(workers: Sequence[Worker], run: TracedRun) -> _ForkedRun:
     """Start the suite on the first worker, and let the others join in if it takes long."""
-    claims.mkdir()
     leader = workers[0]
     leader.meter = None
     leader_began, leader_ended = threading.Event(), threading.Event()
 
     def run_share(worker: Worker) -> tuple[EventLog, bool] | None:
-        share = job._replace(claims=str(claims), backwards=worker is not leader)
-        log = worker.run_forked(worker.ready_server("collected"), share, {}, _UNLIMITED)
+        log = run.forked_share(worker, backwards=worker is not leader)
         return (log, worker.clean_up(restore=True)) if log else None
 
     def lead() -> tuple[EventLog, bool] | None:
@@ -118,6 +146,7 @@ def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _Fo
             if start_up.exit_hook or not _may_fork(start_up):  # such a hook judges a whole run in one process
                 leader.clean_up(restore=True)
                 return None
+            run.pace.total = len(start_up.collected or ())
             leader_began.set()
             return run_share(leader)
         finally:
@@ -142,14 +171,14 @@ def _run_forked(workers: Sequence[Worker], job: TraceSuite, claims: Path) -> _Fo
             leader.clock.stop()  # or leaving the pool would wait for the tests
             raise
     start_ups = [worker.ready_server("collected").log for worker in workers]
-    if start_ups[0].collected is None and not _collision(start_ups[:1]):
-        raise _does_not_start(start_ups[0])
+    if start_ups[0].collected is None and not collision(start_ups[:1]):
+        raise does_not_start(start_ups[0])
     return _ForkedRun(start_ups, [log for log, _ in shares], any(wrote for _, wrote in shares))
 
 
 def _may_fork(start_up: EventLog) -> bool:
     """A server that took a port as it started may have lost it to another worker's."""
-    return start_up.forkable and not _collision([start_up])
+    return start_up.forkable and not collision([start_up])
 
 
 def _end_servers(workers: Sequence[Worker]) -> None:
@@ -158,50 +187,16 @@ def _end_servers(workers: Sequence[Worker]) -> None:
         worker.end_servers()
 
 
-def _run_plainly(worker: Worker, job: TraceSuite) -> tuple[EventLog, list[TestId]]:
-    """Return the log of a run in a new process, and the tests that it left out because they take the process down."""
-    fatal: list[TestId] = []
-    while True:
-        log = worker.run_fresh(job._replace(skip=fatal), _UNLIMITED)
-        worker.clean_up(restore=True)
-        if log.collected is None:
-            raise _does_not_start(log)
-        if log.done or not log.running:
-            return log, fatal
-        fatal.append(log.running)
-        publish(worker, log.collected)  # or a test with a drawn id would never be left out
-
-
-def _pass_what_tracing_broke(worker: Worker, plain: EventLog, fatal: Sequence[TestId]) -> None:
-    """A test may be red only because its child is traced, as when it checks which modules an import loads."""
-    if suspects := plain.with_traced_children.intersection(failure.test for failure in plain.failures):
-        publish(worker, plain.collected or ())
-        untraced = worker.run_fresh(RunTests(keep_going=True, skip=fatal), _UNLIMITED)
-        worker.clean_up(restore=True)
-        for test in untraced.passed & suspects:
-            plain.pass_untraced(test)
-
-
 def _forking_is_to_blame(forked: _ForkedRun, plain: EventLog) -> bool:
     """Tell whether one fork ran the whole suite in order, and still lost a test that a plain run passes."""
     return len(forked.shares) == 1 and not plain.passed.isdisjoint(_lost_tests(forked.logs, plain))
 
 
 def _lost_tests(forked: Sequence[EventLog], plain: EventLog) -> set[TestId]:
-    """Return the tests that failed in the forks, or were running when one ended, by their ids in the plain run."""
-    lost = {failure.test for log in forked for failure in log.failures} | {log.running for log in forked if log.running}
+    """Return the tests that the forks lost, by their ids in the plain run."""
+    lost = lost_tests(forked)
     names = matched(forked[0].collected or (), plain.collected or ()) if lost else {}
     return {names.get(test, test) for test in lost} - plain.broken_by_tracing
-
-
-def _check_imports(logs: Sequence[EventLog]) -> None:
-    for log in logs:
-        for path, file in log.imported_elsewhere.items():
-            raise NoVerdictError(
-                "copy-not-imported",
-                f"The tests import {code(file, 300)} instead of reviewbot's copy of {code(path)}.",
-                "Remove whatever puts that folder first on `sys.path`, or install the project with `pip install -e`.",
-            )
 
 
 def _stable_ids(
@@ -223,81 +218,3 @@ def _with_ids(survey: Survey, names: Mapping[TestId, TestId]) -> Survey:
     tests = tuple(replace(test, id=names.get(test.id, test.id)) for test in survey.tests)
     reached = {span: frozenset(names.get(test, test) for test in own) for span, own in survey.reached.items()}
     return replace(survey, tests=tests, reached=reached)
-
-
-def _with_unseen_files(
-    survey: Survey,
-    setup: Setup,
-    logs: Sequence[EventLog],
-    names: Mapping[TestId, TestId],
-    worker: Worker,
-    profile: SuiteProfile,
-) -> Survey:
-    """Settle, by one more run, whether the tests ran a file of which the tracer saw nothing although they may have."""
-    loaded = {path for log in logs for path in log.loaded}
-    untraced: set[TestId | None] = {test.id for test in survey.tests if test.untraced}
-    suspects: dict[str, set[TestId | None]] = {}
-    for path in (*setup.production, *setup.tentative):
-        openers = {test and names.get(test, test) for log in logs for test in log.opened.get(path, ())}
-        if path not in loaded and (own := openers | untraced if path in setup.tentative else openers):
-            suspects[path] = own
-    if not suspects:
-        return survey
-    all_tests = [test.id for test in survey.tests]
-    job = RunTests(among(all_tests, set().union(*suspects.values())), keep_going=True, skip=profile.fatal)
-    ran = files_that_run(worker, list(suspects), job, profile.limits)
-    blind = set(among(all_tests, set().union(*(suspects[path] for path in ran))))
-    tests = tuple(replace(test, untraced=True) if test.id in blind else test for test in survey.tests)
-    return replace(survey, tests=tests, loaded=survey.loaded | ran.intersection(setup.tentative))
-
-
-def _summarise(
-    setup: Setup, logs: Sequence[EventLog], tests: Sequence[TestCase], watch: Sequence[Lines], engine: str
-) -> Survey:
-    listed = {test.id for test in tests}
-    reached = {}
-    for index, span in enumerate(watch):
-        reached[span] = frozenset(test for log in logs for test in log.reached.get(index, ()) if test in listed)
-    shared = {watch[index] for log in logs for index in log.shared}
-    shared |= {span for span in watch if span.path in setup.texts or _ran_at_start_up(span, logs[0])}
-    collision = _collision(logs)
-    return Survey(
-        tests=tuple(tests),
-        reached=reached,
-        shared=frozenset(shared),
-        seconds=logs[0].start_seconds + sum(test.seconds for test in tests),
-        engine=engine,
-        parallel=not collision,
-        caveats=(f"Experiments ran one at a time, because the tests {collision}.",) if collision else (),
-        loaded=frozenset(path for log in logs for path in log.loaded if path in setup.tentative + setup.texts),
-        narrowed_by="pytest-args" if logs[0].narrowed else "",
-        has_exit_hook=logs[0].exit_hook is not None,
-        outside_files=frozenset(Path(file) for log in logs for file in log.read_outside),
-    )
-
-
-def _ran_at_start_up(span: Lines, log: EventLog) -> bool:
-    return any((span.path, line) in log.lines for line in range(span.first, span.last + 1))
-
-
-def _collision(logs: Sequence[EventLog]) -> str | None:
-    """Complete "The tests ..." with something that two workers could not do at once, if there is any."""
-    for log in logs:
-        if log.port:
-            return f"listen on port {code(log.port)}"
-        # Tests of error paths try to write where there is no folder.
-        if written := sorted(path for path in log.written_outside if os.path.isdir(os.path.dirname(path))):
-            return f"write to {code(written[0])}"
-    return None
-
-
-def _does_not_start(log: EventLog) -> NoVerdictError:
-    why = f": {code(log.failures[0].message, 200)}" if log.failures else ""
-    return NoVerdictError(
-        "suite-does-not-start",
-        f"The test runner stopped before it ran a test{why}.",
-        likely_cure(why or log.output)
-        or "Install what it needs, or name an interpreter that has it with `--python`. `reviewbot doctor` shows which "
-        "one was chosen.",
-        log.output[-4000:],
-    )

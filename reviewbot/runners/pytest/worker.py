@@ -86,8 +86,9 @@ class ForkServer:
         return True
 
     def next_reply(self) -> object:
-        while not self.has_replied(process.POLL_SECONDS):
-            self._clock.check()
+        with self._clock.beyond_the_turn():  # or the next job would get this reply
+            while not self.has_replied(process.POLL_SECONDS):
+                self._clock.check()
         line, _, self._received = self._received.partition(b"\n")
         return decode(line) if line else None
 
@@ -131,6 +132,7 @@ class Worker:
         )
         self._servers: dict[Stage, ForkServer] = {}
         self._lasting = set(lasting)  # the temporary files that a server made, and may still need
+        self._was_cut_short = False  # the clock ended the latest job
         self._numbers = itertools.count()
 
     def with_hash_seed(self, seed: int) -> "Worker":
@@ -178,7 +180,7 @@ class Worker:
             overrun = self._supervise(pid, server.has_replied, log, limits, patient)
         finally:
             process.end_group(pid)
-        server.next_reply()
+            server.next_reply()
         log.close(server.output.take(), overrun)
         return log
 
@@ -198,6 +200,12 @@ class Worker:
         """Remove the tests' temporary files. With `restore`, undo their writes too, and tell whether there were any."""
         self.copy.clear_temporary(kept=self._lasting)
         return restore and self.copy.restore()
+
+    def recover(self) -> None:
+        """Clean up after a job whose turn ended before it did."""
+        if self._was_cut_short:
+            self._was_cut_short = False
+            self.clean_up(restore=True)
 
     def close(self) -> None:
         for server in self._servers.values():
@@ -224,6 +232,8 @@ class Worker:
         self, pid: int, has_ended: Callable[[float], bool], log: EventLog, limits: Limits, patient: bool
     ) -> Overrun | None:
         meter = self.meter = Meter(pid)
+        self._was_cut_short = True
         overrun = supervise(meter, has_ended, log, limits, patient, self.clock)
+        self._was_cut_short = False
         self.peak_memory = max(self.peak_memory, meter.peak)
         return overrun

@@ -52,7 +52,7 @@ class Driver(ABC):
         self.state, self.events, self.tracer = state, state.events, state.tracer
         self.root = state.settings.root
         self.now, self.exit, self.random_state = time.perf_counter, os._exit, random.getstate  # tests patch these
-        self.wait_for = getattr(os, "waitid", None)
+        self.wait_for, self.access = getattr(os, "waitid", None), os.access
         self.current = ""
         self.colour: Literal["green", "red", "skipped"] = "skipped"
         self.skipped: Skipped | None = None
@@ -107,7 +107,7 @@ class Driver(ABC):
             return None
         if isinstance(job, RunTests) and job.tests is None and job.purpose == "run":
             test = job.exit_hook or self.exit_hook()
-        elif isinstance(job, TraceSuite) and not job.only_collect:
+        elif isinstance(job, TraceSuite) and job.tests is None and not job.only_collect:
             test = self.exit_hook()
         return test if isinstance(job, (RunTests, TraceSuite)) and test not in job.skip else None
 
@@ -186,7 +186,7 @@ class Driver(ABC):
         job = self.state.job
         if isinstance(job, TraceSuite) and job.only_collect:
             return self.items
-        wanted = set() if isinstance(job, TraceSuite) else set(job.tests or ())
+        wanted = set(job.tests or ())
         if isinstance(job, RunTests):
             wanted.update(job.set_aside, job.skip)
         self._read_ids_at_head()
@@ -208,9 +208,10 @@ class Driver(ABC):
     def _run_job(self, items: Items) -> None:
         job = self.state.job
         if isinstance(job, TraceSuite):
-            shares = selection.shares(list(items), job.claims, job.backwards) if job.claims else [list(items)]
+            tests = list(items if job.tests is None else job.tests)
+            shares = selection.shares(tests, job.claims, job.backwards) if job.claims else [tests]
             for share in [] if job.only_collect else shares:
-                self._run_tests(share, items, job.skip)
+                self._run_tests([test for test in share if test in items], items, job.skip)
             self._report_foreign_imports()
         elif isinstance(job, RunTests):
             tests = list(items) if job.tests is None else selection.chosen(job.tests, items, self.root)
@@ -230,7 +231,9 @@ class Driver(ABC):
         following = [item for _, item in queue[1:]] + [None]
         surveying = isinstance(self.state.job, TraceSuite)
         tracing = surveying or self.traces_lines
+        stop = self.state.job.stop if isinstance(self.state.job, TraceSuite) else None
         for (test, item), next_item in zip(queue, following):
+            self.stopped = self.stopped or bool(stop and self.access(stop, os.F_OK))
             if self.stopped:
                 return
             self.current, self.colour, self.skipped = test, "skipped", None

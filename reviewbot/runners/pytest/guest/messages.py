@@ -51,7 +51,7 @@ class Fork(NamedTuple):
 
 
 class TraceSuite(NamedTuple):
-    """Run every test, and report the watched spans that each one runs."""
+    """Run tests at head, and report the watched spans that each one runs."""
 
     watch: Sequence[Span] | None = None  # None for every line of the changed files
     skip: Sequence[str] = ()
@@ -59,6 +59,8 @@ class TraceSuite(NamedTuple):
     backwards: bool = False  # claim from the end of the suite
     only_collect: bool = False
     every_line: bool = False  # with no `watch`: those of every Python file of the repository
+    tests: Sequence[str] | None = None  # None for the whole suite
+    stop: str | None = None  # a file; once it exists, no further test starts
 
 
 class RunTests(NamedTuple):
