@@ -94,7 +94,9 @@ def what_was_met(workload: Workload) -> str:
     findings = ", ".join(f"{finding['severity']} {finding['kind']}" for finding in report["findings"]) or "no finding"
     met = [str(run["tests_met"]) for run in report["experiments"] if run["kind"] == "revert" and run["tests_met"]]
     survivors = f"; surviving reverts met {', '.join(met)}" if met else ""
-    return f"{report['verdict']}; {findings}; {suite['tests']} tests ran and {suite['tests_not_run']} did not{survivors}"
+    return (
+        f"{report['verdict']}; {findings}; {suite['tests']} tests ran and {suite['tests_not_run']} did not{survivors}"
+    )
 
 
 def mutmut(workload: Workload, limit: float) -> Sample:

@@ -38,6 +38,8 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
         if finding not in silenced
     ]
     found = [problem for evidence in whole.projects for problem in problems.of_project(evidence, with_findings)]
+    if whole.interrupted:
+        found = [problems.INTERRUPTED, *(problem for problem in found if problem.name != "out-of-time")]
     is_weakened = any(finding.kind == "weakened-test" for finding in findings)
     return msgspec.structs.replace(
         heading,
@@ -53,7 +55,7 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
         suites=tuple(evidence.suite for evidence in whole.projects if evidence.suite),
         suppressions=tuple(_suppressions(whole, silenced)),
         caveats=(
-            *(caveat for evidence in whole.projects for caveat in caveats.of_project(evidence)),
+            *(caveat for evidence in whole.projects for caveat in caveats.of_project(evidence, whole.interrupted)),
             *whole.caveats,
         ),
         unreviewed=whole.unreviewed,
@@ -63,7 +65,7 @@ def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True)
 
 
 def verdict_of(findings: Sequence[Finding], found: Sequence[Problem], fail_on: FailOn) -> Verdict:
-    if any(blocks(finding, fail_on) for finding in findings):
+    if problems.INTERRUPTED not in found and any(blocks(finding, fail_on) for finding in findings):
         return "fail"  # what was proved stands, even if more was left undone
     return "inconclusive" if found else "pass"
 

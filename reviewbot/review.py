@@ -1,6 +1,7 @@
 """A review from end to end: target, change, evidence, findings, report."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -31,7 +32,8 @@ from reviewbot.shards import as_shard
 _LONGEST_BUDGET = 1e9  # seconds; the stages take shares of it, which `--budget inf` has none of
 
 
-def review(target: Target, options: Options, listener: Listener) -> Report:
+def review(target: Target, options: Options, listener: Listener, until: Clock | None = None) -> Report:
+    """If the clock `until` is stopped, the report holds what was known by then, and no verdict."""
     stopwatch = Stopwatch(listener)
     with scratch_folder() as scratch:
         stopwatch.stage("Reading the change")
@@ -46,10 +48,11 @@ def review(target: Target, options: Options, listener: Listener) -> Report:
             from reviewbot.lab.projects import gather_evidence
             from reviewbot.lab.workspace import Workspace
 
-            clock = Clock(min(options.budget or config.budget, _LONGEST_BUDGET))
+            clock = Clock(min(options.budget or config.budget, _LONGEST_BUDGET), within=until)
             workspace = Workspace(scratch, target.checkout, options.python, clock, stopwatch)
             evidence = gather_evidence(change, files.projects, workspace, options)
         whole = _change_evidence(change, files, config, settings, evidence)
+        whole = replace(whole, interrupted=bool(until and until.left <= 0))
         heading = _heading(change, files, config, options, {path for project in evidence for path in project.loaded})
     report = as_shard(heading, whole, *options.shard) if options.shard else conclude(heading, whole, options.run_tests)
     return msgspec.structs.replace(report, timings=stopwatch.stop())

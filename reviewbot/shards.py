@@ -42,7 +42,9 @@ def merge(reports: Sequence[tuple[str, Report]]) -> Report:
             "foreign-shard", f"A shard's evidence cannot be read: {code(str(error))}.", _RUN_AGAIN
         ) from error
     heading = msgspec.structs.replace(reports[0][1], shard=None, timings={})
-    return conclude(heading, replace(wholes[0], projects=evidence))
+    return conclude(
+        heading, replace(wholes[0], projects=evidence, interrupted=any(whole.interrupted for whole in wholes))
+    )
 
 
 def _checked(reports: Sequence[tuple[str, Report]]) -> list[Shard]:

@@ -87,12 +87,14 @@ def command(
     """
     from reviewbot.change import targets
     from reviewbot.cli import last_review
+    from reviewbot.cli.signals import winding_down
     from reviewbot.github import actions, dismissals, publish
     from reviewbot.github import targets as pull_requests
     from reviewbot.lab.options import Options
     from reviewbot.report import terminal
     from reviewbot.report.progress import Progress
     from reviewbot.review import review, stopped
+    from reviewbot.runners.clock import Clock
 
     if post and (shard or list_only):
         raise click.UsageError("--post needs a whole review. After --shard, use `reviewbot merge --post`.")
@@ -117,15 +119,22 @@ def command(
         shard=shard,
         logs=logs and logs.absolute(),
     )
+    until_interrupted = Clock()
     try:
-        with Progress(verbose, quiet=brief) as progress:
-            report = dismissals.apply(review(target, options, progress), target.dismissals)
+        with Progress(verbose, quiet=brief) as progress, winding_down(until_interrupted.stop):
+            report = dismissals.apply(review(target, options, progress, until_interrupted), target.dismissals)
     except ReviewbotError as error:
         if actions.in_workflow() and not (shard or list_only):  # the job that posts then has something to say
             report = stopped(target, error)
             write_outputs(report, outputs)
             publish.publish(report, post=post)
         raise
+    if until_interrupted.left <= 0:
+        if report.experiments and not list_only:
+            if not shard:
+                last_review.remember(report, target, python, spec, options.overrides)
+            deliver(report, outputs, post=False, verbose=verbose, brief=brief)
+        raise KeyboardInterrupt
     if list_only:
         terminal.print_plan(report)
         write_outputs(report, outputs)

@@ -4,6 +4,8 @@ import signal
 import sys
 import threading
 from _thread import interrupt_main
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Self
 
@@ -43,3 +45,24 @@ class Signals:
             threading.Timer(_RETRY_SECONDS, interrupt_main).start()
         else:
             self._usual_hook(unraisable)
+
+
+@contextmanager
+def winding_down(stop: Callable[[], None]) -> Iterator[None]:
+    """In this block the first Ctrl-C only calls `stop`, so that the work can return what it has. A second ends it."""
+    usual = signal.getsignal(signal.SIGINT)
+
+    def on_interrupt(number: int, frame: FrameType | None) -> None:
+        signal.signal(signal.SIGINT, usual)
+        stop()
+
+    if usual != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield
+    except Exception as error:
+        if signal.getsignal(signal.SIGINT) == usual != signal.SIG_IGN:  # a terminal sends Ctrl-C to git too
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        signal.signal(signal.SIGINT, usual)

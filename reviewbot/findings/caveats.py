@@ -46,13 +46,16 @@ def of_change(
         yield f"The branch is {count(change.behind, 'commit')} behind {code(change.target.base_name)}."
 
 
-def of_project(evidence: Evidence) -> Iterator[str]:
+def of_project(evidence: Evidence, interrupted: bool) -> Iterator[str]:
     yield from _part_of_the_suite(evidence)
     yield from evidence.caveats
+    if evidence.suite and not (evidence.complete or interrupted):
+        yield "The time budget ran out before the search for aliases, weak tests and witnesses was finished."
     yield from _set_aside(evidence)
     late = Counter(run.experiment.kind for run in evidence.runs if run.outcome.reason == OUT_OF_TIME)
     if late:
-        yield f"The time budget left out {', '.join(count(number, kind) for kind, number in late.items())}."
+        cause = "The interruption" if interrupted else "The time budget"
+        yield f"{cause} left out {', '.join(count(number, kind) for kind, number in late.items())}."
     reverts = [
         (run, f"{lines.path}:{lines.first}") for run in evidence.of_kind("revert") if (lines := run.experiment.lines)
     ]

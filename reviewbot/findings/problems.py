@@ -12,6 +12,11 @@ _MAKE_IT_RUN = (
     "Provide what it needs, such as a package, a service or a variable, or name an interpreter that has it with "
     "`--python`. " + NOT_COPIED
 )
+INTERRUPTED = Problem(
+    name="interrupted",
+    cause="The review was interrupted. This is what was known by then.",
+    cure="Run it again for a verdict. `--quick` and `--budget` make it shorter.",
+)
 
 
 def of_project(evidence: Evidence, has_all_runs: bool) -> Iterator[Problem]:

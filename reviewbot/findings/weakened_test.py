@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mutators.model import Site
 from mutators.prose import code, listing
-from reviewbot.findings.wording import places, test_name, the_suite, under
+from reviewbot.findings.wording import places, stays_green, test_name, under
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import Evidence, Fate, TouchedTest
 from reviewbot.model.finding import Finding, Severity
@@ -30,7 +30,7 @@ def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
         if touched.lost and runs[touched.lost].missed:
             message = (
                 f"Its old version fails with {under(runs[touched.lost].experiment)}. "
-                f"Now {the_suite(evidence)} stays green with that edit.{_what_it_lost(touched)}"
+                f"Now {stays_green([runs[touched.lost]], evidence)} with that edit.{_what_it_lost(touched)}"
             )
             title = f"This change {does.format(name)}, and the suite now misses a fault"
             advice = "Keep a check that catches that edit, here or in another test."

@@ -53,18 +53,14 @@ def inside(experiment: Experiment) -> str:
     return f" in {code(experiment.function)}" if experiment.function else ""
 
 
-def the_suite(evidence: Evidence) -> str:
-    setting = evidence.suite.narrowed_by if evidence.suite else ""
-    return f"the suite, as {code(setting)} narrows it," if setting else "the whole suite"
-
-
 def stays_green(runs: Iterable[Run], evidence: Evidence) -> str:
     """Say which tests these survivors met: the suite, or how many of its tests."""
     met = [run.outcome.tests_met for run in runs if run.outcome.tests_met is not None]
-    if not (met and evidence.suite):
-        return f"{the_suite(evidence)} stays green"
-    at_least = "" if min(met) == max(met) else "at least "
-    return f"the tests that ran stay green ({at_least}{min(met)} of {evidence.suite.size})"
+    if met and evidence.suite:
+        at_least = "" if min(met) == max(met) else "at least "
+        return f"the tests that ran stay green ({at_least}{min(met)} of {evidence.suite.size})"
+    setting = evidence.suite.narrowed_by if evidence.suite else ""
+    return f"the suite, as {code(setting)} narrows it, stays green" if setting else "the whole suite stays green"
 
 
 def may_be_held(run: Run, evidence: Evidence) -> str:

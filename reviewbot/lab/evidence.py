@@ -114,7 +114,7 @@ def assemble_evidence(lab: Lab, outcomes: Outcomes, effects: Effects, tests: Tes
         blind_spot=tests.probes is None or not survey.sees_edits,
         held_beyond_the_sites=tests.held_beyond_the_sites,
         complete=complete,
-        caveats=(*plan.analysis.caveats, *survey.caveats, *_caveats(lab, baseline, tests, complete)),
+        caveats=(*plan.analysis.caveats, *survey.caveats, *_caveats(lab, baseline, tests)),
         problem=_problem(outcomes, tests),
     )
 
@@ -149,15 +149,13 @@ def _skipped(experiment: Experiment, reason: str | None) -> Run:
     return Run(experiment, Outcome("skipped", reason=experiment.skip or reason))
 
 
-def _caveats(lab: Lab, baseline: Baseline, tests: TestResults, complete: bool) -> Iterator[str]:
+def _caveats(lab: Lab, baseline: Baseline, tests: TestResults) -> Iterator[str]:
     if baseline.trust.collide and lab.pool.width > 1:
         yield "Experiments ran one at a time, because some tests failed when run side by side."
     if held := tests.held_beyond_the_sites:
         yield f"Red on the merge base's files, for what is no site, such as a type hint: {listing(held)}."
     if cut_off := [test.id for test in baseline.survey.rest if test.cut_off_after]:
         yield f"Still running at head when their time was over: {listing(cut_off)}."
-    if not complete:
-        yield "The time budget ran out before the search for aliases, weak tests and witnesses was finished."
 
 
 def _problem(outcomes: Outcomes, tests: TestResults) -> Problem | None:

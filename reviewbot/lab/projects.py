@@ -63,6 +63,7 @@ def _evidence_on(
     if not options.run_tests:
         return planned_only(plan(frozenset()))
     try:
+        workspace.clock.check()
         listener.stage("Making private copies")
         copies = workspace.copies(change.head, options.jobs or min(_cores(), _MOST_JOBS))
         with (

@@ -197,5 +197,6 @@ class ChangeEvidence:
     unreviewed: tuple[str, ...] = ()  # changed templates, data files and source that got no experiment
     problems: tuple[Problem, ...] = ()
     suppressors: tuple[Suppressor, ...] = ()
+    interrupted: bool = False  # the user ended the review, and not the budget
     severities: dict[str, Severities] = field(default_factory=dict)  # from the configuration, by project
     caveats: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from reviewbot.report.screen import Screen
 if TYPE_CHECKING:
     import rich.progress
 
-SECONDS_BETWEEN_LINES = 30
+SECONDS_BETWEEN_LINES = 10
 
 
 class Progress:
@@ -25,20 +25,27 @@ class Progress:
         self._name = ""
         self._total: int | None = None
         self._done = 0
-        self._last_line = 0.0
+        self._began = self._last_line = time.monotonic()
+        self._ended = threading.Event()
+        self._ticker = threading.Thread(target=self._tick, daemon=True)
 
     def __enter__(self) -> Self:
         if self._bar:
             self._bar.start()
+        else:
+            self._ticker.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         if self._bar:
             self._bar.stop()
+        else:
+            self._ended.set()
+            self._ticker.join()
 
     def stage(self, name: str, total: int | None = None) -> None:
         with self._lock:
-            self._name, self._total, self._done = name, total, 0
+            self._name, self._total, self._done, self._began = name, total, 0, time.monotonic()
             if self._bar:
                 for task in self._bar.task_ids:
                     self._bar.remove_task(task)
@@ -52,8 +59,6 @@ class Progress:
             if self._bar:
                 for task in self._bar.task_ids:
                     self._bar.advance(task)
-            elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
-                self._log(f"{self._name}: {self._done}" + (f" of {self._total}" if self._total else " done"))
 
     def say(self, prose: str) -> None:
         with self._lock:
@@ -62,6 +67,14 @@ class Progress:
     def detail(self, prose: str) -> None:
         if self._verbose:
             self.say(prose)
+
+    def _tick(self) -> None:
+        """Keep a log from falling silent, also while one step takes long."""
+        while not self._ended.wait(SECONDS_BETWEEN_LINES / 10):
+            with self._lock:
+                if (now := time.monotonic()) - self._last_line >= SECONDS_BETWEEN_LINES:
+                    done = f"{self._done} of {self._total} in " if self._total else ""
+                    self._log(f"{self._name}: {done}{now - self._began:.0f} s")
 
     def _log(self, prose: str) -> None:
         self._last_line = time.monotonic()

@@ -29,7 +29,7 @@ def test_a_survivor_of_a_part_of_the_suite_is_counted_and_blocks_nothing():
     assert 0 < revert["tests_met"] <= suite["tests"] == 101 - suite["tests_not_run"] < 101
     assert f"({revert['tests_met']} of 101)" in finding["message"]
     assert f"Regressions were not sought in the {suite['tests_not_run']} of 101" in result.report["caveats"][0]
-    assert result.headline.endswith(f"{suite['tests_not_run']} tests not run")
+    assert f"{suite['tests_not_run']} tests that did not run" in result.opening
 
 
 def test_the_count_is_of_the_tests_that_ran_under_the_edit():
@@ -75,7 +75,7 @@ def test_a_quick_review_of_a_sound_change_runs_only_its_own_tests():
     result = review(FAR, {"lib.py": NEW, "test_z.py": HOLDS}, quick=True)
 
     assert (result.status, result.report["suites"][0]["tests"]) == (0, 1)
-    assert result.headline == "No blockers: the tests hold the one changed site; 100 tests not run"
+    assert result.headline.startswith("No blockers, with caveats")
 
 
 def test_a_quick_review_shows_a_surviving_revert_to_the_whole_suite():
@@ -98,4 +98,4 @@ def test_an_endless_experiment_leaves_the_others_their_time():
     result = review({"lib.py": OLD + tip[0]}, {"lib.py": NEW + tip[1], "test_lib.py": test}, budget=60)
 
     assert (result.status, result.outcomes()) == (0, {"lib.py:2": "skipped", "lib.py:4": "killed"})
-    assert "1 changed site not tried" in result.headline
+    assert result.headline.startswith("No blockers, with caveats")

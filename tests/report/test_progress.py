@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -22,13 +23,18 @@ def test_a_log_gets_a_line_a_stage_and_details_only_when_verbose(verbose, capsys
     assert capsys.readouterr() == ("", "Reverting (2)\nUsing `python`.\n" + "More.\n" * verbose)
 
 
-def test_a_slow_stage_reports_its_count_from_any_thread(capsys, monkeypatch):
-    monkeypatch.setattr(module, "SECONDS_BETWEEN_LINES", 0)
+def test_a_stage_that_stalls_still_reports_its_count_from_all_threads(capsys, monkeypatch):
+    monkeypatch.setattr(module, "SECONDS_BETWEEN_LINES", 0.01)
+    log = ""
     with Progress() as progress, ThreadPoolExecutor(4) as pool:
         progress.stage("Terms", 100)
-        for _ in range(100):
+        for _ in range(99):
             pool.submit(progress.advance)
-    assert capsys.readouterr().err.splitlines()[1:] == [f"Terms: {done} of 100" for done in range(1, 101)]
+        for _ in range(3000):
+            if (log := log + capsys.readouterr().err).count("Terms: 99 of 100 in ") > 1:
+                break
+            time.sleep(0.01)
+    assert log.count("Terms: 99 of 100 in ") > 1
 
 
 def test_a_terminal_gets_a_bar_and_its_cursor_back_after_an_error():

@@ -108,6 +108,36 @@ def test_a_signal_in_mid_run_leaves_nothing_behind(repo, temporary, tmp_path, nu
     assert not begun.exists()  # it is a link into the worker's temporary folder
 
 
+def test_ctrl_c_prints_what_is_known_as_no_verdict(repo, temporary, tmp_path):
+    begun, saved = tmp_path / "begun", tmp_path / "report.json"
+    test = f"""
+        import pathlib, time
+        import lib
+
+        def test_fee():
+            assert lib.fee(-1) == 1
+
+        def test_tip():
+            if lib.tip(-1) < 0 < lib.fee(-1):
+                pathlib.Path({str(begun)!r}).touch()
+                time.sleep(600)
+        """
+    library = "def fee(n):\n    return {0}\n\n\ndef tip(n):\n    return {0}\n"
+    repo.change({"lib.py": library.format("n")}, {"lib.py": library.format("abs(n)"), "test_lib.py": test})
+    options = "--jobs=1", "--json", saved
+    review = start(repo, *options, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
+    assert eventually(begun.exists)
+    review.send_signal(signal.SIGINT)
+    output, _ = review.communicate()
+    report = json.loads(saved.read_text())
+
+    assert (review.returncode, report["verdict"]) == (130, "inconclusive")
+    assert [problem["name"] for problem in report["problems"]] == ["interrupted"]
+    assert [run["outcome"] for run in report["experiments"] if run["kind"] == "revert"] == ["killed", "skipped"]
+    assert "No verdict" in output
+    assert leftovers(repo, temporary) == []
+
+
 def obey_permissions():
     """Take from root, in the program that is started next, its power to ignore the modes of files."""
     drop_from_bounding_set, dac_override, dac_read_search = 24, 1, 2

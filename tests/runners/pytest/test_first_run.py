@@ -76,6 +76,29 @@ def test_a_suite_that_cannot_test_the_copy_gives_no_verdict(python_project, repo
     assert caught.value.name == problem
 
 
+def test_the_rest_of_a_suite_is_surveyed_on_demand(python_project):
+    tests = """
+        import os, time, lib
+        seen = []
+        def test_first(): seen.append(1)
+        def test_needs_the_first(): assert seen and lib.size()
+        def test_exits(): os._exit(1)
+        def test_endless(): time.sleep(600)
+        """
+    driver = python_project({"lib.py": "def size():\n    return 1\n", "test_a.py": tests})
+    span = driver.line("lib.py", "return 1")
+    session, copies = driver.runner.start([span], seconds=0), driver.copies
+    first, needy, exits, endless = (test.id for test in session.survey.rest)
+
+    session.extend_survey([needy, exits], float("inf"), copies)
+    session.extend_survey([endless], 0.1, copies)
+    survey = session.survey
+
+    assert list(colours(survey).items()) == [(first, "green"), (needy, "green"), (exits, "red")]
+    assert (survey.tests[1].order_dependent, survey.reached[span]) == (True, {needy})
+    assert [(test.id, test.cut_off_after > 0) for test in survey.rest] == [(endless, True)]
+
+
 def test_a_review_with_no_tests_is_no_pass(repo):
     review = repo.change({"lib.py": "def size():\n    return 1\n"}, {"lib.py": "def size():\n    return 2\n"}).review()
 
