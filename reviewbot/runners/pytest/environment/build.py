@@ -31,6 +31,7 @@ from reviewbot.runners.pytest.environment.requirements import ROOT_URL
 from reviewbot.runners.pytest.environment.sources import lists_with_sources, overrides, pins
 
 OLD_COMMIT = timedelta(days=30)
+_SHOWN_LINES = 20
 # A way to install, and what is let go if it fails.
 Attempt = tuple[Callable[[], Finished], str]
 
@@ -210,4 +211,5 @@ def _unpinned(package: Requirement) -> Requirement:
 def _failed(what: str, output: str) -> NoVerdictError:
     cause = f"uv could not install {what}: {code(first_error(output), 300)}."
     cure = "Set up an environment in which the tests run, and activate it or name it with --python."
-    return NoVerdictError("environment-build-failed", cause, likely_cure(output) or cure, output)
+    end = "\n".join(output.splitlines()[-_SHOWN_LINES:])  # a failed build prints its whole log
+    return NoVerdictError("environment-build-failed", cause, likely_cure(end) or likely_cure(output) or cure, end)
