@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.go_support import needs_go
@@ -38,13 +40,23 @@ def test_it_lists_the_projects_of_a_monorepo_that_have_tests(repo):
     assert "Projects `shop` (python) and `till` (go). Those" in doctor(repo.root / "notes")[1]
 
 
-def test_without_a_base_it_still_checks_the_project(repo):
-    repo.commit({"a.sh": "true", "reviewbot.toml": 'test-command = "sh a.sh"'})
+def test_without_a_base_it_still_checks_the_project_and_starts_no_command(repo, tmp_path):
+    repo.commit({"a.sh": f"touch {tmp_path}/started", "reviewbot.toml": 'test-command = "sh a.sh"'})
     repo.git("branch", "-m", "odd")
     status, said = doctor(repo.root)
     assert status == 3
     assert "BASE...HEAD" in said
-    assert "1 green" in said
+    assert "`sh a.sh`, which was not started" in said
+    assert not (tmp_path / "started").exists()
+
+
+def test_it_leaves_most_of_a_long_suite_untried(repo, monkeypatch):
+    monkeypatch.setattr("reviewbot.cli.doctor.diagnosis._SAMPLE_SECONDS", 0.1)
+    tests = "import time, pytest\n@pytest.mark.parametrize('n', range(500))\ndef test_a(n):\n    time.sleep(0.02)\n"
+    repo.commit({"test_a.py": tests})
+    status, said = doctor(repo.root)
+    assert status == 0, said
+    assert int(re.search(r"(\d+) not tried", said)[1]) > 250
 
 
 @needs_go

@@ -13,7 +13,7 @@ from reviewbot.cli import choices
 @choices.config_file
 @choices.no_build_environment
 def command(spec: str | None, python: Path | None, config_file: Path | None, no_build_environment: bool) -> int:
-    """Show the base, settings, projects, interpreter and engine that a review would use, and run each suite once.
+    """Show the base, settings, projects, interpreter and engine that a review would use, and try a few tests.
 
     TARGET is BASE...HEAD, a branch or a commit, as for `reviewbot run`. Where no code has changed, the project in the
     current folder is checked.

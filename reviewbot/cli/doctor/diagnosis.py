@@ -12,16 +12,21 @@ from reviewbot.change.layout import has_own_suite, is_marked, project_folder
 from reviewbot.change.model import Change, Target
 from reviewbot.change.projects import Project, SortedFiles
 from reviewbot.change.settings import ChangeSettings
+from reviewbot.cures import explained
 from reviewbot.errors import NoVerdictError, ReviewbotError
 from reviewbot.lab.options import Listener, Options
 from reviewbot.lab.workspace import Workspace
 from reviewbot.languages import GO, LANGUAGES, PYTHON, Language, language_of
+from reviewbot.model.ids import is_whole_file
 from reviewbot.review import read
 from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.janitor import scratch_folder, watched
 from reviewbot.runners.protocol import Survey
+from reviewbot.runners.registry import runs_by_command
 
 _SAMPLE = 30  # files that stand in for a change, where there is none
+_MOST_RETRIED = 3
+_SAMPLE_SECONDS = 2  # of tests, which is enough to show that they can pass here
 
 
 @dataclass(frozen=True)
@@ -123,16 +128,23 @@ def _project(project: Project, change: Change, settings: ChangeSettings, workspa
     yield Fact("Settings", _settings(settings, project.folder))
     yield from (Fact("Note", notice) for notice in settings.ignored(project.folder))
     try:
-        with workspace.runner(project, workspace.copies(change.head, 1)) as runner:
+        copies = workspace.copies(change.head, 1)
+        with workspace.runner(project, copies) as runner:
             if python := getattr(runner, "environment", None):
                 yield Fact("Python", f"{python.version} at {code(str(python.python), 300)}: {python.origin}")
-            workspace.listener.stage("Running the tests at head")
-            yield from _suite(runner.start(()).survey, project)
+            if runs_by_command(project.language, project.config):
+                command = code(project.config.test_command or "")
+                yield Fact("Engine", f"{command}, which was not started, as it can only run the whole suite")
+            else:
+                session = runner.start((), seconds=_SAMPLE_SECONDS)
+                if doubtful := [test.id for test in session.survey.rest if test.was_red]:  # they have no error yet
+                    session.extend_survey(doubtful[:_MOST_RETRIED], _SAMPLE_SECONDS, copies)
+                yield from _suite(session.survey)
     except ReviewbotError as error:
         yield error
     except OutOfTimeError:
-        cure = "Raise `budget`, or leave slow tests out with `pytest-args`, `go-flags` or `test-command`."
-        yield NoVerdictError("out-of-time", "The time budget ended before one run of the suite did.", cure)
+        cause = "The time budget ended before the tests were built and collected."
+        yield NoVerdictError("out-of-time", cause, "Raise `budget`.")
 
 
 def _settings(settings: ChangeSettings, project: str) -> str:
@@ -141,18 +153,20 @@ def _settings(settings: ChangeSettings, project: str) -> str:
     return "; ".join(used) or "the defaults"
 
 
-def _suite(survey: Survey, project: Project) -> Iterator[Remark]:
+def _suite(survey: Survey) -> Iterator[Remark]:
     colours = Counter(test.colour for test in survey.tests)
-    tally = ", ".join(f"{colours[colour]} {colour}" for colour in ("green", "red", "skipped") if colours[colour])
+    colours["red"] += sum(test.was_red for test in survey.rest)
+    parts = [f"{colours[colour]} {colour}" for colour in ("green", "red", "skipped") if colours[colour]]
+    if untried := sum(not test.was_red for test in survey.rest):
+        parts.append(f"{untried} not tried")
     yield Fact("Engine", survey.engine + ("" if survey.parallel else ", one worker"))
-    yield Fact(
-        "Suite", f"{count(len(survey.tests), 'test')} in {survey.seconds:.1f} s" + (f": {tally}" if tally else "")
-    )
+    yield Fact("Suite", ", ".join(parts) or "no tests")
     yield from (Fact("Note", caveat) for caveat in survey.caveats)
-    if red := [test.id for test in survey.tests if test.colour == "red"]:
-        yield Fact("Note", f"Red tests are set aside and hold nothing: {listing(red)}. Run them by hand to see why.")
-    if not colours["green"]:
-        cure = "Run the suite by hand to see why, or set `test-command` if another tool runs it."
-        yield NoVerdictError("no-green-tests", "No test passes at head, so a review would test nothing.", cure)
-    elif 10 * survey.seconds > project.config.budget:
-        yield Fact("Note", "The budget allows fewer than ten runs of this suite. Raise `budget` if reviews end early.")
+    if red := [test for test in survey.tests if test.colour == "red"]:
+        quoted, likely = explained(test.error for test in red)
+        aside = f"Red tests are set aside and hold nothing: {listing([test.id for test in red])}."
+        yield Fact("Note", f"{aside}{quoted} {likely or 'Run them by hand to see why.'}")
+    if not colours["green"] and (not untried or any(not is_whole_file(test.id) for test in red)):
+        quoted, likely = explained(test.error for test in survey.tests)
+        cure = likely or "Run the suite by hand to see why, or set `test-command` if another tool runs it."
+        yield NoVerdictError("no-green-tests", f"No test that was tried passes at head.{quoted}", cure)
