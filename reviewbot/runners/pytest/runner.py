@@ -20,6 +20,7 @@ from reviewbot.runners.pytest.environment.metadata import PythonProject
 from reviewbot.runners.pytest.environment.needs import OLDEST_PYTEST, OLDEST_PYTHON
 from reviewbot.runners.pytest.execution import Executor, SuiteProfile
 from reviewbot.runners.pytest.frameworks import Framework, find_framework
+from reviewbot.runners.pytest.guest.messages import Skipped
 from reviewbot.runners.pytest.ids import settle_without_survey
 from reviewbot.runners.pytest.observer import PytestObserver
 from reviewbot.runners.pytest.rest import Surveyed, extend
@@ -64,9 +65,11 @@ class PytestRunner:
 
     def _add_missing_modules(self) -> None:
         """Move to a fuller environment for as long as that lets the tests import more."""
+        changed = self._setup.changed  # other files may skip themselves for want of an optional package
         while self._may_fork and not self.environment.final:
             log = self._workers[self._setup.copies[0]].ready_server("collected").log
             errors = [*(failure.message for failure in log.failures), log.output if log.collected is None else ""]
+            errors += [why.reason for file, why in log.reasons.items() if file in changed and isinstance(why, Skipped)]
             before, self.environment = self.environment, with_missing_modules(self._setup, self.environment, errors)
             if self.environment.python == before.python:
                 return

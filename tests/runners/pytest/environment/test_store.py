@@ -123,9 +123,18 @@ def test_the_uv_is_one_that_the_project_allows(repo):
 
 def test_a_group_that_provides_what_the_tests_miss_is_added_and_remembered(repo):
     groups = '[dependency-groups]\ntest = ["pytest"]\nlint = ["pyflakes"]\ndocs = ["python-slugify"]\n'
-    repo.commit({"pyproject.toml": groups, "test_a.py": "import slugify\n\ndef test_a():\n    pass\n"})
-    with closing(open_runner(setup_for(repo))) as runner:
+    repo.commit(
+        {
+            "pyproject.toml": groups,
+            "test_a.py": "import pytest\npytest.importorskip('slugify')\ndef test_a(): pass",
+            "conftest.py": "import pyflakes",
+        }
+    )
+    with closing(open_runner(setup_for(repo, changed=("test_a.py",)))) as runner:
         survey = runner.start(()).survey
     assert [test.colour for test in survey.tests] == ["green"]
-    assert survey.caveats == ("The tests import `slugify`, so all of `docs` was installed too.",)
+    assert survey.caveats == (
+        "The tests import `pyflakes`, so all of `lint` was installed too.",
+        "The tests import `slugify`, so all of `docs` was installed too.",
+    )
     assert find_environment(setup_for(repo)).python == runner.environment.python
