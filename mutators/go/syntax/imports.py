@@ -16,8 +16,6 @@ def qualifiers(source: Source) -> Iterator[Node]:
     for node in source.root.children:
         if node.type not in ("comment", "import_declaration", "package_clause"):
             yield from filter(is_qualifier, Scopes(source, node).free)
-        if node.type == "method_declaration" and (generics := source.type_parameters(node)):
-            yield from filter(is_qualifier, Scopes(source, generics).free)
 
 
 def is_qualifier(name: Node) -> bool:

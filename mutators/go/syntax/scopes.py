@@ -66,6 +66,8 @@ class Scopes:
                 self._binding_at[name.start_byte] = binding
             if node.type in ("identifier", "type_identifier", "package_identifier"):
                 self._resolve(node, by_name.get(source.text(node), []))
+        if root.type == "method_declaration" and (generics := source.type_parameters(root)):
+            self.free += Scopes(source, generics).free
         by_name.pop("_", None)
         self.bindings = [binding for namesakes in by_name.values() for binding in namesakes]
 

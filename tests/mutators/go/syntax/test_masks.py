@@ -3,9 +3,8 @@
 import pytest
 
 from mutators.go import analyse
-from mutators.go.syntax.imports import qualifiers
 from mutators.go.syntax.source import Source, find
-from tests.mutators.go.changes import change, file, sites
+from tests.mutators.go.changes import change, edited, sites
 
 METHOD = "type B struct{}\nfunc (b *B) Pick[T cmp.Ordered, S ~[]T](s S, n T) bool {\nreturn s[0] > n\n}\n"
 
@@ -44,10 +43,13 @@ def test_a_changed_constraint_is_a_changed_signature():
     assert ("[T ~int," in head_text, "[T cmp.Ordered," in base_text) == (True, True)
 
 
-def test_an_import_that_only_a_constraint_needs_is_in_use():
-    source = Source("a.go", file(METHOD).encode())
+@pytest.mark.parametrize(("old", "new"), [(">", "<="), ("cmp.Ordered", "~int")])
+def test_a_revert_has_the_import_that_only_a_constraint_needs(old, new):
+    head = METHOD.replace(old, new)
+    sources = change(f'import "cmp"\n{METHOD}', f'import "cmp"\n{head}' if "cmp" in head else head)
+    analysis = analyse(sources)
 
-    assert "cmp" in map(source.text, qualifiers(source))
+    assert edited(sources.head, analysis.revert(analysis.sites))["p.go"].split() == sources.base.read("p.go").split()
 
 
 def test_a_literal_that_returns_a_generic_type_is_no_method():
