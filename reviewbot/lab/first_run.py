@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from math import inf
+from posixpath import dirname
 
 from reviewbot.change.copy import Copy
 from reviewbot.lab.nearness import Nearness
 from reviewbot.lab.plan import Plan
-from reviewbot.model.ids import TestId, lineage
+from reviewbot.model.ids import TestId, file_of, lineage
 from reviewbot.runners.protocol import Runner, Session, Survey
 
 QUICK_SECONDS = 2.0  # for the first tests beyond the change's own, in a quick review
@@ -25,7 +26,7 @@ def start_session(runner: Runner, plan: Plan, copies: Sequence[Copy], seconds: f
         session.extend_survey(tests, limit, copies if session.survey.parallel else copies[:1])
 
     nearness, own = Nearness(plan, session.survey), _own_definitions(plan)
-    while due := [test.id for test in session.survey.rest if test.was_red or test.defined_as in own]:
+    while due := _due(plan, session.survey, own):
         extend(due, inf)
     step = QUICK_SECONDS if quick else _SHARE_FOR_NEAR_TESTS * seconds
     wants_more = not (quick and plan.project.tentative <= session.survey.loaded)  # only what tests load is reviewed
@@ -35,12 +36,27 @@ def start_session(runner: Runner, plan: Plan, copies: Sequence[Copy], seconds: f
     return session
 
 
-def _own_definitions(plan: Plan) -> set[TestId]:
+def _own_definitions(plan: Plan) -> list[TestId]:
     """Return the tests that the change adds or touches. Without a colour, they would pass for switched off."""
     sources = plan.project.sources
     old = plan.project.language.mutators().old_tests(sources).tests if sources.tests else ()
-    named = [*(test.row_of or test.id for test in plan.new_tests), *(test.successor for test in old if test.successor)]
-    return {outer for test in named for outer in lineage(test)}
+    return [*(test.row_of or test.id for test in plan.new_tests), *(test.successor for test in old if test.successor)]
+
+
+def _due(plan: Plan, survey: Survey, own: Sequence[TestId]) -> list[TestId]:
+    """List the tests of the rest that must get a colour.
+
+    Where a folder is built as one, a definition may be run by another test there, as a method is by its suite.
+    """
+    definitions = {outer for test in own for outer in lineage(test)}
+    due = [test.id for test in survey.rest if test.was_red or test.defined_as in definitions]
+    if due or not plan.project.language.builds_by_folder:
+        return due
+    listed = {test.defined_as for test in survey.tests}
+    files = {file_of(test) for test in own if listed.isdisjoint(lineage(test))}
+    folders = set(map(dirname, files))
+    in_folder = [test.id for test in survey.rest if dirname(file_of(test.id)) in folders]
+    return [test for test in in_folder if file_of(test) in files] or in_folder
 
 
 def _has_a_green_test(survey: Survey) -> bool:

@@ -49,7 +49,7 @@ class Progress:
             if self._bar:
                 for task in self._bar.task_ids:
                     self._bar.remove_task(task)
-                self._bar.add_task(one_line(name).encode("ascii", "backslashreplace").decode(), total=total)
+                self._bar.add_task(one_line(name).encode("ascii", "backslashreplace").decode(), total=total, count="")
             else:
                 self._log(f"{name} ({total})" if total else name)
 
@@ -58,7 +58,7 @@ class Progress:
             self._done += 1
             if self._bar:
                 for task in self._bar.task_ids:
-                    self._bar.advance(task)
+                    self._bar.update(task, advance=1, count=self._done)
 
     def say(self, prose: str) -> None:
         with self._lock:
@@ -73,8 +73,8 @@ class Progress:
         while not self._ended.wait(SECONDS_BETWEEN_LINES / 10):
             with self._lock:
                 if (now := time.monotonic()) - self._last_line >= SECONDS_BETWEEN_LINES:
-                    done = f"{self._done} of {self._total} in " if self._total else ""
-                    self._log(f"{self._name}: {done}{now - self._began:.0f} s")
+                    done = f"{self._done} of {self._total} in " if self._total else f"{self._done} in "
+                    self._log(f"{self._name}: {done if self._total or self._done else ''}{now - self._began:.0f} s")
 
     def _log(self, prose: str) -> None:
         self._last_line = time.monotonic()
@@ -87,7 +87,7 @@ def _bar(screen: Screen) -> "rich.progress.Progress":
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(bar_width=24),
-        progress.TaskProgressColumn("{task.completed}/{task.total}", markup=False),
+        progress.TaskProgressColumn("{task.completed}/{task.total}", "{task.fields[count]}", markup=False),
         progress.TimeElapsedColumn(),
         console=screen,
         transient=True,

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -181,6 +181,7 @@ class Finished:
     output: str
     seconds: float
     busy: bool = False  # it ran out of memory, or of time while it computed
+    overdue: bool = False  # its caller had no more time for it
 
 
 def run(
@@ -191,8 +192,9 @@ def run(
     seconds: float = float("inf"),
     memory: float = float("inf"),
     output_limit: int = OUTPUT_LIMIT,
+    is_overdue: Callable[[], bool] = lambda: False,
 ) -> Finished:
-    began, busy = time.monotonic(), False
+    began, busy, overdue = time.monotonic(), False, False
     with closing(Child(command, folder, env, output_limit=output_limit)) as child:
         meter = Meter(child.pid)
         while not (ended := child.has_ended(2 * POLL_SECONDS)):
@@ -201,4 +203,8 @@ def run(
             if meter.resident > memory or meter.seconds > seconds:
                 busy = meter.resident > memory or meter.computed > 0.8 * seconds
                 break
-    return Finished(child.status if ended else None, child.output.take(wait=0.5), time.monotonic() - began, busy)
+            if overdue := is_overdue():
+                break
+    return Finished(
+        child.status if ended else None, child.output.take(wait=0.5), time.monotonic() - began, busy, overdue
+    )

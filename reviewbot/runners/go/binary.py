@@ -36,11 +36,43 @@ class Verdicts:
     output: str = ""
     stacks: dict[TestId, list[str]] = field(default_factory=dict)  # the files on the stack of each crash
     opened: set[Path] = field(default_factory=set)  # known only with a `testlog`
+    cut_off: list[TestId] | None = None  # if the run was overdue: the top-level tests that were running
 
     @property
     def passed(self) -> set[TestId]:
         specs = {test for test, spec in self.specs.items() if spec.passed}
         return specs | {test for test, run in self.runs.items() if run.state == "PASS"}
+
+    @property
+    def tests(self) -> set[str]:
+        """These are the names of the top-level tests that have a verdict."""
+        return {top_level(run.name) for run in self.runs.values()}
+
+    def of(self, tests: Collection[str]) -> "Verdicts":
+        """Keep what concerns these top-level tests, or the package as a whole."""
+        others = {test for test, run in self.runs.items() if top_level(run.name) not in tests}
+        others |= {test for test, spec in self.specs.items() if spec.suite in others}
+        return replace(
+            self,
+            runs={test: run for test, run in self.runs.items() if test not in others},
+            specs={test: spec for test, spec in self.specs.items() if test not in others},
+            failures=[failure for failure in self.failures if failure.test not in others],
+            hung=[failure for failure in self.hung if failure.test not in others],
+        )
+
+    def followed_by(self, later: "Verdicts") -> "Verdicts":
+        """Add the verdicts of a later run. They replace those of the same tests."""
+        earlier = self.of(self.tests - later.tests)
+        return Verdicts(
+            runs=earlier.runs | later.runs,
+            specs=earlier.specs | later.specs,
+            failures=earlier.failures + later.failures,
+            hung=earlier.hung + later.hung,
+            sound=earlier.sound and later.sound,
+            seconds=earlier.seconds + later.seconds,
+            stacks=earlier.stacks | later.stacks,
+            opened=earlier.opened | later.opened,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +86,7 @@ class Binary:
     clock: Clock
     testlog: Path | None = None
     steady: SteadyIds = field(default_factory=SteadyIds)
+    is_overdue: Callable[[], bool] = lambda: False  # ends a run, and leaves its unfinished tests without a verdict
 
     def run(
         self,
@@ -65,7 +98,7 @@ class Binary:
     ) -> Verdicts:
         """Run the tests and specs with these names. A failure that does not count is not reported and stops nothing."""
         verdicts = self._run(tests, seconds, keep_going, counts, fail_fast)
-        if not tests:
+        if not tests or verdicts.cut_off is not None:
             return verdicts
         wider = with_needed_specs(tests, verdicts.specs)
         if keep_going or not (verdicts.failures or verdicts.hung):
@@ -94,6 +127,8 @@ class Binary:
         while True:
             done, transcript, culprits = self._attempt(self._selection(tests, settled) + extra, seconds)
             cut_off = self._record(verdicts, done, transcript, culprits, counts)
+            if done.overdue:
+                return self._without_unfinished(verdicts, transcript)
             # A suite starts again without the spec that ended the process.
             extra += [f"-ginkgo.skip={spec_pattern(name_of(test))}" for test in cut_off]
             culprits = [] if cut_off else culprits
@@ -104,6 +139,13 @@ class Binary:
             nothing_left = done.status == 0 or transcript.complete or (wanted and settled >= wanted)
             if stopped or nothing_left or not (newly_settled or cut_off):
                 return verdicts
+
+    def _without_unfinished(self, verdicts: Verdicts, last: Transcript) -> Verdicts:
+        unfinished = {name for name, run in last.runs.items() if "/" not in name and not run.ended}
+        kept = verdicts.of(verdicts.tests - unfinished)
+        hung = [failure for failure in kept.hung if failure.test != self.package.id]
+        running = {self.ids.id_of(top_level(run.name)) for run in last.innermost("RUN")}
+        return replace(kept, hung=hung, sound=True, cut_off=sorted(running))
 
     def _focus(self, tests: Collection[str] | None) -> tuple[Collection[str] | None, list[str]]:
         """Return the Go tests to run for these names, and the flags that leave out the other specs."""
@@ -126,6 +168,8 @@ class Binary:
                 again = replace(self, environment={**self.environment, "GOMAXPROCS": "1"})._start(arguments, seconds)
             else:
                 again = self._start([*arguments, "-test.parallel=1"], seconds)
+            if again.overdue:
+                return again, read_transcript(again.output), []
             if not again.status:
                 return done, transcript, culprits if len({top_level(run.name) for run in culprits}) == 1 else []
             done, transcript = again, read_transcript(again.output)
@@ -136,7 +180,14 @@ class Binary:
         for_specs = FLAGS if self.package.has_specs else ()
         command = [str(self.path), *_AS_GO_TEST, "-test.v=test2json", *for_specs, *self.flags.test, *arguments]
         return process.run(
-            command, self.folder, self.environment, self.clock, seconds, process.MEMORY_LIMIT, OUTPUT_LIMIT
+            command,
+            self.folder,
+            self.environment,
+            self.clock,
+            seconds,
+            process.MEMORY_LIMIT,
+            OUTPUT_LIMIT,
+            self.is_overdue,
         )
 
     def _selection(self, tests: Collection[str] | None, settled: Collection[str]) -> list[str]:

@@ -1,11 +1,14 @@
 """Builds test binaries, once for each state of the tree."""
 
+import glob
 import itertools
 import os
 import posixpath
 import re
 import shutil
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -90,6 +93,26 @@ def _binary_name(package: GoPackage) -> str:
     parent, name = posixpath.split(package.import_path)
     is_major_version = parent and name[:1] == "v" and name[1:].isdigit() and name[1] != "0" and name != "v1"
     return (posixpath.basename(parent) if is_major_version else name) + (".test.exe" if os.name == "nt" else ".test")
+
+
+@contextmanager
+def showing_progress(setup: Setup) -> Iterator[None]:
+    """Count the steps of the builds in this block. Go prints nothing of them, but makes a work folder for each."""
+    setup.stage("Compiling packages", None)
+    ended = threading.Event()
+
+    def count() -> None:
+        seen: set[str] = set()
+        while not ended.wait(1):
+            for folder in set(glob.glob("go-build*/b*", root_dir=setup.scratch)) - seen:
+                seen.add(folder)
+                setup.advance()
+
+    threading.Thread(target=count, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 class SharedBuild:

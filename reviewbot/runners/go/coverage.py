@@ -1,5 +1,7 @@
 """Puts probes into the module, and reads what they recorded."""
 
+import re
+import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,9 +19,11 @@ from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.specs import SpecRun
 from reviewbot.runners.go.testlog import finished_lines
+from reviewbot.runners.pace import Pace
 from reviewbot.runners.protocol import TestCase
 
 _NO_TEST = ("",)
+_END_OF_A_TEST = re.compile(rb"^end\t[^\t\n]*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,33 @@ def instrument(
         if own_edits:
             edits += joined([import_guest(source, project.guest_import_path), *own_edits])
     return tuple(edits), spans
+
+
+class EndedTests:
+    """This follows a package's log as it grows, and tells the pace how many top-level tests have ended."""
+
+    def __init__(self, log: Path, pace: Pace) -> None:
+        self.stalled_for = 0.0  # seconds since a test last ended
+        self._log, self._pace = log, pace
+        self._position, self._ended, self._ended_at = 0, 0, time.monotonic()
+
+    def count(self) -> int:
+        """Return how many have ended since the last call."""
+        with self._log.open("rb") as stream:
+            stream.seek(self._position)
+            lines, newline, _ = stream.read().rpartition(b"\n")
+        news = len(_END_OF_A_TEST.findall(lines + newline))
+        if news or not self._position:
+            self._ended_at = time.monotonic()
+        self._position, self._ended = self._position + len(lines + newline), self._ended + news
+        self._pace.note(self, self._ended)
+        return news
+
+    def is_overdue(self) -> bool:
+        """A test binary cannot be told to stop. Once the time is over, it is ended as soon as one of its tests is."""
+        news = self.count()
+        self.stalled_for = time.monotonic() - self._ended_at
+        return self._pace.is_overdue or (self._pace.is_over and bool(news))
 
 
 class Coverage:

@@ -24,6 +24,11 @@ class GoTestIds:
             for name in _defined_in((root / path).read_bytes()):
                 self._files.setdefault(name, path)
 
+    @property
+    def names(self) -> list[str]:
+        """List the package's top-level tests, in the order of their files."""
+        return list(self._files)
+
     def id_of(self, name: str) -> TestId:
         return in_file(self._files.get(top_level(name), self._fallback), name)
 

@@ -13,13 +13,19 @@ from reviewbot.model.ids import TestId
 from reviewbot.runners.go.binary import Binary, Verdicts
 from reviewbot.runners.go.build import GoBuild, SharedBuild
 from reviewbot.runners.go.cleanup import clean
-from reviewbot.runners.go.coverage import Child, Coverage, instrument
+from reviewbot.runners.go.coverage import Child, Coverage, EndedTests, instrument
 from reviewbot.runners.go.guest import guest_file
 from reviewbot.runners.go.packages import GoPackage
 from reviewbot.runners.go.project import GoProject
+from reviewbot.runners.go.specs import SpecRun
+from reviewbot.runners.pace import Pace
+
+Wanted = Mapping[GoPackage, Collection[str] | None]  # the top-level tests to run in each package; None for all
 
 
 class ProbedRun:
+    """This adds up all that has been run with probes, which may be some packages and tests at a time."""
+
     def __init__(
         self, project: GoProject, watch: Collection[Lines], packages: Sequence[GoPackage], rows: Collection[TestId]
     ) -> None:
@@ -27,31 +33,48 @@ class ProbedRun:
         self._logs = project.setup.scratch / "hits"
         self._logs.mkdir(exist_ok=True)
         self._probes, self._spans = instrument(project, sorted(watch), packages, rows)
-        strays = self._logs / "strays"  # for a child that cannot tell whose it is
-        self.build = SharedBuild(project.toolchain, project.setup, self._edits("test binary", strays))
-        self._binaries = self.build.binaries(self._copy, packages)
-        clean(self._copy)  # the guest leaves an empty folder
-        logs = [strays, *map(self._log, self._binaries)]
+        self._strays = self._logs / "strays"  # for a child that cannot tell whose it is
+        self.build = SharedBuild(project.toolchain, project.setup, self._edits("test binary", self._strays))
+        self._binaries: dict[GoPackage, Path] = {}
+        self._children: dict[GoPackage, list[Child]] = {}
+        self._specs: dict[TestId, SpecRun] = {}
+        self.coverage = Coverage(self._spans, self._specs)
+        self.verdicts: dict[GoPackage, Verdicts] = {}
+        self.cut_off: dict[TestId, float] = {}  # the tests that were ended, each with the seconds that it had run
+        self.tests_write = False
+
+    def add_binaries(self, packages: Sequence[GoPackage]) -> None:
+        if self.build.first.lacks(packages):
+            self._binaries |= self.build.binaries(self._copy, packages)
+            clean(self._copy)  # the guest leaves an empty folder
+
+    def run(self, wanted: Wanted, pace: Pace) -> dict[GoPackage, Verdicts]:
+        """Run the packages that have a binary while there is time, and return the verdicts of this run alone."""
+        packages = [package for package in wanted if package in self._binaries]
+        logs = [self._strays, *map(self._log, packages)]
         for log in logs:
             log.write_bytes(b"")
+        starters = [package for package in packages if package.starts_processes and not package.build_code]
+        plain = [package for package in packages if not (package.starts_processes or package.build_code)]
+        groups = [
+            (plain, None),
+            (starters, self._strays),
+            *(([own], self._log(own)) for own in packages if own.build_code),
+        ]
+        verdicts: dict[GoPackage, Verdicts] = {}
+        for group, log_of_programs in sorted(groups, key=lambda group: min(map(packages.index, group[0]), default=0)):
+            verdicts |= self._run({package: wanted[package] for package in group}, log_of_programs, pace)
 
-        self.verdicts: dict[GoPackage, Verdicts] = {}
-        self.tests_write = False
-        starters = [package for package in self._binaries if package.starts_processes and not package.build_code]
-        self._run([package for package in self._binaries if not (package.starts_processes or package.build_code)], None)
-        self._run(starters, strays)
-        for package in self._binaries:
-            if package.build_code:
-                self._run([package], self._log(package))
-
-        specs = {test: spec for verdicts in self.verdicts.values() for test, spec in verdicts.specs.items()}
-        self.coverage = Coverage(self._spans, specs)
-        self._children = {package: self.coverage.read(self._log(package)) for package in self._binaries}
-        stray_children = self.coverage.read(strays)
-        for package in starters or self._binaries:
-            self._children[package] += stray_children
+        for package, own in verdicts.items():
+            self.verdicts[package] = self.verdicts.get(package, Verdicts()).followed_by(own)
+            self._specs |= own.specs
+            self._children.setdefault(package, []).extend(self.coverage.read(self._log(package)))
+        stray_children = self.coverage.read(self._strays)
+        for package in starters or packages:
+            self._children.setdefault(package, []).extend(stray_children)
         for log in logs:
             log.unlink()  # or the binaries would go on writing when they serve for other runs
+        return verdicts
 
     def is_untraced(self, package: GoPackage) -> bool:
         """Tell whether a package's tests may have run code that was not credited to them."""
@@ -73,19 +96,25 @@ class ProbedRun:
 
         return bool(package.build_code) or any(map(is_cut_off, self._children.get(package, ())))
 
-    def _run(self, packages: Sequence[GoPackage], log_of_programs: Path | None) -> None:
+    def _run(self, wanted: Wanted, log_of_programs: Path | None, pace: Pace) -> dict[GoPackage, Verdicts]:
         """With a log for them, the probes stay in the files, and so get into the programs that the tests build."""
-        if not packages:
-            return
-        variables = {package: {"REVIEWBOT_HITS": str(self._log(package)), "REVIEWBOT_TOP": "1"} for package in packages}
-        binaries = [
-            logging_binary(self._project, self.build.first, package, variables[package]) for package in packages
-        ]
+        if pace.is_over or not wanted:
+            return {}
+        progress = {package: EndedTests(self._log(package), pace) for package in wanted}
+        binaries = []
+        for package, ended in progress.items():
+            variables = {"REVIEWBOT_HITS": str(self._log(package)), "REVIEWBOT_TOP": "1"}
+            binary = logging_binary(self._project, self.build.first, package, variables)
+            binaries.append(replace(binary, is_overdue=ended.is_overdue))
         try:
             with self._in_the_files(log_of_programs) if log_of_programs else nullcontext():
-                self.verdicts |= run_side_by_side(self._project, binaries)
+                verdicts = run_side_by_side(self._project, binaries, wanted, pace)
         finally:
             self.tests_write |= clean(self._copy)
+        for package, own in verdicts.items():
+            progress[package].count()
+            self.cut_off |= dict.fromkeys(own.cut_off or (), progress[package].stalled_for)
+        return verdicts
 
     @contextmanager
     def _in_the_files(self, log: Path) -> Iterator[None]:
@@ -111,10 +140,17 @@ def logging_binary(project: GoProject, build: GoBuild, package: GoPackage, varia
     return replace(binary, testlog=path.with_suffix(".testlog"))
 
 
-def run_side_by_side(project: GoProject, binaries: Sequence[Binary]) -> dict[GoPackage, Verdicts]:
+def run_side_by_side(
+    project: GoProject, binaries: Sequence[Binary], wanted: Wanted, pace: Pace | None = None
+) -> dict[GoPackage, Verdicts]:
+    """Leave out the binaries whose turn comes when the time is over."""
+
+    def run(binary: Binary) -> Verdicts | None:
+        return None if pace and pace.is_over else binary.run(wanted[binary.package])
+
     with ThreadPoolExecutor(len(project.setup.copies)) as pool:
         try:
-            return dict(pool.map(lambda binary: (binary.package, binary.run()), binaries))
+            return {binary.package: own for binary, own in zip(binaries, pool.map(run, binaries), strict=True) if own}
         except KeyboardInterrupt:
             project.setup.clock.stop()  # or leaving the pool would wait for the tests
             raise

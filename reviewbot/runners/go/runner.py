@@ -13,10 +13,9 @@ from reviewbot.runners.go.observer import GoObserver
 from reviewbot.runners.go.project import GoProject
 from reviewbot.runners.go.rebuilding import Rebuilder
 from reviewbot.runners.go.selection import HeadVerdicts, select_nothing, select_tests
-from reviewbot.runners.go.survey import FirstRun, run_at_head
+from reviewbot.runners.go.survey import FirstRun, Surveyor
 from reviewbot.runners.go.switching import Switcher
 from reviewbot.runners.go.tracing import Tracer
-from reviewbot.runners.pace import STAGE
 from reviewbot.runners.protocol import Setup, Trace
 from reviewbot.runners.scenario import (
     AllTests,
@@ -43,9 +42,9 @@ class GoRunner:
         """Nothing can be built yet, because the first build depends on the watched lines."""
 
     def start(self, watch: Collection[Lines], rows: Collection[TestId] = (), seconds: float = inf) -> "GoSession":
-        self._project.setup.stage(STAGE, None)
         unedited = self._rebuilder.build_for((), self._project.setup.copies[0])
-        return GoSession(self._project, self._rebuilder, run_at_head(self._project, watch, rows, unedited))
+        surveyor = Surveyor(self._project, watch, rows, unedited)
+        return GoSession(self._project, self._rebuilder, surveyor, surveyor.start(seconds))
 
     def run(self, scenario: PlainScenario, copy: Copy) -> Result:
         def run(plain: PlainScenario) -> Result:
@@ -58,20 +57,24 @@ class GoRunner:
 
 
 class GoSession:
-    def __init__(self, project: GoProject, rebuilder: Rebuilder, first_run: FirstRun) -> None:
-        self.survey = first_run.survey
-        self._project, self._first_run = project, first_run
-        self._rebuilder = rebuilder
+    def __init__(self, project: GoProject, rebuilder: Rebuilder, surveyor: Surveyor, first_run: FirstRun) -> None:
+        self._project, self._rebuilder, self._surveyor = project, rebuilder, surveyor
         self._switcher = Switcher(project, first_run)
-        self._tracer = Tracer(project, first_run)
-        self._at_head = first_run.verdicts
-        self._builders = first_run.builders
+        self._learn(first_run)
         # Switches are compiled in the first copy, also while another stage has taken that from the pool.
         self._locks = {copy: threading.Lock() for copy in project.setup.copies}
         self._first_copy = self._locks[project.setup.copies[0]]
 
     def extend_survey(self, tests: Sequence[TestId], seconds: float, copies: Sequence[Copy]) -> None:
-        """The first run takes every package, so it leaves no rest."""
+        with self._project.cleaner.thorough(copies[0]):
+            first_run = self._surveyor.extend(tests, seconds)
+        self._switcher.learn(first_run)
+        self._learn(first_run)
+
+    def _learn(self, first_run: FirstRun) -> None:
+        self.survey, self._first_run = first_run.survey, first_run
+        self._at_head, self._builders = first_run.verdicts, first_run.builders
+        self._tracer = Tracer(self._project, first_run)
 
     def prepare(self, variants: Sequence[Edits]) -> None:
         with self._first_copy:

@@ -25,18 +25,23 @@ class Switcher:
 
     def __init__(self, project: GoProject, first_run: FirstRun) -> None:
         self._project = project
-        self._first_run = first_run
         self._variants: dict[Edits, Variant] = {}
         self._tried: set[Edits] = set()
         self._schemata: list[Schemata] = []
         self._source = cache(partial(project.source, project.setup.copies[0]))
         self._testers = defaultdict[str, set[GoPackage]](set)  # the packages whose tests are known to run each file
-        for span, tests in first_run.survey.reached.items():
-            self._testers[span.path].update(filter(None, map(project.suite.package_of, tests)))
         # In a binary that is borrowed from another copy, `runtime.Caller` and the working directory disagree.
         self._green_when_borrowed: set[TestId] = set()
         # Tests that find their files that way would read and write the first copy's, while another worker edits it.
-        self._never_borrowed = set(first_run.use_full_paths)
+        self._never_borrowed: set[GoPackage] = set()
+        self.learn(first_run)
+
+    def learn(self, first_run: FirstRun) -> None:
+        """Take what the tests have shown at head so far."""
+        self._first_run = first_run
+        self._never_borrowed.update(first_run.use_full_paths)
+        for span, tests in first_run.survey.reached.items():
+            self._testers[span.path].update(filter(None, map(self._project.suite.package_of, tests)))
 
     def note_files_run(self, test: TestId, paths: Iterable[str]) -> None:
         if package := self._project.suite.package_of(test):

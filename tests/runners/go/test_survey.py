@@ -380,3 +380,26 @@ def test_the_files_that_tests_read_beyond_the_copy_are_named(go_module, tmp_path
     survey = go_module({"m_test.go": test}).start()
 
     assert survey.outside_files == {tmp_path / "etc/rates", tmp_path / "etc/absent"}
+
+
+def test_the_rest_of_a_suite_is_surveyed_on_demand(go_module):
+    tests = """
+        package m
+        import ("testing"; "time")
+        var seen bool
+        func TestFirst(t *testing.T) { seen = true }
+        func TestNeedsTheFirst(t *testing.T) { if !seen || Size() != 1 { t.Fail() } }
+        func TestQuick(t *testing.T) {}
+        func TestEndless(t *testing.T) { time.Sleep(time.Hour) }
+        """
+    driver = go_module({"m.go": "package m\nfunc Size() int {\nreturn 1\n}\n", "m_test.go": tests})
+    span = driver.line("m.go", "return 1")
+    driver.runner._project.setup.clock.restart(100)
+    session = driver.runner.start([span], seconds=0)
+    first, needy, quick, endless = (test.id for test in session.survey.rest)
+
+    session.extend_survey([needy], float("inf"), driver.copies)
+    session.extend_survey([quick, endless], 0.5, driver.copies)
+
+    assert colours(session.survey) == {needy: "green", quick: "green"}
+    assert [(test.id, test.cut_off_after > 0) for test in session.survey.rest] == [(first, False), (endless, True)]
