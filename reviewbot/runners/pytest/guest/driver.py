@@ -48,6 +48,8 @@ _SETTINGS = (".ini", ".toml", ".cfg")
 class Driver(ABC):
     """A fork gets a new job, so the job is always read from `state`."""
 
+    may_go_backwards = True  # through the shares of a suite
+
     def __init__(self, state: GuestState) -> None:
         self.state, self.events, self.tracer = state, state.events, state.tracer
         self.root = state.settings.root
@@ -209,7 +211,9 @@ class Driver(ABC):
         job = self.state.job
         if isinstance(job, TraceSuite):
             tests = list(items if job.tests is None else job.tests)
-            shares = selection.shares(tests, job.claims, job.backwards) if job.claims else [tests]
+            shares = (
+                selection.shares(tests, job.claims, job.backwards and self.may_go_backwards) if job.claims else [tests]
+            )
             for share in [] if job.only_collect else shares:
                 self._run_tests([test for test in share if test in items], items, job.skip)
             self._report_foreign_imports()

@@ -17,6 +17,8 @@ def run(state: GuestState) -> None:
 
 
 class DjangoDriver(UnittestDriver):
+    may_go_backwards = False  # the tests that empty the tables come last
+
     def __init__(self, state: GuestState) -> None:
         super().__init__(state)
         self.runner: Any = None

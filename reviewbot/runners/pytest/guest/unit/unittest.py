@@ -104,7 +104,7 @@ class UnittestDriver(Driver):
         self.exit(0)
 
     def run_queue(self, queue: Sequence[tuple[str, Any]]) -> None:
-        if getattr(self.state.job, "tests", None) is not None:  # so that each class is set up once
+        if self.state.job.tests is not None:  # so that each class is set up once
             classes = {kind: index for index, kind in enumerate(dict.fromkeys(case.kind for _, case in queue))}
             queue = sorted(dict.fromkeys(queue), key=lambda entry: (self.rank(entry[1]), classes[entry[1].kind]))
         run_in_their_suites(queue, self._run_together, self.result)
