@@ -20,6 +20,7 @@ _CURES = {
     "Install the system's development package that provides {}.": (
         r"fatal error: '?([\w./+-]+\.h)\b",
         r"Package (\S+) was not found in the pkg-config",
+        r"pkg-config --exists ([\w.+-]+)' returned non-zero",
     ),
     "Install the program {}.": (
         r"([\w-]+) executable not found",

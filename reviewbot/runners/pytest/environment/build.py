@@ -22,12 +22,18 @@ from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import python_in
 from reviewbot.runners.pytest.environment.imports import installed_as
 from reviewbot.runners.pytest.environment.indexes import Indexes, declared_indexes, locked_indexes, pips_indexes
-from reviewbot.runners.pytest.environment.installer import Uv, first_error, is_unreachable, pythons_asked_for
+from reviewbot.runners.pytest.environment.installer import (
+    Uv,
+    first_error,
+    is_unreachable,
+    pythons_asked_for,
+    unbuilt_package,
+)
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
 from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_text, read_toml, table
 from reviewbot.runners.pytest.environment.needs import Needs
 from reviewbot.runners.pytest.environment.outputs import keep_only_outputs
-from reviewbot.runners.pytest.environment.requirements import ROOT_URL
+from reviewbot.runners.pytest.environment.requirements import ROOT_URL, name_of
 from reviewbot.runners.pytest.environment.sources import lists_with_sources, overrides, pins
 
 OLD_COMMIT = timedelta(days=30)
@@ -68,7 +74,8 @@ class EnvironmentBuilder:
                 cure = "Install one, or name an environment with --python."
                 raise NoVerdictError("no-python", cause, cure, created.output)
             done = install()
-            if not done.status or self._works_on_another_python(install, done.output):
+            done = self._on_another_python(install, done) if done.status else done
+            if not done.status:
                 return
             self.caveats.append(f"The environment was built without {what}: {code(first_error(done.output), 200)}.")
             # A lock holds its own URLs, and the user's mirror may answer where they do not.
@@ -107,10 +114,10 @@ class EnvironmentBuilder:
         found += [(name, python_in(versions / name)) for name in sorted(names, key=Version, reverse=True)]
         return next((str(python) for version, python in found if version in allowed), None)
 
-    def _works_on_another_python(self, install: Callable[[], Finished], failure: str) -> bool:
-        ranges = [self.needs.python & asked for asked in pythons_asked_for(failure)]
+    def _on_another_python(self, install: Callable[[], Finished], failure: Finished) -> Finished:
+        ranges = [self.needs.python & asked for asked in pythons_asked_for(failure.output)]
         others = [*filter(None, map(self._installed_python, ranges)), *map(str, ranges)]
-        return bool(others) and not self._create(others[0]).status and not install().status
+        return install() if others and not self._create(others[0]).status else failure
 
     def _create(self, python: str) -> Finished:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -138,8 +145,23 @@ class EnvironmentBuilder:
         return done
 
     def _resolve(self, *options: str, locked: Sequence[str] = (), any_test_tools: bool = False) -> Finished:
+        """A test requirement that does not build is tried in any version, and then left out. Few tests may need it."""
+        tools = [_unpinned(package) if any_test_tools else package for package in self.needs.to_test.packages]
+        caveats = {}
+        while (done := self._resolve_with(tools, options, locked)).status:
+            name = unbuilt_package(done.output)
+            if not (unbuilt := [package for package in tools if name_of(package) == name]):
+                return done
+            pinned = [_unpinned(package) for package in unbuilt if package.specifier]
+            tools = [package for package in tools if package not in unbuilt] + pinned
+            what = f"the declared version of {code(name)}" if pinned else code(name)
+            why = f"The environment was built without {what}, which does not build here."
+            caveats[name] = f"{why} {likely_cure(done.output) or ''}".strip()
+        self.caveats += caveats.values()
+        return done
+
+    def _resolve_with(self, tools: Sequence[Requirement], options: Sequence[str], locked: Sequence[str]) -> Finished:
         needs = self.needs
-        tools = [_unpinned(package) if any_test_tools else package for package in needs.to_test.packages]
         packages = [*needs.to_start.packages, *needs.to_run.packages, *tools]
         arguments = ["-r", self._file("wanted.txt", [*map(str, packages)]), "-c", self._file("locked.txt", locked)]
         if tied := pins(self.projects, packages):

@@ -57,6 +57,12 @@ def pythons_asked_for(output: str) -> list[str]:
     return ranges + [f"==3.{minor}.*" for minor in reversed(minors)]
 
 
+def unbuilt_package(output: str) -> str:
+    """Return the name of the package whose build failed, or ""."""
+    found = re.search(r"Failed to (?:download and )?build `([\w.-]+)", output)
+    return found[1] if found else ""
+
+
 def is_unreachable(output: str) -> bool:
     return bool(_UNREACHABLE.search(output))
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sysconfig
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -207,6 +208,20 @@ def test_the_python_is_the_one_that_the_resolver_asks_for(repo, public, details)
     repo.commit({"requirements.txt": "picky", ".python-version": "3.9"})
     found = build(repo, "picky")[1]
     assert (Version(found.version) >= Version("3.13"), found.caveats) == (True, ())
+
+
+def test_a_test_requirement_that_does_not_build_is_left_out(repo, public):
+    backend = b"raise SystemExit('fatal error: mysql.h: No such file')"
+    settings = b"[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
+    (public.folder / "driver").mkdir()
+    with zipfile.ZipFile(public.folder / "driver/driver-1.zip", "w") as archive:
+        archive.writestr("driver-1/backend.py", backend)
+        archive.writestr("driver-1/pyproject.toml", settings)
+    public.add("helper", "1")
+    repo.commit({"requirements-test.txt": "driver==1\nhelper"})
+    (caveat,) = build(repo, "helper")[1].caveats
+    assert "without `driver`" in caveat
+    assert "`mysql.h`" in caveat
 
 
 def test_a_required_version_of_uv_that_cannot_be_had_is_named(repo, public):
