@@ -11,6 +11,7 @@ import msgspec
 
 from mutators.prose import count, listing
 from reviewbot.github.earlier import earlier_ids, own_ids
+from reviewbot.model.experiment import OUT_OF_TIME
 from reviewbot.model.finding import Finding
 from reviewbot.model.ids import short_name
 from reviewbot.model.report import Report
@@ -74,8 +75,10 @@ def dismissers(report: Report, known: Collection[str]) -> dict[str, str]:
 
 def is_complete(report: Report) -> bool:
     """Tell whether a review ran to its end. If not, a finding that it lacks may be unreached rather than closed."""
-    left_out = (*report.caveats, *(experiment.reason or "" for experiment in report.experiments))
-    return report.verdict != "inconclusive" and not any("time budget ran out" in why for why in left_out)
+    reasons = [experiment.reason or "" for experiment in report.experiments]
+    if report.verdict == "inconclusive" or report.cut_short or OUT_OF_TIME in reasons:
+        return False
+    return not any("time budget ran out" in why for why in (*report.caveats, *reasons))  # as release 0.1.0 said it
 
 
 def next_round(last: Round | None, report: Report) -> Round:

@@ -110,7 +110,11 @@ def test_a_finding_that_returns_reopens_its_thread(hub, post, monkeypatch):
 CUT_SHORT = replace(CLEAN, experiments=(replace(CLEAN.experiments[3], outcome="skipped", reason=OUT_OF_TIME),))
 
 
-@pytest.mark.parametrize("report", [INCONCLUSIVE, CUT_SHORT], ids=["no verdict", "out of time"])
+@pytest.mark.parametrize(
+    "report",
+    [INCONCLUSIVE, CUT_SHORT, replace(CLEAN, cut_short=True), replace(CLEAN, caveats=("The time budget ran out.",))],
+    ids=["no verdict", "an experiment left out", "a stage left out", "in the first release's words"],
+)
 def test_a_review_that_stopped_early_closes_nothing(hub, post, report):
     post()
     hub.push({})
