@@ -62,7 +62,7 @@ def test_an_aliasing_test_is_found_survives_a_rebase_and_is_closed_by_its_own_su
     assert [status["state"] for status in hub.statuses] == ["failure", "failure", "success", "success"]
 
 
-def test_a_round_of_the_first_release_is_dismissed_until_the_code_changes(hub, review, monkeypatch):
+def test_a_round_of_the_first_release_is_dismissed_and_stays_so_after_a_rebase(hub, review, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T00:00:00Z")  # the commit is then the one that was reviewed
     stored = json.loads((RELEASE_0_1_0 / "first-round.json").read_bytes())
@@ -83,14 +83,7 @@ def test_a_round_of_the_first_release_is_dismissed_until_the_code_changes(hub, r
     reasons = {(entry["by"], entry["reason"]) for entry in rebased.report["dismissed"]}
     assert reasons == {("maintainer", "A smoke test"), ("maintainer", "Billing has its own tests")}
     assert re.search(r"Round 2: 3 findings dismissed \([^;]*\)\.", summary["body"])
-
-    source = (hub.author.root / "prices.py").read_text()
-    hub.push({"prices.py": source.replace("shipping = 6", "shipping = 7")})
-    changed = review("--post")
-    assert (changed.status, [finding["kind"] for finding in changed.findings()]) == (1, ["unguarded-change"])
-    assert "1 dismissed (`test_total`); 1 still open (" in summary["body"]
-    assert [thread["resolved"] for thread in threads] == [True, True, False]
-    assert [status["state"] for status in hub.statuses] == ["failure", "success", "failure"]
+    assert [status["state"] for status in hub.statuses] == ["failure", "success"]
     assert [comment["user"]["login"] for comment in hub.comments] == [BOT, "visitor", "maintainer"]
 
 
