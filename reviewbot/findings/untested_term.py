@@ -22,9 +22,17 @@ def find(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> Iterator
     for place, runs in by_place.items():
         gaps = gaps_among(runs, evidence, intent)
         if gaps[0].severity:
-            advice = "Add a test with the missing input or check. If no result can depend on this code, delete it."
             finding_id = short_id("untested-term", *place)
-            yield shared_finding(finding_id, "untested-term", gaps, evidence, title=_title(gaps), why="", advice=advice)
+            yield shared_finding(
+                finding_id, "untested-term", gaps, evidence, title=_title(gaps), why="", advice=_advice(gaps)
+            )
+
+
+def _advice(gaps: Sequence[Gap]) -> str:
+    lacking = {gap.run.effect.gap for gap in gaps if gap.is_settled}
+    if lacking == {"unchecked"}:
+        return "Add a check of what differs."
+    return "Add a test in which this code decides the result. If it never can, delete it."
 
 
 def _title(gaps: Sequence[Gap]) -> str:

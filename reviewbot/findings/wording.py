@@ -66,7 +66,7 @@ def stays_green(runs: Iterable[Run], evidence: Evidence) -> str:
 def may_be_held(run: Run, evidence: Evidence) -> str:
     """Name the tests that may kill a survivor elsewhere, in a sentence that starts with a space."""
     names = list(dict.fromkeys(short_name(test.test) for test in evidence.may_hold(run)))
-    return f" It may be held by {listing(names)}, which did not pass here." if names else ""
+    return f" {listing(names)} did not pass here, and may catch this elsewhere." if names else ""
 
 
 def what_is_missing(run: Run) -> str:

@@ -8,10 +8,13 @@ from reviewbot.model.report import Report
 from reviewbot.report import wording
 from reviewbot.report.escaping import one_line, visible
 
+_RED_TESTS = ("failing-test", "regression")
+
 
 def to_do(report: Report) -> list[Finding]:
-    """List the findings that ask for an edit. Notes do not."""
-    return [finding for finding in report.findings if finding.severity != "note"]
+    """List the findings that ask for an edit. Notes do not, and while a test fails the others must wait."""
+    findings = [finding for finding in report.findings if finding.severity != "note"]
+    return [finding for finding in findings if finding.kind in _RED_TESTS] or findings
 
 
 def heading(finding: Finding) -> str:
@@ -29,7 +32,7 @@ def steps(finding: Finding, report: Report) -> list[str]:
 
 def by_hand(finding: Finding) -> list[str]:
     rows = [wording.as_sentence(row, row.missing) for row in finding.survivors if row.settled]
-    return [*(rows if len(finding.survivors) > 1 else [finding.message]), *filter(None, [finding.advice])]
+    return [*(rows or [finding.message]), *filter(None, [finding.advice])]
 
 
 def left_by_fix(finding: Finding) -> list[str]:
@@ -77,6 +80,8 @@ def next_step(report: Report, is_reviewed_here: bool = True) -> str:
     if not findings:
         return ""
     ending = "review again" if is_reviewed_here else "push"
+    if findings[0].kind in _RED_TESTS:  # a patch would pin what may be a bug
+        return f"Next: get the failing tests to pass before anything else, then {ending}."
     fixed = [finding for finding in findings if closed_by(finding, report.findings)]
     if not fixed:
         return f"Next: do what {'the' if len(findings) == 1 else 'each'} finding says, then {ending}."

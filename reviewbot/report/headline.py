@@ -109,9 +109,9 @@ def _out_of_sight(report: Report) -> str:
     tests = [test for test in may_hold if without_parameters(test.test) not in named]
     if not tests:
         return ""
-    more = f" and {count(len(tests) - 1, 'more test')}" if len(tests) > 1 else ""
-    error = f": {code(tests[0].error, 160)}" if tests[0].error else ""
-    return f"{code(short_name(tests[0].test))}{more} may hold some of the change, and did not pass here{error}."
+    more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""
+    error = f", but stopped with {code(tests[0].error, 160)}" if tests[0].error else ""
+    return f"Of those, {code(short_name(tests[0].test))}{more} may hold some of the change{error}."
 
 
 def _finding_counts(report: Report) -> str:

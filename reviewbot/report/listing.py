@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import count
 
 from mutators.excerpts import excerpt
 from reviewbot.model.finding import Finding
@@ -77,15 +78,18 @@ def _passages(file: File, marks: dict[int, list[Mark]], findings: list[Finding])
     source = dict(enumerate(coloured(file.path, diffs.split_lines(file.source)), 1))
     near = (finding.line + offset for finding in findings if finding.line for offset in range(-_CONTEXT, _CONTEXT + 1))
     signs = dict.fromkeys([*marks, *filter(source.__contains__, near)], " ")
-    removed_before = defaultdict(list)
-    for hunk in diffs.hunks(file.diff):
-        number = hunk.new_line
-        for line, pieces in zip(hunk.lines, coloured(file.path, [line[1:] for line in hunk.lines]), strict=True):
+    hunks, removed_before = diffs.hunks(file.diff), defaultdict(list)
+    base = dict(enumerate(coloured(file.path, _at_the_base(file.source, hunks)), 1))
+    for hunk in hunks:
+        number, old_numbers = hunk.new_line, count(hunk.old_line)
+        for line in hunk.lines:
+            plain = [("", line[1:])]
+            old = plain if line.startswith("+") else base.get(next(old_numbers), plain)
             if line.startswith("-"):
-                removed_before[number].append(Line("-", pieces))
+                removed_before[number].append(Line("-", old))
             else:
                 signs[number] = line[0]
-                source.setdefault(number, pieces)
+                source.setdefault(number, plain)
                 number += 1
     passages: list[list[Line]] = []
     for number in sorted({*signs, *removed_before}):
@@ -96,3 +100,12 @@ def _passages(file: File, marks: dict[int, list[Mark]], findings: list[Finding])
             here = [finding for finding in findings if finding.line == number]
             passages[-1].append(Line(signs[number], source.get(number, []), number, marks.get(number, []), here))
     return passages
+
+
+def _at_the_base(source: str, hunks: list[diffs.Hunk]) -> list[str]:
+    """Undo a file's diff, so that a removed line can be coloured as what it was."""
+    lines = diffs.split_lines(source)
+    for hunk in reversed(hunks):
+        start = hunk.new_line - 1
+        lines[start : start + len(hunk.side("+"))] = hunk.side("-")
+    return lines

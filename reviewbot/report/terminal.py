@@ -65,7 +65,7 @@ def print_brief(report: Report, since: str = "") -> None:
         print_task(finding, brief.steps(finding, report))
     if findings:
         screen.line()
-    if not report.problems and not report.shard:
+    if findings or report.verdict == "pass":
         screen.paragraph(screen.prose(brief.next_step(report) or "Nothing to do."))
 
 

@@ -43,7 +43,7 @@ def test_not_even_a_witness_blocks_where_a_test_that_cannot_run_here_may_hold_th
     (finding,) = concluded(project(revert(2, effect=SEEN), suite=suite(set_aside_tests=(SKIPPED,)))).findings()
 
     assert finding["severity"] == "minor"
-    assert "It may be held by `test_f`" in finding["message"]
+    assert "`test_f` did not pass here, and may catch this" in finding["message"]
 
 
 def test_a_narrowed_suite_is_not_called_whole():

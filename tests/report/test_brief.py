@@ -39,6 +39,12 @@ def test_only_a_finished_review_with_no_major_or_minor_leaves_nothing_to_do(prin
     assert [printed(report)[-1] == "Nothing to do." for report in reports] == [True, True, False, False]
 
 
+def test_a_failing_test_comes_before_any_patch(printed):
+    red = finding("4ed000", "failing-test", "major", title="`test_a` fails")
+    text = "\n".join(printed(replace(FAILING, findings=(red, ALIASING))))
+    assert ("`test_a` fails" in text, "reviewbot fix" in text, "before anything else" in text) == (True, False, True)
+
+
 def test_a_row_that_the_fix_leaves_open_is_listed(printed):
     rows = ROWS[0], replace(ROWS[0], line=3, missing="No test has a name.", beyond_fix=True)
     text = "\n".join(printed(replace(FAILING, findings=(replace(SHARED, survivors=rows, fix=ALIASING.fix),))))

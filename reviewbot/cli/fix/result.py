@@ -26,7 +26,7 @@ def print_result(report: Report, wanted: Sequence[Finding], applied: Sequence[Fi
             continue  # its fix was not asked for, and may have been applied before
         else:
             steps = brief.by_hand(finding)
-        if steps and finding in brief.to_do(report):
+        if steps and finding.severity != "note":
             (weak if finding.kind in _WEAK_TESTS else others).append((finding, steps))
     # Once an added test holds the code, a review has no reason to name the test that did not.
     _print_tasks("These tests are still weak. Mend them now, as the next review may not name them:", weak)
