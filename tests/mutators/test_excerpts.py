@@ -3,6 +3,7 @@ import pytest
 from mutators.excerpts import abridged, excerpt
 from mutators.keys import name_in_key
 from mutators.prose import quote
+from tests.mutators.python.changes import new_function
 
 ARGUMENTS = ", ".join(f"argument_{number}" for number in range(9))
 
@@ -28,6 +29,11 @@ def test_two_long_texts_are_shown_where_they_differ():
     sentence = abridged(f"{quote(f'f({ARGUMENTS}, 1, {ARGUMENTS})')} put back to {quote(f'f({ARGUMENTS}, 2)')}")
     assert sentence.startswith("`…argument_7, argument_8, 1, argument_0")
     assert sentence.endswith(" put back to `…argument_7, argument_8, 2)`")
+
+
+def test_a_comment_does_not_swallow_a_changed_operator():
+    actions = map(abridged, new_function("return (a  # why\n  + b)").actions("operator"))
+    assert "`(a  # why ↵ + b)` changed to `(a  # why ↵ - b)`" in actions
 
 
 def test_an_id_is_made_of_what_the_first_release_showed():

@@ -22,7 +22,7 @@ _ARITHMETIC = (
     *(cst.Add, cst.Subtract, cst.Multiply, cst.Divide),
     *(cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.DivideAssign),
 )
-_CONTEXT = 35  # characters on each side of a change
+_CONTEXT = 35  # characters on each side of a change, in its id
 
 
 @cache
@@ -47,8 +47,9 @@ def operators(source: Source, node: Node) -> Iterator[tuple[Mutation, Node | Non
         for after in mutated:
             old, new = _narrowed(node, after)
             splice = _splice(source, old, new)
-            action = _action(source, old, new, splice)
-            yield Mutation(old, action, splice, source.span(old), form=_form(old, new), removes_node=new is None), new
+            action, name = _action(source, old, new, splice)
+            form = _form(old, new)
+            yield Mutation(old, action, splice, source.span(old), form, removes_node=new is None, named_as=name), new
 
 
 def _form(old: Node, new: Node | None) -> MutantForm:
@@ -91,22 +92,29 @@ def _splice(source: Source, old: Node, new: Node | None) -> Splice:
     return splices.replace(source, source.span(old), text)
 
 
-def _action(source: Source, old: Node, new: Node | None, splice: Splice) -> str:
+def _action(source: Source, old: Node, new: Node | None, splice: Splice) -> tuple[str, str]:
+    """Return the action, and what stands for it in the id if that differs."""
     parent = source.parent(old) or old
     if new is None:
-        return f"the argument {quote(source.code(old))} removed"
+        return f"the argument {quote(source.code(old))} removed", ""
     if dotted(new) == "None" and type(parent) is cst.Arg:
-        return f"the argument {quote(source.code(old))} of {quote(last_name(source.parent(parent)))} replaced by `None`"
+        callee = quote(last_name(source.parent(parent)))
+        return f"the argument {quote(source.code(old))} of {callee} replaced by `None`", ""
     shown = old
     # An operator, a method's name or a lone literal says little without what is around it.
     while not isinstance(shown, cst.BaseSmallStatement) and _needs_context(source, shown):
         shown = source.parent(shown) or shown
     start, end = source.span(shown)
-    left, right = on_one_line(source.text[start : splice.start]), on_one_line(source.text[splice.end : end])
+    before = source.text[splice.start : splice.end]
+
+    def between(left: str, right: str) -> str:
+        return f"{quote(left + before + right)} changed to {quote(left + splice.text + right)}"
+
+    around = source.text[start : splice.start], source.text[splice.end : end]
+    left, right = map(on_one_line, around)
     left = left if len(left) <= _CONTEXT else "…" + left[-_CONTEXT:]
     right = right if len(right) <= _CONTEXT else right[:_CONTEXT] + "…"
-    before = source.text[splice.start : splice.end]
-    return f"{quote(left + before + right)} changed to {quote(left + splice.text + right)}"
+    return between(*around), between(left, right)
 
 
 def _needs_context(source: Source, node: Node) -> bool:
