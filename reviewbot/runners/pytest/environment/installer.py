@@ -13,7 +13,9 @@ from reviewbot.runners.clock import Clock
 from reviewbot.runners.pytest.environment.indexes import pips_indexes
 
 _REQUIRED_VERSION = re.compile(r"Required uv version `([^`]+)`")
-_PYTHON_RANGE = re.compile(r"(?:requires|depends on) Python ?([<>=!~][<>=!~\d.*, ]*\d)|Python requirement: `([^`]+)`")
+_PYTHON_RANGE = re.compile(
+    r"(?:requires|depends on|does not satisfy) Python ?([<>=!~][<>=!~\d.*, ]*\d)|Python requirement: `([^`]+)`"
+)
 _WHEEL_TAGS = re.compile(r"with the following Python \w+ tags?:(.*)")
 _UNREACHABLE = re.compile(r"error sending request|Network connectivity is disabled|network was disabled")
 

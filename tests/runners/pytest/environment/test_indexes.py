@@ -12,6 +12,7 @@ from packaging.version import Version
 
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners.pytest.environment import find_environment, with_missing_modules
+from reviewbot.runners.pytest.environment.installer import pythons_asked_for
 from tests.python_support import other_python, setup_for, uv
 from tests.runners.pytest.environment.index import Index, wheel
 
@@ -208,6 +209,11 @@ def test_the_python_is_the_one_that_the_resolver_asks_for(repo, public, details)
     repo.commit({"requirements.txt": "picky", ".python-version": "3.9"})
     found = build(repo, "picky")[1]
     assert (Version(found.version) >= Version("3.13"), found.caveats) == (True, ())
+
+
+def test_the_python_is_also_read_from_a_refusal_that_names_no_requirer():
+    refusal = "Because the current Python version (3.11.7) does not satisfy Python>=3.12 and you require picky==6.1,"
+    assert pythons_asked_for(refusal) == [">=3.12"]
 
 
 def test_a_test_requirement_that_does_not_build_is_left_out(repo, public):
