@@ -71,6 +71,7 @@ class Target:
     head_text: str
     new_text: str
     differs: bool = False  # it is known to change something on a test's own input
+    is_never_called: bool = False  # its function is new and no test runs it, so the starts only run its neighbours
 
 
 @dataclass(frozen=True)

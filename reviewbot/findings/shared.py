@@ -10,7 +10,7 @@ from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Finding, FindingKind, Survivor, Values
 
 _WEAKENING: tuple[Fate, ...] = ("skips", "expects to fail", "deselects", "deletes", "drops rows", "loosens")
-_PINS = "It expects what the code does now, so check that this is right:"
+PINS = "It expects what the code does now, so check that this is right:"
 
 
 def shared_finding(
@@ -89,7 +89,7 @@ def _advice_on_the_fix(fixed: Run, gaps: Sequence[Gap]) -> str:
     additions = list(dict.fromkeys(run.effect.fix_adds for run in closed or [fixed] if run.effect.fix_adds))
     adds = f" with {sentence_list(additions)}" if additions else ""
     if not closed:
-        return f"This patch closes a part of that{adds}, which fails with {fixed.experiment.action}. {_PINS}"
+        return f"This patch closes a part of that{adds}, which fails with {fixed.experiment.action}. {PINS}"
     if len(gaps) == 1:
-        return f"This patch closes the gap{adds}. {_PINS}"
-    return f"One patch closes {'all' if len(closed) == len(gaps) else len(closed)} of them{adds}. {_PINS}"
+        return f"This patch closes the gap{adds}. {PINS}"
+    return f"One patch closes {'all' if len(closed) == len(gaps) else len(closed)} of them{adds}. {PINS}"

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from mutators.model import Addition
-from mutators.prose import code, listing
+from mutators.prose import code, count, listing, sentence_list
+from reviewbot.findings.shared import PINS
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Finding
@@ -37,6 +38,9 @@ def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
     more = f" Nor does it enter {listing([other.name for other in others], most=8)}." if others else ""
     unsure = any(run.outcome.unsure for run in _inside(addition, evidence))
     seen = "is never seen to enter" if unsure else "never enters"
+    runs = [run for member in group for run in _inside(member, evidence) if run.missed]
+    runs.sort(key=lambda run: not run.effect.fix)
+    fix = runs[0].effect.fix if runs else None
     return Finding(
         id=short_id("uncovered-code", addition.lines.path, addition.name),
         kind="uncovered-code",
@@ -46,7 +50,13 @@ def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
         test=None,
         title=f"No test runs {code(addition.name)}",
         message=f"The suite {seen} this new function, so it could do anything.{more or unused}",
-        advice="Add a test that calls it and checks the result.",
-        experiments=tuple(run.id for member in group for run in _inside(member, evidence) if run.missed),
-        fix=None,
+        advice=_advice_on(fix, runs) if fix else "Add a test that calls it and checks the result.",
+        experiments=tuple(run.id for run in runs),
+        fix=fix,
     )
+
+
+def _advice_on(fix: str, runs: Sequence[Run]) -> str:
+    closed = [run for run in runs if run.effect.fix == fix]
+    adds = sentence_list(list(dict.fromkeys(run.effect.fix_adds for run in closed)))
+    return f"This patch makes a start with {adds}, and catches {len(closed)} of {count(len(runs), 'edit')}. {PINS}"

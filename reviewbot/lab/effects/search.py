@@ -158,9 +158,8 @@ class Searcher:
             # A variation in Go records no inner calls, so those of the test that it started from stand in.
             recorded = search.survivor.at_head.get(variation.test, observation)
             starts.append(Start(variation, observation.calls, observation.inner or recorded.inner))
-        target = Target(
-            subject.lines, experiment.function, experiment.head_text, experiment.new_text, bool(search.survivor.proved)
-        )
+        texts, differs = (experiment.head_text, experiment.new_text), bool(search.survivor.proved)
+        target = Target(subject.lines, experiment.function, *texts, differs, subject.is_never_called)
         return self._writer.variations(target, starts, limit) if starts else []
 
     def _try(self, clock: Clock, number: int, search: Search) -> None:
@@ -168,7 +167,9 @@ class Searcher:
         if clock.left <= 0:
             return
         by_way: defaultdict[tuple[int, ...], list[Variation]] = defaultdict(list)
-        for variation in self._made[search.function]:
+        # A new helper that no test runs is reached through the first calls of other functions.
+        is_open_to_all = search.survivor.subject.is_never_called and search.reach
+        for variation in self._at_head if is_open_to_all else self._made[search.function]:
             if variation not in search.tried and self._reaches(variation, search):
                 by_way[self._way(variation, search)].append(variation)
         if (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from mutators.model import Lines
@@ -26,6 +26,7 @@ class Allowance(NamedTuple):
 
 _FOR_A_REVERT = Allowance(24, 1.0, 60.0)  # its witness decides a verdict
 _FOR_A_MUTANT = Allowance(12, 0.3, 5.0)
+_OF_A_NEIGHBOUR, _MOST_NEIGHBOURS = Allowance(3, 0.1, 0.5), 4
 _FOR_ALL_MUTANTS, _FEWEST_TESTS = 240, 4
 
 
@@ -39,6 +40,7 @@ class Subject:
     candidates: tuple[TestId, ...]  # all of those
     is_run: bool
     is_in_function: bool  # and not in a constant, a class attribute, a decorator or a default
+    is_never_called: bool = False  # its function is new and no test runs it, so `tests` are those of its neighbours
 
     @property
     def function(self) -> Place:
@@ -48,6 +50,11 @@ class Subject:
     def observed(self) -> Place:
         """Return its function, or the top level of its file for an edit that is in none."""
         return self.function if self.is_in_function else (self.lines.path, "")
+
+    @property
+    def fixed_with(self) -> Place:
+        """Return what one patch is written for. The functions of a file that no test runs may share a finding."""
+        return (self.lines.path, "*") if self.is_never_called else self.function
 
     @property
     def watched(self) -> set[Place]:
@@ -88,8 +95,20 @@ def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance) -> 
         covering = baseline.green
     candidates = baseline.usable(baseline.green & covering)
     users = () if functions else baseline.usable(baseline.green & baseline.covering(_users(plan, experiment.reach[0])))
-    tests = _sample(baseline, users or candidates, allowance)
-    return Subject(experiment, experiment.lines, tests, candidates, is_run, bool(functions))
+    is_new = any(addition.body and addition.body.overlaps(experiment.lines) for addition in analysis.additions)
+    is_never_called = is_new and not is_run and not covering
+    nearby = _of_neighbours(plan, baseline, experiment.lines) if is_never_called else ()
+    tests = _sample(baseline, users or candidates or nearby, allowance)
+    return Subject(experiment, experiment.lines, tests, candidates, is_run, bool(functions), is_never_called)
+
+
+def _of_neighbours(plan: Plan, baseline: Baseline, lines: Lines) -> tuple[TestId, ...]:
+    """Return a few tests of each of the nearest functions in its file, or any test if none of them has one."""
+    bodies = [body for body in plan.analysis.bodies if body.path == lines.path]
+    nearest = sorted(bodies, key=lambda body: max(body.first - lines.last, lines.first - body.last))
+    covering = filter(None, (baseline.usable(baseline.green & baseline.covering([body])) for body in nearest))
+    chosen = [_sample(baseline, tests, _OF_A_NEIGHBOUR) for tests in islice(covering, _MOST_NEIGHBOURS)]
+    return tuple(chain.from_iterable(chosen)) or baseline.usable(baseline.green)
 
 
 def _users(plan: Plan, assignment: Lines) -> list[Lines]:

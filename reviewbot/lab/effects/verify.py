@@ -49,7 +49,7 @@ def proved_fixes(
     """A fix that does not hold in full is written again: first with other checks, then with only those that held."""
     by_function: defaultdict[Place, list[Gap]] = defaultdict(list)
     for gap in gaps:
-        by_function[gap.subject.function].append(gap)
+        by_function[gap.subject.fixed_with].append(gap)
     closed: dict[Experiment, Closed] = {}
     taken: list[str] = []
     for attempt in range(1, _ATTEMPTS + 1):

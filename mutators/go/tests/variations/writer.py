@@ -74,6 +74,8 @@ class GoExampleWriter:
         return tuple(files)
 
     def variations(self, target: Target, starts: Sequence[Start], limit: int) -> Sequence[Variation]:
+        if target.is_never_called:
+            return []
         path = target.lines.path
         source = Source(path, self._sources.head.read(path) or b"")
         hints = hints_for(target, source, self._package(posixpath.dirname(path)))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from mutators.examples import ObservedCall, Target
-from mutators.python.tests.variations.code import FUNCTIONS, Code, File, last_name, used_names
+from mutators.python.tests.variations.code import FUNCTIONS, Changes, Code, File, last_name, used_names
 from mutators.python.tests.variations.hints import enclosing
 from mutators.python.tests.variations.spelling import Imports
 from mutators.python.tests.variations.steps import OBSERVED, Step, printed, read_steps, with_followers, with_needs
@@ -101,15 +101,15 @@ def scenarios(suite: Suite, case: Case, target: Target, source: File) -> Iterato
         cuts.setdefault(tuple(with_needs(steps, with_followers(steps, index))), steps[index])
     whole = [cut for cut in cuts if not any(set(cut) < set(other) for other in cuts)]
     for cut in whole[:: 1 + len(whole) // _MOST_OF_A_TEST]:
-        text = _text(case, cut)
+        text = observing(case, cut)
         if not entering:  # the function may run as a block ends
             text += "".join(f"\nassert {OBSERVED}({name})" for name in sorted(cut[-1].opens) if text)
-        yield from _read(case, text, len(cut) - cut.index(cuts[cut]))
+        yield from scenario_from(case, text, len(cut) - cut.index(cuts[cut]))
         used = used_names([Code(text).tree]) if text else set()
         for home, prelude in suite.preludes(case.test):
             if used & {"self", *(name for step in read_steps(Code(prelude).tree.body) for name in step.binds)}:
                 case.imports.borrow(home)
-                yield from _read(case, f"{prelude}\n{text}", len(cut), prelude=len(Code(prelude).tree.body))
+                yield from scenario_from(case, f"{prelude}\n{text}", len(cut), prelude=len(Code(prelude).tree.body))
         if entering:
             yield from _looking_further(suite, case, cut[: cut.index(cuts[cut]) + 1], target, source)
 
@@ -131,19 +131,19 @@ def direct_calls(suite: Suite, case: Case, target: Target) -> Iterator[Scenario]
             yield Scenario(case, code, cost=50 if is_private else 15, may_vary=not is_private, steps=steps)
 
 
-def _text(case: Case, cut: Sequence[Step]) -> str:
+def observing(case: Case, cut: Sequence[Step], changes: Changes | None = None) -> str:
     """Print steps with each check turned into observations."""
     code, texts = case.test.code, []
     for step in cut:
         if not step.is_check:
-            texts.append((step, step.text(code)))
+            texts.append((step, step.text(code, changes)))
         for value in step.observed if step.is_check else ():
             if used_names([value]).isdisjoint(case.test.expected_names):
-                texts.append((step, f"assert {OBSERVED}({code.expression(value)})"))
+                texts.append((step, f"assert {OBSERVED}({code.expression(value, changes)})"))
     return printed(code, texts)
 
 
-def _read(case: Case, text: str, from_the_end: int, prelude: int = 0, cost: int = 0) -> Iterator[Scenario]:
+def scenario_from(case: Case, text: str, from_the_end: int, prelude: int = 0, cost: int = 0) -> Iterator[Scenario]:
     if not text or text.count("\n") > _MOST_LINES:
         return
     with suppress(SyntaxError, ValueError):
@@ -169,7 +169,7 @@ def _looking_further(suite: Suite, case: Case, cut: Sequence[Step], target: Targ
                 name = "subject"
             made = f"{name} = {code.expression(call.func.value)}"
             called = code.expression(value, {code.span(call.func.value): name})
-            yield from _read(case, printed(code, [*before, (last, made), (last, called)]), 1, cost=4)
+            yield from scenario_from(case, printed(code, [*before, (last, made), (last, called)]), 1, cost=4)
     if len(chain) == 2 and isinstance(chain[0], ast.ClassDef):
         local = {name for step in cut for name in step.binds} | set(case.test.parameters) - set(case.test.columns)
         readers = list(_readers(suite, case, chain[0], chain[1]))[:_MOST_READERS]
@@ -177,14 +177,16 @@ def _looking_further(suite: Suite, case: Case, cut: Sequence[Step], target: Targ
             (last, f"assert {OBSERVED}({name}.{reader})") for name in last.objects(local)[:2] for reader in readers
         ]
         if looks and not last.may_raise:
-            yield from _read(
+            yield from scenario_from(
                 case, printed(code, [*before, (last, _action(code, last)), *looks]), 1 + len(looks), cost=8
             )
     written = sorted(_written_globals(source, chain[-1])) if chain else []
     if written:
         module = suite.module_name(source.path)
         looks = [(last, f"assert {OBSERVED}({case.imports.spell(module, name)})") for name in written]
-        yield from _read(case, printed(code, [*before, (last, _action(code, last)), *looks]), 1 + len(looks), cost=20)
+        yield from scenario_from(
+            case, printed(code, [*before, (last, _action(code, last)), *looks]), 1 + len(looks), cost=20
+        )
 
 
 def _action(code: Code, step: Step) -> str:

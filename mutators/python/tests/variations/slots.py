@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from mutators.examples import Target
 from mutators.python.tests.variations.code import (
-    FUNCTIONS,
     NO_VALUE,
     Code,
     File,
@@ -132,7 +131,6 @@ class SlotFinder:
                 return
         if isinstance(node, ast.Call):
             yield from self._keywords(node, weight)
-            yield from self._other_callee(node)
         if isinstance(node, ast.ClassDef) and all(isinstance(member, ast.Assign | ast.Pass) for member in node.body):
             yield from self._attributes(node, weight)
         known = {value: inner for inner, value in positions(node)}
@@ -245,23 +243,6 @@ class SlotFinder:
         strings = (node.value for node in ast.walk(self.code.tree) if isinstance(node, ast.Constant))
         own = [text for text in strings if isinstance(text, str) and 0 < len(text) <= _LONGEST_LABEL]
         return Hints(self.hints.numbers, tuple(dict.fromkeys(in_turn(self.hints.texts, own))), self.hints.words)
-
-    def _other_callee(self, call: ast.Call) -> Iterator[Slot]:
-        """Where the test does not run the edited function, call it in place of a neighbour."""
-        *owners, name = self.target.function.split(".")
-        if not name or name.startswith("_") or any(self.target.function in seen.entered for seen in self.case.calls):
-            return
-        classes = [node for node in self.source.tree.body if isinstance(node, ast.ClassDef)]
-        blocks = [node.body for node in classes] if owners else [self.source.tree.body]
-        if last_name(call) != name and last_name(call) in {
-            node.name for block in blocks for node in block if isinstance(node, FUNCTIONS)
-        }:
-            if owners and isinstance(call.func, ast.Attribute):
-                end = self.code.span(call.func)[1]
-                yield self._slot((end - len(call.func.attr), end), 20, [Option(name, "")])
-            elif not owners:
-                text = self.case.imports.spell(self.suite.module_name(self.source.path), name)
-                yield self._slot(self.code.span(call.func), 20, [Option(text, "")])
 
 
 def _functions(annotation: str) -> list[tuple[str, object]]:

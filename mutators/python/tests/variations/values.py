@@ -100,10 +100,14 @@ def retyped(value: object, annotation: str, hints: Hints) -> Iterator[object]:
         yield None
 
 
+def samples_of(annotation: str) -> list[object]:
+    return [sample for word in re.findall(r"\w+", annotation) for sample in _SAMPLES.get(word, ())]
+
+
 def for_parameter(default: Any, annotation: str, hints: Hints) -> Iterator[object]:
     """Yield values for a parameter of which only the default and the annotation are known."""
     named = re.findall(r"""['"]([^'"]*)['"]""", annotation.partition("Literal[")[2])
-    samples = [sample for word in re.findall(r"\w+", annotation) for sample in _SAMPLES.get(word, ())]
+    samples = samples_of(annotation)
     if default in (None, NO_VALUE, ...):
         samples = samples if any(samples) else [True, "a", 1, False, 0, "", ["a"], {"a": 1}]
     others = (islice(near(sample, hints), _MOST_INNER) for sample in samples if sample)

@@ -10,6 +10,7 @@ from mutators.model import Edit, Edits, Sources
 from mutators.python.tests.variations.checks import PythonCheck, write_check
 from mutators.python.tests.variations.code import File
 from mutators.python.tests.variations.drafts import Chooser, Draft
+from mutators.python.tests.variations.first_calls import FirstCalls
 from mutators.python.tests.variations.fixes import write_fix
 from mutators.python.tests.variations.hints import read_hints
 from mutators.python.tests.variations.probes import probed_scenario, probed_test
@@ -34,6 +35,7 @@ class PythonWriter:
         self._tests = {test: definitions[definition] for test, definition in tests.items()}
         self._cases: dict[tuple[str, str], Case | None] = {}
         self._scenarios: dict[tuple[str, str, str], list[Scenario]] = {}
+        self._alone_in: dict[tuple[str, str], Case] = {}  # a call that needs no test's steps is made in only one
         self._choosers: dict[Target, Chooser] = {}
         self._offered: set[object] = set()
         self._drafts: dict[Variation, Draft] = {}
@@ -101,7 +103,12 @@ class PythonWriter:
         if key not in self._scenarios:
             found = self._scenarios[key] = []
             with suppress(SyntaxError, ValueError):
-                if case := self._case(start, target):
+                if (case := self._case(start, target)) and target.is_never_called:
+                    calls = FirstCalls(self._suite, case, target, source)
+                    found += calls.in_place_of_neighbours()
+                    if self._alone_in.setdefault((source.path, target.function), case) is case:
+                        found += calls.alone()
+                elif case:
                     found += scenarios(self._suite, case, target, source) if case.test.is_real else ()
                     if not any(call.function == target.function for call in case.signatures.values()):
                         found += direct_calls(self._suite, case, target)
