@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from mutators.examples import Target
 from mutators.python.tests.variations.code import FUNCTIONS, File, Function, last_name
 from mutators.python.tests.variations.hints import enclosing
-from mutators.python.tests.variations.scenarios import Case, Scenario, observing, scenario_from, snake_case
+from mutators.python.tests.variations.scenarios import Case, Scenario, observing, scenario_from, variable_for
 from mutators.python.tests.variations.steps import OBSERVED, with_followers, with_needs
 from mutators.python.tests.variations.suite import Suite
 from mutators.python.tests.variations.values import samples_of, spelt
@@ -69,6 +69,7 @@ class Entry:
 class FirstCalls:
     def __init__(self, suite: Suite, case: Case, target: Target, source: File) -> None:
         self._suite, self._case, self._source = suite, case, source
+        self._classes = [node for node in source.tree.body if isinstance(node, ast.ClassDef)]
         match enclosing(source, target):
             case [ast.ClassDef() as owner, ast.FunctionDef() | ast.AsyncFunctionDef() as node, *_]:
                 self._entry: Entry | None = Entry(owner, node)
@@ -103,23 +104,32 @@ class FirstCalls:
 
     def alone(self) -> Iterator[Scenario]:
         """Call it with values that its annotations name, or that tests give to parameters of the same names."""
-        if not (entry := self._entry) or not entry.form or isinstance(entry.node, ast.AsyncFunctionDef):
+        if not (entry := self._entry) or isinstance(entry.node, ast.AsyncFunctionDef):
             return
         for choice in range(_MOST_ALONE):
-            lines, receiver = [], self._spelt(entry.owner.name if entry.owner else entry.name)
-            is_of_the_class = {"classmethod", "staticmethod"} & set(map(last_name, entry.node.decorator_list))
-            if entry.owner and entry.needs_a_receiver and not is_of_the_class:
-                constructor = self._constructor(entry.owner)
-                made = self._call(constructor, receiver, {}, choice) if constructor else f"{receiver}()"
-                receiver = f"new_{snake_case(entry.owner.name)}"
-                lines = [made and f"{receiver} = {made}"]
-            call = self._call(entry, receiver, {}, choice)
-            if call and all(lines):
-                text = "\n".join([*filter(None, lines), f"assert {OBSERVED}({call})"])
+            for lines in self._lines_that_call(entry, choice):
+                text = "\n".join([*lines[:-1], f"assert {OBSERVED}({lines[-1]})"])
                 yield from scenario_from(self._case, text, 1, cost=_ALONE)
 
+    def _lines_that_call(self, entry: Entry, choice: int) -> Iterator[list[str]]:
+        """Yield statements that end with a call. A method that no test could call may yet run under `str`."""
+        owner, name = entry.owner, self._spelt(entry.owner.name if entry.owner else entry.name)
+        is_static = {"classmethod", "staticmethod"} & set(map(last_name, entry.node.decorator_list))
+        if not owner or is_static or entry.is_constructor:
+            yield from ([call] for call in [self._call(entry, name, {}, choice)] if call)
+        if not owner or is_static:
+            return
+        members = {member.node.name: member for member in self._members(owner)}
+        made = self._call(members["__init__"], name, {}, choice) if "__init__" in members else f"{name}()"
+        variable = variable_for(owner.name, self._case)
+        call = entry.needs_a_receiver and self._call(entry, variable, {}, choice)
+        if made and call:
+            yield [f"{variable} = {made}", call]
+        elif made and "__str__" in members:
+            yield [f"str({made})"]
+
     def _call(self, entry: Entry, receiver: str, passed: Mapping[str, str], choice: int) -> str | None:
-        """Return None if nothing is known of some argument that it needs."""
+        """Return None if it is private, or if nothing is known of some argument that it needs."""
         texts = []
         for parameter in dict.fromkeys([*entry.required, *entry.positional, *entry.node.args.kwonlyargs]):
             values = [passed[parameter.arg]] if parameter.arg in passed else []
@@ -128,7 +138,7 @@ class FirstCalls:
             if values:
                 is_positional = parameter in entry.required and parameter in entry.positional
                 texts.append(("" if is_positional else f"{parameter.arg}=") + values[choice % len(values)])
-        return entry.form.format(receiver=receiver, arguments=", ".join(texts))
+        return entry.form.format(receiver=receiver, arguments=", ".join(texts)) or None
 
     def _values(self, parameter: ast.arg) -> list[str]:
         file = self._case.test.file
@@ -139,8 +149,9 @@ class FirstCalls:
             positions += [(other.name, at) for at, name in enumerate(names) if name == parameter.arg]
             positions.append((other.name, parameter.arg))
         annotation = ast.unparse(parameter.annotation) if parameter.annotation else ""
-        classes = tuple(f"{word}(" for word in re.findall(r"\w+", annotation))
-        made = [text for texts in siblings.values() for text in texts if text.startswith(classes)]
+        named = set(re.findall(r"\w+", annotation))
+        heirs = {node.name for node in self._classes if named & {base.name for base in self._lineage(node)}}
+        made = [text for texts in siblings.values() for text in texts if _class_called(text) in named | heirs]
         given = [text for position in positions[::-1] for text in siblings.get(position, ())]
         return list(dict.fromkeys([*given, *(spelt(value, file.quote) for value in samples_of(annotation)), *made]))
 
@@ -169,17 +180,23 @@ class FirstCalls:
     def _lineage(self, owner: ast.ClassDef) -> list[ast.ClassDef]:
         """Return a class, and those of its bases that its file defines."""
         found = [owner]
-        for node in reversed(self._source.tree.body):
-            if isinstance(node, ast.ClassDef) and any(node.name in map(last_name, heir.bases) for heir in found):
+        for node in reversed(self._classes):
+            if any(node.name in map(last_name, heir.bases) for heir in found):
                 found.append(node)
         return found
 
-    def _constructor(self, owner: ast.ClassDef) -> Entry | None:
-        constructors = {entry.owner: entry.node for entry in self._entries() if entry.is_constructor}
-        return next((Entry(owner, constructors[node]) for node in self._lineage(owner) if node in constructors), None)
+    def _members(self, owner: ast.ClassDef) -> Iterator[Entry]:
+        """Yield the methods that a class inherits within its file, and then its own."""
+        for node in reversed(self._lineage(owner)):
+            yield from (Entry(owner, member) for member in node.body if isinstance(member, FUNCTIONS))
 
     def _spelt(self, name: str) -> str:
         return self._case.imports.spell(self._suite.module_name(self._source.path), name)
+
+
+def _class_called(text: str) -> str:
+    found = re.fullmatch(r"(?:\w+\.)*(\w+)\([^()]*\)", text)
+    return found[1] if found else ""
 
 
 def _passed(call: ast.Call, callee: Entry) -> dict[str, ast.expr]:

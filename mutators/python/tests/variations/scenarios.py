@@ -164,9 +164,7 @@ def _looking_further(suite: Suite, case: Case, cut: Sequence[Step], target: Targ
             and isinstance(call.func, ast.Attribute)
             and isinstance(call.func.value, ast.Call)
         ):
-            name = snake_case(last_name(call.func.value))
-            if not name.isidentifier() or keyword.iskeyword(name) or name in case.test.file.names:
-                name = "subject"
+            name = variable_for(last_name(call.func.value), case)
             made = f"{name} = {code.expression(call.func.value)}"
             called = code.expression(value, {code.span(call.func.value): name})
             yield from scenario_from(case, printed(code, [*before, (last, made), (last, called)]), 1, cost=4)
@@ -227,6 +225,13 @@ def _written_globals(source: File, function: ast.AST) -> set[str]:
                 if isinstance(source.constants.get(name), ast.Dict | ast.List | ast.Set):
                     names.add(name)
     return names
+
+
+def variable_for(callee: str, case: Case) -> str:
+    name = snake_case(callee)
+    return (
+        name if name.isidentifier() and not keyword.iskeyword(name) and name not in case.test.file.names else "subject"
+    )
 
 
 def snake_case(name: str) -> str:
