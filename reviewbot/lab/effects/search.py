@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import chain
 
 from mutators.examples import Difference, ExampleWriter, NewCheck, Start, Target, Variation
 from mutators.model import Edits, Lines
 from reviewbot.lab.effects.compare import CallDifference, blaming, in_both, lasting_differences
 from reviewbot.lab.effects.subjects import Observed
+from reviewbot.lab.order import in_turn
 from reviewbot.lab.pool import Pool
 from reviewbot.model.experiment import Experiment, Place
 from reviewbot.model.ids import TestId
@@ -150,7 +151,7 @@ class Searcher:
         known = {self._way(variation, search) for variation in unchanged}
         ways = {self._way(variation, search): variation for variation in reversed(made)}
         new = sorted(ways.keys() - known, key=lambda way: (_distance(way, subject.lines), -len(way), way))
-        nearest = _in_turn([unchanged, [ways[way] for way in new[:_MOST_NEW_STARTS]]])
+        nearest = in_turn([unchanged, [ways[way] for way in new[:_MOST_NEW_STARTS]]])
         reaching = [variation for variation in chain(unchanged, ways.values()) if self._reaches(variation, search)]
         starts = []
         for variation in dict.fromkeys(one for one in nearest if one in reaching or not reaching):
@@ -179,7 +180,7 @@ class Searcher:
                 one for one in self._made[search.function] if one in self._at_head and one not in search.tried
             ]
         witnesses = [one for one in self._at_head if search.is_witness(one) and one not in search.tried]
-        chosen = [*witnesses, *list(dict.fromkeys(_in_turn(by_way.values())))[: search.size(number)]]
+        chosen = [*witnesses, *list(dict.fromkeys(in_turn(by_way.values())))[: search.size(number)]]
         search.tried.update(chosen)
         altered = self._vary(chosen, search.experiment.edits)
         search.compared += sum(bool(variation.changes) for variation in altered)
@@ -299,7 +300,3 @@ def _is_steady(found: CallDifference, heads: Sequence[Observation], path: Sequen
 def _distance(way: Sequence[int], lines: Lines) -> int:
     """Return by how many lines a run missed the edit. For a branch, that tells how many of its conditions it passed."""
     return min((max(0, lines.first - line) for line in way if line <= lines.last), default=lines.first)
-
-
-def _in_turn(groups: Iterable[Sequence[Variation]]) -> Iterator[Variation]:
-    return filter(None, chain.from_iterable(zip_longest(*groups)))

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from typing import NamedTuple
 
 from mutators.model import Lines
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.effects.compare import CallDifference
-from reviewbot.lab.order import spread
+from reviewbot.lab.order import in_turn, spread
 from reviewbot.lab.plan import Plan
 from reviewbot.model.experiment import Experiment, Place, Run
-from reviewbot.model.ids import TestId
+from reviewbot.model.ids import TestId, file_of
 from reviewbot.runners.observing import Observation
 
 
@@ -124,14 +124,17 @@ def _users(plan: Plan, assignment: Lines) -> list[Lines]:
 
 
 def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance) -> tuple[TestId, ...]:
-    """Take tests from each definition in turn, the new ones first, and from all over its parameters."""
+    """Take tests from each file and definition in turn, the new ones first, and from all over their parameters."""
+    by_file: dict[str, list[TestId]] = {}
+    for test in tests:
+        by_file.setdefault(file_of(test), []).append(test)
     by_definition: dict[TestId, list[TestId]] = {}
-    for test in sorted(tests, key=lambda test: test not in baseline.new):
+    for test in sorted(in_turn(by_file.values()), key=lambda test: test not in baseline.new):
         by_definition.setdefault(baseline.tests[test].defined_as, []).append(test)
     chosen: list[TestId] = []
     seconds_left = allowance.seconds
-    for test in chain.from_iterable(zip_longest(*map(spread, by_definition.values()))):
-        if test and len(chosen) < allowance.tests and baseline.tests[test].seconds <= seconds_left:
+    for test in in_turn(map(spread, by_definition.values())):
+        if len(chosen) < allowance.tests and baseline.tests[test].seconds <= seconds_left:
             chosen.append(test)
             seconds_left -= baseline.tests[test].seconds
     if tests and not chosen:

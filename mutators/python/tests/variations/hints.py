@@ -21,6 +21,7 @@ class Hints:
     texts: tuple[str, ...] = ()
     words: tuple[str, ...] = ()  # the names in the edit, and then in the conditions and assignments that lead to it
     function_words: frozenset[str] = frozenset()  # those in the whole function
+    edited_texts: tuple[str, ...] = ()  # those that only one side of the edit has
     keywords: tuple[tuple[str, str, str], ...] = ()  # name, default and annotation of the parameters that lead there
 
 
@@ -55,7 +56,9 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
     near += [node.value for node in nodes if isinstance(node, ast.Assign) and set(_words(node.targets)) & read]
     near += _about_fields(chain[0], near) if chain[1:] else []
     rest = sorted(nodes, key=lambda node: abs(node.lineno - first)) if chain else []
-    values = list(dict.fromkeys(_values([*near, *rest], file, imported)))
+    head, new = (list(_values(_fragment(text), file, imported)) for text in (target.head_text, target.new_text))
+    one_side = list(dict.fromkeys(value for value in (*head, *new) if (value in head) != (value in new)))
+    values = list(dict.fromkeys([*one_side, *_values([*near, *rest], file, imported)]))
     numbers = [value for value in values if not isinstance(value, str) and abs(value) < _LARGEST]
     texts = [value for value in values if isinstance(value, str)]
     return Hints(
@@ -63,6 +66,7 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
         texts=tuple(texts[:_MOST_TEXTS]),
         words=tuple(_words(near)),
         function_words=frozenset(_words(chain[-1:])),
+        edited_texts=tuple(value for value in one_side if isinstance(value, str))[:_MOST_RELATED],
         keywords=tuple(keyword for function in _entrances(chain) for keyword in _keywords(function)),
     )
 
@@ -87,8 +91,15 @@ def _about_fields(owner: ast.AST, near: Iterable[ast.AST]) -> list[ast.AST]:
 
 
 def _fragment(text: str) -> list[ast.AST]:
-    """Parse the text of an edit, which may be an expression, statements, or the header of one."""
-    for whole in (text, f"({text})", f"f({text})", f"if 1:\n    {text}", f"{text.removeprefix('el')} pass"):
+    """Parse the text of an edit, which may be an expression, an entry, statements, or the header of one."""
+    for whole in (
+        text,
+        f"({text})",
+        f"f({text})",
+        f"{{{text}}}",
+        f"if 1:\n    {text}",
+        f"{text.removeprefix('el')} pass",
+    ):
         with suppress(SyntaxError, ValueError):
             return [Code(whole).tree]
     return []

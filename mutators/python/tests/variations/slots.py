@@ -106,13 +106,14 @@ class SlotFinder:
             step for step in scenario.steps if isinstance(step.node, ast.Assign) and step.uses.isdisjoint(self.local)
         )
         self.data = {name for step in plain for name in step.binds}  # these are changed where they are bound
-        self.in_prelude = False
+        self.in_prelude = self.only_looks = False
 
     def slots(self) -> Iterator[Slot]:
         seen: set[ast.AST] = set()
         for index, step in enumerate(self.scenario.steps):
             self.in_prelude = index < self.scenario.prelude
-            weight = 0.4 if step.is_check and index > self.scenario.focus else 1.0
+            self.only_looks = step.is_check and index > self.scenario.focus
+            weight = 0.4 if self.only_looks else 1.0
             for part in (*step.parts, *(header for header in step.headers if isinstance(header, ast.withitem))):
                 if part not in seen:
                     seen.add(part)
@@ -125,7 +126,8 @@ class SlotFinder:
             value = evaluate(node, self.constants)
             is_bound_to_data = isinstance(node, ast.Name) and node.id in self.data
             if value is not NO_VALUE or (position and not isinstance(node, ast.Starred) and not is_bound_to_data):
-                own = weight * self._arriving.get(repr(value), 1) if value is not NO_VALUE else weight / 3
+                arrives = self._arriving.get(repr(value), 3 if self._arriving_parts(value) else 1)
+                own = weight * arrives if value is not NO_VALUE else weight / 3
                 yield self._slot(self.code.span(node), own, self._values(node, value, position))
             if isinstance(value, int | float):
                 return
@@ -142,6 +144,8 @@ class SlotFinder:
         elements = len(getattr(node, "elts", None) or getattr(node, "keys", ()))
         for child in ast.iter_child_nodes(node):
             child = child.value if isinstance(child, ast.keyword) else child
+            if self.only_looks and isinstance(node, ast.Subscript) and child is node.slice:
+                continue
             if child not in (getattr(node, "annotation", None), getattr(node, "returns", None)):
                 yield from self._within(child, known.get(child), weight / max(1, elements / 3))  # type: ignore[call-overload]
 
@@ -152,12 +156,19 @@ class SlotFinder:
         given = [(name in self.hints.words, value.text) for call in calls for name, _, value in call.arguments]
         return {text: 5 if is_read else 1.5 for is_read, text in sorted(given)}
 
+    def _arriving_parts(self, value: object) -> list[str]:
+        """Return the pieces of a text that the edited function is given, as by a parser that cuts it up."""
+        parts = map(_value_of, self._arriving if isinstance(value, str) else ())
+        return [part for part in parts if isinstance(part, str) and part not in ("", value) and part in str(value)]
+
     def _slot(self, span: Span, weight: float, options: Iterable[Option]) -> Slot:
         return Slot(span, weight, self.in_prelude, iter(options))
 
     def _values(self, node: ast.expr, value: object, position: Position | None) -> Iterator[Option]:
         (name, annotation), text = self._parameter_at(position), self.code.piece(node)
-        own = (Option(spelt(other, self.file.quote), name, other, value) for other in near(value, self.hints))
+        in_parts = (_with_other_part(str(value), part, self.hints) for part in self._arriving_parts(value))
+        alike = in_turn(in_turn(*in_parts), near(value, self.hints))
+        own = (Option(spelt(other, self.file.quote), name, other, value) for other in alike)
         unlike = (
             Option(spelt(other, self.file.quote), name, other, value)
             for other in retyped(value, annotation, self.hints)
@@ -243,6 +254,10 @@ class SlotFinder:
         strings = (node.value for node in ast.walk(self.code.tree) if isinstance(node, ast.Constant))
         own = [text for text in strings if isinstance(text, str) and 0 < len(text) <= _LONGEST_LABEL]
         return Hints(self.hints.numbers, tuple(dict.fromkeys(in_turn(self.hints.texts, own))), self.hints.words)
+
+
+def _with_other_part(text: str, part: str, hints: Hints) -> Iterator[object]:
+    return (text.replace(part, str(other), 1) for other in near(part, hints))
 
 
 def _functions(annotation: str) -> list[tuple[str, object]]:

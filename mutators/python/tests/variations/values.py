@@ -137,7 +137,8 @@ def _near_text(value: str, hints: Hints) -> Iterator[str]:
     own = ("", value.upper(), f" {value} ", value.lower(), value[:1], value[:-1], value[1:], value + value)
     shorter = (before + after for before, _, after in places)
     common = in_turn(own, resized, renumbered(), shorter, in_turn(*map(spliced, _EDGE_TEXTS)))
-    return in_turn(in_turn(hints.texts, in_turn(*map(spliced, hints.texts))), common)
+    hinted = in_turn(hints.texts, in_turn(*map(spliced, hints.texts)))
+    return in_turn(in_turn(*map(spliced, hints.edited_texts)), hinted, common)
 
 
 def _near_items(items: list[object], hints: Hints) -> Iterator[Sequence[object]]:
