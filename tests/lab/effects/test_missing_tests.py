@@ -15,6 +15,14 @@ CODE = {
                 return 0
             return 5
         """,
+    "unrun": """
+        def _clamped(number):
+            return max(number, 0)
+
+
+        def below(number: int):
+            return _clamped(number - 1)
+        """,
     "guard": """
         def half(number):
             if number < 0:
@@ -199,6 +207,11 @@ def test_the_missing_test_is_written_in_the_style_of_the_one_that_was_varied(rev
 
 def test_a_test_that_already_sees_the_difference_gains_a_check(reviewed):
     assert added_for(reviewed, "basket") == '    assert basket.last == "pear"\n'
+
+
+def test_a_new_function_that_no_test_runs_gets_a_first_test_which_reaches_its_helper_too(reviewed):
+    assert "assert below(" in added_for(reviewed, "unrun")
+    assert effects_in(reviewed, "unrun", "max(") == {"example"}
 
 
 def test_an_input_that_breaks_a_declared_type_is_no_example(reviewed):

@@ -25,11 +25,11 @@ THREE = Value("number", "3", 3, literal=True)
 
 
 class Varied:
-    def __init__(self, test_file, calls=(), name="test_it"):
+    def __init__(self, test_file, calls=(), name="test_it", inner=()):
         self.sources = sources({}, {"fares.py": CODE, "test_fares.py": test_file})
         test = f"test_fares.py::{name}"
         self.writer = example_writer(self.sources, {test: test})
-        self.variations = self.writer.variations(TARGET, [Start(Variation(test), calls, ())], 200)
+        self.variations = self.writer.variations(TARGET, [Start(Variation(test), calls, inner)], 200)
 
     def having(self, text):
         return [variation for variation in self.variations if text in variation.changes[0][1]]
@@ -62,6 +62,11 @@ def test_a_parameter_that_the_edit_reads_is_passed_first():
     parameters = [(name, "default", Value("atom", text, parts=annotation)) for name, text in defaults.items()]
     varied = Varied("def test_it():\n    assert fare(5) == 1\n", [Call("fare", parameters, place="callee")])
     assert varied.variations[0] in varied.having("fare(5, child=True)")
+
+
+def test_the_piece_of_a_text_that_reaches_the_function_is_varied_in_place():
+    inner = [Call("fare", [("seconds", "positional", Value("text", "'ab'", "ab", literal=True))])]
+    assert Varied("def test_it():\n    assert read('x=ab!') == 1\n", inner=inner).having("read('x=AB!')")
 
 
 def test_a_value_keeps_its_type_unless_the_edit_asks_about_another():
