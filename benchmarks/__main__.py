@@ -38,12 +38,13 @@ class Benchmarks:
 
     def ten_minute_suite(self) -> None:
         """The suite sleeps, so the time of a plain run is known without one."""
-        loose = self._generated("ten minutes, one loose", tests=600, sleep=1, loose=True)
-        print_row(loose.name, "reviewbot --budget 60", partial(tools.reviewbot, loose, "--budget=60"), 1)
-        print_note(loose.name, tools.what_was_met(loose))
-        sound = self._generated("ten minutes, all held", tests=600, sleep=1)
-        print_row(sound.name, "reviewbot --quick", partial(tools.reviewbot, sound, "--quick"), self.repeats)
-        print_note(sound.name, tools.what_was_met(sound))
+        self._in_part(self._generated("ten minutes, one loose", tests=600, sleep=1, loose=True), "--budget=60")
+        self._in_part(self._generated("ten minutes, all held", tests=600, sleep=1), "--quick")
+
+    def ten_minute_go(self) -> None:
+        for name, loose, option in (("one loose", True, "--budget=60"), ("all held", False, "--quick")):
+            repo = inputs.sleeping_go_module(self.folder / f"go-{name.replace(' ', '-')}", loose)
+            self._in_part(Workload(f"ten minutes of Go, {name}", repo, None), option)
 
     def start_up(self) -> None:
         repo = inputs.generated(self.folder / "no-code", {"README.md": "1"}, {"README.md": "2"})
@@ -87,6 +88,10 @@ class Benchmarks:
         print_row(workload.name, "reviewbot, rerun", partial(tools.reviewbot, workload, cold=False), self.repeats)
         print_row(workload.name, "gremlins", partial(tools.gremlins, workload, self.folder), 1)
         print_row(workload.name, "the plain way", partial(tools.plain_way, workload), 1)
+
+    def _in_part(self, workload: Workload, option: str) -> None:
+        print_row(workload.name, f"reviewbot {option}", partial(tools.reviewbot, workload, option), 1)
+        print_note(workload.name, tools.what_was_met(workload))
 
     def _beside_peers(self, name: str) -> None:
         workload = self._released(name)

@@ -95,6 +95,18 @@ def python_project(
     return generated(repo, base, {"fees.py": library(True), "tests/test_cap.py": new_tests})
 
 
+def sleeping_go_module(repo: Path, loose: bool) -> Path:
+    """Generate a change that caps a fee, in a module whose 30 other packages each test that fee for 20 seconds."""
+    code = "package fees\n\nfunc Fee(amount int) int {{\n\treturn {}\n}}\n"
+    test = "\nfunc Test{0}(t *testing.T) {{\n\ttime.Sleep({1})\n\tif fees.Fee({2}) != {3} {{\n\t\tt.Fail()\n\t}}\n}}\n"
+    imports = '\n\nimport (\n\t"testing"\n\t"time"\n\n\t"example.com/fees"\n)\n'
+    old_tests = "".join(test.format(f"Old{n}", "time.Second", 1, 2) for n in range(20))
+    base = {f"shop{n}/shop_test.go": f"package shop{n}{imports}{old_tests}" for n in range(30)}
+    base |= {"go.mod": "module example.com/fees\n\ngo 1.22\n", "fees.go": code.format("amount * 2")}
+    new_tests = {} if loose else {"fees_test.go": f"package fees_test{imports}{test.format('Cap', 0, 1000, 100)}"}
+    return generated(repo, base, {"fees.go": code.format("min(amount*2, 100)"), **new_tests})
+
+
 def go_module(repo: Path, functions: int = 12) -> Path:
     code = "package fees\n" + "".join(
         f"\nfunc Fee{n}(amount int, member bool) int {{\n\tif amount <= 0 {{\n\t\treturn 0\n\t}}\n"

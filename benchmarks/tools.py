@@ -95,7 +95,7 @@ def what_was_met(workload: Workload) -> str:
     met = [str(run["tests_met"]) for run in report["experiments"] if run["kind"] == "revert" and run["tests_met"]]
     survivors = f"; surviving reverts met {', '.join(met)}" if met else ""
     return (
-        f"{report['verdict']}; {findings}; {suite['tests']} tests ran and {suite['tests_not_run']} did not{survivors}"
+        f"{report['verdict']}; {findings}; tests run: {suite['tests']}, not run: {suite['tests_not_run']}{survivors}"
     )
 
 

@@ -1,5 +1,6 @@
 """A review from end to end: target, change, evidence, findings, report."""
 
+import time
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -30,11 +31,12 @@ from reviewbot.runners.registry import runs_by_command
 from reviewbot.shards import as_shard
 
 _LONGEST_BUDGET = 1e9  # seconds; the stages take shares of it, which `--budget inf` has none of
+_SECONDS_TO_REPORT = 3  # are kept back from the budget, to clear up and write the report
 
 
 def review(target: Target, options: Options, listener: Listener, until: Clock | None = None) -> Report:
     """If the clock `until` is stopped, the report holds what was known by then, and no verdict."""
-    stopwatch = Stopwatch(listener)
+    stopwatch, began = Stopwatch(listener), time.monotonic()
     with scratch_folder() as scratch:
         stopwatch.stage("Reading the change")
         change, files, settings = read(target, options, scratch)
@@ -48,7 +50,9 @@ def review(target: Target, options: Options, listener: Listener, until: Clock | 
             from reviewbot.lab.projects import gather_evidence
             from reviewbot.lab.workspace import Workspace
 
-            clock = Clock(min(options.budget or config.budget, _LONGEST_BUDGET), within=until)
+            budget = min(options.budget or config.budget, _LONGEST_BUDGET)
+            to_report = min(budget / 20, _SECONDS_TO_REPORT)
+            clock = Clock(budget - to_report - (time.monotonic() - began), within=until)
             workspace = Workspace(scratch, target.checkout, options.python, clock, stopwatch)
             evidence = gather_evidence(change, files.projects, workspace, options)
         whole = _change_evidence(change, files, config, settings, evidence)

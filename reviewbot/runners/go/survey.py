@@ -27,7 +27,7 @@ from reviewbot.runners.go.toolchain import cannot_start, is_too_old
 from reviewbot.runners.pace import Pace
 from reviewbot.runners.protocol import Survey, TestCase, WaitingTest
 
-_BATCH = 16  # packages that are built with one command
+_FIRST_BATCH, _BATCH = 4, 16  # packages that are built with one command
 _SHARE_FOR_RED_TESTS = 0.05  # of the time that is left, for a run of their whole packages
 
 
@@ -65,11 +65,12 @@ class Surveyor:
         pace.total = sum(map(len, self._waiting.values()))
         folders = {dirname(path) for path in self._project.setup.changed}
         own = [package for package in self._packages if package.folder in folders]
-        packages = list(dict.fromkeys([*own, *self._packages]))
-        batches = [packages[first : first + _BATCH] for first in range(0, len(packages), _BATCH)]
+        others = [package for package in self._packages if package.folder not in folders]
+        batches = [own + others[:_FIRST_BATCH]]
+        batches += (others[first : first + _BATCH] for first in range(_FIRST_BATCH, len(others), _BATCH))
         began = time.monotonic()
         with showing_progress(self._project.setup):
-            self._build(own if pace.is_over else [*own, *packages[:_BATCH]])
+            self._build(own if pace.is_over else batches[0])
         self._build_seconds = time.monotonic() - began
         return self._run((dict.fromkeys(batch) for batch in batches), pace)
 
@@ -85,7 +86,7 @@ class Surveyor:
         for test in tests:
             if package := self._project.suite.package_of(test):
                 batch.setdefault(package, []).append(name_of(test))
-            if len(batch) == _BATCH or sum(map(len, batch.values())) == size:
+            if len(batch) == min(size // _FIRST_BATCH, _BATCH) or sum(map(len, batch.values())) == size:
                 yield batch
                 batch, size = {}, 4 * size
         yield batch
