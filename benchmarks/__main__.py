@@ -4,9 +4,11 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import click
 
@@ -23,12 +25,24 @@ class Benchmarks:
     interpreter: str
     repeats: int
     peer_limit: float
+    real_commits: Sequence[tuple[Path, Path, str]]
 
     def humanize(self) -> None:
         self._beside_peers("humanize")
 
     def tomlkit(self) -> None:
         self._beside_peers("tomlkit")
+
+    def commits(self) -> None:
+        """Compare the CPU time of a review with that of the plain suite, for each `--commit`."""
+        ratios = []
+        for clone, python, commit in self.real_commits:
+            repo = inputs.at_commit(self.folder / f"{clone.name}-{commit}", clone.absolute(), commit)
+            workload = Workload(f"{clone.name} {commit}", repo, python.absolute())
+            plain = print_row(workload.name, "plain suite", partial(tools.plain_suite, workload), 1)
+            ratios.append(print_row(workload.name, "reviewbot", partial(tools.reviewbot, workload), 1) / plain)
+        if ratios:
+            print_note(f"{len(ratios)} commits", f"median CPU: {median(ratios):.1f} times the plain suite's")
 
     def slow_suite(self) -> None:
         for name, loose in (("slow suite, all held", False), ("slow suite, one loose", True)):
@@ -121,10 +135,18 @@ PARTS = [name for name in vars(Benchmarks) if not name.startswith("_")]
 @click.option("--repeats", default=3, show_default=True, help="For the quick rows. Slow ones are run once.")
 @click.option("--peer-limit", default=900.0, show_default=True, help="Seconds after which a peer is stopped.")
 @click.option("--folder", type=click.Path(path_type=Path), default=Path(tempfile.gettempdir(), "reviewbot-benchmarks"))
-def main(parts: tuple[str, ...], interpreter: str, repeats: int, peer_limit: float, folder: Path) -> None:
+@click.option("--commit", "commits", type=(Path, Path, str), multiple=True, metavar="CLONE PYTHON COMMIT")
+def main(
+    parts: tuple[str, ...],
+    interpreter: str,
+    repeats: int,
+    peer_limit: float,
+    folder: Path,
+    commits: Sequence[tuple[Path, Path, str]],
+) -> None:
     """Build the inputs, or reuse those in the folder, and print one table."""
     folder.mkdir(parents=True, exist_ok=True)
-    benchmarks = Benchmarks(folder.absolute(), interpreter, repeats, peer_limit)
+    benchmarks = Benchmarks(folder.absolute(), interpreter, repeats, peer_limit, commits)
     print(HEADER)
     for part in parts or PARTS:
         getattr(benchmarks, part)()

@@ -55,6 +55,17 @@ def released(repo: Path, name: str) -> Path:
     return repo
 
 
+def at_commit(repo: Path, clone: Path, commit: str) -> Path:
+    """Make a change of one commit of a repository that is already on this machine."""
+    if not repo.exists():
+        repo.mkdir(parents=True)
+        git(repo, "init", "-qb", "none")
+        git(repo, "fetch", "-q", "--depth=2", str(clone), git(clone, "rev-parse", commit).strip())
+        git(repo, "branch", "main", "FETCH_HEAD^")
+        git(repo, "checkout", "-qb", "pr", "FETCH_HEAD")
+    return repo
+
+
 def _commit_release(repo: Path, name: str, version: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         download = ["download", "-q", "--no-deps", "--no-binary", name, "--dest", scratch, f"{name}=={version}"]

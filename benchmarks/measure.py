@@ -61,7 +61,8 @@ def print_note(workload: str, note: str) -> None:
     print(f"| {workload} | {note} | | | | | |", flush=True)
 
 
-def print_row(workload: str, label: str, measure: Callable[[], Sample], repeats: int) -> None:
+def print_row(workload: str, label: str, measure: Callable[[], Sample], repeats: int) -> float:
+    """Return the median of the CPU seconds too."""
     samples = [measure() for _ in range(repeats)]
     wall = median(sample.wall for sample in samples)
     cpu = median(sample.cpu for sample in samples)
@@ -69,3 +70,4 @@ def print_row(workload: str, label: str, measure: Callable[[], Sample], repeats:
     own_mb = median(sample.own_mb for sample in samples)
     figures = f"{wall:.2f} | {cpu:.2f} | {largest_mb:.0f} | {own_mb:.0f}"
     print(f"| {workload} | {label}{samples[-1].note} | {figures} | {samples[-1].experiments or ''} |", flush=True)
+    return cpu

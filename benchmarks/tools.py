@@ -49,13 +49,14 @@ def _import_path(clone: Path) -> dict[str, str]:
 
 
 def plain_suite(workload: Workload, patch: str = "") -> Sample:
+    flags = "-xq" if patch else "-q"  # a test that is red at head must not cut the reference short
     command = (
-        [workload.python, "-m", "pytest", "-xq"] if workload.python else ["go", "test", "-count=1", "-vet=off", "./..."]
+        [workload.python, "-m", "pytest", flags] if workload.python else ["go", "test", "-count=1", "-vet=off", "./..."]
     )
     with workload.clone() as clone:
         if patch:
             subprocess.run(["git", "apply"], cwd=clone, input=patch.encode(errors="surrogateescape"), check=True)
-        return timed(command, clone, _import_path(clone), limit=120)
+        return timed(command, clone, _import_path(clone), limit=120 if patch else math.inf)
 
 
 def plain_way(workload: Workload) -> Sample:
@@ -94,9 +95,7 @@ def what_was_met(workload: Workload) -> str:
     findings = ", ".join(f"{finding['severity']} {finding['kind']}" for finding in report["findings"]) or "no finding"
     met = [str(run["tests_met"]) for run in report["experiments"] if run["kind"] == "revert" and run["tests_met"]]
     survivors = f"; surviving reverts met {', '.join(met)}" if met else ""
-    return (
-        f"{report['verdict']}; {findings}; tests run: {suite['tests']}, not run: {suite['tests_not_run']}{survivors}"
-    )
+    return f"{report['verdict']}; {findings}; tests run: {suite['tests']}, not run: {suite['tests_not_run']}{survivors}"
 
 
 def mutmut(workload: Workload, limit: float) -> Sample:

@@ -10,7 +10,7 @@ from reviewbot.findings import caveats, problems
 from reviewbot.findings.fingerprint import fingerprint
 from reviewbot.findings.rules import apply_rules
 from reviewbot.model.evidence import ChangeEvidence, Evidence, Problem
-from reviewbot.model.experiment import MISSED, SUPPRESSED, Run, without_repeats
+from reviewbot.model.experiment import INTERRUPTED, MISSED, OUT_OF_TIME, SUPPRESSED, Run, without_repeats
 from reviewbot.model.finding import FailOn, Finding
 from reviewbot.model.report import (
     BehaviourChange,
@@ -29,6 +29,8 @@ _BLOCKING = {"major": ("major",), "minor": ("major", "minor"), "never": ()}
 def conclude(heading: Report, whole: ChangeEvidence, with_findings: bool = True) -> Report:
     """Complete `heading`, which has what does not depend on the lab: the commits, the files, the gate's level."""
     whole = replace(whole, projects=tuple(map(_regrouped, whole.projects)))
+    if whole.interrupted:
+        whole = replace(whole, projects=tuple(map(_as_interrupted, whole.projects)))
     every = apply_rules(whole) if with_findings else []
     silenced = [finding for finding in every if _is_silenced(finding, whole)]
     sources = {file.path: file.source for file in heading.files}
@@ -79,6 +81,16 @@ def _is_silenced(finding: Finding, whole: ChangeEvidence) -> bool:
     if finding.kind in ("regression", "failing-test", "suppression"):
         return False
     return any(comment.silences(finding.path, finding.line) for comment in whole.suppressors)
+
+
+def _as_interrupted(evidence: Evidence) -> Evidence:
+    """The lab knows only that its clock stopped, and blames the budget."""
+    runs = []
+    for run in evidence.runs:
+        outcome = replace(run.outcome, reason=INTERRUPTED) if run.outcome.reason == OUT_OF_TIME else run.outcome
+        effect = replace(run.effect, reason=INTERRUPTED) if run.effect.reason == OUT_OF_TIME else run.effect
+        runs.append(Run(run.experiment, outcome, effect))
+    return replace(evidence, runs=tuple(runs))
 
 
 def _regrouped(evidence: Evidence) -> Evidence:

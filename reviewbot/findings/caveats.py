@@ -9,7 +9,7 @@ from reviewbot.change.model import Change
 from reviewbot.change.projects import SortedFiles
 from reviewbot.change.roles import Role
 from reviewbot.model.evidence import AtHead, Evidence
-from reviewbot.model.experiment import OUT_OF_TIME
+from reviewbot.model.experiment import INTERRUPTED, OUT_OF_TIME
 
 _UNREVIEWED: dict[Role, str] = {
     "foreign": "Not reviewed, as only `test-command` can test other languages",
@@ -52,7 +52,7 @@ def of_project(evidence: Evidence, interrupted: bool) -> Iterator[str]:
     if evidence.suite and not (evidence.complete or interrupted):
         yield "The time budget ran out before the search for aliases, weak tests and witnesses was finished."
     yield from _set_aside(evidence)
-    late = Counter(run.experiment.kind for run in evidence.runs if run.outcome.reason == OUT_OF_TIME)
+    late = Counter(run.experiment.kind for run in evidence.runs if run.outcome.reason in (OUT_OF_TIME, INTERRUPTED))
     if late:
         cause = "The interruption" if interrupted else "The time budget"
         yield f"{cause} left out {', '.join(count(number, kind) for kind, number in late.items())}."

@@ -14,7 +14,8 @@ Place = tuple[str, str]  # a file, and a function in it
 
 CAUGHT: tuple[OutcomeName, ...] = ("killed", "timeout")
 MISSED: tuple[OutcomeName, ...] = ("survived", "uncovered")
-OUT_OF_TIME = "There was no time left for it."
+OUT_OF_TIME = "The time budget ran out first."
+INTERRUPTED = "The review was interrupted first."
 SUPPRESSED = "A comment suppresses it."
 
 

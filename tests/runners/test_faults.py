@@ -135,6 +135,7 @@ def test_ctrl_c_prints_what_is_known_as_no_verdict(repo, temporary, tmp_path):
     assert [problem["name"] for problem in report["problems"]] == ["interrupted"]
     assert [run["outcome"] for run in report["experiments"] if run["kind"] == "revert"] == ["killed", "skipped"]
     assert "No verdict" in output
+    assert "budget ran out" not in output + saved.read_text()
     assert leftovers(repo, temporary) == []
 
 
