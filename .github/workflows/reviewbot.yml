@@ -3,6 +3,7 @@ name: reviewbot
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, edited] # the title and the base branch bear on the verdict
   merge_group:
 
 permissions: {}

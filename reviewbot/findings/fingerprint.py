@@ -21,7 +21,8 @@ def fingerprint(finding: Finding, projects: Sequence[Evidence], sources: Mapping
     texts = sorted(_text(span, sources.get(span.path, "")) for span in spans)
     # A data file has no source in the report, so the text that its experiments replace stands for it.
     unseen = sorted(text for lines, text in _edits(finding, projects) if lines.path not in sources)
-    return hashlib.sha256(ascii((finding.id, texts, unseen)).encode()).hexdigest()[:16]
+    # Whoever waved a comment away has not agreed to a major in the same function.
+    return hashlib.sha256(ascii((finding.id, finding.severity == "major", texts, unseen)).encode()).hexdigest()[:16]
 
 
 def _definitions(evidence: Evidence) -> Iterator[Lines]:

@@ -79,7 +79,8 @@ def _unless_partial(findings: Iterable[Finding], evidence: Evidence) -> Iterator
     partial = {run.id for run in evidence.by_id().values() if run.is_partial}
     for finding in findings:
         # An alias is proved by its repair, and not by what the other tests let through.
-        is_unproved = finding.kind != "aliasing-test" and not partial.isdisjoint(finding.experiments[:1])
+        strongest = (finding.survivors[0] if finding.survivors else finding).experiments[:1]
+        is_unproved = finding.kind != "aliasing-test" and not partial.isdisjoint(strongest)
         yield replace(finding, severity="minor") if is_unproved and finding.severity == "major" else finding
 
 

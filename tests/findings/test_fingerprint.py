@@ -30,6 +30,11 @@ def test_only_a_change_of_its_function_changes_it(source, line, body, is_same):
     assert (of_a_revert(source, line, body) == of_a_revert(LIB, 4, (3, 4))) is is_same
 
 
+def test_that_of_a_minor_is_not_that_of_a_later_major_in_the_same_code():
+    minor, major = (finding(severity=severity, path="lib.py", line=4) for severity in ("minor", "major"))
+    assert fingerprint(minor, [], {"lib.py": LIB}) != fingerprint(major, [], {"lib.py": LIB})
+
+
 def test_outside_a_function_it_is_of_the_lines_themselves():
     versions = LIB, LIB.replace("+= 1", "+= 2"), LIB.replace("3", "4")
     first, other_code, own_line = (of_a_revert(source, 1, (3, 4)) for source in versions)

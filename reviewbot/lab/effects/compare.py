@@ -19,7 +19,7 @@ CallKey = tuple[str, str, int]  # a call's place, its function, and how many suc
 ABSENT = Value("absent", "nothing")
 _DOUBLES = ("mock", "fake")
 _SEQUENCES = ("list", "tuple", "deque", "iterator")
-_ROUNDING = 1e-9
+_ROUNDING = 1e-12  # of a value; a second is 6e-10 of a time stamp
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,6 @@ class _Steady:
     call: Call
     given: Seen
     seen: Seen
-
-
-def lasting_differences(function: Place, heads: Sequence[Observation], altered: Observation) -> list[CallDifference]:
-    """Return what an edit of `function` changed against every one of these runs at head, the most telling first."""
-    return compare(function, heads, altered).differences
 
 
 def in_both(first: Sequence[CallDifference], second: Sequence[CallDifference]) -> list[CallDifference]:
@@ -364,4 +359,4 @@ def _have_the_same_parts(one: Value, two: Value) -> bool:
 def _differ_by_rounding(one: object, two: object) -> bool:
     if not (isinstance(one, int | float) and isinstance(two, int | float)) or type(one) is type(two) is int:
         return False
-    return math.isclose(one, two, rel_tol=_ROUNDING, abs_tol=_ROUNDING**1.5)
+    return math.isclose(one, two, rel_tol=_ROUNDING, abs_tol=_ROUNDING / 10)

@@ -10,7 +10,7 @@ from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.describe import describe, show_call
 from reviewbot.lab.effects.search import Search, Searcher
 from reviewbot.lab.effects.subjects import Observed
-from reviewbot.lab.effects.verify import Closed, Gap, proved_fixes
+from reviewbot.lab.effects.verify import Closed, OpenSurvivor, proved_fixes
 from reviewbot.model.effect import Incidental, Witness
 from reviewbot.model.experiment import Experiment
 from reviewbot.runners.clock import Clock, OutOfTimeError
@@ -51,7 +51,7 @@ def find_examples(
     with suppress(OutOfTimeError):  # the examples that were found still stand
         searcher.search(searches, Clock(_SHARE * pool.clock.left))
         checks = searcher.lasting(searches)
-        gaps = [Gap(search.survivor.subject, checks[search.experiment], search.checks) for search in searches]
+        gaps = [OpenSurvivor(search.survivor.subject, checks[search.experiment], search.checks) for search in searches]
         closed = proved_fixes(lab, baseline, observer, writer, [gap for gap in gaps if gap.checks])
     return {search.experiment: _found(search, closed.get(search.experiment)) for search in searches}
 

@@ -8,7 +8,7 @@ from itertools import chain
 
 from mutators.examples import Difference, ExampleWriter, NewCheck, Start, Target, Variation
 from mutators.model import Edits, Lines
-from reviewbot.lab.effects.compare import CallDifference, blaming, in_both, lasting_differences
+from reviewbot.lab.effects.compare import CallDifference, blaming, compare, in_both
 from reviewbot.lab.effects.subjects import Observed
 from reviewbot.lab.order import in_turn
 from reviewbot.lab.pool import Pool
@@ -269,7 +269,7 @@ class Searcher:
 
 
 def _differences(search: Search, heads: Sequence[Observation], altered: Observation) -> list[CallDifference]:
-    found, proved = lasting_differences(search.function, heads, altered), search.survivor.proved
+    found, proved = compare(search.function, heads, altered).differences, search.survivor.proved
     if proved and proved.difference.incidental:  # only what a caller can see makes more of it than that
         found = [difference for difference in found if not difference.values.is_hidden]
     if proved and proved.difference.incidental == "constant":

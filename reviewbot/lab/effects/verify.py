@@ -24,7 +24,7 @@ _ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
-class Gap:
+class OpenSurvivor:
     subject: Subject
     checks: Sequence[NewCheck]  # that may be written for it, the best first
     also: Collection[NewCheck]  # that may close it, if they are written for another
@@ -44,10 +44,10 @@ class _Proposal:
 
 
 def proved_fixes(
-    lab: Lab, baseline: Baseline, observer: Observer, writer: ExampleWriter, gaps: Sequence[Gap]
+    lab: Lab, baseline: Baseline, observer: Observer, writer: ExampleWriter, gaps: Sequence[OpenSurvivor]
 ) -> dict[Experiment, Closed]:
     """A fix that does not hold in full is written again: first with other checks, then with only those that held."""
-    by_function: defaultdict[Place, list[Gap]] = defaultdict(list)
+    by_function: defaultdict[Place, list[OpenSurvivor]] = defaultdict(list)
     for gap in gaps:
         by_function[gap.subject.fixed_with].append(gap)
     closed: dict[Experiment, Closed] = {}
@@ -78,7 +78,7 @@ def proved_fixes(
 
 
 def _propose(
-    pool: Pool, observer: Observer, writer: ExampleWriter, gaps: Sequence[Gap], taken: Sequence[str]
+    pool: Pool, observer: Observer, writer: ExampleWriter, gaps: Sequence[OpenSurvivor], taken: Sequence[str]
 ) -> _Proposal | None:
     """Choose few checks that close many gaps, and write them."""
     offered = list(dict.fromkeys(check for gap in gaps for check in gap.checks))

@@ -5,7 +5,7 @@ from textwrap import dedent
 from mutators.edits import apply, by_path
 from mutators.examples import Difference, Start, Target, Variation
 from mutators.go import example_writer
-from reviewbot.lab.effects.compare import lasting_differences
+from reviewbot.lab.effects.compare import compare
 from reviewbot.runners.scenario import WholeSuite
 from tests.go_support import needs_go
 from tests.support import sources
@@ -43,7 +43,7 @@ class Search:
         at_head, altered, checks = self.vary(variations), self.vary(variations, self.edits[name]), []
         for variation in (variation for variation in variations if variation in at_head and variation in altered):
             calls = at_head[variation].calls
-            for found in lasting_differences(function, [at_head[variation]], altered[variation]):
+            for found in compare(function, [at_head[variation]], altered[variation]).differences:
                 path, value = found.values.path, found.values.altered
                 difference = Difference(variation, found.call, not found.is_own, 0, path, value, True, calls)
                 if check := self.writer.check(difference):

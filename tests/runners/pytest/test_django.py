@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from reviewbot.lab.effects.compare import lasting_differences
+from reviewbot.lab.effects.compare import compare
 from reviewbot.runners.scenario import SomeTests, WholeSuite
 from tests.python_support import need_program
 from tests.runners.support import colours, red_tests
@@ -153,7 +153,7 @@ def test_the_rows_that_a_function_writes_are_observed(site):
 
     def differences(statement):
         edits = site.edit(MODELS, "Fruit.objects.create(name=name)", statement)
-        found = lasting_differences((MODELS, "add"), heads, observer.observe([ROLLING], edits, site.copies[0])[ROLLING])
+        found = compare((MODELS, "add"), heads, observer.observe([ROLLING], edits, site.copies[0])[ROLLING]).differences
         return {(one.values.path, one.values.altered.text) for one in found}
 
     assert differences("Fruit.objects.create(name='')") == {(("table shop_fruit", "[0]", "['name']"), "''")}

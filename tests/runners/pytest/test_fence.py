@@ -7,7 +7,7 @@ import pytest
 from reviewbot.runners.pytest.guest.varying.declared import DeclaredTypes
 
 FENCED = """
-import multiprocessing, os, shutil, socket, sqlite3, subprocess, sys
+import ctypes, multiprocessing, os, shutil, socket, sqlite3, subprocess, sys, threading
 from types import SimpleNamespace
 from reviewbot.runners.pytest.guest.varying.fence import Fence
 
@@ -23,6 +23,7 @@ for line in sys.stdin:
         fence.stopped = fence.stopped or type(error).__name__
     fence.stop_timing()
     print(fence.stopped)
+threading.Timer(0, os.remove, [f"{home}/kept"]).start()
 """
 WROTE, STARTED = "It wrote outside its copy.", "It started a program."
 ACTS = {
@@ -37,8 +38,10 @@ ACTS = {
     "multiprocessing.get_context('spawn').Process().start()": STARTED,
     "socket.socket(socket.AF_UNIX).bind(f'{home}/new')": "It used the network.",
     "while True: pass": "It took too long.",
-    **({"bytearray(2 << 30)": "MemoryError"} if sys.platform == "linux" else {}),
 }
+if sys.platform == "linux":
+    ACTS["bytearray(2 << 30)"] = "MemoryError"
+    ACTS["ctypes.CDLL(None).connect(-1, None, 0); os.getpid()"] = "It used the network."
 
 
 def test_the_fence_stops_what_would_reach_outside_or_take_too_much(tmp_path):

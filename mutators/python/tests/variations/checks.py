@@ -172,6 +172,10 @@ def _row(draft: Draft, found: Pin) -> tuple[str, ...] | None:
     checks = [step for step in test.steps if step.is_check]
     if len(test.tables) != 1 or len(checks) != 1 or scenario.prelude or scenario.cost:
         return None
+    # A row runs all of its test, so none of that may have been left out of what ran inside the fence.
+    actions = [sum(not step.is_check for step in steps) for steps in (test.steps, scenario.steps)]
+    if actions[0] > actions[1] - sum(column in step.binds for step in scenario.steps for column in test.columns):
+        return None
     table, expected = test.tables[0], _compared_column(checks[0], test.expected_names & set(test.columns))
     if not expected or not table.literal or table.call.keywords or set(scenario.case.row) != set(table.columns):
         return None

@@ -54,7 +54,7 @@ class Plugin(Driver):
         if isinstance(job := self.state.job, VaryTests) and job.elsewhere:
             from .varying.elsewhere import change_environment
 
-            change_environment(job, self.root)
+            change_environment(job, self.state.settings)
         outcome = yield
         if outcome.excinfo:
             error = outcome.excinfo[1]

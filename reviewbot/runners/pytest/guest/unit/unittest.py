@@ -46,7 +46,7 @@ class UnittestDriver(Driver):
         if isinstance(job := state.job, VaryTests) and job.elsewhere:
             from ..varying.elsewhere import change_environment
 
-            change_environment(job, self.root)
+            change_environment(job, state.settings)
         program, *arguments = (*state.settings.command, *state.settings.arguments)
         try:
             if program == "-m":

@@ -17,9 +17,8 @@ from typing import Any, Callable
 from .. import selection
 from ..messages import EventWriter, Observed, Settings, Started, VaryTests
 from ..observing.roles import FileRoles
-from ..places import Places
 from .elsewhere import change_clock_and_secrets
-from .fence import Fence
+from .fence import the_fence
 from .probe import Probe
 
 _NOT_PLAIN = inspect.CO_COROUTINE | inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
@@ -33,7 +32,7 @@ class Variations:
         roles = FileRoles(settings.root, job.test_files)
         if job.elsewhere:
             change_clock_and_secrets(roles)
-        self.fence = Fence(Places(settings))
+        self.fence = the_fence(settings)
         self.probe = Probe(roles, self.fence, job.functions, job.at_head)
         self.rewritten = {(path, line): text for path, line, text in job.rewritten}
         self.slow: list[object] = []

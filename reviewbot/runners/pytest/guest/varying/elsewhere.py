@@ -11,21 +11,24 @@ from types import ModuleType
 from typing import Any
 
 from .. import TEMPORARY_FOLDER
-from ..messages import VaryTests
+from ..messages import Settings, VaryTests
 from ..observing.redaction import is_secret_name
 from ..observing.roles import PRODUCTION, TEST, FileRoles
+from .fence import the_fence
 
 _SHIFT = datetime.timedelta(days=4200, hours=13, minutes=31)
 
 
-def change_environment(job: VaryTests, root: str) -> None:
+def change_environment(job: VaryTests, settings: Settings) -> None:
     """Give the project another value for each variable that has one, before it is imported.
 
     A variable that is not set and has no default is a switch, and stays off. What a test sets itself stays too.
     """
     os.environ.update(USER="another", LOGNAME="another", HOME=os.path.join(TEMPORARY_FOLDER, "another"), TZ="XYZ-9:30")
     time.tzset()
-    roles, only_secrets = FileRoles(root, job.test_files), job.elsewhere == "secrets"
+    roles, only_secrets = FileRoles(settings.root, job.test_files), job.elsewhere == "secrets"
+    if not only_secrets:  # an import may act on a changed path or address, so the fence goes up for good
+        the_fence(settings).__enter__()
     kind, at_start = type(os.environ), dict(os.environ)
     read = kind.__getitem__
 

@@ -9,10 +9,13 @@ import signal
 import socket
 import stat
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
+from ..messages import Settings
 from ..places import Places
+from .seccomp import trap_connect
 
 _CPU_SECONDS, _SECONDS = 0.25, 1.5
 _FATAL_CPU_SECONDS = 2.0  # for a loop in C, in which no handler of a signal runs
@@ -44,6 +47,7 @@ class Fence:
     def __init__(self, places: Places) -> None:
         self.stopped = ""  # why; the code may have swallowed the exception
         self.was_slow = False
+        self._thread = threading.get_ident()
         self._depth, self._is_timing, self._is_late = 0, False, False
         self._allowed = (*places.tree, *places.temporary)
         self._forbidden = tuple(os.path.join(tree, ".git", "") for tree in places.tree)
@@ -52,6 +56,8 @@ class Fence:
         sys.addaudithook(self._on_audit)
         signal.signal(signal.SIGPROF, self._on_slow)
         signal.signal(signal.SIGALRM, self._on_alarm)
+        signal.signal(signal.SIGSYS, self._on_connect)
+        trap_connect()
         # `multiprocessing` calls this with no audit event.
         vars(_posixsubprocess)["fork_exec"] = lambda *arguments: self._stop("It started a program.")
         _limit_memory()
@@ -89,6 +95,10 @@ class Fence:
         self.stopped = why
         raise Stopped
 
+    def _on_connect(self, *details: object) -> None:
+        if self._depth:
+            self._stop("It used the network.")
+
     def _on_slow(self, *details: object) -> None:
         if self._is_timing:
             self.was_slow = True
@@ -100,7 +110,7 @@ class Fence:
         self._is_late = True  # the first time, the process may only have been waiting for a core
 
     def _on_audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if not self._depth:
+        if not self._depth and threading.get_ident() == self._thread:  # another thread may outlive its variation
             return
         if event == "open":
             if details[2] & _WRITING:
@@ -119,6 +129,16 @@ class Fence:
         path = os.path.join(self._realpath(path.removeprefix("file:")), "")
         if not path.startswith(self._allowed) or path.startswith(self._forbidden):
             self._stop("It wrote outside its copy.")
+
+
+_fences: list[Fence] = []
+
+
+def the_fence(settings: Settings) -> Fence:
+    """Return this process's one fence, since an audit hook cannot be removed."""
+    if not _fences:
+        _fences.append(Fence(Places(settings)))
+    return _fences[0]
 
 
 def _limit_memory() -> None:
