@@ -128,7 +128,7 @@ def _has_moved_part(old: cst.IfExp, new: cst.IfExp) -> bool:
 def _compare_calls(versions: Versions, old: cst.Call, new: cst.Call) -> list[Difference] | None:
     in_callee = _compare_parts(versions, old.func, new.func)
     if in_callee is None:
-        return None
+        return _compare_other_callee(versions, old, new)
     rows = _align_items(_in_order_of(old.args, new.args), new.args)
     unpaired = [before or after for before, after in rows if not (before and after)]
     shifts_positions = sum(not getattr(argument, "keyword", None) for argument in unpaired) > 1
@@ -140,6 +140,18 @@ def _compare_calls(versions: Versions, old: cst.Call, new: cst.Call) -> list[Dif
         return None
     in_arguments = _compare_items(versions, old, new, rows, ", ")
     return None if in_arguments is None else in_callee + in_arguments
+
+
+def _compare_other_callee(versions: Versions, old: cst.Call, new: cst.Call) -> list[Difference] | None:
+    """Tell a new callee from an edit deep inside its arguments, as in `int(float(a))` to `round(float(a.strip()))`."""
+    if not (dotted(old.func) and dotted(new.func)) or [*map(_label, old.args)] != [*map(_label, new.args)]:
+        return None
+    inside: list[Difference] = []
+    for before, after in zip(old.args, new.args, strict=True):
+        if (found := _compare_parts(versions, before.value, after.value)) is None:
+            return None
+        inside += found
+    return [_replacement(versions, old.func, new.func), *inside] if inside else None
 
 
 def _all_arguments_differ(rows: list[AlignedRow]) -> bool:

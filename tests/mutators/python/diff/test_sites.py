@@ -51,6 +51,8 @@ def test_an_edit_in_a_moved_definition_is_a_site_in_its_new_file():
     [
         ("g(x=a, y=b)", "g(x=a.strip(), y=int(b))", [("a.strip()", "a"), ("int(b)", "b")]),
         ("return old.make(raw=a)", "return convert(a)", [("convert(a)", "old.make(raw=a)")]),
+        ("int(g(a))", "round(g(a.strip()))", [("round(g(a.strip()))", "int(g(a.strip()))"), ("a.strip()", "a")]),
+        ("loads(a.read())", "load(a)", [("load(a)", "loads(a.read())")]),
         ("g(a)", "g(a, fast=True)", [("fast=True", "")]),
         ("g(a)", "g(a, 4)", [("g(a, 4)", "g(a)")]),
         ("g(a, b)", "g(b, a)", [("g(b, a)", "g(a, b)")]),
