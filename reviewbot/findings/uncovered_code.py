@@ -34,7 +34,8 @@ def _inside(addition: Addition, evidence: Evidence) -> list[Run]:
 
 def _finding(group: Sequence[Addition], evidence: Evidence) -> Finding:
     addition, *others = group
-    unused = "" if addition.used_by_production else " Nothing in the production code refers to it either."
+    is_dead = addition.private and not addition.used_by_production
+    unused = " Nothing in the production code refers to it either." if is_dead else ""
     more = f" Nor does it enter {listing([other.name for other in others], most=8)}." if others else ""
     unsure = any(run.outcome.unsure for run in _inside(addition, evidence))
     seen = "is never seen to enter" if unsure else "never enters"

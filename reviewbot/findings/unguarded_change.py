@@ -93,8 +93,10 @@ def _title(gaps: Sequence[Gap]) -> str:
     where = inside(first.experiment) if len({run.experiment.place for run in settled}) <= 1 else ""
     if not settled:
         return f"It is not settled whether the change{where} needs a test"
-    verb = "runs" if all(run.outcome.name == "uncovered" for run in settled) else "holds"
-    return f"No test {verb} {'this change' if len(settled) == 1 else f'{len(settled)} changes'}{where}"
+    changes = "this change" if len(settled) == 1 else f"{len(settled)} changes"
+    if all(run.outcome.name == "uncovered" for run in settled):
+        return f"No test runs {changes}{where}"
+    return f"No test fails if {changes}{where} {'is' if len(settled) == 1 else 'are'} undone"
 
 
 def _by_function(gaps: Sequence[Gap]) -> dict[Place, list[Gap]]:

@@ -31,6 +31,8 @@ def print_result(report: Report, wanted: Sequence[Finding], applied: Sequence[Fi
     # Once an added test holds the code, a review has no reason to name the test that did not.
     _print_tasks("These tests are still weak. Mend them now, as the next review may not name them:", weak)
     _print_tasks("Left to do by hand:", others)
+    if applied and (weak or others):
+        print_prose("\nThose line numbers are from before the fix.")
     if applied:
         print_prose("\nA fix pins what the code does now. Check that with `git diff`, then review again.")
 

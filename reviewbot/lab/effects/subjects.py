@@ -111,16 +111,15 @@ def _of_neighbours(plan: Plan, baseline: Baseline, lines: Lines) -> tuple[TestId
     return tuple(chain.from_iterable(chosen)) or baseline.usable(baseline.green)
 
 
-def _users(plan: Plan, assignment: Lines) -> list[Lines]:
+def _users(plan: Plan, edited: Lines) -> list[Lines]:
     """Return the functions of its file that name what an assignment outside every function defines."""
-    lines = (plan.head.read(assignment.path) or b"").splitlines()
-    defined = re.match(rb"\s*(?:\w+ +)?(\w+)\b[^=(]*=", b"".join(lines[assignment.first - 1 : assignment.first]))
-    bodies = [body for body in plan.analysis.bodies if body.path == assignment.path]
-    return (
-        [body for body in bodies if defined[1] in re.findall(rb"\w+", b" ".join(lines[body.first - 1 : body.last]))]
-        if defined
-        else []
-    )
+    lines = (plan.head.read(edited.path) or b"").splitlines()
+    # An entry of a table stands some lines below the table's name.
+    above = (re.match(rb"\s*(?:\w+ +)?(\w+)\b[^=(]*=", line) for line in reversed(lines[: edited.first]))
+    if not (defined := next(filter(None, above), None)):
+        return []
+    bodies = [body for body in plan.analysis.bodies if body.path == edited.path]
+    return [body for body in bodies if defined[1] in re.findall(rb"\w+", b" ".join(lines[body.first - 1 : body.last]))]
 
 
 def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance) -> tuple[TestId, ...]:

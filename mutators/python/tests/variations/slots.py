@@ -60,6 +60,8 @@ class Option(NamedTuple):
             return name
         if isinstance(value, str | bytes | list | tuple | dict) and not value:
             return f"empty_{name or type(value).__name__.replace('str', 'text')}"
+        if isinstance(value, dict) and isinstance(self.was, dict) and (added := value.keys() - self.was.keys()):
+            return snake_case(str(min(added, key=str))) or "other_key"
         if isinstance(value, int | float) and value < 0:
             return f"negative_{name or 'number'}"
         if isinstance(value, str):
@@ -140,7 +142,7 @@ class SlotFinder:
             keys = [getattr(key, "value", None) for key in node.keys]
             known = {value: ("", key) for key, value in zip(keys, node.values, strict=True) if isinstance(key, str)}
         elif isinstance(node, ast.List | ast.Tuple) and position:
-            known = dict.fromkeys(node.elts, ("", f"{self._parameter_at(position)[0]} item"))
+            known = dict.fromkeys(node.elts, ("", f"{self._parameter_at(position)[0].removesuffix(' item')} item"))
         elements = len(getattr(node, "elts", None) or getattr(node, "keys", ()))
         for child in ast.iter_child_nodes(node):
             child = child.value if isinstance(child, ast.keyword) else child

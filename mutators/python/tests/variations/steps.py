@@ -211,6 +211,8 @@ def _operands(test: ast.expr) -> Iterator[ast.expr]:
                 yield from _operands(value)
         case ast.Call(ast.Name(name), [inner]) if name == OBSERVED:
             yield inner
+        case ast.Tuple([inner, *_]):  # a condition and its message, in brackets by mistake
+            yield from _operands(inner)
         case ast.UnaryOp(ast.Not(), inner) | ast.Call(ast.Name("isinstance"), [inner, _]):
             yield from _operands(inner)
         case ast.Call(ast.Attribute(text, "startswith" | "endswith")):

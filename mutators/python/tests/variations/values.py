@@ -78,7 +78,8 @@ def near(value: object, hints: Hints) -> Iterator[object]:
             yield from map(type(value), _near_items(list(value), hints))
         case dict():
             shorter = ({other: item for other, item in value.items() if other != key} for key in value)
-            longer = ({**value, text: next(iter(value.values()), 1)} for text in (*hints.texts, "other"))
+            items = (True, next(iter(value.values()), 1))
+            longer = ({**value, text: item} for text in (*hints.texts, "other") for item in items)
             yield from in_turn([{}], shorter, longer)
 
 

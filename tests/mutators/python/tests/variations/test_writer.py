@@ -98,6 +98,16 @@ def test_a_new_test_keeps_the_decorators_blocks_and_steps_that_it_needs():
     assert Varied(test_file, entering).fixed("fare(3600, text)").endswith(dedent(new_test))
 
 
+def test_of_a_condition_in_brackets_with_its_message_only_the_call_is_pinned():
+    varied = Varied("def test_it():\n    assert (fare(5) == 1, 'free')\n")
+    assert varied.fixed("fare(3600)").endswith("    assert fare(3600) == 3\n")
+
+
+def test_a_test_that_adds_a_key_is_named_for_it():
+    varied = Varied("def test_it():\n    assert fare({'a': 1}) == 1\n")
+    assert "def test_fare_with_other():" in varied.fixed("'other': True")
+
+
 def test_a_loop_over_a_table_becomes_one_row_of_it():
     varied = Varied("def test_it():\n    for n in [1, 2]:\n        assert fare(n)\n")
     assert varied.fixed("n = 3600").endswith("():\n    n = 3600\n    assert fare(n) == 3\n")
