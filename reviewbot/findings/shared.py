@@ -19,7 +19,7 @@ def shared_finding(
     """`gaps` has the strongest first. `why` ends the message, and `advice` is given where there is no fix."""
     first, lines = gaps[0], lines_of(gaps[0].run)
     runs = [gap.run for gap in gaps] + [run for gap in gaps for run in gap.explains]
-    # An operator with no effect would get no finding alone, and gets no row either.
+    # A site or an operator with no effect would get no finding alone, and gets no row either.
     unlisted = sum(len(gap.runs) for gap in gaps if not gap.severity)
     gaps = [gap for gap in gaps if gap.severity]
     fixed = _run_with_a_fix([gap for gap in gaps if gap.is_settled], evidence)

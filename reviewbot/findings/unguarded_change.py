@@ -80,8 +80,10 @@ def find(gaps: Sequence[Gap], evidence: Evidence, whole: ChangeEvidence) -> Iter
         elif whole.intent == "refactor" and own[0].run.effect.proof and own[0].is_settled:
             why = " The change is declared a refactor, yet behaviour changes."
         advice = "Add that check." if len(own) == 1 and own[0].run.effect.gap == "unchecked" else _ADD_A_TEST
-        finding_id = short_id("unguarded-change", *home)
-        yield shared_finding(finding_id, "unguarded-change", own, evidence, title=_title(own), why=why, advice=advice)
+        finding_id, title = short_id("unguarded-change", *home), _title(own)
+        if own[0].is_settled:  # whoever writes the missing test should know what else in the function is loose
+            own += [gap for gap in gaps if not gap.severity and gap.run.experiment.place == home]
+        yield shared_finding(finding_id, "unguarded-change", own, evidence, title=title, why=why, advice=advice)
 
 
 def _blocks_alone(run: Run, facts: policy.SiteFacts) -> bool:

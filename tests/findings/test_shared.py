@@ -39,6 +39,14 @@ def rows(finding):
     return [(row["line"], row["missing"]) for row in finding["survivors"]]
 
 
+def test_a_site_that_did_the_same_is_counted_in_its_functions_finding_and_gets_no_row():
+    runs = revert(3, effect=EXAMPLE), revert(5, effect=SAME, head="abs(n)"), revert(9, effect=SAME, function="g")
+    (finding,) = concluded(project(*runs)).findings()
+
+    assert (finding["experiments"], [line for line, _ in rows(finding)]) == (ids(*runs[:2]), [3])
+    assert "also miss 1 edit with no known effect" in finding["message"]
+
+
 def untaken_branch(line, last, **more):
     return mutant(line, last=last, effect=ONE_SIDED, form="branch", decision=BRANCH, **more)
 

@@ -1,6 +1,7 @@
 """Decides what form the check of a difference takes: a line in its test, a row of its table, or a new test."""
 
 import ast
+import builtins
 import keyword
 import re
 from collections.abc import Sequence
@@ -63,7 +64,10 @@ def write_check(draft: Draft, difference: Difference, width: int) -> PythonCheck
     cost = scenario.cost + sum(option.cost for option in draft.options.values()) + (found.cost if found else 8)
     cost += len(shown) // 12 if line or row else _NEW_TEST + len(body) // 12
     calls = (node for earlier in (step, *needs[::-1]) for node in ast.walk(earlier.node) if isinstance(node, ast.Call))
-    called = (name for call in calls if not (name := last_name(call)).startswith(("_", "assert")))
+    # Neither a builtin nor the test's own helper says what is tested.
+    not_its_own = {*vars(builtins), *(name for own in scenario.steps for name in own.binds)}
+    named = (last_name(call) for call in calls if getattr(call.func, "id", "") not in not_its_own)
+    called = (name for name in named if not name.startswith(("_", "assert")))
     name = _name(draft, difference, next(called, ""))
     imports = tuple(case.imports.needed_by(body))
     return PythonCheck(difference.variation, shown, cost, test, name, body, imports, fixtures, line, row or ())
