@@ -19,6 +19,7 @@ from reviewbot.runners.clock import Clock
 
 POLL_SECONDS = 0.05
 _LONGEST_GAP = 5 * POLL_SECONDS  # after a longer one, this process was starved, and knows nothing of the time between
+_SECONDS_BETWEEN_LISTINGS = 1
 MEMORY_LIMIT = 4 << 30
 _MOST_WAITS = 20  # a process that left its group can write for ever
 OUTPUT_LIMIT = 64 << 10
@@ -149,19 +150,32 @@ class Meter:
         self.computed = 0.0
         self.resident = self.peak = 0  # bytes, of the largest
         self._pid, self._read_at = pid, time.monotonic()
+        self._members: list[psutil.Process] = []
+        self._listed_at = self._read_at
+        with suppress(psutil.Error):
+            self._members = [psutil.Process(pid)]
 
     def read(self) -> None:
-        computed, wants_a_core, self.resident = 0.0, False, 0
-        for member in _family(self._pid):
-            with suppress(psutil.Error), member.oneshot():
-                computed += sum(member.cpu_times()[:4])
-                wants_a_core = wants_a_core or member.status() == psutil.STATUS_RUNNING
-                self.resident = max(self.resident, member.memory_info().rss)
+        computed, wants_a_core = self._read_members()
+        # Finding descendants reads every process of the machine. While a known one is at work, that can wait.
+        if not wants_a_core or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_LISTINGS:
+            self._members, self._listed_at = _family(self._pid), time.monotonic()
+            computed, wants_a_core = self._read_members()
         now = time.monotonic()
         elapsed = now - self._read_at
         worked = min(elapsed, max(0, computed - self.computed))
         self.seconds += worked if wants_a_core else max(worked, min(elapsed, _LONGEST_GAP))
         self.computed, self.peak, self._read_at = computed, max(self.peak, self.resident), now
+
+    def _read_members(self) -> tuple[float, bool]:
+        """Return their CPU seconds, and whether one of them is running or waits for a core."""
+        computed, wants_a_core, self.resident = 0.0, False, 0
+        for member in self._members:
+            with suppress(psutil.Error), member.oneshot():
+                computed += sum(member.cpu_times()[:4])
+                wants_a_core = wants_a_core or member.status() == psutil.STATUS_RUNNING
+                self.resident = max(self.resident, member.memory_info().rss)
+        return computed, wants_a_core
 
 
 def end_group(pid: int) -> None:
