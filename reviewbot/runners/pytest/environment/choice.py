@@ -74,4 +74,5 @@ def _built(setup: Setup, needs: Needs, passed_over: list[tuple[Interpreter, str,
     if found := stored(place, setup):
         return found
     setup.say(f"{cause} Building an environment with uv in {code(str(place), 300)}, which later runs reuse.")
+    setup.stage("Building an environment", None)
     return build_into(place, setup, needs, [found for found, _, _ in passed_over])
