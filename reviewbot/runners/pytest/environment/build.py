@@ -38,6 +38,7 @@ from reviewbot.runners.pytest.environment.sources import lists_with_sources, ove
 
 OLD_COMMIT = timedelta(days=30)
 _SHOWN_LINES = 20
+_MONITORING = Version("3.12")  # before it, tracing the tests slows every call that they make
 # A way to install, and what is let go if it fails.
 Attempt = tuple[Callable[[], Finished], str]
 
@@ -102,9 +103,10 @@ class EnvironmentBuilder:
     def _first_python(self) -> str:
         project = self.needs.project
         files = "".join(read_text(owner.folder / ".python-version") for owner in (project, project.workspace))
-        pinned = re.search(r"^3\.\d+", files, re.MULTILINE)
-        preferred = pinned and self._installed_python(self.needs.python & f"=={pinned[0]}.*")
-        return preferred or self._installed_python(self.needs.python) or str(self.needs.python)
+        pinned = re.findall(r"^3\.\d+", files, re.MULTILINE)
+        quick = [version for version in project.tested_pythons if Version(version) >= _MONITORING]
+        ranges = [*(self.needs.python & f"=={version}.*" for version in (*pinned, *quick)), self.needs.python]
+        return next(filter(None, map(self._installed_python, ranges)), str(self.needs.python))
 
     def _installed_python(self, allowed: SpecifierSet) -> str | None:
         """Return the first candidate that suits, else the newest of pyenv's, most of which uv does not see."""

@@ -3,6 +3,7 @@
 import ast
 import configparser
 import glob
+import re
 import tomllib
 import warnings
 from contextlib import suppress
@@ -124,6 +125,18 @@ class PythonProject:
             *strings(self.setup_py, "python_requires"),
         ]
         return found[0] if found else ""
+
+    @property
+    def tested_pythons(self) -> list[str]:
+        """List the versions of Python that the project's classifiers name, the oldest first."""
+        classifiers = [
+            *strings(self.pyproject, "project", "classifiers"),
+            *strings(self.poetry, "classifiers"),
+            *strings(self.setup_cfg, "metadata", "classifiers"),
+            *strings(self.setup_py, "classifiers"),
+        ]
+        minors = re.findall(r":: Python :: 3\.(\d+)", "\n".join(classifiers))
+        return [f"3.{minor}" for minor in sorted(minors, key=int)]
 
     @property
     def package_folders(self) -> dict[str, str]:

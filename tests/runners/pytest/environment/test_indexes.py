@@ -230,6 +230,16 @@ def test_a_test_requirement_that_does_not_build_is_left_out(repo, public):
     assert "`mysql.h`" in caveat
 
 
+def test_a_python_that_traces_quickly_is_preferred_where_the_project_supports_it(repo, public, tmp_path, monkeypatch):
+    pyenv = tmp_path / "pyenv/versions/3.13.0/bin"
+    pyenv.mkdir(parents=True)
+    (pyenv / "python").symlink_to(other_python("3.13"))
+    monkeypatch.setenv("PYENV_ROOT", str(tmp_path / "pyenv"))
+    classifiers = [f"Programming Language :: Python :: {version}" for version in ("3.9", "3.13")]
+    repo.commit({"pyproject.toml": f"{NEEDS_LEDGER}classifiers = {classifiers}\n[tool.uv]\npackage = false"})
+    assert build(repo)[1].version.startswith("3.13.")
+
+
 def test_a_required_version_of_uv_that_cannot_be_had_is_named(repo, public):
     repo.commit({"pyproject.toml": NEEDS_LEDGER + '[tool.uv]\nrequired-version = "==0.0.1"'})
     with pytest.raises(NoVerdictError, match=r"requires uv `==0\.0\.1`"):
