@@ -40,6 +40,8 @@ def weigh(loose: Sequence[LooseSite], evidence: Evidence, whole: ChangeEvidence)
         untested_code = _untested_code(site, evidence, whole.intent)
         facts = policy.SiteFacts(bool(aliasing_tests), in_untested_fix, bool(twins), bool(untested_code))
         severity = policy.of_site(run.effect, facts, whole.intent)
+        if run.is_partial and not severity:  # a test that it did not meet may show a difference
+            severity = "note"
         if severity and run.effect.is_one_sided and evidence.new_test_may_hold(run):
             severity = "note"
         elif severity == "major" and (

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviewbot.model.effect import Effect
 from tests.findings.evidence import SEEN
 from tests.scripted import review
 
@@ -30,6 +31,12 @@ def test_a_survivor_of_a_part_of_the_suite_is_counted_and_blocks_nothing():
     assert f"({revert['tests_met']} of 101)" in finding["message"]
     assert f"Regressions were not sought in the {suite['tests_not_run']} of 101" in result.report["caveats"][0]
     assert f"{suite['tests_not_run']} tests that did not run" in result.opening
+
+
+def test_a_partial_survivor_that_did_the_same_is_not_settled():
+    result = review(LOOSE, {"lib.py": NEW}, budget=60, effect=Effect(name="same", calls=1))
+
+    assert [finding["severity"] for finding in result.report["findings"]] == ["note"]
 
 
 def test_the_count_is_of_the_tests_that_ran_under_the_edit():
