@@ -139,7 +139,9 @@ def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
     new = [*(site.inside if any(member.adds_branch for member in sites) else ()), *site.beyond]
     for function in dict.fromkeys(run.experiment.place for run in new):
         for gap in gaps_among([run for run in new if run.experiment.place == function], evidence, intent):
-            if gap.is_settled and any(map(lacks_a_side, gap.runs)):
+            # Where the site itself could not be observed, a new function's own survivor speaks for it.
+            speaks_for_it = site.revert.effect.name == "unknown" and gap.run.effect.proof and gap.run in site.beyond
+            if gap.is_settled and (speaks_for_it or any(map(lacks_a_side, gap.runs))):
                 is_here = lines_of(gap.run).first == lines_of(site.revert).first and gap.run in site.inside
                 return gap.missing if is_here else f"It leads to {place(gap.run.experiment)}. {gap.missing}"
     return ""

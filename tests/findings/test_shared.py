@@ -139,6 +139,14 @@ def test_an_addition_that_only_a_loose_site_reaches_belongs_to_it(site, in_the_h
     assert all(in_the_helper.id in finding["experiments"] for finding in review.findings())
 
 
+@pytest.mark.parametrize(("effect", "severities"), [(Effect(), ["minor"]), (SAME, [])])
+def test_a_helpers_survivor_speaks_for_its_site_only_if_that_could_not_be_observed(effect, severities):
+    site, in_the_helper = revert(2, effect=effect), mutant(8, effect=INNER, function="helper")
+    review = concluded(project(site, in_the_helper, additions=(addition("helper", 7, only_through=(site.id,)),)))
+
+    assert [severity for _, severity, _ in review.summary()] == severities
+
+
 @pytest.mark.parametrize(("intent", "kinds"), [("other", {"unguarded-change"}), ("refactor", {"uncovered-code"})])
 def test_an_unrun_addition_behind_a_loose_site_gets_one_comment(intent, kinds):
     site = revert(2, "uncovered")

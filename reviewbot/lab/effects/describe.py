@@ -65,6 +65,8 @@ def _aspect(difference: ValueDifference) -> str:
         return "the error's message"
     if kind == "output":
         return "the output"
+    if kind == "warning":
+        return "the warning"
     if kind == "file":
         return f"the file {code(name)}"
     if kind == "table":

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
 
 from mutators.examples import Difference, ExampleWriter, NewCheck, Start, Target, Variation
@@ -110,7 +109,15 @@ class Searcher:
                     self._made[function] |= dict.fromkeys(self._variations(search, limit))
             self._run_at_head(chain.from_iterable(self._made.values()), at_head)
             going_on = [search for search in searches if search in by_function.get(search.function, ())]
-            self._pool.map(partial(self._try, clock, number), going_on)
+            self._try_all(clock, {search: self._chosen(number, search) for search in going_on})
+        # An input that shows a mutant may well show the revert of the site that brought its code in.
+        examples = dict.fromkeys(search.candidates[0].variation for search in searches if search.candidates)
+        reverts = [search for search in searches if not (search.experiment.is_mutant or search.candidates)]
+        untried = {search: [one for one in examples if one not in search.tried] for search in reverts}
+        self._try_all(clock, {search: [one for one in own if one in self._at_head] for search, own in untried.items()})
+
+    def _try_all(self, clock: Clock, chosen: Mapping[Search, Sequence[Variation]]) -> None:
+        self._pool.map(lambda search: self._try(clock, search, chosen[search]), list(chosen))
 
     def lasting(self, searches: Sequence[Search]) -> dict[Experiment, list[NewCheck]]:
         """Return the checks, the best first, whose expected value stays the same in other surroundings."""
@@ -163,24 +170,24 @@ class Searcher:
         target = Target(subject.lines, experiment.function, *texts, differs, subject.is_never_called)
         return self._writer.variations(target, starts, limit) if starts else []
 
-    def _try(self, clock: Clock, number: int, search: Search) -> None:
-        """Run under the edit those variations that reach it, taking from each way through the function in turn."""
-        if clock.left <= 0:
-            return
+    def _chosen(self, number: int, search: Search) -> list[Variation]:
+        """Choose variations that reach the edit, taking from each way through the function in turn."""
         by_way: defaultdict[tuple[int, ...], list[Variation]] = defaultdict(list)
+        made = [one for one in self._made[search.function] if one in self._at_head and one not in search.tried]
         # A new helper that no test runs is reached through the first calls of other functions.
         is_open_to_all = search.survivor.subject.is_never_called and search.reach
-        for variation in self._at_head if is_open_to_all else self._made[search.function]:
+        for variation in self._at_head if is_open_to_all else made:
             if variation not in search.tried and self._reaches(variation, search):
                 by_way[self._way(variation, search)].append(variation)
-        if (
-            search.survivor.proved
-        ):  # what the edit gave may be cached, and show in a variation that does not run it again
-            by_way[()] += [
-                one for one in self._made[search.function] if one in self._at_head and one not in search.tried
-            ]
+        if search.survivor.proved:
+            by_way[()] += made  # what the edit gave may be cached, and show in a variation that does not run it again
         witnesses = [one for one in self._at_head if search.is_witness(one) and one not in search.tried]
-        chosen = [*witnesses, *list(dict.fromkeys(in_turn(by_way.values())))[: search.size(number)]]
+        return [*witnesses, *list(dict.fromkeys(in_turn(by_way.values())))[: search.size(number)]]
+
+    def _try(self, clock: Clock, search: Search, chosen: Sequence[Variation]) -> None:
+        """Run these variations under the edit, and keep the best differences."""
+        if clock.left <= 0:
+            return
         search.tried.update(chosen)
         altered = self._vary(chosen, search.experiment.edits)
         search.compared += sum(bool(variation.changes) for variation in altered)

@@ -45,8 +45,11 @@ def write_check(draft: Draft, difference: Difference, width: int) -> PythonCheck
     found = pin(difference, case.imports)
     ending = _ending(difference, step, action, subject, found, case, width)
 
-    needs = with_needs(scenario.steps, [step], [subject.partition(".")[0]])[:-1]
-    before = _still_needed([(earlier, earlier.text(code, changes)) for earlier in needs], step, f"{action}\n{subject}")
+    # A call whose input was changed may leave the difference in its receiver, although its result is never used.
+    acting = [earlier for earlier in scenario.steps[: int(index)] if _is_changed_call(earlier, code, changes)]
+    needs = with_needs(scenario.steps, [*acting, step], [subject.partition(".")[0]])[:-1]
+    texts = [(earlier, earlier.text(code, changes)) for earlier in needs]
+    before = _still_needed(texts, step, f"{action}\n{subject}", acting)
     input_text = _with_row_inlined(case, code, printed(code, [*before, (step, action)], changes))
     shown = _one_line(input_text)
     if not ending or (fixtures and test.is_unittest):
@@ -73,12 +76,19 @@ def write_check(draft: Draft, difference: Difference, width: int) -> PythonCheck
     return PythonCheck(difference.variation, shown, cost, test, name, body, imports, fixtures, line, row or ())
 
 
-def _still_needed(texts: Sequence[tuple[Step, str]], last: Step, ending: str) -> list[tuple[Step, str]]:
+def _is_changed_call(step: Step, code: Code, changes: Changes) -> bool:
+    is_call = isinstance(step.node, ast.Assign) and isinstance(step.node.value, ast.Call)
+    return is_call and step.text(code, changes) != step.text(code)
+
+
+def _still_needed(
+    texts: Sequence[tuple[Step, str]], last: Step, ending: str, acting: Sequence[Step]
+) -> list[tuple[Step, str]]:
     """Drop the assignments whose only use a change has replaced."""
     kept: list[tuple[Step, str]] = []
     words = set(re.findall(r"\w+", ending)) | used_names(last.headers)
     for step, text in reversed(texts):
-        if not (isinstance(step.node, ast.Assign) and step.binds and step.binds.isdisjoint(words)):
+        if step in acting or not (isinstance(step.node, ast.Assign) and step.binds and step.binds.isdisjoint(words)):
             kept.append((step, text))
             words |= set(re.findall(r"\w+", text)) | used_names(step.headers)
     return kept[::-1]

@@ -108,6 +108,11 @@ def test_a_test_that_adds_a_key_is_named_for_it():
     assert "def test_fare_with_other():" in varied.fixed("'other': True")
 
 
+def test_a_changed_call_stays_although_its_result_is_not_used():
+    varied = Varied("def test_it(trip):\n    leg = trip.add(5)\n    assert trip.fare() == 1\n")
+    assert varied.fixed("add(3600)").endswith("    leg = trip.add(3600)\n    assert trip.fare() == 3\n")
+
+
 def test_a_loop_over_a_table_becomes_one_row_of_it():
     varied = Varied("def test_it():\n    for n in [1, 2]:\n        assert fare(n)\n")
     assert varied.fixed("n = 3600").endswith("():\n    n = 3600\n    assert fare(n) == 3\n")
