@@ -130,7 +130,12 @@ def _with_bystanders(by_place: dict[Place, list[Gap]], evidence: Evidence) -> di
 def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
     """Say what new code the site brings in that no test runs or decides the other way. Return "" if there is none."""
     sites = _sites_of(site.revert, evidence)
-    if site.revert.outcome.name == "uncovered" and not any(member.base_text for member in sites):
+    # What the function lost elsewhere may be this code, moved as when an `else` is flattened.
+    places = {(member.reach.path, member.function) for member in sites}
+    deleted = [
+        other for other in evidence.sites if not other.head_text and (other.reach.path, other.function) in places
+    ]
+    if site.revert.outcome.name == "uncovered" and not any(member.base_text for member in (*sites, *deleted)):
         return what_is_missing(site.revert)
     unrun = [added.name for added in site.additions if added.body in evidence.unrun_additions and not added.trivial]
     if unrun:

@@ -139,6 +139,13 @@ def test_an_addition_that_only_a_loose_site_reaches_belongs_to_it(site, in_the_h
     assert all(in_the_helper.id in finding["experiments"] for finding in review.findings())
 
 
+@pytest.mark.parametrize(("deleted_in", "severity"), [("g", "minor"), ("f", "note")])
+def test_an_unrun_statement_is_not_known_to_be_new_where_its_function_loses_another(deleted_in, severity):
+    runs = revert(2, "uncovered", base=""), revert(5, "killed", head="", function=deleted_in)
+
+    assert [finding["severity"] for finding in concluded(project(*runs)).findings()] == [severity]
+
+
 @pytest.mark.parametrize(("effect", "severities"), [(Effect(), ["minor"]), (SAME, [])])
 def test_a_helpers_survivor_speaks_for_its_site_only_if_that_could_not_be_observed(effect, severities):
     site, in_the_helper = revert(2, effect=effect), mutant(8, effect=INNER, function="helper")
