@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class Subject:
     candidates: tuple[TestId, ...]  # all of those
     is_run: bool
     is_in_function: bool  # and not in a constant, a class attribute, a decorator or a default
+    fixed_with: Place  # the survivors that may share a finding share one patch
     is_never_called: bool = False  # its function is new and no test runs it, so `tests` are those of its neighbours
 
     @property
@@ -50,11 +51,6 @@ class Subject:
     def observed(self) -> Place:
         """Return its function, or the top level of its file for an edit that is in none."""
         return self.function if self.is_in_function else (self.lines.path, "")
-
-    @property
-    def fixed_with(self) -> Place:
-        """Return what one patch is written for. The functions of a file that no test runs may share a finding."""
-        return (self.lines.path, "*") if self.is_never_called else self.function
 
     @property
     def watched(self) -> set[Place]:
@@ -83,7 +79,20 @@ def subjects_of(runs: Sequence[Run], plan: Plan, baseline: Baseline) -> list[Sub
     """Where many mutants survive, each gets fewer tests."""
     share = _FOR_ALL_MUTANTS // max(1, sum(run.experiment.is_mutant for run in runs))
     for_a_mutant = _FOR_A_MUTANT._replace(tests=max(_FEWEST_TESTS, min(_FOR_A_MUTANT.tests, share)))
-    return [_subject(run, plan, baseline, for_a_mutant if run.experiment.is_mutant else _FOR_A_REVERT) for run in runs]
+    subjects = [
+        _subject(run, plan, baseline, for_a_mutant if run.experiment.is_mutant else _FOR_A_REVERT) for run in runs
+    ]
+    loose = {key: subject.function for subject in subjects for key in subject.experiment.sites}
+    return [_with_its_site(subject, plan, loose) for subject in subjects]
+
+
+def _with_its_site(subject: Subject, plan: Plan, loose: Mapping[str, Place]) -> Subject:
+    """Have a survivor in an addition that only loose sites reach fixed with the first of those."""
+    for addition in plan.analysis.additions:
+        is_behind_loose_sites = addition.only_through and loose.keys() >= set(addition.only_through)
+        if is_behind_loose_sites and addition.lines.contains(subject.lines):
+            return replace(subject, fixed_with=loose[addition.only_through[0]])
+    return subject
 
 
 def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance) -> Subject:
@@ -99,7 +108,10 @@ def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance) -> 
     is_never_called = is_new and not is_run and not covering
     nearby = _of_neighbours(plan, baseline, experiment.lines) if is_never_called else ()
     tests = _sample(baseline, users or candidates or nearby, allowance)
-    return Subject(experiment, experiment.lines, tests, candidates, is_run, bool(functions), is_never_called)
+    fixed_with = experiment.lines.path, "*" if is_never_called else experiment.function
+    return Subject(
+        experiment, experiment.lines, tests, candidates, is_run, bool(functions), fixed_with, is_never_called
+    )
 
 
 def _of_neighbours(plan: Plan, baseline: Baseline, lines: Lines) -> tuple[TestId, ...]:

@@ -54,6 +54,9 @@ WITNESSED = {
         ["`Box(1)`", "`result.size`"],
     ),
     "generator": case("def f():\n    yield 0\n    yield 1", "d 1", "d 2", "assert len(list(m.f())) == 2", ["`2`"]),
+    "function_attribute": case(
+        "def f():\n    g = lambda: 0\n    g.limit = 1\n    return g", "= 1", "= 2", "assert m.f()", ["`result.limit`"]
+    ),
     "one_second": case("def f():\n    return 1.7e9 + 1", "+ 1", "+ 2", "assert m.f()", ["`1700000002.0`"]),
     "many_calls": case(
         "def f(n):\n    return n + 1", "+ 1", "+ 2", "assert all(m.f(n) for n in range(200))", ["`f(0)`"]

@@ -26,6 +26,7 @@ _READERS = {
     "builtins.dict": "map",
     "builtins.BaseException": "error",
     "builtins.builtin_function_or_method": "method",
+    "builtins.function": "function",
     "builtins.type": "class",
     "enum.Enum": "member",
     "re.Pattern": "pattern",

@@ -145,6 +145,11 @@ class _Walk:
         name = f"{info.name}.{object.__getattribute__(value, '_name_')}"
         return Snapshot("atom", name, name)
 
+    def _function(self, value: Any, info: ClassInfo, secret: bool) -> Snapshot:
+        """Show the attributes that a decorator has given a function. What it would do stays unknown."""
+        parts = {label: part for label, part in self._fields(value, info, secret).items() if not part.private}
+        return composed("object", "<function>", (), parts, key=info.name, whole=False) if parts else unknown(info.name)
+
     def _method(self, value: Any, info: ClassInfo, secret: bool) -> Snapshot:
         """Show the container of a bound method, since a test's simplest spy is one such as `seen.append`."""
         if class_info(type(value.__self__)).reader not in ("sequence", "map", "set"):
