@@ -7,7 +7,7 @@ import pytest
 from reviewbot.runners.pytest.guest.varying.declared import DeclaredTypes
 
 FENCED = """
-import ctypes, multiprocessing, os, shutil, socket, sqlite3, subprocess, sys, threading
+import ctypes, multiprocessing, os, pwd, shutil, socket, sqlite3, subprocess, sys, threading
 from types import SimpleNamespace
 from reviewbot.runners.pytest.guest.varying.fence import Fence
 
@@ -29,6 +29,7 @@ WROTE, STARTED = "It wrote outside its copy.", "It started a program."
 ACTS = {
     "open(f'{home}/tree/own', 'w').close(); os.mkdir(f'{home}/tmp/own'); shutil.rmtree(f'{home}/tmp/own')": "",
     "open(f'{home}/kept').close(); open(os.devnull, 'w').close(); socket.socketpair()": "",
+    "pwd.getpwuid(os.getuid())": "",
     "open(f'{home}/tree/../new', 'w')": WROTE,
     "open(f'{home}/tree/link', 'a')": WROTE,
     "os.remove(f'{home}/kept')": WROTE,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pwd
 import struct
 import sys
 from contextlib import suppress
@@ -17,6 +18,9 @@ def trap_connect() -> None:
     """From now on, `connect` sends SIGSYS in place of connecting. This does nothing on another system."""
     if sys.platform != "linux" or (number := _CONNECT.get(os.uname().machine)) is None:
         return
+    # `tmp_path` asks for the user's name, for which glibc tries a caching daemon once, and then not for a while.
+    with suppress(KeyError):
+        pwd.getpwuid(os.getuid())
     with suppress(ImportError):  # Python can be built without ctypes
         import ctypes
 
