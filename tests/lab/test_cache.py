@@ -129,11 +129,11 @@ def test_an_unchanged_review_runs_no_test_until_the_cache_is_corrupt_or_the_envi
     first = repo.change({"README": ""}, FILES).review()
     again = repo.review()
     assert essence(again) == essence(first)
-    assert "Running the tests at head" not in again.report["timings"]
+    assert "Collecting the tests" not in again.report["timings"]
 
     for file in Path(os.environ["XDG_CACHE_HOME"], "reviewbot/outcomes").iterdir():
         file.write_bytes(file.read_bytes().replace(b"survived", b"killed"))
     assert essence(repo.review()) == essence(first)
 
     monkeypatch.setenv("FEATURE_FLAG", "on")
-    assert "Running the tests at head" in repo.review().report["timings"]
+    assert "Collecting the tests" in repo.review().report["timings"]

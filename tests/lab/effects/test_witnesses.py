@@ -155,9 +155,10 @@ INNOCENT = {
 }
 
 
-@pytest.fixture(scope="module", params=["3.9", "3.13"], ids=["settrace", "monitoring"])
-def review(request, tmp_path_factory):
-    python = python_with_pytest(request.param, tmp_path_factory.mktemp("python"))
+@pytest.fixture(scope="module")
+def review(tmp_path_factory):
+    """The recorder's two ways of following calls are held against each other in `test_differences`."""
+    python = python_with_pytest("3.13", tmp_path_factory.mktemp("python"))
     base, head = {"pytest.ini": "[pytest]\nfilterwarnings = error\naddopts = -p no:asyncio\n"}, {}
     for name, (source, old, new, test, _) in {**WITNESSED, **INNOCENT}.items():
         assert source.count(old) == 1, name

@@ -37,14 +37,15 @@ def test_a_writer_that_is_killed_in_mid_line_spoils_no_other_event(tmp_path):
 def test_time_spent_waiting_for_a_core_does_not_count(monkeypatch):
     clock, process = Mock(), MagicMock(**{"cpu_times.return_value": (0, 0, 0, 0), "children.return_value": []})
     process.memory_info.return_value.rss = 0
-    clock.monotonic.side_effect = [0, 0.125, 0.25]
-    process.status.side_effect = [psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING]
+    clock.monotonic.return_value = 0
     monkeypatch.setattr("reviewbot.runners.process.time", clock)
     monkeypatch.setattr(psutil, "Process", lambda pid: process)
     meter = Meter(0)
 
+    clock.monotonic.return_value, process.status.return_value = 0.125, psutil.STATUS_RUNNING
     meter.read()
     while_starved = meter.seconds
+    clock.monotonic.return_value, process.status.return_value = 0.25, psutil.STATUS_SLEEPING
     meter.read()
 
     assert (while_starved, meter.seconds) == (0, 0.125)

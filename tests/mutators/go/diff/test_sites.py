@@ -1,3 +1,6 @@
+import sys
+from functools import partial
+
 import pytest
 
 from mutators.go import analyse
@@ -149,8 +152,10 @@ def test_code_that_does_not_parse_does_not_cost_the_rest_of_the_file():
     assert sites(broken + body("return 1"), broken + body("return 2")) == [("2", "1")]
 
 
-def test_a_declaration_too_deep_to_compare_is_named_and_the_rest_is_analysed():
-    deep = "var V = " + "g(" * 600 + "{}" + ")" * 600 + "\n"
+def test_a_declaration_too_deep_to_compare_is_named_and_the_rest_is_analysed(request):
+    request.addfinalizer(partial(sys.setrecursionlimit, sys.getrecursionlimit()))
+    sys.setrecursionlimit(300)  # the usual limit takes seconds to reach
+    deep = "var V = " + "g(" * 180 + "{}" + ")" * 180 + "\n"
     analysis = analyse(change(deep.format(1) + body("return 1"), deep.format(2) + body("return 2")))
     assert [site.function for site in analysis.sites] == ["F"]
     assert "nested too deeply" in analysis.unanalysed[0].reason
