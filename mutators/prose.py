@@ -51,6 +51,15 @@ def sentence_list(phrases: Sequence[str]) -> str:
     return f"{', '.join(phrases[:-1])} and {phrases[-1]}"
 
 
+def contrasted(one: str, other: str, limit: int = 100) -> tuple[str, str]:
+    """Return two texts as code spans that show where they differ, be it late or only in a line break."""
+    one, other = one.replace("\n", "↵"), other.replace("\n", "↵")
+    alike = shared_start(one, other)
+    if alike > limit // 2 and max(len(one), len(other)) > limit:
+        one, other = (f"…{text[alike - limit // 4 :]}" for text in (one, other))
+    return code(one, limit), code(other, limit)
+
+
 def shared_start(one: str, other: str) -> int:
     """Return how many characters two texts have in common at their start."""
     for index, (ours, theirs) in enumerate(zip(one, other, strict=False)):

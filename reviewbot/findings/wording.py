@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from mutators.excerpts import excerpt
 from mutators.model import Lines
-from mutators.prose import code, listing, shared_start
+from mutators.prose import code, contrasted, listing
 from reviewbot.model.effect import Incidental, Witness, did_the_same
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Experiment, Run
@@ -93,8 +93,5 @@ def what_is_missing(run: Run) -> str:
 
 
 def _both_values(shown: Witness) -> str:
-    at_head, edited = shown.at_head, shown.under_experiment
-    alike = shared_start(at_head, edited)
-    if alike > LONGEST_VALUE // 2 and max(len(at_head), len(edited)) > LONGEST_VALUE:  # or both would be cut alike
-        at_head, edited = (f"…{value[alike - LONGEST_VALUE // 4 :]}" for value in (at_head, edited))
-    return f"{code(at_head, LONGEST_VALUE)} at head and {code(edited, LONGEST_VALUE)} with the edit"
+    at_head, edited = contrasted(shown.at_head, shown.under_experiment, LONGEST_VALUE)
+    return f"{at_head} at head and {edited} with the edit"

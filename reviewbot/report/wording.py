@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from mutators.prose import code, count, listing
+from mutators.prose import code, contrasted, count, listing
 from reviewbot.model.effect import did_the_same
 from reviewbot.model.finding import Finding, Survivor
 from reviewbot.model.ids import short_name
@@ -149,7 +149,8 @@ def behaviour(report: Report) -> list[str]:
     for change in report.behaviour:
         name = short_name(change.test)
         if change.expected:
-            sentences.append(f"{code(name)} expected {code(change.expected)} and now expects {code(change.now)}.")
+            before, now = contrasted(change.expected, change.now)
+            sentences.append(f"{code(name)} expected {before} and now expects {now}.")
         else:
             by_failure.setdefault(change.failure, []).append(name)
     for failure, names in by_failure.items():
