@@ -1,14 +1,11 @@
 """The order in which an experiment meets its tests. It changes how soon a kill comes, and never whether one does."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, zip_longest
-from typing import TypeVar
+from collections.abc import Sequence
+from itertools import groupby
 
 from reviewbot.lab.baseline import Baseline
 from reviewbot.model.experiment import Experiment, Place
 from reviewbot.model.ids import TestId, file_of
-
-Item = TypeVar("Item")
 
 _SLOW_SECONDS = 0.1
 _REMEMBERED_KILLERS = 12
@@ -45,10 +42,6 @@ def spread(tests: Sequence[TestId]) -> list[TestId]:
         in_file = list(group)
         ordered += [in_file[index] for index in sorted(range(len(in_file)), key=_reversed_bits)]
     return ordered
-
-
-def in_turn(groups: Iterable[Iterable[Item]]) -> Iterator[Item]:
-    return (item for item in chain.from_iterable(zip_longest(*groups)) if item is not None)
 
 
 def _reversed_bits(index: int) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
-from typing import Literal, TypeVar
+from itertools import chain, islice
+from typing import Literal
 
 import libcst as cst
 
@@ -29,12 +29,11 @@ from mutators.python.syntax.queries import SCOPES, is_generator, scope_statement
 from mutators.python.syntax.scopes import qualified_name
 from mutators.python.syntax.source import Span, UnreadableError
 from mutators.python.syntax.splices import Splice
+from mutators.turns import in_turn
 
 MOST_IN_A_FUNCTION = 8
 MOST_IN_ALL = 400  # unless more functions ran: each has its first mutant
 _MOST_GROUPS = 3  # a function with more outputs has several made wrong at once, so that none is left out
-
-T = TypeVar("T")
 
 
 def sample(sources: Sources, ran: Mapping[str, Collection[int]]) -> tuple[Mutant, ...]:
@@ -81,11 +80,6 @@ def _overlaps(lines: Lines, ran: frozenset[int]) -> bool:
     return not ran.isdisjoint(_numbers(lines))
 
 
-def _in_turns(*streams: Iterable[T]) -> Iterator[T]:
-    for turn in zip_longest(*streams):
-        yield from filter(None, turn)
-
-
 class _Sampler:
     """Makes the mutants of one function, the most telling first. A function inside it has a sampler of its own."""
 
@@ -113,7 +107,7 @@ class _Sampler:
         yield from self._wrong_values([node for node in nodes if self._has_run(node)])
         terms = (term for node in nodes for term in worthwhile_terms(self.file, self.arid, node))
         operators = (operator for node in nodes for operator in worthwhile_operators(self.file, self.arid, node))
-        yield from _in_turns(self._that_ran("term", terms), self._that_ran("operator", operators))
+        yield from in_turn(self._that_ran("term", terms), self._that_ran("operator", operators))
 
     def _nodes(self) -> Iterator[Node]:
         stack: list[Node] = [self.function.body]

@@ -7,9 +7,9 @@ from itertools import chain
 
 from mutators.examples import Difference, ExampleWriter, NewCheck, Start, Target, Variation
 from mutators.model import Edits, Lines
+from mutators.turns import in_turn
 from reviewbot.lab.effects.compare import CallDifference, blaming, compare, in_both
 from reviewbot.lab.effects.subjects import Observed
-from reviewbot.lab.order import in_turn
 from reviewbot.lab.pool import Pool
 from reviewbot.model.experiment import Experiment, Place
 from reviewbot.model.ids import TestId
@@ -158,7 +158,7 @@ class Searcher:
         known = {self._way(variation, search) for variation in unchanged}
         ways = {self._way(variation, search): variation for variation in reversed(made)}
         new = sorted(ways.keys() - known, key=lambda way: (_distance(way, subject.lines), -len(way), way))
-        nearest = in_turn([unchanged, [ways[way] for way in new[:_MOST_NEW_STARTS]]])
+        nearest = in_turn(unchanged, [ways[way] for way in new[:_MOST_NEW_STARTS]])
         reaching = [variation for variation in chain(unchanged, ways.values()) if self._reaches(variation, search)]
         starts = []
         for variation in dict.fromkeys(one for one in nearest if one in reaching or not reaching):
@@ -182,7 +182,7 @@ class Searcher:
         if search.survivor.proved:
             by_way[()] += made  # what the edit gave may be cached, and show in a variation that does not run it again
         witnesses = [one for one in self._at_head if search.is_witness(one) and one not in search.tried]
-        return [*witnesses, *list(dict.fromkeys(in_turn(by_way.values())))[: search.size(number)]]
+        return [*witnesses, *list(dict.fromkeys(in_turn(*by_way.values())))[: search.size(number)]]
 
     def _try(self, clock: Clock, search: Search, chosen: Sequence[Variation]) -> None:
         """Run these variations under the edit, and keep the best differences."""

@@ -7,9 +7,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from mutators.model import Lines
+from mutators.turns import in_turn
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.effects.compare import CallDifference
-from reviewbot.lab.order import in_turn, spread
+from reviewbot.lab.order import spread
 from reviewbot.lab.plan import Plan
 from reviewbot.model.experiment import Experiment, Place, Run
 from reviewbot.model.ids import TestId, file_of
@@ -140,11 +141,11 @@ def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance)
     for test in tests:
         by_file.setdefault(file_of(test), []).append(test)
     by_definition: dict[TestId, list[TestId]] = {}
-    for test in sorted(in_turn(by_file.values()), key=lambda test: test not in baseline.new):
+    for test in sorted(in_turn(*by_file.values()), key=lambda test: test not in baseline.new):
         by_definition.setdefault(baseline.tests[test].defined_as, []).append(test)
     chosen: list[TestId] = []
     seconds_left = allowance.seconds
-    for test in in_turn(map(spread, by_definition.values())):
+    for test in in_turn(*map(spread, by_definition.values())):
         if len(chosen) < allowance.tests and baseline.tests[test].seconds <= seconds_left:
             chosen.append(test)
             seconds_left -= baseline.tests[test].seconds

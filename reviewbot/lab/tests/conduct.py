@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, zip_longest
 
 from mutators.model import NewTest
+from mutators.turns import in_turn
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.pool import Pool
@@ -133,9 +133,9 @@ def _caught_by_no_older_test(
     """Find for these added tests a mutant that the suite lets through without them, as far as a few runs allow."""
     added = frozenset(case for test in caught for case in baseline.cases[test])
     # An emptied body comes first in a sample, and is what older tests are the most likely to catch.
-    in_turn = chain.from_iterable(zip_longest(*(reversed(mutants) for mutants in caught.values())))
+    mutants = in_turn(*map(reversed, caught.values()))
     affordable = min(_MOST_RUNS_OF_OLDER_TESTS, int(_SECONDS_FOR_OLDER_TESTS / max(baseline.survey.seconds, 0.1)))
-    tried = list(dict.fromkeys(mutant for mutant in in_turn if mutant))[:affordable]
+    tried = list(dict.fromkeys(mutants))[:affordable]
     results = pool.map(pool.run, [AllTests(mutant.edits, baseline.set_aside | added) for mutant in tried])
     missed = [mutant for mutant, result in zip(tried, results, strict=True) if result.green]
     return {test: mutant for test, mutants in caught.items() for mutant in reversed(mutants) if mutant in missed}

@@ -115,8 +115,8 @@ class FirstCalls:
         """Yield statements that end with a call. A method that no test could call may yet run under `str`."""
         owner, name = entry.owner, self._spelt(entry.owner.name if entry.owner else entry.name)
         is_static = {"classmethod", "staticmethod"} & set(map(last_name, entry.node.decorator_list))
-        if not owner or is_static or entry.is_constructor:
-            yield from ([call] for call in [self._call(entry, name, {}, choice)] if call)
+        if (not owner or is_static or entry.is_constructor) and (direct := self._call(entry, name, {}, choice)):
+            yield [direct]
         if not owner or is_static:
             return
         members = {member.node.name: member for member in self._members(owner)}

@@ -48,7 +48,8 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
     first, last = target.lines.first, target.lines.last
     nodes = [node for node in ast.walk(scope) if isinstance(node, ast.expr | ast.stmt | ast.arg)]
     edited: list[ast.AST] = [node for node in nodes if first <= node.lineno <= (node.end_lineno or 0) <= last]
-    edited = [*_fragment(target.head_text), *_fragment(target.new_text), *edited]
+    sides = _fragment(target.head_text), _fragment(target.new_text)
+    edited = [*sides[0], *sides[1], *edited]
     around = [node for node in nodes if node.lineno <= first <= (node.end_lineno or 0)]
     conditions = [node.test for node in reversed(around) if isinstance(node, ast.If | ast.While | ast.IfExp)]
     near = [*edited, *conditions]
@@ -56,7 +57,7 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
     near += [node.value for node in nodes if isinstance(node, ast.Assign) and set(_words(node.targets)) & read]
     near += _about_fields(chain[0], near) if chain[1:] else []
     rest = sorted(nodes, key=lambda node: abs(node.lineno - first)) if chain else []
-    head, new = (list(_values(_fragment(text), file, imported)) for text in (target.head_text, target.new_text))
+    head, new = (list(_values(side, file, imported)) for side in sides)
     one_side = list(dict.fromkeys(value for value in (*head, *new) if (value in head) != (value in new)))
     values = list(dict.fromkeys([*one_side, *_values([*near, *rest], file, imported)]))
     numbers = [value for value in values if not isinstance(value, str) and abs(value) < _LARGEST]

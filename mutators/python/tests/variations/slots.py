@@ -22,7 +22,8 @@ from mutators.python.tests.variations.code import (
 from mutators.python.tests.variations.hints import Hints
 from mutators.python.tests.variations.scenarios import Scenario, snake_case
 from mutators.python.tests.variations.suite import Position, Suite, positions
-from mutators.python.tests.variations.values import for_parameter, in_turn, near, retyped, spelt
+from mutators.python.tests.variations.values import for_parameter, near, retyped, spelt
+from mutators.turns import in_turn
 
 MOST_OPTIONS = 160
 _MOST_SIBLINGS, _LONGEST_VALUE, _LONGEST_LABEL = 12, 200, 20
@@ -158,10 +159,15 @@ class SlotFinder:
         given = [(name in self.hints.words, value.text) for call in calls for name, _, value in call.arguments]
         return {text: 5 if is_read else 1.5 for is_read, text in sorted(given)}
 
+    @cached_property
+    def _arriving_texts(self) -> list[str]:
+        return [value for value in map(_value_of, self._arriving) if isinstance(value, str) and value]
+
     def _arriving_parts(self, value: object) -> list[str]:
         """Return the pieces of a text that the edited function is given, as by a parser that cuts it up."""
-        parts = map(_value_of, self._arriving if isinstance(value, str) else ())
-        return [part for part in parts if isinstance(part, str) and part not in ("", value) and part in str(value)]
+        return (
+            [part for part in self._arriving_texts if part != value and part in value] if isinstance(value, str) else []
+        )
 
     def _slot(self, span: Span, weight: float, options: Iterable[Option]) -> Slot:
         return Slot(span, weight, self.in_prelude, iter(options))

@@ -2,14 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from mutators.python.tests.variations.code import NO_VALUE
 from mutators.python.tests.variations.hints import Hints
-
-Item = TypeVar("Item")
+from mutators.turns import in_turn
 
 _LONGEST_REPEAT, _MOST_TOKENS, _MOST_INNER = 40, 24, 12
 _EDGE_TEXTS = (" ", "\n", "-", "_", ".", "0", "é", "\t", "/", "\\", '"', "'", "\r\n", "%", "=", ",", ":")
@@ -29,10 +28,6 @@ _SAMPLES: dict[str, tuple[object, ...]] = {  # by a name in an annotation or a t
     "True": (True,),
     "False": (False,),
 }
-
-
-def in_turn(*sources: Iterable[Item]) -> Iterator[Item]:
-    return (item for item in chain.from_iterable(zip_longest(*sources, fillvalue=NO_VALUE)) if item is not NO_VALUE)
 
 
 def spelt(value: object, quote: str) -> str:

@@ -18,7 +18,7 @@ from mutators.python.tests.variations.scenarios import Case, Scenario, direct_ca
 from mutators.python.tests.variations.slots import SlotFinder
 from mutators.python.tests.variations.spelling import Imports
 from mutators.python.tests.variations.suite import Suite
-from mutators.python.tests.variations.values import in_turn
+from mutators.turns import in_turn
 
 _MOST_SCENARIOS = 32
 _TRIES_FOR_EACH = 3  # as a draw may repeat an earlier one
