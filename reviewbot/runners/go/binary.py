@@ -173,7 +173,8 @@ class Binary:
             if not again.status:
                 return done, transcript, culprits if len({top_level(run.name) for run in culprits}) == 1 else []
             done, transcript = again, read_transcript(again.output)
-            culprits = _culprits(transcript, done.status)
+            # A parallel test hands on its turn before it prints its verdict, so it may seem to be running still.
+            culprits = sorted(_culprits(transcript, done.status), key=lambda run: run.resumed_at)[-1:]
         return done, transcript, culprits
 
     def _start(self, arguments: list[str], seconds: float) -> process.Finished:

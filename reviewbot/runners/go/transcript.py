@@ -21,6 +21,7 @@ class GoTestRun:
     seconds: float = 0
     output: list[str] = field(default_factory=list)
     panicked: bool = False
+    resumed_at: int = 0  # where in the output it last got its turn after `t.Parallel`, or else began
     spec_frames: list[str] = field(default_factory=list)  # of the Ginkgo suite that it runs
 
     @property
@@ -72,6 +73,8 @@ def read_transcript(output: str) -> Transcript:
         speaker = runs.get(name or ended) if event or verdict else speaker
         if speaker and event in ("PAUSE", "CONT") and not speaker.ended:
             speaker.state = "PAUSE" if event == "PAUSE" else "RUN"
+        if speaker and event in ("RUN", "CONT"):
+            speaker.resumed_at = position
         if speaker and verdict and speaker.state != "FAIL":
             speaker.state, speaker.seconds = verdict, float(seconds)
             if verdict == "FAIL":

@@ -262,3 +262,19 @@ def test_a_crash_is_not_charged_to_the_parallel_test_that_happens_to_be_running(
     driver = go_module({"m_test.go": test}, go_flags=("-parallel=2",))
 
     assert red_tests(driver.run(WholeSuite((), keep_going=True))) == ["m_test.go::TestCulprit"]
+
+
+def test_a_crash_is_not_charged_to_the_parallel_test_that_has_ended_but_not_yet_said_so(go_module):
+    test = """
+        package m
+
+        import ("fmt"; "os"; "testing")
+
+        func TestCulprit(t *testing.T) {
+            fmt.Print("\\x16=== PAUSE TestCulprit\\n\\x16=== RUN   TestBystander\\n\\x16=== CONT  TestCulprit\\n")
+            os.Exit(2)
+        }
+        """
+    driver = go_module({"m_test.go": test})
+
+    assert red_tests(driver.run(WholeSuite((), keep_going=True))) == ["m_test.go::TestCulprit"]
