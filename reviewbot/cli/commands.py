@@ -45,7 +45,7 @@ def group() -> None:
 
 def run_command(was_interrupted: Callable[[], bool]) -> int:
     """Run the command line, and turn errors and crashes into exit codes other than 1, which means findings."""
-    gc.set_threshold(100_000)  # syntax trees are many small objects that all stay
+    gc.set_threshold(100_000, 100)  # syntax trees and snapshots are many small objects that all stay
     try:
         return group.main(prog_name="reviewbot", standalone_mode=False) or 0
     except click.ClickException as error:

@@ -21,7 +21,7 @@ MESSAGE = ":message"  # the label of an error's text among its parts
 MORE = ":more"  # the label of an "unseen" part that stands for entries of a map or set that were left out
 
 
-class Value(Struct, frozen=True, array_like=True):
+class Value(Struct, frozen=True, array_like=True, gc=False):
     """This is a bounded snapshot of a value. Two are equal if their kinds, keys and parts are.
 
     kind                 key                       parts

@@ -10,7 +10,7 @@ from reviewbot.lab.tests.sample import merged, sample_for, words_at
 from reviewbot.lab.tests.weakened import TouchedTests
 from reviewbot.model.experiment import Experiment
 from reviewbot.model.ids import TestId, file_of, is_within
-from reviewbot.runners.scenario import AllTests, PlainTests, SomeTests
+from reviewbot.runners.scenario import AllTests, SomeTests
 
 _MOST_TESTS = 8
 _MUTANTS_OF_A_TEST, _MOST_MUTANTS = 10, 32
@@ -31,10 +31,10 @@ def with_lost_kills(lab: Lab, baseline: Baseline, touched: TouchedTests) -> Touc
     neighbours = _neighbours(baseline, tests)
 
     def old_killers(mutant: Experiment) -> list[TestId]:
-        if not pool.run(SomeTests(mutant.edits, neighbours)).green:  # most end here, without a new process
+        if not pool.run(SomeTests(mutant.edits, neighbours)).green:  # most end here, without a new import
             return []
         own = tuple(test for test, sample in samples.items() if mutant in sample)
-        failures = pool.run(PlainTests(mutant.edits + touched.edits, own, keep_going=True)).failures
+        failures = pool.run(SomeTests(mutant.edits + touched.edits, own, keep_going=True, patient=True)).failures
         return [test for test in own if any(failure.by_check and is_within(failure.test, test) for failure in failures)]
 
     killers = dict(zip(mutants, pool.map(old_killers, mutants), strict=True))
@@ -56,15 +56,15 @@ def _samples(lab: Lab, touched: TouchedTests, tests: Sequence[OldTest]) -> dict[
 
 
 def _neighbours(baseline: Baseline, tests: Sequence[OldTest]) -> tuple[TestId, ...]:
-    """Return the new tests, and the quickest of those in the files where the old tests stood."""
-    files = {test.lines.path for test in tests}
-    nearby = baseline.usable(test for test in baseline.green if file_of(test) in files)
-    chosen, seconds_left = set(baseline.new & baseline.green), _SECONDS_OF_NEIGHBOURS
-    for test in sorted(nearby, key=lambda test: baseline.tests[test].seconds):
-        seconds_left -= baseline.tests[test].seconds
-        if seconds_left >= 0:
-            chosen.add(test)
-    return baseline.usable(chosen)
+    """Return what became of the old tests, the other new ones, and the quickest beside those that are gone."""
+    green = baseline.usable(baseline.green)
+    successors = {test.successor for test in tests}
+    heirs = [test for test in green if baseline.tests[test].defined_as in successors]
+    alive = {baseline.tests[test].defined_as for test in heirs}
+    files = {test.lines.path for test in tests if test.successor not in alive}
+    nearby = sorted((test for test in green if file_of(test) in files), key=lambda test: baseline.tests[test].seconds)
+    others = baseline.usable([*(baseline.new & baseline.green), *baseline.fitting(nearby, _SECONDS_OF_NEIGHBOURS)])
+    return tuple(dict.fromkeys([*heirs, *others]))
 
 
 def _first_survivors(

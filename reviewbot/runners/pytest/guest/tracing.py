@@ -15,6 +15,12 @@ from .places import Places
 # No kind of tool has these ids set aside for it. An outer review has the first, where reviewbot reviews itself.
 TOOL = 3 if hasattr(sys, "monitoring") and sys.monitoring.get_tool(4) else 4
 _FUNCTION = 1  # `inspect.CO_OPTIMIZED`; a test may check that its child has not imported that module
+_IMPORTERS = (
+    "importlib._bootstrap",
+    "importlib._bootstrap_external",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+)
 
 
 class _TracedFunction:
@@ -217,6 +223,6 @@ def _has_caller(name: str) -> bool:
 def is_importing() -> bool:
     """Tell whether a module is being imported, since its effects then last beyond the test that is running."""
     frame: FrameType | None = sys._getframe()
-    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+    while frame and frame.f_globals.get("__name__") not in _IMPORTERS:  # reading `f_code` would raise an audit event
         frame = frame.f_back
     return frame is not None

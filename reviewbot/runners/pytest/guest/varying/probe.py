@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import dis
 import random
-import sys
-import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, Callable
 
 from ..observing.arguments import arguments_of, function_of
@@ -21,6 +19,7 @@ from ..observing.roles import PRODUCTION, RANDOM, TEST, FileRoles
 from ..observing.snapshots import Snapshot, Snapshotter, composed, unknown
 from .declared import DeclaredTypes, parameters_of
 from .fence import Fence
+from .tracers import Tracer
 
 _PATIENCE = 8  # how many times as long a test may take as it stands, since it pays for lazy imports
 _MOST_FILES, _MOST_CALLED, _MOST_INNER = 4, 6, 8
@@ -36,7 +35,8 @@ class Probe:
         self._knows_a_secret = False
         self._random: Any = random.random.__self__  # type: ignore[attr-defined]
         self._functions, self._disk = functions, Disk()
-        self._watched: dict[str, tuple[str, dict[str, list[str]]]] = {}  # by file: its path, and functions by bare name
+        self._watched: dict[str, dict[str, list[str]]] = {}
+        self._tracer = Tracer(self._matters, self._on_call)
 
     def reset(self, item: Any, is_unchanged: bool) -> None:
         self._fence.reset()
@@ -46,18 +46,18 @@ class Probe:
         self._calls: list[dict[str, Any]] = []
         self._inner: list[dict[str, Any]] = []
         self._call: dict[str, Any] = {"entered": []}
-        self._lines: set[tuple[str, int]] = set()
+        self._tracer.begin(is_counting=is_unchanged and self._at_head)
         self._callees: set[str] = set()
-        self._failure, self._work = "It did not start.", 0
+        self._failure = "It did not start."
         self._is_invalid = False  # its input has broken a declared type
 
     def take(self) -> dict[str, Any]:
         if failure := self._fence.stopped or self._failure:
             return {"failure": failure}
         ran: dict[str, list[int]] = {}
-        for file, line in sorted(self._lines):
-            ran.setdefault(self._watched[file][0], []).append(line)
-        return {"calls": self._calls, "inner": self._inner, "ran": ran, "work": self._work}
+        for file, line in sorted(self._tracer.lines):
+            ran.setdefault(self._roles.path(file), []).append(line)
+        return {"calls": self._calls, "inner": self._inner, "ran": ran, "work": self._tracer.calls}
 
     @contextmanager
     def running(self, is_thorough: bool = True) -> Iterator[None]:
@@ -70,11 +70,11 @@ class Probe:
         with warnings.catch_warnings(record=True) as self._warnings, suppress(Exception, SystemExit):
             warnings.simplefilter("always")
             self._fence.start_timing(_PATIENCE if self._is_unchanged else 1)
-            self._trace(self._on_call)
+            self._tracer.turn(True)
             try:
                 yield
             finally:
-                self._trace(None)
+                self._tracer.turn(False)
                 self._fence.stop_timing()
         if self._random.getstate() != random_state:
             self._failure = "It drew random numbers."
@@ -116,8 +116,8 @@ class Probe:
         if isinstance(error, MemoryError):
             self._failure = "It took too much memory."
             return False
-        tracer = sys.gettrace()
-        sys.settrace(None)
+        was_on = self._tracer.is_on
+        self._tracer.turn(False)
         is_invalid = self._at_head and not self._is_unchanged and self._is_invalid
         if not is_invalid and not (self._at_head and self._is_crash(error)):
             self._call["seen"] = self._seen(error)
@@ -127,7 +127,7 @@ class Probe:
         self._call = {"entered": []}
         if self._is_unchanged:
             self._fence.refuse_connections()
-        sys.settrace(tracer)
+        self._tracer.turn(was_on)
         return self._is_check or self._is_unchanged
 
     def _is_crash(self, error: BaseException | None) -> bool:
@@ -204,30 +204,28 @@ class Probe:
                         break
         self._calls.append({"function": "", "place": "row", "arguments": arguments})
 
-    @staticmethod
-    def _trace(tracer: Any) -> None:
-        threading.settrace(tracer)
-        sys.settrace(tracer)
-
-    def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
-        self._work += 1
-        code = frame.f_code
+    def _matters(self, code: CodeType) -> bool:
+        """Tell whether a call of this code can draw a number, get a secret, break a type or run an edit."""
         role = self._roles[code.co_filename]
-        # A dataclass's `__init__` is compiled from a string.
-        if (role != PRODUCTION and role != RANDOM and code.co_filename != "<string>") or not frame.f_back:
-            return None
-        caller = self._roles[frame.f_back.f_code.co_filename]
-        if role == RANDOM:
+        if role != PRODUCTION and code.co_filename != "<string>":  # a dataclass's `__init__` is compiled from a string
+            return role == RANDOM
+        parameters = _parameters(code)
+        if not self._at_head:
+            return any(map(is_secret_name, parameters))
+        functions = self._functions_in(code.co_filename)
+        return parameters not in ((), ("self",)) or code.co_name in functions or _is_inside(code, functions)
+
+    def _on_call(self, frame: FrameType) -> bool:
+        code, caller = frame.f_code, frame.f_back and self._roles[frame.f_back.f_code.co_filename]
+        if self._roles[code.co_filename] == RANDOM:
             if caller in (PRODUCTION, TEST):
                 self._failure = "It drew random numbers."
-            return None
+            return False
         if caller == TEST:
             self._learn_secrets(frame)
         if not self._at_head:
-            return None
-        if code.co_filename not in self._watched:
-            self._watch(code.co_filename)
-        functions = self._watched[code.co_filename][1]
+            return False
+        functions = self._functions_in(code.co_filename)
         entered = functions.get(code.co_name)
         if (caller == TEST or entered) and not self._is_unchanged and not self._is_invalid and frame.f_lasti <= 8:
             self._is_invalid = self._types.are_broken_by(frame)
@@ -235,30 +233,35 @@ class Probe:
             given = [
                 (name, how, self._plain(value, name)) for name, how, value in arguments_of(frame, function_of(frame))
             ]
-            path = self._watched[code.co_filename][0]
+            path = self._roles.path(code.co_filename)
             self._inner += [{"function": name, "place": path, "arguments": given} for name in entered]
         if entered:
             self._call["entered"] += [name for name in entered if name not in self._call["entered"]]
-        return self._on_line if entered or (functions and code.co_name.startswith("<")) else None
+        return bool(entered) or _is_inside(code, functions)
 
     def _learn_secrets(self, frame: FrameType) -> None:
         """Have the snapshots hide whatever the test passes as a secret."""
-        code = frame.f_code
-        for name in filter(is_secret_name, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]):
+        for name in filter(is_secret_name, _parameters(frame.f_code)):
             self._take(frame.f_locals.get(name), name)
             self._knows_a_secret = True
 
-    def _on_line(self, frame: FrameType, event: str, argument: object) -> Any:
-        self._lines.add((frame.f_code.co_filename, frame.f_lineno))
-        return self._on_line
+    def _functions_in(self, file: str) -> dict[str, list[str]]:
+        """Return the edited functions of a file, by their bare names."""
+        if file not in self._watched:
+            functions = self._watched[file] = {}
+            for path, dotted in self._functions:
+                if dotted and path == self._roles.path(file):
+                    functions.setdefault(dotted.rpartition(".")[2], []).append(dotted)
+        return self._watched[file]
 
-    def _watch(self, file: str) -> None:
-        path = self._roles.path(file)
-        functions: dict[str, list[str]] = {}
-        for own_path, dotted in self._functions:
-            if own_path == path and dotted:
-                functions.setdefault(dotted.rpartition(".")[2], []).append(dotted)
-        self._watched[file] = path, functions
+
+def _parameters(code: CodeType) -> tuple[str, ...]:
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+
+def _is_inside(code: CodeType, edited: Collection[str]) -> bool:
+    """Tell whether it is a lambda or a comprehension, which may be part of an edited function of its file."""
+    return bool(edited) and code.co_name.startswith("<")
 
 
 def _full_name(kind: type) -> str:

@@ -1,0 +1,24 @@
+"""An added option is a decision of its own: a site that reads it is one-sided if no test ever sets it."""
+
+from collections.abc import Iterable
+
+import libcst as cst
+
+from mutators.model import Decision
+from mutators.python.decisions import option_is_set
+from mutators.python.diff.differences import ChangedSignature, Difference
+from mutators.python.syntax.parameters import parameters
+from mutators.python.syntax.queries import is_literal
+from mutators.python.syntax.scopes import reads_of
+
+
+def added_option(site: Difference, signatures: Iterable[ChangedSignature]) -> Decision | None:
+    """Return the decision of an optional parameter that the change adds to a function around the site."""
+    around, read = {site.new_parent, *site.head.source.ancestors(site.new_parent)}, reads_of(site.new)
+    for signature in signatures:
+        added = parameters(signature.new).keys() - parameters(signature.old).keys() if signature.new in around else ()
+        for name in sorted(read.intersection(added)):
+            default = (parameter := parameters(signature.new)[name]).default
+            if default and is_literal(default) and type(default) not in (cst.List, cst.Dict, cst.Set):
+                return option_is_set(site.head, signature.new, parameter, default)
+    return None
