@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from reviewbot.runners.pytest.environment.metadata import PythonProject, items, read_ini, read_toml, strings, table
 
@@ -50,28 +51,39 @@ def declared_indexes(project: PythonProject) -> Indexes:
     found = Indexes()
     poetrys = items(project.poetry, "source")
     keeps_public = any(not strings(source, "url") for source in poetrys)
-    for source in poetrys:
-        priority = "".join(strings(source, "priority")) or (
-            "secondary" if table(source).get("secondary") else "primary"
-        )
+    for source in sorted(poetrys, key=lambda source: not _is_primary(source)):
         urls = tuple(strings(source, "url"))
-        if priority in ("primary", "default") and not keeps_public:
-            found += Indexes(defaults=urls)
-        elif priority != "explicit":
-            found += Indexes(first=urls)
+        if strings(source, "priority") != ["explicit"]:
+            found += Indexes(first=urls, defaults=urls if _is_primary(source) and not keeps_public else ())
     for source in items(project.pyproject, "tool", "pdm", "source"):
         urls = tuple(strings(source, "url"))
         found += Indexes(defaults=urls) if strings(source, "name") == ["pypi"] else Indexes(first=urls)
     return found
 
 
+def _is_primary(source: object) -> bool:
+    priority = "".join(strings(source, "priority")) or ("secondary" if table(source).get("secondary") else "primary")
+    return priority in ("primary", "default")
+
+
 def locked_indexes(project: PythonProject) -> Indexes:
-    """Read where `uv.lock` has its packages from, as only a variable on its author's machine may have said so."""
-    packages = items(read_toml(project.workspace.folder / "uv.lock"), "package")
-    counted = Counter(url for package in packages for url in strings(package, "source", "registry") if "://" in url)
+    """Read where `uv.lock` has its packages from, as only a variable on its author's machine may have said so.
+
+    A private index serves its own files, and the public one has them on another host. So that one is asked last.
+    """
     known = [url for owner in (project, project.workspace) for url in _uv_indexes(owner)]
-    urls = [url for url, _ in counted.most_common() if url.rstrip("/") not in known]
-    return Indexes(first=tuple(urls[1:]), defaults=tuple(urls[:1]))
+    counted, with_own_files = Counter[str](), set[str]()
+    for package in items(read_toml(project.workspace.folder / "uv.lock"), "package"):
+        files = [table(package, "sdist"), *items(package, "wheels")]
+        hosts = {urlsplit(url).netloc for file in files for url in strings(file, "url")}
+        for url in strings(package, "source", "registry"):
+            if "://" in url and url.rstrip("/") not in known:
+                counted[url] += 1
+                with_own_files.update([url] if urlsplit(url).netloc in hosts else [])
+    urls = sorted(counted, key=lambda url: (url not in with_own_files, counted[url]))
+    return Indexes(
+        first=tuple(url for url in urls if url in with_own_files or url != urls[-1]), defaults=tuple(urls[-1:])
+    )
 
 
 def _uv_indexes(project: PythonProject) -> Iterator[str]:

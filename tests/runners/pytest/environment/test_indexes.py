@@ -12,7 +12,9 @@ from packaging.version import Version
 
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners.pytest.environment import find_environment, with_missing_modules
+from reviewbot.runners.pytest.environment.indexes import Indexes, declared_indexes, locked_indexes
 from reviewbot.runners.pytest.environment.installer import pythons_asked_for
+from reviewbot.runners.pytest.environment.metadata import PythonProject
 from tests.python_support import other_python, setup_for, uv
 from tests.runners.pytest.environment.index import Index, wheel
 
@@ -245,3 +247,18 @@ def test_a_required_version_of_uv_that_cannot_be_had_is_named(repo, public):
     with pytest.raises(NoVerdictError, match=r"requires uv `==0\.0\.1`"):
         build(repo)
     assert "uv" in public.asked
+
+
+def test_a_locks_private_index_is_asked_first_however_many_packages_it_has(tmp_path):
+    package = '[[package]]\nsource.registry = "https://{}/simple"\nwheels = [{{ url = "https://{}/a.whl" }}]\n'
+    hosts = [("own.test", "own.test")] * 2 + [("public.test", "files.test")]
+    (tmp_path / "uv.lock").write_text("".join(package.format(*pair) for pair in hosts))
+    locked, own = locked_indexes(PythonProject(tmp_path, "")), "--extra-index-url https://own.test/simple"
+    assert Indexes().lines(locked) == [own, "--index-url https://public.test/simple"]
+    assert Indexes().lines(Indexes(defaults=("mirror",)) + locked) == [own, "--index-url mirror"]
+
+
+def test_poetrys_primary_source_is_asked_before_a_supplemental_one(tmp_path):
+    sources = '{ name = "a", url = "public", priority = "supplemental" }, { name = "b", url = "own" }'
+    (tmp_path / "pyproject.toml").write_text(f"tool.poetry.source = [{sources}]")
+    assert declared_indexes(PythonProject(tmp_path, "")).first == ("own", "public")
