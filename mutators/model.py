@@ -78,6 +78,7 @@ class Decision:
     tripwire: Edits
     untaken: str  # completes "No test ...", code in backticks: "takes this branch", "has `force` true where it counts"
     only_leaves: bool = False  # it is, or is part of, a guard whose branch does nothing but raise or leave
+    option: Lines | None = None  # where the parameter is declared, if the decision is whether a call sets it
 
 
 @dataclass(frozen=True)

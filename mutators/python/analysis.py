@@ -76,7 +76,7 @@ def _analyse(sources: Sources, loaded: LoadedFiles) -> Analysis:
     signature_needs = add_signature_sites(diff, list(_parsed_tests(sources)) if diff.signatures else [])
     diff.differences.sort(key=lambda difference: (difference.head.path, difference.new_span))
     arid, keys = Arid(sources), Keys()
-    sites = make_sites(diff.differences, signature_needs, sources, arid, keys)
+    sites = make_sites(diff, signature_needs, sources, arid, keys)
     by_key = {site.key: difference for site, difference in zip(sites, diff.differences, strict=True)}
     caveats = list(loaded.caveats)
     if fields := [name for base, head in pairs for name in _retyped_fields(base, head)]:

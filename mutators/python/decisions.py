@@ -114,14 +114,28 @@ def decision(file: FileVersion, side: Side, arid: Arid) -> Decision | None:
     return Decision((edit,), side.untaken, side.body is not None and _only_leaves(file, side.body, arid))
 
 
+def option_is_set(file: FileVersion, function: cst.FunctionDef, parameter: cst.Param, default: Node) -> Decision:
+    """Make the decision whose other side is a call that gives a parameter another value than its literal default."""
+    source, name = file.source, parameter.name.value
+    value = f"({source.code(default)})"
+    check = f"({name}.__class__ is {value}.__class__ and {name} == {value}) or " + _EXIT.format('"')
+    splice = _before(source, statements(function.body)[0], check)
+    untaken = f"gives {excerpt(name)} another value than {excerpt(source.code(default))}"
+    edit = source.edit(file.path, splice.start, splice.end, splice.text)
+    return Decision((edit,), untaken, option=file.lines(source.span(parameter)))
+
+
+def _before(source: Source, statement: Node, text: str) -> Splice:
+    start = source.span(statement).start
+    if splices.has_own_lines(source, statement):
+        return splices.insert_before(source, start, text)
+    return Splice(start, start, f"{text}; ")
+
+
 def _tripwire(source: Source, side: Side, leave: str) -> Splice:
     node = side.node
     if type(node) in BLOCKS:
-        first = members(node)[0]
-        start = source.span(first).start
-        if splices.has_own_lines(source, first):
-            return splices.insert_before(source, start, leave)
-        return Splice(start, start, f"{leave}; ")
+        return _before(source, members(node)[0], leave)
     text = f"({source.code(node)})"
     if not _gives_the_value(source, node):
         text = f"({leave} if {text} else False)" if side.value else f"(True if {text} else {leave})"

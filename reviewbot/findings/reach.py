@@ -32,6 +32,8 @@ def share_out(evidence: Evidence) -> tuple[list[LooseSite], list[Run]]:
 
     written = [site for site in evidence.sites if site.head_text and not site.arid]
     loose_lines = [(site.lines, owners[site.key]) for site in written if site.key in owners]
+    decisions = ((site.revert.experiment.decision, site) for site in loose)
+    loose_lines += [(decision.option, site) for decision, site in decisions if decision and decision.option]
     other_lines = [site.lines for site in written if site.key not in owners]
     broken_lines = [site.lines for site in evidence.sites if site.key in culprits]
     free = []

@@ -14,7 +14,7 @@ from reviewbot.findings.untested_fix import is_untested_fix, shows_it_is_testabl
 from reviewbot.findings.wording import inside, place, places_of, test_name, what_is_missing
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import ChangeEvidence, Evidence
-from reviewbot.model.experiment import Place, Run
+from reviewbot.model.experiment import Experiment, Place, Run
 from reviewbot.model.finding import Finding
 from reviewbot.model.ids import name_of, short_id
 
@@ -104,11 +104,17 @@ def _title(gaps: Sequence[Gap]) -> str:
 
 
 def _by_function(gaps: Sequence[Gap]) -> dict[Place, list[Gap]]:
-    """Group the gaps by function. A site that goes back with a larger revert is counted to that one's function."""
+    """Group the gaps by function. A site that goes back with a larger revert is counted to that one's function.
+
+    An option that no test sets is one gap, however many functions of a file hand it on.
+    """
     largest_first = sorted((gap.run.experiment for gap in gaps), key=lambda revert: -len(revert.sites))
     by_place: dict[Place, list[Gap]] = {}
+    by_option: dict[tuple[str, str], Experiment] = {}
     for gap in gaps:
         home = next(revert for revert in largest_first if set(gap.run.experiment.sites) <= set(revert.sites))
+        if home.decision and home.decision.option and gap.run.effect.is_one_sided:
+            home = by_option.setdefault((home.decision.option.path, home.decision.untaken), home)
         assert home.lines
         by_place.setdefault((home.lines.path, home.function), []).append(gap)
     return by_place
@@ -128,7 +134,7 @@ def _with_bystanders(by_place: dict[Place, list[Gap]], evidence: Evidence) -> di
 
 
 def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
-    """Say what new code the site brings in that no test runs or decides the other way. Return "" if there is none."""
+    """Say what new code the site brings in that no test runs, checks or decides the other way, if there is any."""
     sites = _sites_of(site.revert, evidence)
     # What the function lost elsewhere may be this code, moved as when an `else` is flattened.
     places = {(member.reach.path, member.function) for member in sites}
@@ -146,7 +152,8 @@ def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
         for gap in gaps_among([run for run in new if run.experiment.place == function], evidence, intent):
             # Where the site itself could not be observed, a new function's own survivor speaks for it.
             speaks_for_it = site.revert.effect.name == "unknown" and gap.run.effect.proof and gap.run in site.beyond
-            if gap.is_settled and (speaks_for_it or any(map(lacks_a_side, gap.runs))):
+            decides_unchecked = any(run.experiment.decision and run.effect.proof for run in gap.runs)
+            if gap.is_settled and (speaks_for_it or decides_unchecked or any(map(lacks_a_side, gap.runs))):
                 is_here = lines_of(gap.run).first == lines_of(site.revert).first and gap.run in site.inside
                 return gap.missing if is_here else f"It leads to {place(gap.run.experiment)}. {gap.missing}"
     return ""

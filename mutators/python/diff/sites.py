@@ -1,6 +1,6 @@
 """Turns differences into the sites that the lab puts back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import libcst as cst
 
@@ -9,9 +9,10 @@ from mutators.model import Lines, Site, Sources
 from mutators.python.arid.policy import Arid
 from mutators.python.decisions import decision
 from mutators.python.diff.arid_sites import why_arid
-from mutators.python.diff.differences import Difference
+from mutators.python.diff.differences import Diff, Difference
 from mutators.python.diff.gains import added_side, adds_branch, adds_own_call, old_logic
 from mutators.python.diff.needs import find_needs
+from mutators.python.diff.options import added_option
 from mutators.python.diff.reach import reach_of_site
 from mutators.python.diff.signatures import Need
 from mutators.python.syntax.nodes import Node, children, holds, last_name, walk
@@ -23,10 +24,9 @@ _BRANCHES = (cst.If, cst.Else, cst.ExceptHandler, cst.MatchCase)
 _WIDEST = 80
 
 
-def make_sites(
-    differences: Sequence[Difference], known: Iterable[Need], sources: Sources, arid: Arid, keys: Keys
-) -> list[Site]:
+def make_sites(diff: Diff, known: Iterable[Need], sources: Sources, arid: Arid, keys: Keys) -> list[Site]:
     """Make one site for each difference, in their order. `known` adds to the needs that are found here."""
+    differences = diff.differences
     functions = {site: qualified_name(site.head.source, site.new_parent) for site in differences}
     texts = {site: _texts(site) for site in differences}
     key_of = {site: keys.make("revert", site.head.path, functions[site], *texts[site]) for site in differences}
@@ -52,7 +52,7 @@ def make_sites(
             needs=tuple(sorted(key_of[other] for other in needs[site])),
             arid=reasons[site],
             raises=_error_of_guard(site),
-            decision=decision(site.head, sides[site], arid) if site in sides else None,
+            decision=decision(site.head, sides[site], arid) if site in sides else added_option(site, diff.signatures),
             adds_branch=site in sides or adds_branch(site),
             adds_own_call=adds_own_call(site, sources),
         )

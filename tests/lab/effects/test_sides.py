@@ -49,3 +49,26 @@ def test_every_unknown_effect_has_a_reason():
 
     assert unknown
     assert all(effect["reason"] for effect in unknown)
+
+
+def findings_on_an_option(call):
+    old = "def save(text):\n    return write(text)\n\ndef clear():\n    return write('')\n\n"
+    new = old.replace("save(text)", "save(text, sync=False)").replace("clear()", "clear(sync=False)")
+    new = new.replace("write(text)", "write(text, sync=sync)").replace("write('')", "write('', sync=sync)")
+    write = "def write(text, sync=False):\n    return text\n"
+    test = f"import lib\ndef test_it():\n    assert lib.save('a', {call}) + lib.clear({call}) == 'a'\n"
+    findings = review(
+        {"lib.py": old + write, "test_lib.py": test.replace(call, "")}, {"lib.py": new + write, "test_lib.py": test}
+    )
+    return [finding for finding in findings.report["findings"] if finding["kind"].startswith("un")]
+
+
+def test_an_added_option_that_no_test_sets_is_one_gap_wherever_it_is_handed_on():
+    (finding,) = findings_on_an_option("sync=False")
+
+    assert (finding["severity"], finding["title"]) == ("minor", "No test fails if 2 changes are undone")
+    assert "No test gives `sync` another value than `False`." in str(finding)
+
+
+def test_an_added_option_that_a_test_sets_is_not_one_sided():
+    assert {finding["severity"] for finding in findings_on_an_option("sync=0")} == {"note"}
