@@ -17,7 +17,7 @@ from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.observing import Observer
 
 _SHARE = 0.15  # of the time that is left. It is a limit on top of the counts, which an ordinary search stays far below.
-_MOST_TESTS, _FEWEST_TESTS = 300, 4  # for all survivors together, and for one
+_MOST_TESTS, _FEWEST_TESTS = 180, 4  # for all survivors together, and for one
 # By the most seconds that a test may take, the share of the usual number of variations. A slower one is not varied.
 _EFFORTS = {0.02: 1.0, 0.1: 0.25, 0.5: 0.05}
 
@@ -65,7 +65,8 @@ def _plan_search(lab: Lab, baseline: Baseline, survivor: Observed, most: int) ->
     limit = min(seconds for seconds in _EFFORTS if usual <= seconds)
     tests = [test for test in tests if baseline.tests[test].seconds <= 5 * limit]
     witness = [survivor.proved.test] if survivor.proved and survivor.proved.test in tests else []
-    tests = list(dict.fromkeys([*witness, *tests[:: 1 + (len(tests) - 1) // most]]))
+    apt = [test for test in subject.apt if test in tests][: most // 2]
+    tests = list(dict.fromkeys([*apt[:1], *witness, *apt, *tests[:: 1 + (len(tests) - 1) // (most - len(apt))]]))
     is_inside = all(any(body.contains(span) for body in lab.plan.analysis.bodies) for span in experiment.reach)
     is_watched = subject.is_in_function and is_inside and len(experiment.reach) == 1
     return Search(survivor, tests, _EFFORTS[limit], experiment.reach if is_watched else ())

@@ -38,9 +38,10 @@ class Watcher:
         heads = [self._shared_run(subject, tests)]
         altered = self._run(subject, tests, edits)
         compared = _compare_tests(subject, heads, altered)
-        if any(found.differences or found.doubts or found.is_unpaired for found in compared.values()):
+        if suspects := [test for test, own in compared.items() if own.differences or own.doubts or own.is_unpaired]:
+            tests = tests[: 1 + max(map(tests.index, suspects))]  # those before may have left something behind
             heads.append(self._shared_run(subject, tests, repeat=1))
-            compared = _compare_tests(subject, heads, altered)
+            compared |= _compare_tests(subject, heads, {test: altered[test] for test in tests})
         calls = sum(found.calls if subject.is_in_function else found.own_calls for found in compared.values())
         observed = Observed(subject, heads[0], calls=calls)
         differences = {test: found.differences for test, found in compared.items() if found.differences}

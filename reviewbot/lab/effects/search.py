@@ -18,10 +18,10 @@ from reviewbot.runners.observing import Observation, Observer
 
 Observations = Mapping[Variation, Observation]
 
-_ROUNDS = (160, 320, 480)  # the variations that each round may make for one function
-_ENOUGH = {"revert": 450, "term": 300, "operator": 100}  # variations under one edit, after which no round begins
+_ROUNDS = (120, 220, 360)  # the variations that each round may make for one function
+_ENOUGH = {"revert": 340, "term": 220, "operator": 70}  # variations under one edit, after which no round begins
 _FUNCTIONS_IN_FULL = 4  # more than this many share the variations of so many
-_FEWEST_FOR_A_SURVIVOR, _FEWEST = 24, 4
+_FEWEST_FOR_A_SURVIVOR, _FEWEST = 18, 4
 # Work is counted in calls and not in seconds, so that a review finds the same examples on any machine.
 _USUAL_WORK, _WORK_OF_A_START = 2500, 500
 _WORK_OF_REVERTS, _WORK_OF_MUTANTS = 4500, 10_000  # of one variation of each; past this, they all get fewer

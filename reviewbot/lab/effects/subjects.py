@@ -1,8 +1,9 @@
 """Chooses the tests through which each survivor is observed."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from mutators.model import Lines
 from mutators.turns import in_turn
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.effects.compare import CallDifference
+from reviewbot.lab.mentions import by_rarity, texts_of
 from reviewbot.lab.order import spread
 from reviewbot.lab.plan import Plan
 from reviewbot.model.experiment import Experiment, Place, Run
@@ -28,7 +30,10 @@ class Allowance(NamedTuple):
 _FOR_A_REVERT = Allowance(24, 1.0, 60.0)  # its witness decides a verdict
 _FOR_A_MUTANT = Allowance(12, 0.3, 5.0)
 _OF_A_NEIGHBOUR, _MOST_NEIGHBOURS = Allowance(3, 0.1, 0.5), 4
-_FOR_ALL_MUTANTS, _FEWEST_TESTS = 240, 4
+_FOR_ALL_MUTANTS, _FEWEST_TESTS = 180, 4
+_TERM = re.compile(r"""["']([^"'\s]{2,})["']|(\w{4,})""")
+
+Texts = Mapping[TestId, str]  # by definition
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ class Subject:
     candidates: tuple[TestId, ...]  # all of those
     is_run: bool
     is_in_function: bool  # and not in a constant, a class attribute, a decorator or a default
-    fixed_with: Place  # the survivors that may share a finding share one patch
+    fixed_with: Hashable  # the survivors that may share a finding share one patch, as do those of nested functions
+    apt: Sequence[TestId] = ()  # those of `tests` whose text has most in common with the edited lines
     is_never_called: bool = False  # its function is new and no test runs it, so `tests` are those of its neighbours
 
     @property
@@ -80,14 +86,16 @@ def subjects_of(runs: Sequence[Run], plan: Plan, baseline: Baseline) -> list[Sub
     """Where many mutants survive, each gets fewer tests."""
     share = _FOR_ALL_MUTANTS // max(1, sum(run.experiment.is_mutant for run in runs))
     for_a_mutant = _FOR_A_MUTANT._replace(tests=max(_FEWEST_TESTS, min(_FOR_A_MUTANT.tests, share)))
+    texts = cache(lambda: texts_of(plan.head, {test.defined_as for test in baseline.survey.tests}))
     subjects = [
-        _subject(run, plan, baseline, for_a_mutant if run.experiment.is_mutant else _FOR_A_REVERT) for run in runs
+        _subject(run, plan, baseline, for_a_mutant if run.experiment.is_mutant else _FOR_A_REVERT, texts)
+        for run in runs
     ]
-    loose = {key: subject.function for subject in subjects for key in subject.experiment.sites}
+    loose = {key: subject.fixed_with for subject in subjects for key in subject.experiment.sites}
     return [_with_its_site(subject, plan, loose) for subject in subjects]
 
 
-def _with_its_site(subject: Subject, plan: Plan, loose: Mapping[str, Place]) -> Subject:
+def _with_its_site(subject: Subject, plan: Plan, loose: Mapping[str, Hashable]) -> Subject:
     """Have a survivor in an addition that only loose sites reach fixed with the first of those."""
     for addition in plan.analysis.additions:
         is_behind_loose_sites = addition.only_through and loose.keys() >= set(addition.only_through)
@@ -96,22 +104,25 @@ def _with_its_site(subject: Subject, plan: Plan, loose: Mapping[str, Place]) -> 
     return subject
 
 
-def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance) -> Subject:
+def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance, texts: Callable[[], Texts]) -> Subject:
     experiment, is_run, analysis = run.experiment, run.outcome.name == "survived", plan.analysis
     assert experiment.lines
     functions = [body for body in analysis.bodies if body.overlaps(experiment.lines)]
     covering = baseline.candidates(experiment) if is_run else baseline.covering(functions)
-    if is_run and not covering:  # as for a constant, which is only ever run by an import
+    if is_run and not (covering and functions):  # a constant is run by an import, and any test may use it
         covering = baseline.green
     candidates = baseline.usable(baseline.green & covering)
     users = () if functions else baseline.usable(baseline.green & baseline.covering(_users(plan, experiment.reach[0])))
     is_new = any(addition.body and addition.body.overlaps(experiment.lines) for addition in analysis.additions)
     is_never_called = is_new and not is_run and not covering
     nearby = _of_neighbours(plan, baseline, experiment.lines) if is_never_called else ()
-    tests = _sample(baseline, users or candidates or nearby, allowance)
-    fixed_with = experiment.lines.path, "*" if is_never_called else experiment.function
+    among = users or candidates or nearby
+    apt = _apt(plan, baseline, experiment.lines, among, texts()) if len(among) > _FEWEST_TESTS else []
+    tests = _sample(baseline, among, allowance, apt := apt[: allowance.tests // 3])
+    fixed_with = (experiment.lines.path, "*") if is_never_called else next(iter(functions), experiment.place)
+    apt = [test for test in apt if test in tests]
     return Subject(
-        experiment, experiment.lines, tests, candidates, is_run, bool(functions), fixed_with, is_never_called
+        experiment, experiment.lines, tests, candidates, is_run, bool(functions), fixed_with, apt, is_never_called
     )
 
 
@@ -135,7 +146,18 @@ def _users(plan: Plan, edited: Lines) -> list[Lines]:
     return [body for body in bodies if defined[1] in re.findall(rb"\w+", b" ".join(lines[body.first - 1 : body.last]))]
 
 
-def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance) -> tuple[TestId, ...]:
+def _apt(plan: Plan, baseline: Baseline, edited: Lines, tests: Sequence[TestId], texts: Texts) -> list[TestId]:
+    """Return a case of each test that mentions a word or a string of the edited lines, the rarest mentions first."""
+    lines = (plan.head.read(edited.path) or b"").decode(errors="replace").splitlines()[edited.first - 1 : edited.last]
+    terms = {term.casefold() for found in _TERM.findall("\n".join(lines)) for term in found if term}
+    cases = {baseline.tests[test].defined_as: test for test in reversed(tests)}
+    weights = by_rarity({case: set(filter(texts[own].casefold().__contains__, terms)) for own, case in cases.items()})
+    return sorted(filter(weights.get, reversed(cases.values())), key=lambda test: -weights[test])
+
+
+def _sample(
+    baseline: Baseline, tests: Collection[TestId], allowance: Allowance, first: Sequence[TestId] = ()
+) -> tuple[TestId, ...]:
     """Take tests from each file and definition in turn, the new ones first, and from all over their parameters."""
     by_file: dict[str, list[TestId]] = {}
     for test in tests:
@@ -145,7 +167,7 @@ def _sample(baseline: Baseline, tests: Collection[TestId], allowance: Allowance)
         by_definition.setdefault(baseline.tests[test].defined_as, []).append(test)
     chosen: list[TestId] = []
     seconds_left = allowance.seconds
-    for test in in_turn(*map(spread, by_definition.values())):
+    for test in dict.fromkeys(in_turn(in_turn(*map(spread, by_definition.values())), first)):
         if len(chosen) < allowance.tests and baseline.tests[test].seconds <= seconds_left:
             chosen.append(test)
             seconds_left -= baseline.tests[test].seconds

@@ -1,7 +1,7 @@
 """Writes one fix for each function and runs it: it must pass at head, among other tests, and fail under each edit."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from reviewbot.lab.bisection import bisect
 from reviewbot.lab.context import Lab
 from reviewbot.lab.effects.subjects import Subject
 from reviewbot.lab.pool import Pool
-from reviewbot.model.experiment import Experiment, Place
+from reviewbot.model.experiment import Experiment
 from reviewbot.model.ids import TestId, file_of, lineage
 from reviewbot.runners.observing import Observer
 from reviewbot.runners.scenario import SomeTests
@@ -47,13 +47,13 @@ def proved_fixes(
     lab: Lab, baseline: Baseline, observer: Observer, writer: ExampleWriter, gaps: Sequence[OpenSurvivor]
 ) -> dict[Experiment, Closed]:
     """A fix that does not hold in full is written again: first with other checks, then with only those that held."""
-    by_function: defaultdict[Place, list[OpenSurvivor]] = defaultdict(list)
+    by_function: defaultdict[Hashable, list[OpenSurvivor]] = defaultdict(list)
     for gap in gaps:
         by_function[gap.subject.fixed_with].append(gap)
     closed: dict[Experiment, Closed] = {}
     taken: list[str] = []
     for attempt in range(1, _ATTEMPTS + 1):
-        proposals: dict[Place, _Proposal] = {}
+        proposals: dict[Hashable, _Proposal] = {}
         for function, own in by_function.items():
             others = [added.test for proposal in proposals.values() for added in proposal.fix.added.values()]
             if proposal := _propose(lab.pool, observer, writer, own, [*taken, *others]):

@@ -64,7 +64,7 @@ def write_check(draft: Draft, difference: Difference, width: int) -> PythonCheck
             line = int(index), found.statement(subject, test.is_unittest)
     elif found and is_plain and root == "result" and found.expects_the_whole and step.is_check:
         row = _row(draft, found)
-    cost = scenario.cost + sum(option.cost for option in draft.options.values()) + (found.cost if found else 8)
+    cost = scenario.cost + sum(option.cost for option in draft.choices) + (found.cost if found else 8)
     cost += len(shown) // 12 if line or row else _NEW_TEST + len(body) // 12
     calls = (node for earlier in (step, *needs[::-1]) for node in ast.walk(earlier.node) if isinstance(node, ast.Call))
     # Neither a builtin nor the test's own helper says what is tested.
@@ -222,7 +222,7 @@ def _name(draft: Draft, difference: Difference, called: str) -> str:
     subject = subject or draft.scenario.case.test.node.name.removeprefix("test").strip("_")
     root, *labels = difference.path
     value = difference.call.seen.get(root)
-    inputs = [option.label for option in draft.options.values() if option.text.rpartition(".")[2] != last]
+    inputs = [option.label for option in draft.choices if option.text.rpartition(".")[2] != last]
     words = [f"with_{'_and_'.join(inputs)}"] if inputs else []
     if value and value.kind in ("raised", "warning"):
         words.insert(0, "raises" if value.kind == "raised" else "warns")

@@ -31,10 +31,16 @@ class Draft:
         return self.scenario.case.test, self.scenario.code.text, *sorted(self.changes.items())
 
     def changed(self, slot: Slot, option: Option) -> "Draft":
-        start, end = slot.span
-        is_free = all(span == slot.span or span[1] <= start or end <= span[0] for span in self.options)
-        has_room = len(self.options) < _MOST_CHANGES or slot.span in self.options
-        return Draft(self.scenario, {**self.options, slot.span: option}) if is_free and has_room else self
+        others = [span for span in self.options if span not in slot.spans]
+        is_free = all(span[1] <= start or end <= span[0] for span in others for start, end in slot.spans)
+        has_room = len(others) < _MOST_CHANGES
+        options = {**self.options, **dict.fromkeys(slot.spans, option)}
+        return Draft(self.scenario, options) if is_free and has_room else self
+
+    @property
+    def choices(self) -> list[Option]:
+        """Return each option once, however many places it has."""
+        return list({id(option): option for option in self.options.values()}.values())
 
 
 class Chooser:

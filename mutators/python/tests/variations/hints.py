@@ -65,7 +65,7 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
     return Hints(
         numbers=tuple(numbers[:_MOST_NUMBERS]),
         texts=tuple(texts[:_MOST_TEXTS]),
-        words=tuple(_words(near)),
+        words=(*_words(near), *sorted(_containers(sides[0]) ^ _containers(sides[1]))),
         function_words=frozenset(_words(chain[-1:])),
         edited_texts=tuple(value for value in one_side if isinstance(value, str))[:_MOST_RELATED],
         keywords=tuple(keyword for function in _entrances(chain) for keyword in _keywords(function)),
@@ -104,6 +104,12 @@ def _fragment(text: str) -> list[ast.AST]:
         with suppress(SyntaxError, ValueError):
             return [Code(whole).tree]
     return []
+
+
+def _containers(nodes: Iterable[ast.AST]) -> set[str]:
+    """Name the types of the displays in this code, such as "tuple"."""
+    found = (inner for outer in nodes for inner in ast.walk(outer))
+    return {type(node).__name__.lower() for node in found if isinstance(node, ast.Tuple | ast.List)}
 
 
 def _words(nodes: Iterable[ast.AST]) -> list[str]:

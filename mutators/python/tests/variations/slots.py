@@ -3,7 +3,7 @@
 import ast
 import keyword
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -21,6 +21,7 @@ from mutators.python.tests.variations.code import (
 )
 from mutators.python.tests.variations.hints import Hints
 from mutators.python.tests.variations.scenarios import Scenario, snake_case
+from mutators.python.tests.variations.signatures import inspects_functions, is_plain, other_signatures
 from mutators.python.tests.variations.suite import Position, Suite, positions
 from mutators.python.tests.variations.values import for_parameter, near, retyped, spelt
 from mutators.turns import in_turn
@@ -44,6 +45,7 @@ class Option(NamedTuple):
     name: str  # of the parameter or variable, if that is known
     value: object = NO_VALUE
     was: object = NO_VALUE
+    words: str = ""  # its label, where the value does not give one
 
     @property
     def cost(self) -> int:
@@ -57,6 +59,8 @@ class Option(NamedTuple):
     def label(self) -> str:
         """Return words for a test's name, such as "size_large" or "empty_text"."""
         value, name = self.value, snake_case(self.name)
+        if self.words:
+            return self.words
         if value is True and "=" in self.text:
             return name
         if isinstance(value, str | bytes | list | tuple | dict) and not value:
@@ -77,10 +81,10 @@ class Option(NamedTuple):
 
 
 class Slot:
-    """A slot is a span of a scenario. Its options, the likeliest first, are made only when they are asked for."""
+    """A slot is a span of a scenario, or several that change alike. Its options are made as they are asked for."""
 
-    def __init__(self, span: Span, weight: float, in_prelude: bool, options: Iterator[Option]) -> None:
-        self.span, self.weight, self.in_prelude = span, weight, in_prelude
+    def __init__(self, spans: Sequence[Span], weight: float, in_prelude: bool, options: Iterator[Option]) -> None:
+        self.spans, self.weight, self.in_prelude = spans, weight, in_prelude
         self._coming = islice(options, MOST_OPTIONS)
         self._options: list[Option] = []
         self._texts: set[str] = set()
@@ -121,6 +125,14 @@ class SlotFinder:
                 if part not in seen:
                     seen.add(part)
                     yield from self._within(part, None, weight)
+        yield from self._repeated_texts()
+
+    def _repeated_texts(self) -> Iterator[Slot]:
+        """Yield one slot for all the places of a short string, since a key or a name only works if they agree."""
+        for text, nodes in self._own_texts.items():
+            if len(nodes) > 1:
+                options = self._values(nodes[0], text, None)
+                yield Slot([self.code.span(node) for node in nodes], 1.0, False, options)
 
     def _within(self, node: ast.AST, position: Position | None, weight: float) -> Iterator[Slot]:
         if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
@@ -138,6 +150,12 @@ class SlotFinder:
             yield from self._keywords(node, weight)
         if isinstance(node, ast.ClassDef) and all(isinstance(member, ast.Assign | ast.Pass) for member in node.body):
             yield from self._attributes(node, weight)
+        if isinstance(node, ast.arguments) and is_plain(node) and inspects_functions(self.hints):
+            span = self.code.span(node.args[0])[0], self.code.span(node.args[-1])[1]
+            others = other_signatures([self.code.piece(parameter) for parameter in node.args])
+            yield self._slot(
+                span, 5 * weight, (Option(", ".join(own), "", words=label) for label, own in others.items())
+            )
         known = {value: inner for inner, value in positions(node)}
         if isinstance(node, ast.Dict):
             keys = [getattr(key, "value", None) for key in node.keys]
@@ -170,12 +188,13 @@ class SlotFinder:
         )
 
     def _slot(self, span: Span, weight: float, options: Iterable[Option]) -> Slot:
-        return Slot(span, weight, self.in_prelude, iter(options))
+        return Slot([span], weight, self.in_prelude, iter(options))
 
     def _values(self, node: ast.expr, value: object, position: Position | None) -> Iterator[Option]:
         (name, annotation), text = self._parameter_at(position), self.code.piece(node)
         in_parts = (_with_other_part(str(value), part, self.hints) for part in self._arriving_parts(value))
-        alike = in_turn(in_turn(*in_parts), near(value, self.hints))
+        neighbours = self._own_texts if isinstance(value, str) and value in self._own_texts else ()
+        alike = in_turn(in_turn(*in_parts), near(value, self.hints), neighbours)
         own = (Option(spelt(other, self.file.quote), name, other, value) for other in alike)
         unlike = (
             Option(spelt(other, self.file.quote), name, other, value)
@@ -259,9 +278,20 @@ class SlotFinder:
     @cached_property
     def _with_own_texts(self) -> Hints:
         """Return the hints with the scenario's short strings, since a keyword often names something in the input."""
-        strings = (node.value for node in ast.walk(self.code.tree) if isinstance(node, ast.Constant))
-        own = [text for text in strings if isinstance(text, str) and 0 < len(text) <= _LONGEST_LABEL]
-        return Hints(self.hints.numbers, tuple(dict.fromkeys(in_turn(self.hints.texts, own))), self.hints.words)
+        return Hints(
+            self.hints.numbers, tuple(dict.fromkeys(in_turn(self.hints.texts, self._own_texts))), self.hints.words
+        )
+
+    @cached_property
+    def _own_texts(self) -> dict[str, list[ast.Constant]]:
+        """Return the scenario's short strings, each with its places."""
+        found: dict[str, list[ast.Constant]] = {}
+        nodes = list(ast.walk(self.code.tree))
+        parts = {part for node in nodes if isinstance(node, ast.JoinedStr) for part in ast.walk(node)}
+        for node in (node for node in nodes if isinstance(node, ast.Constant) and node not in parts):
+            if isinstance(node.value, str) and 0 < len(node.value) <= _LONGEST_LABEL:
+                found.setdefault(node.value, []).append(node)
+        return found
 
 
 def _with_other_part(text: str, part: str, hints: Hints) -> Iterator[object]:

@@ -84,7 +84,7 @@ def retyped(value: object, annotation: str, hints: Hints) -> Iterator[object]:
         if word in ("list", "tuple") and isinstance(value, list | tuple):
             yield tuple(value) if word == "tuple" else list(value)
         elif word in ("list", "tuple") and value is not NO_VALUE:
-            yield (value,) if word == "tuple" else [value]
+            yield from [(value, value), (value,)] if word == "tuple" else [[value]]
         elif word == "bytes" and isinstance(value, str):
             yield value.encode(errors="replace")
         elif word == "str" and isinstance(value, int | float):
@@ -120,6 +120,7 @@ def _near_text(value: str, hints: Hints) -> Iterator[str]:
     places = [("".join(tokens[:at]), tokens[at], "".join(tokens[at + 1 :])) for at in range(0, len(tokens), stride)]
 
     def spliced(text: str) -> Iterator[str]:
+        yield from (before + text + after for before, token, after in places[::-1] if (token + text).isdigit())
         yield from (value + text, text + value)
         for before, token, after in reversed(places):
             yield from (before + text + token + after, before + text + after)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import combinations, islice
+from itertools import islice
 
 from mutators.examples import Difference, Fix, NewCheck, Start, Target, Variation
 from mutators.model import Edit, Edits, Sources
@@ -74,10 +74,10 @@ class PythonWriter:
 
     def simpler(self, variation: Variation) -> Sequence[Variation]:
         draft = self._drafts.get(variation)
-        if not draft or len(draft.options) < 2:
+        if not draft or len(draft.choices) < 2:
             return []
-        fewer = combinations(draft.options.items(), len(draft.options) - 1)
-        return [self._variation(Draft(draft.scenario, dict(options))) for options in fewer]
+        fewer = ({span: own for span, own in draft.options.items() if own is not gone} for gone in draft.choices[::-1])
+        return [self._variation(Draft(draft.scenario, options)) for options in fewer]
 
     def check(self, difference: Difference) -> NewCheck | None:
         variation = difference.variation

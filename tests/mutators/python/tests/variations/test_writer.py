@@ -157,3 +157,19 @@ def test_a_row_of_a_table_on_one_line_stays_on_that_line():
     test_file = '@parametrize("n, cost", [(1, 2)])\ndef test_it(n, cost):\n    assert fare(n) == cost\n'
     row = Call("", [("index of n", "keyword", Value("number", "0"))], place="row")
     assert Varied(test_file, [row]).fixed("n = 3600") == test_file.replace("(1, 2)", "(1, 2), (3600, 3)")
+
+
+def test_a_string_changes_in_all_its_places_at_once_and_counts_as_one_change():
+    varied = Varied("def test_it():\n    assert fare({'k': 1}, 'k') == 1\n")
+    assert "def test_fare_with_empty_text():\n    assert fare({'': 1}, '') == 3" in varied.fixed("fare({'': 1}, '')")
+
+
+def test_a_string_may_take_the_value_of_its_neighbour():
+    assert Varied("def test_it():\n    assert fare(['a'], key='b') == 1\n").having("fare(['a'], key='a')")
+
+
+@pytest.mark.parametrize(("reads", "is_varied"), [("seconds.__code__.co_argcount", True), ("seconds()", False)])
+def test_a_function_gets_other_signatures_only_from_code_that_inspects_it(monkeypatch, reads, is_varied):
+    monkeypatch.setitem(globals(), "CODE", CODE.replace("seconds >", f"{reads} >"))
+    varied = Varied("def test_it():\n    assert fare(lambda a, b: a) == 1\n")
+    assert bool(varied.having("lambda a, *, b: a")) == is_varied
