@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
@@ -33,6 +34,11 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename="kebab", forbid_u
     build_environment: bool = True
     required_trailers: tuple[str, ...] = ()
     runner_args: tuple[str, ...] = ()  # those of `pytest_args` that came after `--`; no file sets this
+
+    def source_of(self, key: str) -> str:
+        """Name where the runner's arguments come from: the words after `--`, unless this key has some too."""
+        own = getattr(self, key.replace("-", "_"))
+        return shlex.join(own) if own == self.runner_args else key
 
 
 class Overrides(msgspec.Struct, frozen=True):

@@ -34,12 +34,14 @@ class WithRunnerArguments(click.Command):
 
 
 def _is_operand(word: str) -> bool:
-    """Tell the branch of a script's `reviewbot run -- "$BRANCH"` from an option or a path of tests."""
+    """Tell the branch of a script's `reviewbot run -- "$BRANCH"` from an option, or a path or label of tests."""
     from reviewbot.change.targets import find_commit
 
     if word.startswith("-"):
         return False
-    return not os.path.exists(word.partition("::")[0]) or bool(find_commit(Path.cwd(), word))
+    package, *inner = word.split(".")
+    is_label = bool(inner) and all(map(str.isidentifier, inner)) and os.path.isdir(package)  # as Django takes them
+    return not (is_label or os.path.exists(word.partition("::")[0])) or bool(find_commit(Path.cwd(), word))
 
 
 def overrides(config_file: Path | None, no_build_environment: bool = False) -> "Overrides":

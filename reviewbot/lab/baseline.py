@@ -82,6 +82,10 @@ class Baseline:
         return frozenset(test.id for test in self.survey.tests if test.colour == "green")
 
     @cached_property
+    def skipped(self) -> frozenset[TestId]:
+        return frozenset(test.id for test in self.survey.tests if test.colour == "skipped")
+
+    @cached_property
     def whole_files(self) -> tuple[TestCase, ...]:
         """Return the entries that stand for a file or package whose tests were not collected."""
         return tuple(test for test in self.survey.tests if is_whole_file(test.id))

@@ -31,15 +31,15 @@ def start_session(runner: Runner, plan: Plan, copies: Sequence[Copy], seconds: f
     step = QUICK_SECONDS if quick else _SHARE_FOR_NEAR_TESTS * seconds
     wants_more = not (quick and plan.project.tentative <= session.survey.loaded)  # only what tests load is reviewed
     while session.survey.rest and (wants_more or not _has_a_green_test(session.survey)):
-        extend(nearness.order(session.survey, step), step)
+        if tests := nearness.order(session.survey, step):
+            extend(tests, step)
         step, wants_more = 2 * step, False
     return session
 
 
 def _own_definitions(plan: Plan) -> list[TestId]:
     """Return the tests that the change adds or touches. Without a colour, they would pass for switched off."""
-    sources = plan.project.sources
-    old = plan.project.language.mutators().old_tests(sources).tests if sources.tests else ()
+    old = plan.old_tests.tests if plan.project.sources.tests else ()
     return [*(test.row_of or test.id for test in plan.new_tests), *(test.successor for test in old if test.successor)]
 
 

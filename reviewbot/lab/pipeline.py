@@ -25,7 +25,7 @@ from reviewbot.lab.tests.lost_kills import with_lost_kills
 from reviewbot.lab.tests.old_files import held_beyond_the_sites
 from reviewbot.lab.tests.regressions import find_regressions
 from reviewbot.lab.tests.unrun import checks_passed_over, kills_that_hold_nothing
-from reviewbot.lab.tests.weakened import run_old_tests
+from reviewbot.lab.tests.weakened import may_switch_off_any_test, run_old_tests
 from reviewbot.lab.trust import check_in_parallel
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.ids import TestId
@@ -36,6 +36,9 @@ _RUNS_OF_THE_SUITE = 5  # that one stage may need
 
 def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
     """Run every stage. `time_share` is the part of the time left that this project may use."""
+    # The project's own CI stays green when a test is switched off, so that cannot be left to it.
+    is_any_test_at_risk = bool(at_head.survey.rest) and may_switch_off_any_test(lab.plan, at_head.survey)
+    lab = replace(lab, quick=lab.quick and not is_any_test_at_risk)
     plan, pool, stage = lab.plan, lab.pool, lab.listener.stage
     outcomes, effects, tests = Outcomes(plan.share, at_head), Effects(), TestResults()
     with suppress(OutOfTimeError):
@@ -53,6 +56,8 @@ def examine(lab: Lab, at_head: Baseline, time_share: float) -> Evidence:
                 outcomes = survey_the_rest(lab, outcomes, time_share)
                 outcomes, tests = _look_into_red_tests(lab, outcomes, tests, outcomes.baseline.trust.red - judged)
                 judged = outcomes.baseline.trust.red
+                if is_any_test_at_risk and outcomes.baseline.skipped != at_head.skipped:
+                    tests = replace(tests, touched=run_old_tests(lab, outcomes.baseline))
                 tests = replace(tests, stuck=find_stuck_tests(lab, outcomes.baseline))
             outcomes, effects = _decide_experiments(lab, outcomes, time_share)
             outcomes = with_tests_met(lab, outcomes)

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from mutators.data import with_data_sites
 from mutators.excerpts import abridged, excerpt
-from mutators.model import Analysis, Edits, Lines, Mutant, NewTest, Site, Tree
+from mutators.model import Analysis, Edits, Lines, Mutant, NewTest, OldTests, Site, Tree
 from mutators.prose import count, quote
 from reviewbot.change.moved import moved_lines
 from reviewbot.change.patches import patch
@@ -27,6 +28,10 @@ class Plan:
     @property
     def head(self) -> Tree:
         return self.project.sources.head
+
+    @cached_property
+    def old_tests(self) -> OldTests:
+        return self.project.language.mutators().old_tests(self.project.sources)
 
     @property
     def is_shard(self) -> bool:

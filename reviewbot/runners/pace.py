@@ -8,7 +8,8 @@ from reviewbot.runners.protocol import Setup
 
 STAGE = "Running the tests at head"
 _GLANCE = 1 / 8  # of the time; the pace shows by then
-_LEAST_GRACE = 1.0  # seconds for a test that is under way when the time is over
+LONGEST_OVERRUN = 1 / 2  # of the time, for a test that is under way when it is over
+_LEAST_GRACE = 1.0  # seconds
 
 
 class Pace:
@@ -33,7 +34,7 @@ class Pace:
     @property
     def is_overdue(self) -> bool:
         """Tell whether a test that is still running is to be cut off."""
-        grace = max(_LEAST_GRACE, self._seconds * (_GLANCE if self._as_a_whole else 1 / 2))
+        grace = max(_LEAST_GRACE, self._seconds * (_GLANCE if self._as_a_whole else LONGEST_OVERRUN))
         return self._over_since is not None and time.monotonic() > self._over_since + grace
 
     def note(self, process: Hashable, ended: int) -> None:

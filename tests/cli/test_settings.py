@@ -70,11 +70,12 @@ def test_settings_of_the_working_tree_that_do_not_apply_are_named(repo, monkeypa
         (["--config", "absent.toml"], 2, "cannot be read: No such file"),
         (["--config", "a.py"], 2, "unknown key: `a`"),
         (["--", "-x"], 2, "different test runners"),
+        (["--", "app.tests"], 2, "different test runners"),
         (["--", "main...main"], 0, ""),
     ],
 )
 def test_mistakes_are_named_and_a_target_may_still_follow_two_dashes(repo, words, status, said):
-    repo.change({"go.mod": "module m", "setup.py": ""}, {"a.py": "a = 1", "m.go": "package m"})
+    repo.change({"go.mod": "module m", "setup.py": "", "app/tests.py": ""}, {"a.py": "a = 1", "m.go": "package m"})
     done = repo.reviewbot("run", "--list", *words)
     assert (done.returncode, said in " ".join(done.stderr.split())) == (status, True)
 
@@ -87,4 +88,5 @@ def test_the_runner_gets_what_follows_two_dashes_also_in_a_rerun(repo):
     experiments = json.loads((repo.root.parent / "out.json").read_text())["experiments"]
     revert = next(experiment for experiment in experiments if experiment["kind"] == "revert")
     assert revert["outcome"] == "survived"
+    assert json.loads((repo.root.parent / "out.json").read_text())["suites"][0]["narrowed_by"] == "test_loose.py"
     assert "Green, as in the review" in repo.reviewbot("rerun", revert["id"]).stdout

@@ -106,3 +106,19 @@ def test_an_endless_experiment_leaves_the_others_their_time():
 
     assert (result.status, result.outcomes()) == (0, {"lib.py:2": "skipped", "lib.py:4": "killed"})
     assert result.headline.startswith("No blockers, with caveats")
+
+
+def test_a_test_that_is_too_slow_for_any_step_is_not_started_again_and_again():
+    endless = {"lib.py": OLD, "test_a.py": slow_tests(1, seconds=300)}
+    result = review(endless, {"lib.py": NEW, "test_z.py": HOLDS}, budget=80)
+
+    assert (result.status, result.seconds < 50) == (0, True)
+
+
+def test_a_quick_review_finds_the_test_that_a_helper_switches_off():
+    test = "import lib, conftest\ndef test_debt():\n    conftest.check()\n    assert lib.fee(-2) == -2\n"
+    base = {"lib.py": OLD, "test_a.py": test, "conftest.py": "def check(): pass\n"}
+    skipping = "import unittest\ndef check(): raise unittest.SkipTest\n"
+    result = review(base, {"lib.py": NEW, "conftest.py": skipping, "test_z.py": HOLDS}, quick=True)
+
+    assert (result.status, result.report["findings"][0]["kind"]) == (1, "weakened-test")

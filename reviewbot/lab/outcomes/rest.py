@@ -38,7 +38,8 @@ def survey_the_rest(lab: Lab, outcomes: Outcomes, time_share: float) -> Outcomes
     with suppress(OutOfTimeError):
         while outcomes.baseline.survey.rest and wants_more and clock.left - to_leave > step / 4:
             step = min(step, clock.left - to_leave)
-            tests = nearness.order(outcomes.baseline.survey, step)
+            if not (tests := nearness.order(outcomes.baseline.survey, step)):
+                break
             outcomes = outcomes.with_survey(lab.pool.extend_survey(tests, step))
             lab.listener.stage("Running experiments", len(outcomes.unfinished))
             outcomes = outcomes.updated(run_pass(lab, outcomes, outcomes.unfinished, step / 2, to_leave / 2))
@@ -48,7 +49,11 @@ def survey_the_rest(lab: Lab, outcomes: Outcomes, time_share: float) -> Outcomes
 
 def is_done_early(lab: Lab, outcomes: Outcomes) -> bool:
     """Tell whether a quick review leaves the rest of the suite alone, as no revert is open."""
-    return lab.quick and bool(outcomes.baseline.survey.rest) and not outcomes.is_open(with_mutants=False)
+    baseline = outcomes.baseline
+    if not (lab.quick and baseline.survey.rest) or outcomes.is_open(with_mutants=False):
+        return False
+    survivors = (run.experiment for run in outcomes.runs if run.outcome.name == "survived")
+    return all(map(baseline.candidates, survivors))  # one that has met no test has no outcome yet
 
 
 def find_stuck_tests(lab: Lab, baseline: Baseline) -> tuple[TestId, ...]:

@@ -13,6 +13,7 @@ from reviewbot.lab.tests.set_aside import file_that_stops
 from reviewbot.model.evidence import Fate, TouchedTest
 from reviewbot.model.experiment import Experiment, Failure
 from reviewbot.model.ids import TestId, file_of, is_whole_file, is_within
+from reviewbot.runners.protocol import Survey
 from reviewbot.runners.scenario import PlainTests, Result, SomeTests
 
 _MOST_SEARCHES = 5  # for the sites that break an old test; each takes several new processes
@@ -33,7 +34,7 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
     if not (plan.leads and (plan.project.sources.tests or plan.project.data)):
         return TouchedTests()
     lab.listener.stage("Running the old versions of the changed tests")
-    old = plan.project.language.mutators().old_tests(plan.project.sources)
+    old = plan.old_tests
     settings = _put_back(plan, [path for path in plan.project.data if plan.project.is_test_setting(path)])
     edits = old.edits + settings + _put_back(plan, plan.project.test_data)
     tests = [*old.tests, *_switched_off_from_afar(lab, baseline, old, settings)]
@@ -55,6 +56,15 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
     return TouchedTests(_without_flaky(lab, touched, edits), still_green, edits, patch(plan.head, old.edits + settings))
 
 
+def may_switch_off_any_test(plan: Plan, survey: Survey) -> bool:
+    """Tell whether the change edits the tests' settings, or a file such as a conftest that has none of its own."""
+    project = plan.project
+    old = plan.old_tests.tests if project.sources.tests else ()
+    with_tests = {file_of(test.id) for tests in (survey.tests, survey.rest, old) for test in tests}
+    has_new_support = any(file.path not in with_tests for file in project.sources.tests)
+    return has_new_support or any(map(project.is_test_setting, project.data))
+
+
 def _put_back(plan: Plan, paths: Sequence[str]) -> Edits:
     """Give these files their text at the merge base. One that was not there is emptied."""
     base, head = plan.project.sources.base, plan.head
@@ -64,9 +74,7 @@ def _put_back(plan: Plan, paths: Sequence[str]) -> Edits:
 
 def _switched_off_from_afar(lab: Lab, baseline: Baseline, old: OldTests, settings: Edits) -> list[OldTest]:
     """Return the untouched tests that do not run at head, where a changed setting or conftest may be the cause."""
-    with_tests = {file_of(test) for test in baseline.tests} | {file_of(test.id) for test in old.tests}
-    has_new_support = any(file.path not in with_tests for file in lab.plan.project.sources.tests)
-    if not (settings or has_new_support):
+    if not may_switch_off_any_test(lab.plan, baseline.survey):
         return []
     touched, rest = {test.id for test in old.tests}, {test.id for test in baseline.survey.rest}
     found = []

@@ -57,7 +57,8 @@ class Toolchain:
         """This is the name of the setting that leaves out tests, or "" if none does."""
         if not self.flags.leave_out_tests:
             return ""
-        return "go-flags" if sort_flags((), self._setup.config.go_flags).leave_out_tests else "GOFLAGS"
+        config = self._setup.config
+        return config.source_of("go-flags") if sort_flags((), config.go_flags).leave_out_tests else "GOFLAGS"
 
     @property
     def folders(self) -> list[Path]:

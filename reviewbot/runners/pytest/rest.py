@@ -23,7 +23,8 @@ from reviewbot.runners.pytest.traced_run import (
 from reviewbot.runners.pytest.unseen import with_unseen_files
 from reviewbot.runners.pytest.worker import Worker
 
-_SHARE_FOR_RED_TESTS = 0.1  # of the time that is left, for each plain run of what comes before them
+# Of the time that is left, for a plain run of what comes before red tests. The last try may decide the verdict.
+_SHARE_FOR_THEIR_FILES, _SHARE_FOR_A_LAST_TRY = 0.1, 0.6
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,11 @@ def _run_red_tests_plainly(
     setup, logs, fatal = before.setup, [], list(before.profile.fatal)
     suite = [test for test in before.profile.order if not is_whole_file(test)]
     files = [list(tests) for _, tests in groupby(suite, key=file_of)]
-    for parts in (files, [suite]) if is_due else (files,):
+    tries = [(files, _SHARE_FOR_THEIR_FILES), ([suite], _SHARE_FOR_A_LAST_TRY)]
+    for parts, share in tries if is_due else tries[:1]:
         if not (tests := [test for part in parts for test in _up_to_the_last(part, red)]):
             break
-        pace = Pace(setup, _SHARE_FOR_RED_TESTS * setup.clock.left, as_a_whole=True)
+        pace = Pace(setup, share * setup.clock.left, as_a_whole=True)
         log, fatal = TracedRun(setup, before.watch, pace, tests).plainly(worker, fatal)
         pass_what_tracing_broke(worker, log, fatal, list(log.ended))
         logs.append(log)

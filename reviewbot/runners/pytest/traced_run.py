@@ -107,7 +107,7 @@ def summarise(
         parallel=not collides,
         caveats=(f"Experiments ran one at a time, because the tests {collides}.",) if collides else (),
         loaded=frozenset(path for log in logs for path in log.loaded if path in setup.tentative + setup.texts),
-        narrowed_by="pytest-args" if logs[0].narrowed else "",
+        narrowed_by=setup.config.source_of("pytest-args") if logs[0].narrowed else "",
         has_exit_hook=logs[0].exit_hook is not None,
         outside_files=frozenset(Path(file) for log in logs for file in log.read_outside),
     )
