@@ -33,6 +33,15 @@ class Benchmarks:
     def tomlkit(self) -> None:
         self._beside_peers("tomlkit")
 
+    def effects(self) -> None:
+        """Give the share of a review that goes into effects and examples, from reviews with and without in turn."""
+        for workload in map(self._released, ("humanize", "tomlkit")):
+            pairs = [(tools.reviewbot(workload), tools.reviewbot(workload, effects=False)) for _ in range(self.repeats)]
+            wall = median(1 - without.wall / whole.wall for whole, without in pairs)
+            cpu = median(1 - without.cpu / whole.cpu for whole, without in pairs)
+            print_row(workload.name, "reviewbot, cold", (whole for whole, _ in pairs).__next__, self.repeats)
+            print_note(workload.name, f"effects and examples: {wall:.0%} of the wall time, {cpu:.0%} of the CPU time")
+
     def commits(self) -> None:
         """Compare the CPU time of a review with that of the plain suite, for each `--commit`."""
         ratios = []

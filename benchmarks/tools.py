@@ -70,12 +70,13 @@ def plain_way(workload: Workload) -> Sample:
     return replace(samples[0], wall=wall, cpu=cpu).counting(len(patches), f" (from {len(samples)})")
 
 
-def reviewbot(workload: Workload, *options: str, cold: bool = True) -> Sample:
+def reviewbot(workload: Workload, *options: str, cold: bool = True, effects: bool = True) -> Sample:
     if cold:
         shutil.rmtree(workload.cache / "reviewbot/outcomes", ignore_errors=True)
     out = workload.repo.with_suffix(".json")
     out.unlink(missing_ok=True)
-    command = [REVIEWBOT, "run", "main...pr", "--jobs=2", f"--json={out}", *options]
+    program = [REVIEWBOT] if effects else [Path(sys.executable), Path(__file__).with_name("without_effects.py")]
+    command: list[str | Path] = [*program, "run", "main...pr", "--jobs=2", f"--json={out}", *options]
     env = {"XDG_CACHE_HOME": str(workload.cache)}
     if workload.python:
         command.append(f"--python={workload.python}")

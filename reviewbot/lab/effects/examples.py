@@ -17,7 +17,7 @@ from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.observing import Observer
 
 _SHARE = 0.15  # of the time that is left. It is a limit on top of the counts, which an ordinary search stays far below.
-_MOST_TESTS, _FEWEST_TESTS = 180, 4  # for all survivors together, and for one
+_MOST_TESTS, _FEWEST_TESTS = 80, 4  # for all functions together, and for one; its survivors mostly share them
 # By the most seconds that a test may take, the share of the usual number of variations. A slower one is not varied.
 _EFFORTS = {0.02: 1.0, 0.1: 0.25, 0.5: 0.05}
 
@@ -39,7 +39,7 @@ def find_examples(
     """Search for an example where no difference counts yet, and write the missing tests. Reverts come first."""
     plan, pool, language = lab.plan, lab.pool, lab.plan.project.language.mutators()
     in_order = sorted(survivors, key=lambda survivor: survivor.subject.experiment.is_mutant)
-    most = max(_FEWEST_TESTS, _MOST_TESTS // max(1, len(survivors)))
+    most = max(_FEWEST_TESTS, _MOST_TESTS // max(1, len({survivor.subject.function for survivor in survivors})))
     searches = [search for survivor in in_order if (search := _plan_search(lab, baseline, survivor, most))]
     if not searches or not isinstance(language, VariesTests):
         return {}

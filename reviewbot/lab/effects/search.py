@@ -23,8 +23,8 @@ _ENOUGH = {"revert": 340, "term": 220, "operator": 70}  # variations under one e
 _FUNCTIONS_IN_FULL = 4  # more than this many share the variations of so many
 _FEWEST_FOR_A_SURVIVOR, _FEWEST = 18, 4
 # Work is counted in calls and not in seconds, so that a review finds the same examples on any machine.
-_USUAL_WORK, _WORK_OF_A_START = 2500, 500
-_WORK_OF_REVERTS, _WORK_OF_MUTANTS = 4500, 10_000  # of one variation of each; past this, they all get fewer
+_USUAL_WORK, _WORK_OF_A_START = 2500, 250
+_WORK_OF_REVERTS, _WORK_OF_MUTANTS = 2500, 6000  # of one variation of each; past this, they all get fewer
 _BATCH = 240
 _MOST_NEW_STARTS, _MOST_COMPARED, _MOST_CANDIDATES = 12, 40, 6
 
@@ -74,10 +74,16 @@ class Search:
 
     def wants_round(self, number: int) -> bool:
         """Go on until there is a difference that counts and can be pinned, and once more if that one is private."""
+        if self.effort * _ROUNDS[0] < 1 and not self.survivor.proved:  # its tests are too heavy for its share
+            return False
         if number and not self.survivor.subject.is_in_function:
             return False
         if (best := self.candidates[0] if self.candidates else None) and best.check and not best.difference.incidental:
             return best.difference.values.is_hidden and number < 2
+        if (
+            best and best.difference.incidental and number >= 2
+        ):  # two rounds have shown what it changes, and that is incidental
+            return False
         kind = self.experiment.kind
         return self.compared < self.effort * _ENOUGH[kind] and (kind != "operator" or number < 2)
 

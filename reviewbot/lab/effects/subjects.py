@@ -31,6 +31,7 @@ _FOR_A_REVERT = Allowance(24, 1.0, 60.0)  # its witness decides a verdict
 _FOR_A_MUTANT = Allowance(12, 0.3, 5.0)
 _OF_A_NEIGHBOUR, _MOST_NEIGHBOURS = Allowance(3, 0.1, 0.5), 4
 _FOR_ALL_MUTANTS, _FEWEST_TESTS = 180, 4
+_MOST_GUESSES = 9
 _TERM = re.compile(r"""["']([^"'\s]{2,})["']|(\w{4,})""")
 
 Texts = Mapping[TestId, str]  # by definition
@@ -116,8 +117,11 @@ def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance, tex
     is_new = any(addition.body and addition.body.overlaps(experiment.lines) for addition in analysis.additions)
     is_never_called = is_new and not is_run and not covering
     nearby = _of_neighbours(plan, baseline, experiment.lines) if is_never_called else ()
+    if not (functions or users):  # as for a version number: any test is a guess, and each run needs a new import
+        allowance = allowance._replace(tests=min(allowance.tests, _MOST_GUESSES))
     among = users or candidates or nearby
-    apt = _apt(plan, baseline, experiment.lines, among, texts()) if len(among) > _FEWEST_TESTS else []
+    has_a_choice = min(len(among), allowance.tests) > _FEWEST_TESTS  # with so few, mutants share their runs at head
+    apt = _apt(plan, baseline, experiment.lines, among, texts()) if has_a_choice else []
     tests = _sample(baseline, among, allowance, apt := apt[: allowance.tests // 3])
     fixed_with = (experiment.lines.path, "*") if is_never_called else next(iter(functions), experiment.place)
     apt = [test for test in apt if test in tests]

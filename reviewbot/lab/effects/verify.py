@@ -19,7 +19,7 @@ from reviewbot.model.ids import TestId, file_of, lineage
 from reviewbot.runners.observing import Observer
 from reviewbot.runners.scenario import SomeTests
 
-_NEIGHBOURS_SECONDS = 0.5  # enough for the whole of a small suite
+_NEIGHBOURS_SECONDS = 0.3  # enough for the whole of a small suite
 _ATTEMPTS = 3
 
 

@@ -24,7 +24,7 @@ from .snapshots import Snapshotter, composed
 from .tables import table_written_by
 
 # For one test: its own calls, and those of each watched function. A cost is a number of values in snapshots.
-_MOST_CALLS, _MOST_COST, _MOST_FOLLOWED, _MOST_VARIABLES = 40, 1500, 500, 60
+_MOST_CALLS, _MOST_COST, _MOST_FOLLOWED, _MOST_VARIABLES = 40, 1000, 500, 60
 _OWN = ("", "")
 _AWAITABLE = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _YIELDING = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
