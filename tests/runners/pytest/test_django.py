@@ -8,7 +8,7 @@ import pytest
 
 from reviewbot.lab.effects.compare import compare
 from reviewbot.runners.scenario import SomeTests, WholeSuite
-from tests.python_support import need_program
+from tests.python_support import install, need_program, python_with_pytest
 from tests.runners.support import colours, red_tests
 
 FILES = {
@@ -126,6 +126,24 @@ def test_each_fork_finds_the_database_as_the_migrations_left_it(site):
     for _ in range(2):
         result = site.run(SomeTests(edits, (FLUSHING, ROLLING)))
         assert (result.engine, result.passed) == ("collected", {FLUSHING, ROLLING})
+
+
+def test_under_pytest_django_the_forks_share_one_run_of_the_migrations(python_project, tmp_path, monkeypatch):
+    python = python_with_pytest("3.13", tmp_path / "venv", "pytest-django")
+    install(python, "Django")
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    first, count = "site/shop/migrations/0001_initial.py", tmp_path / "count"
+    counting = f"migrations.RunPython(lambda *_: print(file=open({str(count)!r}, 'a'))), migrations.RunSQL("
+    settings = (
+        "[pytest]\npython_files = tests.py\npythonpath = site\nDJANGO_SETTINGS_MODULE = settings\naddopts = -k add"
+    )
+    files = {**FILES, first: FILES[first].replace("migrations.RunSQL(", counting), "pytest.ini": settings}
+    site = python_project(files, python=python, changed=(MODELS,))
+    site.start([site.line(MODELS, "objects.count")])
+    for _ in range(2):
+        result = site.run(SomeTests(site.edit(MODELS, "objects.count()", "objects.all().count()"), (ROLLING, FLUSHING)))
+        assert (result.engine, result.passed) == ("collected", {FLUSHING, ROLLING})
+    assert count.read_text() == "\n"
 
 
 def test_a_failed_system_check_is_a_kill(site):

@@ -28,6 +28,20 @@ def test_every_test_gets_its_colour_even_after_one_ends_the_process(python_proje
     assert driver.run(AllTests((), set_aside=frozenset(["test_a.py::test_red"]))).green
 
 
+def test_a_fixture_of_the_session_serves_every_share(python_project, tmp_path):
+    conftest = f"""
+        import pytest
+        @pytest.fixture(scope="session", autouse=True)
+        def once():
+            yield
+            print(file=open({str(tmp_path / "ends")!r}, "a"))
+        """
+    files = {f"test_{name}.py": "def test_it(): pass" for name in "abcde"}
+
+    assert set(colours(python_project({**files, "conftest.py": conftest}).start()).values()) == {"green"}
+    assert (tmp_path / "ends").read_text() == "\n"
+
+
 def test_a_test_that_is_red_only_when_the_suite_is_shared_out_is_order_dependent(python_project, tmp_path, monkeypatch):
     monkeypatch.setattr(first_run, "ALONE_SECONDS", 0)
     files = {

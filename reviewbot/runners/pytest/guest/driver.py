@@ -59,6 +59,7 @@ class Driver(ABC):
         self.colour: Literal["green", "red", "skipped"] = "skipped"
         self.skipped: Skipped | None = None
         self.stopped = False
+        self.may_go_on = False  # another share of the suite may follow this one
         self.items: Items = {}
         self.ids_at_head: dict[str, str] | None = None  # by this process's id, where the two differ
         self.recorder: Recorder | None = None
@@ -211,10 +212,10 @@ class Driver(ABC):
         job = self.state.job
         if isinstance(job, TraceSuite):
             tests = list(items if job.tests is None else job.tests)
-            shares = (
-                selection.shares(tests, job.claims, job.backwards and self.may_go_backwards) if job.claims else [tests]
-            )
-            for share in [] if job.only_collect else shares:
+            backwards = job.backwards and self.may_go_backwards
+            shares = selection.shares(tests, job.claims, backwards) if job.claims else [(tests, False)]
+            for share, is_any_left in [] if job.only_collect else shares:
+                self.may_go_on = is_any_left
                 self._run_tests([test for test in share if test in items], items, job.skip)
             self._report_foreign_imports()
         elif isinstance(job, RunTests):

@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
-from . import narrowing, options, selection
+from . import narrowing, options, pytest_django, selection
 from .databases import Databases
 from .driver import Driver
 from .exit_hook import SessionEnd, find_exit_hook
@@ -181,6 +181,7 @@ class Plugin(Driver):
         plugins = self.config.pluginmanager
         if reporter := plugins.getplugin("terminalreporter"):  # its dots are a tenth of a quick test
             reporter.showfspath, reporter._tw._file = False, io.StringIO()
+        pytest_django.set_up_databases([item for own in self.items.values() for item in own])
         super().serve_collected()
         # All forks share pytest's capture files, and one that was killed leaves its output there.
         capture = getattr(plugins.getplugin("capturemanager"), "_global_capturing", None)
@@ -197,6 +198,8 @@ class Plugin(Driver):
     def run_item(self, item: Any, next_item: Any) -> None:
         if not self.state.settings.verbose:
             _spare_reports(item)
+        if next_item is None and self.may_go_on:  # or each share would set up the session's fixtures again
+            next_item = item.session
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
 
     def run_again(self, item: Any) -> None:

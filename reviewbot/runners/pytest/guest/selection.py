@@ -62,18 +62,21 @@ def chosen(names: Sequence[str], collected: Mapping[str, Sequence[Any]], root: s
     return tests
 
 
-def shares(tests: Sequence[str], claims: str, backwards: bool) -> Iterator[list[str]]:
-    """Yield the parts of the suite that this worker is the first to claim. A part is a file, or a piece of one."""
+def shares(tests: Sequence[str], claims: str, backwards: bool) -> Iterator[tuple[list[str], bool]]:
+    """Yield the parts of the suite that this worker is the first to claim, and whether any is left after each.
+
+    A part is a file, or a piece of one.
+    """
     piece_size = max(min(_LARGEST_SHARE, len(tests) // 4), len(tests) // 16, 1)
     parts = []
     for _, group in itertools.groupby(tests, key=file_of):
         in_file = list(group)
         size = len(in_file) if len(in_file) <= len(tests) / 4 else piece_size
         parts += [in_file[start : start + size] for start in range(0, len(in_file), size)]
-    claim = os.mkdir  # the tests that run between two claims may patch it
+    claim, claimed = os.mkdir, os.listdir  # the tests that run between two claims may patch these
     for index in sorted(range(len(parts)), reverse=backwards):
         try:
             claim(f"{claims}/{index}")
         except FileExistsError:
             continue
-        yield parts[index]
+        yield parts[index], sum(map(str.isdigit, claimed(claims))) < len(parts)
