@@ -146,6 +146,11 @@ def test_under_pytest_django_the_forks_share_one_run_of_the_migrations(python_pr
     assert count.read_text() == "\n"
 
 
+def test_a_label_may_name_a_method(python_project):
+    survey = python_project(FILES, pytest_args=(label := ("shop.tests.Rolling.test_add",)), runner_args=label).start()
+    assert colours(survey) == {ROLLING: "green", HOOK: "green"}
+
+
 def test_a_failed_system_check_is_a_kill(site):
     result = site.run(SomeTests(site.edit(MODELS, "max_length=9", "max_length=-1"), (ROLLING,)))
     assert [(failure.test, failure.message[:16]) for failure in result.failures] == [

@@ -36,6 +36,11 @@ class Case:
         return iter(())
 
 
+def leaves(suite: Any) -> Iterator[Any]:
+    for member in suite:
+        yield from leaves(member) if isinstance(member, unittest.BaseTestSuite) else [member]
+
+
 def take_cases(suite: Any, around: Sequence[Any] = ()) -> Iterator[Case]:
     """Yield a suite's tests and empty it, so that each test can be freed once it has run, as unittest has it."""
     if type(suite).run not in (unittest.TestSuite.run, unittest.BaseTestSuite.run):

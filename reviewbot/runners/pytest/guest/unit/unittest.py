@@ -18,7 +18,7 @@ from ..failures import one_line, stable
 from ..launch import GuestState
 from ..messages import Done, Ended, Failed, FixturesUsed, Skipped, Started, TraceSuite, VaryTests
 from ..tracing import is_importing
-from .cases import Case, file_of_module, run_in_their_suites, take_cases
+from .cases import Case, file_of_module, leaves, run_in_their_suites, take_cases
 
 
 def run(state: GuestState) -> None:
@@ -66,21 +66,29 @@ class UnittestDriver(Driver):
         suites: Any = unittest.BaseTestSuite
         loader: Any = unittest.loader
         call, make_failed, make_skipped = suites.__call__, loader._make_failed_test, loader._make_skipped_test
+        failures: list[tuple[list[Any], str, BaseException, str]] = []
 
         def take_over(suite: Any, result: Any, *rest: Any, **keywords: Any) -> Any:
             if is_importing():
                 return call(suite, result, *rest, **keywords)
             suites.__call__, loader._make_failed_test, loader._make_skipped_test = call, make_failed, make_skipped
+            # For a label such as `app.tests.Class`, the loader makes a failure that it then has no use for.
+            kept = {id(test) for test in leaves(suite)}
+            for failed, path, error, text in failures:
+                if kept.issuperset(map(id, failed)) and self._is_wanted(path):
+                    if self.state.settings.verbose:
+                        print(text, file=sys.stderr)
+                    self.report_failure(path, error, "collection")
+            failures.clear()
             self._run_suite(suite, result)
             return result
 
         def note_failure(name: str, error: BaseException, *rest: Any) -> Any:
             # For a failed import, `error` holds only the text of the one that is being handled.
-            if self._is_wanted(path := selection.relative(file_of_module(name), self.root)):
-                if self.state.settings.verbose:
-                    print(error, file=sys.stderr)
-                self.report_failure(path, sys.exc_info()[1] or error, "collection")
-            return make_failed(name, error, *rest)
+            made = make_failed(name, error, *rest)
+            path = selection.relative(file_of_module(name), self.root)
+            failures.append((list(made[0]), path, sys.exc_info()[1] or error, str(error)))
+            return made
 
         def note_skip(name: str, skip: BaseException, *rest: Any) -> Any:
             path = selection.relative(file_of_module(name), self.root)
