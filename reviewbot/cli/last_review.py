@@ -47,13 +47,13 @@ def remember(
         trim(file.parent, _MOST_BYTES)
 
 
-def since(report: Report, spec: str | None) -> str:
-    """Say in prose what became of the last review's findings. Return "" if it had none, or was of another change."""
+def since(report: Report, spec: str | None, overrides: Overrides) -> str:
+    """Say in prose what became of the last review's findings. Return "" if it had none, or was not of this kind."""
     try:
-        if _file().with_suffix(".change").read_bytes() != _name_of_change(report, spec):
+        if _file().with_suffix(".change").read_bytes() != _name_of_change(report, spec) or _overrides() != overrides:
             return ""
         before = rounds.still_open(load_report(_file()), ())
-    except (OSError, UsageError):
+    except (OSError, ValueError, UsageError):
         return ""
     return f"Since the last run: {rounds.changes(before, report)}." if before else ""
 

@@ -141,7 +141,7 @@ def command(
         return 0
     since = ""
     if not shard:
-        since = last_review.since(report, spec)
+        since = last_review.since(report, spec, options.overrides)
         last_review.remember(report, target, python, spec, options.overrides)
     try:
         return deliver(report, outputs, post, verbose, brief, since)

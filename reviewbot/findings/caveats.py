@@ -21,7 +21,7 @@ _UNREVIEWED: dict[Role, str] = {
     "tooling": "Examples or scripts that no test loads, and so not mutated",
 }
 _SET_ASIDE: dict[AtHead, str] = {
-    "red": "Failing before any edit",
+    "red": "Failing at head",
     "flaky": "Flaky",
     "skipped": "Skipped here",
     "not run": "Not collected here",

@@ -82,7 +82,9 @@ def _evidence_on(
     except OutOfTimeError:
         return replace(planned_only(plan(frozenset()), OUT_OF_TIME), problem=SUITE_TOO_SLOW)
     except NoVerdictError as error:
-        problem = Problem(name=error.name, cause=error.cause, cure=error.cure, output=error.output)
+        is_given_arguments = error.name == "suite-does-not-start" and project.config.runner_args
+        cure = f"Check the arguments after `--`. If they are right: {error.cure}" if is_given_arguments else error.cure
+        problem = Problem(name=error.name, cause=error.cause, cure=cure, output=error.output)
         return replace(planned_only(plan(frozenset()), "The tests could not be run."), problem=problem)
     if cached:
         cached.save(evidence, fingerprint, session.survey.outside_files)

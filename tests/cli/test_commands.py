@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from reviewbot.change import targets
 from reviewbot.cli import last_review
 from reviewbot.cli.commands import COMMANDS
+from reviewbot.config import Overrides
 from tests.in_process import reviewbot
 from tests.python_support import start_afresh
 from tests.report.samples import FAILING
@@ -129,10 +131,12 @@ def test_a_run_says_what_closed_since_the_last_run_of_the_same_change(repo, monk
     last_review.remember(FAILING, targets.resolve(None, repo.root), None)
     now = replace(FAILING, findings=FAILING.findings[1:])
 
-    assert last_review.since(now, None).startswith("Since the last run: 1 finding closed (`test_create`); 2 still open")
-    assert last_review.since(now, "HEAD") == last_review.since(replace(now, merge_base="other"), None) == ""
+    since = partial(last_review.since, overrides=Overrides())
+    assert last_review.since(now, None, Overrides(runner_args=("-k", "other"))) == ""
+    assert since(now, None).startswith("Since the last run: 1 finding closed (`test_create`); 2 still open")
+    assert since(now, "HEAD") == since(replace(now, merge_base="other"), None) == ""
     repo.git("checkout", "-qb", "another")
-    assert last_review.since(now, None) == ""
+    assert since(now, None) == ""
 
 
 def test_the_hook_reviews_the_pushed_commit_and_prints_only_what_to_do(repo):

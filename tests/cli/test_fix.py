@@ -59,3 +59,17 @@ def test_the_weak_tests_that_no_fix_mends_are_listed_before_the_other_work(fix):
 
     parts = ["Fixed `id0`", "still weak", "minor: It is weak.", "Check the value.", "by hand", "minor: A gap."]
     assert sorted(parts, key=output.index) == parts
+
+
+@pytest.mark.parametrize(("source", "status"), [("def g(n): ...\n", 0), ("", 2)])
+def test_on_another_branch_a_fix_needs_the_code_that_was_reviewed(tmp_path, source, status):
+    repo = InProcessRepo(tmp_path / "repo")
+    start = repo.commit({"test_lib.py": TESTS})
+    head = repo.commit({"lib.py": "def g(n): ...\n"})
+    repo.git("checkout", "-qb", "other", start)
+    repo.commit({"lib.py": source}, "Another")
+    gap = finding("gap", path="lib.py", fix=diff("test_lib.py", TESTS, with_a_test("g")))
+    (tmp_path / "report.json").write_bytes(encode(replace(CLEAN, head=head, findings=(gap,))))
+
+    assert repo.reviewbot("fix", "--report", tmp_path / "report.json").returncode == status
+    assert (repo.root / "test_lib.py").read_text() == (TESTS if status else with_a_test("g"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from mutators.edits import apply, by_path, overlap
 from mutators.model import Edit, Edits
 from mutators.prose import code
+from reviewbot.change.git import git_or_none
 from reviewbot.change.partial import with_all_files
 from reviewbot.change.patches import edits_of
 from reviewbot.change.targets import find_commit
@@ -37,6 +38,11 @@ def _apply(report: Report, wanted: Sequence[Finding], checkout: Path, head: GitT
 
     def reviewed(path: str) -> bytes | None:
         return uncommitted.get(path) or head.read(path)
+
+    # On another branch the test files may well be the same, while the code that a fix calls is not there.
+    if git_or_none(checkout, "merge-base", "--is-ancestor", report.head, "HEAD") is None:
+        for path in sorted({finding.path for finding in wanted if finding.path and not finding.test}):
+            _WorkingFile(checkout, path, reviewed(path) or b"").applied_edits(())
 
     fixes: dict[str, Edits] = {}  # by patch, which the findings of one function share
     for patch in dict.fromkeys(finding.fix for finding in report.findings if finding.fix):
