@@ -160,6 +160,13 @@ CASES = {
         "same",
         "Box.f",
     ),
+    "name_from_an_address": case(
+        "def f():\n    functions = [lambda: 1, lambda: 2]\n    return f'lambda_{hash(functions[0])}'",
+        "functions[0]",
+        "functions[1]",
+        "m.f()",
+        "same",
+    ),
     "added_lock": case(
         "class Box:\n    def __init__(self):\n        self._lock = threading.Lock()",
         "self._lock",

@@ -20,6 +20,7 @@ _ADDRESSES = range(1 << 44, 1 << 47, 8)  # what `id` gives on 64-bit machines
 # Addresses, line numbers, and the folder of `tmp_path`, which is numbered by the tests that ran before.
 _INCIDENTAL = re.compile(
     r"(?<= at )0x[0-9a-fA-F]{6,}|(?<=\.py:)\d+|(?<=\.py\", line )\d+|(?<= id=')\d{6,}|…/pytest-of-[^/]+/pytest-\d+/\w+"
+    r"|(?<=[A-Za-z]_)(?:[78]\d{12}|1[2-4]\d{13})(?!\d)"  # a name made from an object's `hash` or `id`
 )
 _BRACKETS = {"list": "[{}]", "tuple": "({})", "deque": "deque([{}])"}
 
