@@ -30,7 +30,7 @@ class Allowance(NamedTuple):
 _FOR_A_REVERT = Allowance(24, 1.0, 60.0)  # its witness decides a verdict
 _FOR_A_MUTANT = Allowance(12, 0.3, 5.0)
 _OF_A_NEIGHBOUR, _MOST_NEIGHBOURS = Allowance(3, 0.1, 0.5), 4
-_FOR_ALL_MUTANTS, _FEWEST_TESTS = 180, 4
+_FOR_ALL_MUTANTS, _FEWEST_TESTS = 180, 3
 _MOST_GUESSES = 9
 _TERM = re.compile(r"""["']([^"'\s]{2,})["']|(\w{4,})""")
 

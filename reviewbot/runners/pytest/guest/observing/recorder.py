@@ -85,7 +85,7 @@ class Recorder:
         return taken
 
     def __enter__(self) -> None:
-        self._random_state = self._random.getstate()
+        self._random_state, self._is_reseeded = self._random.getstate(), False
         self._follower.start()
 
     def __exit__(self, *error: object) -> None:
@@ -190,9 +190,11 @@ class Recorder:
     def _enter_outermost(self) -> None:
         self._outermost += 1
         if self.reseed:
-            self.used_random |= self._random.getstate() != self._random_state
-            self._random.seed()
-            self._random_state = self._random.getstate()
+            has_moved = self._random.getstate() != self._random_state
+            self.used_random |= has_moved
+            if has_moved or not self._is_reseeded:
+                self._random.seed()
+                self._random_state, self._is_reseeded = self._random.getstate(), True
 
     def _begin(self, followed: Followed, is_outermost: bool, watched: tuple[str, str] | None) -> None:
         frame, caller = followed.frame, None
@@ -281,7 +283,8 @@ class Recorder:
             return  # it began in an earlier test
         running.remove(followed)
         self._is_inside &= not followed.is_outermost
-        self._follower.unmute()
+        if followed.is_outermost or followed.marks is not None or not running:  # else the calls around it have seen all
+            self._follower.unmute()
         try:  # noqa: SIM105 - the test must go on as it would have
             self._leave(followed, how, value)
         except Exception:
