@@ -71,6 +71,10 @@ def find_commit(root: Path, name: str) -> str | None:
     return git_or_none(root, "rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
 
 
+def is_in_history(root: Path, commit: str) -> bool:
+    return git_or_none(root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
+
+
 def _require_commit(root: Path, name: str) -> str:
     if commit := find_commit(root, name):
         return commit

@@ -6,10 +6,9 @@ from pathlib import Path
 from mutators.edits import apply, by_path, overlap
 from mutators.model import Edit, Edits
 from mutators.prose import code
-from reviewbot.change.git import git_or_none
 from reviewbot.change.partial import with_all_files
 from reviewbot.change.patches import edits_of
-from reviewbot.change.targets import find_commit
+from reviewbot.change.targets import find_commit, is_in_history
 from reviewbot.change.tree import GitTree
 from reviewbot.cli.fix.combining import clash, combinable, in_order
 from reviewbot.errors import UsageError
@@ -40,7 +39,7 @@ def _apply(report: Report, wanted: Sequence[Finding], checkout: Path, head: GitT
         return uncommitted.get(path) or head.read(path)
 
     # On another branch the test files may well be the same, while the code that a fix calls is not there.
-    if git_or_none(checkout, "merge-base", "--is-ancestor", report.head, "HEAD") is None:
+    if not is_in_history(checkout, report.head):
         for path in sorted({finding.path for finding in wanted if finding.path and not finding.test}):
             _WorkingFile(checkout, path, reviewed(path) or b"").applied_edits(())
 
