@@ -7,6 +7,7 @@ import libcst as cst
 from mutators.model import Decision
 from mutators.python.decisions import option_is_set
 from mutators.python.diff.differences import ChangedSignature, Difference
+from mutators.python.syntax.nodes import statements
 from mutators.python.syntax.parameters import parameters
 from mutators.python.syntax.queries import is_literal
 from mutators.python.syntax.scopes import reads_of
@@ -16,7 +17,9 @@ def added_option(site: Difference, signatures: Iterable[ChangedSignature]) -> De
     """Return the decision of an optional parameter that the change adds to a function around the site."""
     around, read = {site.new_parent, *site.head.source.ancestors(site.new_parent)}, reads_of(site.new)
     for signature in signatures:
-        added = parameters(signature.new).keys() - parameters(signature.old).keys() if signature.new in around else ()
+        if signature.new not in around or not statements(signature.new.body):
+            continue
+        added = parameters(signature.new).keys() - parameters(signature.old).keys()
         for name in sorted(read.intersection(added)):
             default = (parameter := parameters(signature.new)[name]).default
             if default and is_literal(default) and type(default) not in (cst.List, cst.Dict, cst.Set):

@@ -80,9 +80,7 @@ class Search:
             return False
         if (best := self.candidates[0] if self.candidates else None) and best.check and not best.difference.incidental:
             return best.difference.values.is_hidden and number < 2
-        if (
-            best and best.difference.incidental and number >= 2
-        ):  # two rounds have shown what it changes, and that is incidental
+        if best and best.difference.incidental and number >= 2:  # two rounds have shown what it changes
             return False
         kind = self.experiment.kind
         return self.compared < self.effort * _ENOUGH[kind] and (kind != "operator" or number < 2)

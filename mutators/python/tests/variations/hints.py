@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from mutators.examples import Target
 from mutators.python.tests.variations.code import FUNCTIONS, Code, File, Function, evaluate, last_name
 from mutators.python.tests.variations.patterns import is_pattern, matches
+from mutators.python.tests.variations.signatures import inspects_functions
 
 _MOST_NUMBERS, _MOST_TEXTS, _LONGEST_TEXT, _MOST_SPACES = 8, 20, 40, 2
 _MOST_RELATED = 6
@@ -23,6 +24,7 @@ class Hints:
     function_words: frozenset[str] = frozenset()  # those in the whole function
     edited_texts: tuple[str, ...] = ()  # those that only one side of the edit has
     keywords: tuple[tuple[str, str, str], ...] = ()  # name, default and annotation of the parameters that lead there
+    inspects_functions: bool = False
 
 
 def enclosing(file: File, target: Target) -> list[ast.ClassDef | Function]:
@@ -69,6 +71,7 @@ def read_hints(file: File, target: Target, imported: Callable[[str], File | None
         function_words=frozenset(_words(chain[-1:])),
         edited_texts=tuple(value for value in one_side if isinstance(value, str))[:_MOST_RELATED],
         keywords=tuple(keyword for function in _entrances(chain) for keyword in _keywords(function)),
+        inspects_functions=any(map(inspects_functions, chain[-1:])),
     )
 
 

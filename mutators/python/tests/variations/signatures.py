@@ -3,13 +3,15 @@
 import ast
 from collections.abc import Sequence
 
-from mutators.python.tests.variations.hints import Hints
-
-_INSPECTING = ("co_", "signature", "getfullargspec")
+from mutators.python.tests.variations.code import last_name
 
 
-def inspects_functions(hints: Hints) -> bool:
-    return any(word.startswith(_INSPECTING) for word in hints.function_words)
+def inspects_functions(code: ast.AST) -> bool:
+    """Tell whether code reads a function's `__code__`, or asks `inspect` for a signature."""
+    nodes = list(ast.walk(code))
+    reads = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    calls = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
+    return "__code__" in reads or not calls.isdisjoint(["signature", "getfullargspec"])
 
 
 def is_plain(given: ast.arguments) -> bool:

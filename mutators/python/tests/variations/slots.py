@@ -21,7 +21,7 @@ from mutators.python.tests.variations.code import (
 )
 from mutators.python.tests.variations.hints import Hints
 from mutators.python.tests.variations.scenarios import Scenario, snake_case
-from mutators.python.tests.variations.signatures import inspects_functions, is_plain, other_signatures
+from mutators.python.tests.variations.signatures import is_plain, other_signatures
 from mutators.python.tests.variations.suite import Position, Suite, positions
 from mutators.python.tests.variations.values import for_parameter, near, retyped, spelt
 from mutators.turns import in_turn
@@ -150,7 +150,7 @@ class SlotFinder:
             yield from self._keywords(node, weight)
         if isinstance(node, ast.ClassDef) and all(isinstance(member, ast.Assign | ast.Pass) for member in node.body):
             yield from self._attributes(node, weight)
-        if isinstance(node, ast.arguments) and is_plain(node) and inspects_functions(self.hints):
+        if isinstance(node, ast.arguments) and is_plain(node) and self.hints.inspects_functions:
             span = self.code.span(node.args[0])[0], self.code.span(node.args[-1])[1]
             others = other_signatures([self.code.piece(parameter) for parameter in node.args])
             yield self._slot(

@@ -168,7 +168,9 @@ def test_a_string_may_take_the_value_of_its_neighbour():
     assert Varied("def test_it():\n    assert fare(['a'], key='b') == 1\n").having("fare(['a'], key='a')")
 
 
-@pytest.mark.parametrize(("reads", "is_varied"), [("seconds.__code__.co_argcount", True), ("seconds()", False)])
+@pytest.mark.parametrize(
+    ("reads", "is_varied"), [("seconds.__code__.co_argcount", True), ("seconds(co_owner, signature)", False)]
+)
 def test_a_function_gets_other_signatures_only_from_code_that_inspects_it(monkeypatch, reads, is_varied):
     monkeypatch.setitem(globals(), "CODE", CODE.replace("seconds >", f"{reads} >"))
     varied = Varied("def test_it():\n    assert fare(lambda a, b: a) == 1\n")
