@@ -19,9 +19,9 @@ def added_option(site: Difference, signatures: Iterable[ChangedSignature]) -> De
     for signature in signatures:
         if signature.new not in around or not statements(signature.new.body):
             continue
-        added = parameters(signature.new).keys() - parameters(signature.old).keys()
-        for name in sorted(read.intersection(added)):
-            default = (parameter := parameters(signature.new)[name]).default
+        declared = parameters(signature.new)
+        for name in sorted(read.intersection(declared).difference(parameters(signature.old))):
+            default = declared[name].default
             if default and is_literal(default) and type(default) not in (cst.List, cst.Dict, cst.Set):
-                return option_is_set(site.head, signature.new, parameter, default)
+                return option_is_set(site.head, signature.new, declared[name], default)
     return None

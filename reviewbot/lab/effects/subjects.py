@@ -34,7 +34,7 @@ _FOR_ALL_MUTANTS, _FEWEST_TESTS = 180, 3
 _MOST_GUESSES = 9
 _TERM = re.compile(r"""["']([^"'\s]{2,})["']|(\w{4,})""")
 
-Texts = Mapping[TestId, str]  # by definition
+Texts = Mapping[TestId, str]  # by definition, in folded case
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,12 @@ def subjects_of(runs: Sequence[Run], plan: Plan, baseline: Baseline) -> list[Sub
     """Where many mutants survive, each gets fewer tests."""
     share = _FOR_ALL_MUTANTS // max(1, sum(run.experiment.is_mutant for run in runs))
     for_a_mutant = _FOR_A_MUTANT._replace(tests=max(_FEWEST_TESTS, min(_FOR_A_MUTANT.tests, share)))
-    texts = cache(lambda: texts_of(plan.head, {test.defined_as for test in baseline.survey.tests}))
+
+    @cache
+    def texts() -> Texts:
+        definitions = {test.defined_as for test in baseline.survey.tests}
+        return {test: text.casefold() for test, text in texts_of(plan.head, definitions).items()}
+
     subjects = [
         _subject(run, plan, baseline, for_a_mutant if run.experiment.is_mutant else _FOR_A_REVERT, texts)
         for run in runs
@@ -121,8 +126,8 @@ def _subject(run: Run, plan: Plan, baseline: Baseline, allowance: Allowance, tex
         allowance = allowance._replace(tests=min(allowance.tests, _MOST_GUESSES))
     among = users or candidates or nearby
     has_a_choice = min(len(among), allowance.tests) > _FEWEST_TESTS  # with so few, mutants share their runs at head
-    apt = _apt(plan, baseline, experiment.lines, among, texts()) if has_a_choice else []
-    tests = _sample(baseline, among, allowance, apt := apt[: allowance.tests // 3])
+    apt = _apt(plan, baseline, experiment.lines, among, texts())[: allowance.tests // 3] if has_a_choice else []
+    tests = _sample(baseline, among, allowance, apt)
     fixed_with = (experiment.lines.path, "*") if is_never_called else next(iter(functions), experiment.place)
     apt = [test for test in apt if test in tests]
     return Subject(
@@ -155,7 +160,7 @@ def _apt(plan: Plan, baseline: Baseline, edited: Lines, tests: Sequence[TestId],
     lines = (plan.head.read(edited.path) or b"").decode(errors="replace").splitlines()[edited.first - 1 : edited.last]
     terms = {term.casefold() for found in _TERM.findall("\n".join(lines)) for term in found if term}
     cases = {baseline.tests[test].defined_as: test for test in reversed(tests)}
-    weights = by_rarity({case: set(filter(texts[own].casefold().__contains__, terms)) for own, case in cases.items()})
+    weights = by_rarity({case: set(filter(texts[own].__contains__, terms)) for own, case in cases.items()})
     return sorted(filter(weights.get, reversed(cases.values())), key=lambda test: -weights[test])
 
 

@@ -12,7 +12,7 @@ _FIXTURE = "django_db_setup"
 
 def set_up_databases(items: Sequence[Any]) -> None:
     """Do so only for databases in memory, of which each fork gets its own copy, and with the plugin's own fixture."""
-    if not (items and "pytest_django" in sys.modules and "django.test" in sys.modules):
+    if not ("pytest_django" in sys.modules and "django.test" in sys.modules):
         return
     case = sys.modules["django.test"].TransactionTestCase
     users = (item for item in items if _needs_a_database(item, case))

@@ -10,7 +10,7 @@ import typing
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from types import FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 _HOMES = ("builtins", "collections.abc", "typing", "datetime", "decimal", "pathlib", "os", "fractions")
@@ -40,6 +40,10 @@ def parameters_of(callee: Any) -> Iterator[tuple[str, str, str, str]]:
     yield "**", "keyword", "", ""
 
 
+def parameter_names(code: CodeType) -> tuple[str, ...]:
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+
 class DeclaredTypes:
     def __init__(self) -> None:
         self._functions: dict[tuple[str, int], FunctionType | None] = {}
@@ -55,7 +59,7 @@ class DeclaredTypes:
             return False
         values = frame.f_locals
         defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
-        for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+        for name in parameter_names(code):
             if name in annotations and name in values and not any(values[name] is default for default in defaults):
                 with suppress(Exception):
                     if not _allows(_parsed(_text(annotations[name])), values[name], frame.f_globals, 0):

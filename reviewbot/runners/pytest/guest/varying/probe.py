@@ -17,7 +17,7 @@ from ..observing.leavings import Disk
 from ..observing.redaction import is_secret_name
 from ..observing.roles import PRODUCTION, RANDOM, TEST, FileRoles
 from ..observing.snapshots import Snapshot, Snapshotter, composed, unknown
-from .declared import DeclaredTypes, parameters_of
+from .declared import DeclaredTypes, parameter_names, parameters_of
 from .fence import Fence
 from .tracers import Tracer
 
@@ -209,7 +209,7 @@ class Probe:
         role = self._roles[code.co_filename]
         if role != PRODUCTION and code.co_filename != "<string>":  # a dataclass's `__init__` is compiled from a string
             return role == RANDOM
-        parameters = _parameters(code)
+        parameters = parameter_names(code)
         if not self._at_head:
             return any(map(is_secret_name, parameters))
         functions = self._functions_in(code.co_filename)
@@ -241,7 +241,7 @@ class Probe:
 
     def _learn_secrets(self, frame: FrameType) -> None:
         """Have the snapshots hide whatever the test passes as a secret."""
-        for name in filter(is_secret_name, _parameters(frame.f_code)):
+        for name in filter(is_secret_name, parameter_names(frame.f_code)):
             self._take(frame.f_locals.get(name), name)
             self._knows_a_secret = True
 
@@ -253,10 +253,6 @@ class Probe:
                 if dotted and path == self._roles.path(file):
                     functions.setdefault(dotted.rpartition(".")[2], []).append(dotted)
         return self._watched[file]
-
-
-def _parameters(code: CodeType) -> tuple[str, ...]:
-    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 
 
 def _is_inside(code: CodeType, edited: Collection[str]) -> bool:
