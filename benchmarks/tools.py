@@ -50,9 +50,8 @@ def _import_path(clone: Path) -> dict[str, str]:
 
 def plain_suite(workload: Workload, patch: str = "") -> Sample:
     flags = "-xq" if patch else "-q"  # a test that is red at head must not cut the reference short
-    command = (
-        [workload.python, "-m", "pytest", flags] if workload.python else ["go", "test", "-count=1", "-vet=off", "./..."]
-    )
+    arguments = ["manage.py", "test"] if (workload.repo / "manage.py").exists() else ["-m", "pytest", flags]
+    command = [workload.python, *arguments] if workload.python else ["go", "test", "-count=1", "-vet=off", "./..."]
     with workload.clone() as clone:
         if patch:
             subprocess.run(["git", "apply"], cwd=clone, input=patch.encode(errors="surrogateescape"), check=True)

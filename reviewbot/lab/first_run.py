@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from math import inf
 from posixpath import dirname
 
+from mutators.prose import listing
 from reviewbot.change.copy import Copy
+from reviewbot.errors import NoVerdictError
 from reviewbot.lab.nearness import Nearness
 from reviewbot.lab.plan import Plan
 from reviewbot.model.ids import TestId, file_of, lineage
+from reviewbot.runners.clock import OutOfTimeError
 from reviewbot.runners.protocol import Runner, Session, Survey
 
 QUICK_SECONDS = 2.0  # for the first tests beyond the change's own, in a quick review
@@ -27,7 +30,10 @@ def start_session(runner: Runner, plan: Plan, copies: Sequence[Copy], seconds: f
 
     nearness, own = Nearness(plan, session.survey), _own_definitions(plan)
     while due := _due(plan, session.survey, own):
-        extend(due, inf)
+        try:
+            extend(due, inf)
+        except OutOfTimeError:
+            raise _did_not_end(session.survey, due) from None
     step = QUICK_SECONDS if quick else _SHARE_FOR_NEAR_TESTS * seconds
     wants_more = not (quick and plan.project.tentative <= session.survey.loaded)  # only what tests load is reviewed
     while session.survey.rest and (wants_more or not _has_a_green_test(session.survey)):
@@ -35,6 +41,12 @@ def start_session(runner: Runner, plan: Plan, copies: Sequence[Copy], seconds: f
             extend(tests, step)
         step, wants_more = 2 * step, False
     return session
+
+
+def _did_not_end(survey: Survey, due: Sequence[TestId]) -> NoVerdictError:
+    cut_off = [test.id for test in survey.rest if test.cut_off_after and test.id in due]
+    cause = f"The time budget ended before these tests had run at head: {listing(cut_off or due)}."
+    return NoVerdictError("out-of-time", cause, "See whether one of them hangs, or raise `--budget`.")
 
 
 def _own_definitions(plan: Plan) -> list[TestId]:

@@ -90,3 +90,11 @@ def test_the_runner_gets_what_follows_two_dashes_also_in_a_rerun(repo):
     assert revert["outcome"] == "survived"
     assert json.loads((repo.root.parent / "out.json").read_text())["suites"][0]["narrowed_by"] == "test_loose.py"
     assert "Green, as in the review" in repo.reviewbot("rerun", revert["id"]).stdout
+
+
+def test_arguments_that_keep_the_suite_from_starting_are_the_first_suspect(repo):
+    repo.change({"a.py": "X = 1\n", "test_a.py": "def test_a():\n    pass\n"}, {"a.py": "X = 2\n"})
+    result = repo.reviewbot("run", "--", "--no-such-option")
+
+    assert result.returncode == 3
+    assert "Check the arguments after `--`" in result.stdout

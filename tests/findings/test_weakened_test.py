@@ -137,6 +137,14 @@ def test_a_change_to_tests_alone_is_told_of_the_kills_that_it_loses(tests, verb)
     assert (mutant["outcome"], mutant["confirmed"]) == ("survived", True)
 
 
+@pytest.mark.parametrize("options", ["-q", "-k 'not week'"], ids=["beside the point", "needed"])
+def test_lost_kills_are_found_when_the_settings_change_too(repo, options):
+    tests = edited("== 21", "> 0") if options == "-q" else edited("== 21", "== 3 * 7")
+    review = repo.change(BASE, {**tests, "pytest.ini": f"[pytest]\naddopts = {options}\n"}).review()
+
+    assert [title.partition(" and ")[2] for _, title in weakened(review)] == ["the suite now misses a fault"]
+
+
 def test_a_budget_that_ends_in_the_search_for_lost_kills_loses_no_major():
     deleted = "\n\ndef test_slow_under_a_mutant():\n    sleep(0 if lib.rent(3) == 12 else 1000)\n"
     head = edited("def test_week():\n", "def test_week():\n    raise unittest.SkipTest\n")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviewbot.errors import NoVerdictError
 from reviewbot.model.effect import Effect
 from tests.findings.evidence import SEEN
 from tests.scripted import review
@@ -76,6 +77,11 @@ def test_a_test_that_the_change_makes_hang_leaves_no_verdict():
 
     assert result.status == 3
     assert "test_y.py::test_debt" in result.report["problems"][0]["cause"]
+
+
+def test_a_new_test_that_hangs_is_named():
+    with pytest.raises(NoVerdictError, match="test_forever"):
+        review(FAR, {"lib.py": NEW, "test_z.py": "def test_forever():\n    sleep(9999)\n"})
 
 
 def test_a_quick_review_of_a_sound_change_runs_only_its_own_tests():

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mutators.model import OldTest
+from mutators.model import Edits, OldTest
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
 from reviewbot.lab.tests.sample import merged, sample_for, words_at
 from reviewbot.lab.tests.weakened import TouchedTests
 from reviewbot.model.experiment import Experiment
 from reviewbot.model.ids import TestId, file_of, is_within
+from reviewbot.runners.protocol import Trace
 from reviewbot.runners.scenario import AllTests, SomeTests
 
 _MOST_TESTS = 8
@@ -25,7 +26,8 @@ def with_lost_kills(lab: Lab, baseline: Baseline, touched: TouchedTests) -> Touc
         return touched
     lab.listener.stage("Looking for kills that the suite has lost")
     pool, tests = lab.pool, [suspect.old for suspect in suspects]
-    samples = _samples(lab, touched, tests)
+    old_tests, traces = _traced(lab, touched, tests)
+    samples = _samples(lab, tests, traces)
     mutants = list(dict.fromkeys(mutant for sample in samples.values() for mutant in sample))
     pool.prepare([mutant.edits for mutant in mutants])
     neighbours = _neighbours(baseline, tests)
@@ -34,7 +36,7 @@ def with_lost_kills(lab: Lab, baseline: Baseline, touched: TouchedTests) -> Touc
         if not pool.run(SomeTests(mutant.edits, neighbours)).green:  # most end here, without a new import
             return []
         own = tuple(test for test, sample in samples.items() if mutant in sample)
-        failures = pool.run(SomeTests(mutant.edits + touched.edits, own, keep_going=True, patient=True)).failures
+        failures = pool.run(SomeTests(mutant.edits + old_tests, own, keep_going=True, patient=True)).failures
         return [test for test in own if any(failure.by_check and is_within(failure.test, test) for failure in failures)]
 
     killers = dict(zip(mutants, pool.map(old_killers, mutants), strict=True))
@@ -44,10 +46,18 @@ def with_lost_kills(lab: Lab, baseline: Baseline, touched: TouchedTests) -> Touc
     return replace(touched, tests=(*touched.tests, *found), sampled=tuple(dict.fromkeys(lost.values())))
 
 
-def _samples(lab: Lab, touched: TouchedTests, tests: Sequence[OldTest]) -> dict[TestId, list[Experiment]]:
+def _traced(lab: Lab, touched: TouchedTests, tests: Sequence[OldTest]) -> tuple[Edits, dict[TestId, Trace]]:
+    """Return the edits that let the old tests pass, and their traces. Old settings cost each run a new process."""
+    for edits in dict.fromkeys([touched.edits, touched.edits + touched.settings]):
+        by_case = lab.pool.trace(edits, [test.id for test in tests]).items()
+        traces = {test.id: merged(trace for case, trace in by_case if is_within(case, test.id)) for test in tests}
+        if all(trace.passed and trace.lines for trace in traces.values()):
+            break
+    return edits, traces
+
+
+def _samples(lab: Lab, tests: Sequence[OldTest], traces: Mapping[TestId, Trace]) -> dict[TestId, list[Experiment]]:
     plan = lab.plan
-    by_case = lab.pool.trace(touched.edits, [test.id for test in tests])
-    traces = {test.id: merged(trace for case, trace in by_case.items() if is_within(case, test.id)) for test in tests}
     words = {test.id: words_at(plan.project.sources.base.read(test.lines.path), test.lines) for test in tests}
     samples = sample_for(plan, {test: trace for test, trace in traces.items() if trace.passed}, words)
     in_all = _MOST_BUILDS if plan.project.language.builds_by_folder else _MOST_MUTANTS

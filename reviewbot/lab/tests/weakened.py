@@ -24,8 +24,9 @@ _REPEATS = 3  # with the first runs, a test that fails half the time gets throug
 class TouchedTests:
     tests: tuple[TouchedTest, ...] = ()
     still_green: tuple[TouchedTest, ...] = ()  # they pass on the head's code, and may have killed more than is left
-    edits: Edits = ()  # these give the head the old tests, with their settings and data
-    patch: str = ""  # the same without the data, for `git apply`
+    edits: Edits = ()  # these give the head the old tests, with their data
+    settings: Edits = ()  # these give it their settings, which only a new process reads
+    patch: str = ""  # the tests and the settings, for `git apply`
     sampled: tuple[Experiment, ...] = ()  # the mutants that they name
 
 
@@ -36,7 +37,8 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
     lab.listener.stage("Running the old versions of the changed tests")
     old = plan.old_tests
     settings = _put_back(plan, [path for path in plan.project.data if plan.project.is_test_setting(path)])
-    edits = old.edits + settings + _put_back(plan, plan.project.test_data)
+    with_data = old.edits + _put_back(plan, plan.project.test_data)
+    edits = with_data + settings
     tests = [*old.tests, *_switched_off_from_afar(lab, baseline, old, settings)]
     if not tests:
         return TouchedTests()
@@ -53,7 +55,8 @@ def run_old_tests(lab: Lab, baseline: Baseline) -> TouchedTests:
         for test in green
         if _may_have_lost_kills(baseline, test)
     )
-    return TouchedTests(_without_flaky(lab, touched, edits), still_green, edits, patch(plan.head, old.edits + settings))
+    steady = _without_flaky(lab, touched, edits)
+    return TouchedTests(steady, still_green, with_data, settings, patch(plan.head, old.edits + settings))
 
 
 def may_switch_off_any_test(plan: Plan, survey: Survey) -> bool:
