@@ -4,7 +4,8 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,8 @@ from statistics import median
 
 import click
 
-from benchmarks import inputs, tools
-from benchmarks.measure import HEADER, print_note, print_row, timed
+from benchmarks import accuracy, inputs, tools
+from benchmarks.measure import HEADER, print_counts, print_note, print_row, timed
 from benchmarks.tools import REVIEWBOT, Workload
 
 
@@ -45,13 +46,19 @@ class Benchmarks:
     def commits(self) -> None:
         """Compare the CPU time of a review with that of the plain suite, for each `--commit`."""
         ratios = []
-        for clone, python, commit in self.real_commits:
-            repo = inputs.at_commit(self.folder / f"{clone.name}-{commit}", clone.absolute(), commit)
-            workload = Workload(f"{clone.name} {commit}", repo, python.absolute())
+        for workload in self._commits():
             plain = print_row(workload.name, "plain suite", partial(tools.plain_suite, workload), 1)
             ratios.append(print_row(workload.name, "reviewbot", partial(tools.reviewbot, workload), 1) / plain)
         if ratios:
             print_note(f"{len(ratios)} commits", f"median CPU: {median(ratios):.1f} times the plain suite's")
+
+    def gaps(self) -> None:
+        """Take the tests of each `--commit` away, and count the gaps that are reported and closed."""
+        self._count(accuracy.count_gaps)
+
+    def rewrites(self) -> None:
+        """Respell the source at each `--commit`, and count the comments. The right number is none."""
+        self._count(accuracy.count_rewrites)
 
     def slow_suite(self) -> None:
         for name, loose in (("slow suite, all held", False), ("slow suite, one loose", True)):
@@ -112,6 +119,19 @@ class Benchmarks:
         print_row(workload.name, "gremlins", partial(tools.gremlins, workload, self.folder), 1)
         print_row(workload.name, "the plain way", partial(tools.plain_way, workload), 1)
 
+    def _commits(self) -> Iterator[Workload]:
+        for clone, python, commit in self.real_commits:
+            repo = inputs.at_commit(self.folder / f"{clone.name}-{commit}", clone.absolute(), commit)
+            yield Workload(f"{clone.name} {commit}", repo, None if python == Path("go") else python.absolute())
+
+    def _count(self, measure: Callable[[Workload], Counter[str]]) -> None:
+        total = Counter[str]()
+        for workload in self._commits():
+            total.update(counts := measure(workload))
+            print_counts(workload.name, counts)
+        if total:
+            print_counts(f"{len(self.real_commits)} commits", total)
+
     def _in_part(self, workload: Workload, option: str) -> None:
         print_row(workload.name, f"reviewbot {option}", partial(tools.reviewbot, workload, option), 1)
         print_note(workload.name, tools.what_was_met(workload))
@@ -144,7 +164,7 @@ PARTS = [name for name in vars(Benchmarks) if not name.startswith("_")]
 @click.option("--repeats", default=3, show_default=True, help="For the quick rows. Slow ones are run once.")
 @click.option("--peer-limit", default=900.0, show_default=True, help="Seconds after which a peer is stopped.")
 @click.option("--folder", type=click.Path(path_type=Path), default=Path(tempfile.gettempdir(), "reviewbot-benchmarks"))
-@click.option("--commit", "commits", type=(Path, Path, str), multiple=True, metavar="CLONE PYTHON COMMIT")
+@click.option("--commit", "commits", type=(Path, Path, str), multiple=True, metavar="CLONE PYTHON|go COMMIT")
 def main(
     parts: tuple[str, ...],
     interpreter: str,

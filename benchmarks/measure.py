@@ -23,6 +23,7 @@ class Sample:
     cpu: float
     largest_mb: float
     own_mb: float
+    status: int
     experiments: int = 0
     output: str = ""
     note: str = ""
@@ -51,14 +52,20 @@ def timed(
                         process.kill()
             time.sleep(0.001 if elapsed < 1 else 0.02)
         wall = time.perf_counter() - began
-        child.returncode = status
+        child.returncode = status = os.waitstatus_to_exitcode(status)
         log.seek(0)
         output = log.read().decode(errors="replace")
-    return Sample(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, own_bytes / 2**20, output=output)
+    return Sample(
+        wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, own_bytes / 2**20, status, output=output
+    )
 
 
 def print_note(workload: str, note: str) -> None:
     print(f"| {workload} | {note} | | | | | |", flush=True)
+
+
+def print_counts(workload: str, counts: Mapping[str, int]) -> None:
+    print_note(workload, ", ".join(f"{name}: {number}" for name, number in counts.items()))
 
 
 def print_row(workload: str, label: str, measure: Callable[[], Sample], repeats: int) -> float:

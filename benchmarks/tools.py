@@ -55,7 +55,10 @@ def plain_suite(workload: Workload, patch: str = "") -> Sample:
     with workload.clone() as clone:
         if patch:
             subprocess.run(["git", "apply"], cwd=clone, input=patch.encode(errors="surrogateescape"), check=True)
-        return timed(command, clone, _import_path(clone), limit=120 if patch else math.inf)
+        sample = timed(command, clone, _import_path(clone), limit=120 if patch else math.inf)
+    if not patch and sample.status not in (0, 1):
+        raise SystemExit(f"The suite of {workload.name} does not start. Does it need a variable?\n{sample.output}")
+    return sample
 
 
 def plain_way(workload: Workload) -> Sample:
