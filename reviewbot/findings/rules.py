@@ -25,6 +25,9 @@ from reviewbot.findings.survivors import Gap
 from reviewbot.model.evidence import ChangeEvidence, Evidence
 from reviewbot.model.finding import SEVERITIES, Finding, Severities, Severity
 
+# Runs of the test itself prove these, whatever the other tests let through. Only a lost kill rests on a survivor.
+_PROVED_BY_THEIR_TEST = ("regression", "aliasing-test", "weakened-test")
+
 
 def apply_rules(whole: ChangeEvidence) -> list[Finding]:
     """Return the findings, the most severe first."""
@@ -76,11 +79,11 @@ def _of_project(evidence: Evidence, whole: ChangeEvidence) -> Iterator[Finding]:
 
 def _unless_partial(findings: Iterable[Finding], evidence: Evidence) -> Iterator[Finding]:
     """Let no major rest on a survivor of a part of the suite, whatever level is configured."""
-    partial = {run.id for run in evidence.by_id().values() if run.is_partial}
+    partial = {run.id: run for run in evidence.by_id().values() if run.is_partial}
     for finding in findings:
-        # An alias is proved by its repair, and not by what the other tests let through.
-        strongest = (finding.survivors[0] if finding.survivors else finding).experiments[:1]
-        is_unproved = finding.kind != "aliasing-test" and not partial.isdisjoint(strongest)
+        strongest = next(iter((finding.survivors[0] if finding.survivors else finding).experiments), "")
+        run = partial.get(strongest)
+        is_unproved = run and (finding.kind not in _PROVED_BY_THEIR_TEST or run.experiment.sampled)
         yield replace(finding, severity="minor") if is_unproved and finding.severity == "major" else finding
 
 

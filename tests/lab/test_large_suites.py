@@ -64,11 +64,15 @@ def test_an_old_test_that_names_the_change_runs_before_the_others(quick):
     assert revert_of(result)["killed_by"] == ["test_z.py::test_refund"]
 
 
-def test_a_regression_in_a_near_test_is_found():
-    broken = "import lib\n\n\ndef test_debt():\n    assert lib.fee(-2) == -2\n"
-    result = review({**FAR, "test_y.py": broken}, {"lib.py": NEW, "test_z.py": HOLDS}, budget=60)
+@pytest.mark.parametrize("others", [{"test_z.py": HOLDS}, {}], ids=["held", "loose"])
+@pytest.mark.parametrize("kind", ["regression", "weakened-test"])
+def test_a_broken_test_blocks_although_most_of_the_suite_did_not_run(kind, others):
+    broken = "import lib, unittest\n\n\ndef test_debt():\n    assert lib.fee(-2) == -2\n"
+    skipped = {"test_y.py": broken.replace("    assert", "    raise unittest.SkipTest\n    assert")}
+    head = {"lib.py": NEW, **others, **(skipped if kind == "weakened-test" else {})}
+    result = review({**LOOSE, "test_y.py": broken}, head, budget=60)
 
-    assert (result.status, result.report["findings"][0]["kind"]) == (1, "regression")
+    assert (result.status, result.report["findings"][0]["kind"]) == (1, kind)
 
 
 def test_a_test_that_the_change_makes_hang_leaves_no_verdict():
