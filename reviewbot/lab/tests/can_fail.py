@@ -10,7 +10,7 @@ from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.plan import Plan
 from reviewbot.lab.pool import Pool
 from reviewbot.model.experiment import Failure, Run
-from reviewbot.model.ids import TestId
+from reviewbot.model.ids import TestId, is_within
 from reviewbot.runners.scenario import SomeTests
 
 Probes = Mapping[str, tuple[Failure, ...]]  # by experiment id: the failures of the tests that had not met it
@@ -39,7 +39,9 @@ def unreached_checks(baseline: Baseline, test: NewTest) -> tuple[Check, ...]:
     if not cases <= baseline.green or cases & baseline.untraced or cases.isdisjoint(baseline.covering([test.body])):
         return ()
     traced = [check for check in test.checks if baseline.is_exact([check.lines])]
-    return tuple(check for check in traced if cases.isdisjoint(baseline.covering([check.lines])))
+    # A new row of its table is a test of its own, and may be the only one that runs the check.
+    own = cases.union(case for case in baseline.new if is_within(case, test.id))
+    return tuple(check for check in traced if own.isdisjoint(baseline.covering([check.lines])))
 
 
 def _doubtful_tests(baseline: Baseline, plan: Plan, runs: Sequence[Run]) -> list[TestId]:

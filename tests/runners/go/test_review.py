@@ -138,3 +138,32 @@ def test_a_module_that_go_is_too_old_for_is_no_pass(repo, monkeypatch):
 
     assert done.returncode == 3
     assert "Install a newer Go" in " ".join((done.stdout + done.stderr).split())
+
+
+def test_a_check_that_only_new_rows_run_is_not_dead(repo):
+    code = "package shop\n\nfunc Fee(n int) int {\n\treturn %s\n}\n"
+    test = """
+        package shop
+
+        import "testing"
+
+        func TestFee(t *testing.T) {
+            for _, row := range []struct {
+                name    string
+                n, want int
+            }{%s} {
+                row := row
+                t.Run(row.name, func(t *testing.T) {
+                    t.Parallel()
+                    got := %s
+                    if got != row.want {
+                        t.Error("wrong fee")
+                    }
+                })
+            }
+        }
+        """
+    base = {"go.mod": MODULE, "fee.go": code % "n", "fee_test.go": test % ('{"one", 1, 1}', "Fee(1)")}
+    head = {"fee.go": code % "2 * n", "fee_test.go": test % ('{"one", 2, 4}', "Fee(row.n)")}
+
+    assert repo.change(base, head).review().report["findings"] == []
