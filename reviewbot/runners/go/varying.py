@@ -224,7 +224,7 @@ class Varier:
             for observed in run.seen or ():
                 place, function, key = observed.point
                 # What the head crashes on is no example, while the values before the crash still are.
-                value = Value("unknown", "…") if is_at_head and observed.value.kind == "raised" else observed.value
+                value = Value("unseen", "…") if is_at_head and observed.value.kind == "raised" else observed.value
                 calls.append(Call(function, given, seen={key: value}, place=place, entered=entered))
         return Observation(calls, ran={path: sorted(lines) for path, lines in ran.items()} if is_at_head else None)
 

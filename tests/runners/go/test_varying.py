@@ -330,3 +330,33 @@ def test_what_hangs_on_a_path_or_the_clock_is_not_pinned(go_module):
     search = Search(go_module, files, last=("Report", "all well", "0"))
     assert '!strings.Contains(got, "all well")' in search.fix("last", "TestReport")
     assert search.fixes_hold()
+
+
+def test_an_input_that_panics_with_and_without_the_edit_shows_no_difference(go_module):
+    code = """
+        package m
+
+        func Share(total, people int) int {
+            return total/people + 0
+        }
+        """
+    test = """
+        package m
+
+        import "testing"
+
+        func TestShare(t *testing.T) {
+            if got := Share(6, 3); got != 2 {
+                t.Fatal(got)
+            }
+        }
+        """
+    search = Search(go_module, {"m.go": code, "m_test.go": test}, same=("Share", "+ 0", "- 0"))
+    variations = search.variations("same")
+    at_head, altered = search.vary(variations), search.vary(variations, search.edits["same"])
+    panics = [one for one, seen in altered.items() if any("a panic" in str(call.seen) for call in seen.calls)]
+
+    assert panics
+    assert [
+        found for one in panics for found in compare(("m.go", "Share"), [at_head[one]], altered[one]).differences
+    ] == []
