@@ -41,6 +41,9 @@ _CURES = {
     "The tests need a host that this machine cannot reach.": (
         r"failure in name resolution|Name or service not known|Network is unreachable",
     ),
+    "Name Django's settings for tests in `DJANGO_SETTINGS_MODULE`, or with `-- --settings=MODULE`.": (
+        r"but settings are not configured",
+    ),
     f"Set the variable {{}}. {NOT_COPIED}": (r"KeyError: '([A-Z][A-Z\d_]+)'", r"Set the (\w+) environment variable"),
     f"Provide the file or program {{}}. {NOT_COPIED}": (r"FileNotFoundError.*: '([^']+)'",),
 }

@@ -51,6 +51,7 @@ def find_framework(project: PythonProject, asks_for_pytest: bool) -> Framework:
     if _is_written_for_pytest(project):
         return with_pytest
     if manage and lines_matching(project.folder, _CLASS, *_TEST_FILES):
+        variables = variables or _settings_for_tests(project, manage)
         return Framework("django", ("manage.py", "test"), posixpath.dirname(manage) or ".", variables)
     if django_script := _django_script(project, "runtests.py"):
         return replace(django_script, variables=variables)
@@ -90,6 +91,16 @@ def _manage_py(project: PythonProject) -> str | None:
         if 2 * below > len(tests) and "django" in read_text(project.folder / script).lower():  # Flask has had one too
             return script
     return None
+
+
+def _settings_for_tests(project: PythonProject, manage: str) -> dict[str, str]:
+    """Name the one `settings/test.py` below a `manage.py` that leaves the choice of settings to its caller."""
+    home = PurePosixPath(manage).parent
+    if lines_matching(project.folder, rf"{_SETTINGS}|settings\.configure\(", manage, str(home / ".env")):
+        return {}
+    names = (f":(glob){home / '**/settings' / name}.py" for name in ("test", "tests", "testing"))
+    modules = [PurePosixPath(path).relative_to(home).with_suffix("") for path in tracked(project.folder, *names)]
+    return {_SETTINGS: ".".join(modules[0].parts)} if len(modules) == 1 else {}
 
 
 def _django_script(project: PythonProject, path: str) -> Framework | None:

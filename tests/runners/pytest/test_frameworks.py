@@ -57,6 +57,20 @@ def test_the_command_of_tox_comes_first(repo, lines, command):
     assert " ".join(framework_of(repo, {**SITE, "tox.ini": f"[testenv]\n{lines}"}).command) == command
 
 
+@pytest.mark.parametrize(
+    ("files", "settings"),
+    [
+        ({"manage.py": "import django\n"}, "site.settings.test"),
+        ({}, None),
+        ({"manage.py": "import django\n", ".env": "DJANGO_SETTINGS_MODULE=site.settings.dev\n"}, None),
+        ({"manage.py": "import django\n", "other/settings/test.py": ""}, None),
+    ],
+)
+def test_a_manage_py_that_names_no_settings_gets_those_for_tests(repo, files, settings):
+    framework = framework_of(repo, {**SITE, "site/settings/test.py": "", **files})
+    assert (framework.name, framework.variables.get("DJANGO_SETTINGS_MODULE")) == ("django", settings)
+
+
 def test_pytest_args_ask_for_pytest(repo):
     assert framework_of(repo, SITE, asks_for_pytest=True).name == "pytest"
 
