@@ -99,7 +99,7 @@ class Benchmarks:
     def shards(self) -> None:
         workload = self._released("humanize")
         tools.reviewbot(workload)
-        findings = workload.report["findings"]
+        findings = tools.findings_of(workload.report)
         work, files = [], []
         for index in range(1, 5):
             print_row("humanize", f"shard {index}/4", partial(tools.reviewbot, workload, f"--shard={index}/4"), 1)
@@ -107,9 +107,9 @@ class Benchmarks:
             files.append(workload.repo.with_suffix(".json").rename(self.folder / f"shard-{index}.json"))
         merged = self.folder / "merged.json"
         subprocess.run([REVIEWBOT, "merge", *files, f"--json={merged}"], capture_output=True)
-        equal = json.loads(merged.read_text())["findings"] == findings
+        equal = tools.findings_of(json.loads(merged.read_text())) == findings
         slowest = max(work) / sum(work)
-        print_note("humanize", f"slowest shard: {slowest:.0%} of the work; findings equal: {equal}")
+        print_note("humanize", f"slowest shard: {slowest:.0%} of the work; same findings, examples aside: {equal}")
 
     def go(self) -> None:
         workload = Workload("Go module", inputs.go_module(self.folder / "go"), None)

@@ -91,6 +91,11 @@ def reviewbot(workload: Workload, *options: str, cold: bool = True, effects: boo
     return sample.counting(len(workload.experiments_run))
 
 
+def findings_of(report: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """Leave out the examples, since a shard shares its variations among fewer survivors."""
+    return [(finding["id"], finding["severity"], finding["title"]) for finding in report["findings"]]
+
+
 def what_was_met(workload: Workload) -> str:
     """Sum up the latest review of a suite that did not fit."""
     report = workload.report
