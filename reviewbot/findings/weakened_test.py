@@ -66,10 +66,11 @@ def advice_on(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
 
 
 def _by_cause(tests: Sequence[TouchedTest]) -> list[list[TouchedTest]]:
-    """Group the tests that the change treats alike and that fail alike, as when a whole feature goes."""
+    """Group the tests that the change treats alike and that fail alike, or that it loosens for the same sites."""
     groups: dict[object, list[TouchedTest]] = {}
     for touched in tests:
-        key = (touched.fate, touched.failure.message) if touched.failure else touched.old.id
+        cause = touched.sites if touched.fate == "loosens" else touched.failure and touched.failure.message
+        key = (touched.fate, cause) if cause else touched.old.id
         groups.setdefault(key, []).append(touched)
     return list(groups.values())
 

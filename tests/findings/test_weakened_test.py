@@ -88,6 +88,27 @@ def test_a_loosened_test_that_holds_nothing_is_told_that_its_old_version_fails(r
     assert finding["advice"].startswith("Mend the code.")
 
 
+@pytest.mark.parametrize(("pinned", "titles"), [(True, []), (False, ["loosens it"])])
+def test_a_test_that_only_gains_set_up_is_adapted_if_a_new_test_asks_for_the_new_behaviour(repo, pinned, titles):
+    lib = "def door(visitor):\n    return 'open' if visitor.get('name')%s else 'shut'\n"
+    test = "import lib\n\ndef test_open():\n    visitor = {'name': 'A'}\n%s    assert lib.door(visitor) == 'open'\n"
+    pin = "\ndef test_no_key():\n    assert lib.door({'name': 'A'}) == 'shut'\n" if pinned else ""
+    head = {"lib.py": lib % " and visitor.get('key')", "test_lib.py": test % "    visitor['key'] = 1\n" + pin}
+    review = repo.change({"lib.py": lib % "", "test_lib.py": test % ""}, head).review()
+
+    reported = [title.partition(" and ")[2] or title for _, title in weakened(review)]
+    assert (reported, len(review.report["behaviour"])) == (titles, int(pinned))
+
+
+def test_tests_that_are_loosened_for_one_site_share_a_finding():
+    fortnight = "\n\ndef test_fortnight():\n    assert lib.rent(14) %s\n"
+    pin = "\n\ndef test_ten_days():\n    assert lib.rent(10) == 26\n"
+    head = {**BREAKS, "test_lib.py": TESTS.replace("== 21", "> 0") + fortnight % "> 0" + pin}
+    (finding,) = scripted.review({**BASE, "test_lib.py": TESTS + fortnight % "== 49"}, head).findings("weakened-test")
+
+    assert "The same goes for `test_fortnight`" in finding["message"]
+
+
 def test_deleted_tests_that_fail_alike_share_a_finding():
     head = {"lib.py": LIB.replace("4 * days", "4 * days[0]"), "test_lib.py": "def test_nothing():\n    pass\n"}
     (finding,) = scripted.review(BASE, head).findings("weakened-test")

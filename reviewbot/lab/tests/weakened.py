@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mutators.model import Edit, Edits, Lines, OldTest, OldTests
+from mutators.model import Edit, Edits, Lines, OldTest, OldTests, Site
 from reviewbot.change.patches import patch
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
@@ -136,8 +136,17 @@ def _judge(
         return lab.pool.run(PlainTests(scenario.edits + edits, scenario.tests))
 
     sites = culprit_sites(run_old, plan.analysis, failure.test) if search else []
-    fate = fate or ("loosens" if sites else "changes")
+    is_adapted = not (fate or test.removed) and _is_intended(lab, baseline, sites)
+    fate = fate or ("loosens" if sites and not is_adapted else "changes")
     return _touched(plan, test, failure.test, fate, failure=failure, sites=tuple(site.key for site in sites))
+
+
+def _is_intended(lab: Lab, baseline: Baseline, sites: Sequence[Site]) -> bool:
+    """Tell whether a check of a new test asks for what these sites now do."""
+    if not (sites and (new := baseline.usable(baseline.new & baseline.green))):
+        return False
+    result = lab.pool.run(SomeTests(lab.plan.analysis.revert(sites), new, keep_going=True, patient=True))
+    return any(failure.by_check for failure in result.failures)
 
 
 def _switched_off(baseline: Baseline, test: OldTest, failures: Sequence[Failure]) -> tuple[Failure, Fate] | None:
