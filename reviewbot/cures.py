@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from mutators.prose import code
 
 MISSING_MODULE = r"No module named '([\w.]+)'"
+MISSING_PLUGIN = r"unknown hook '(pytest_[a-z\d]+)_"  # a plugin's hooks start with its module's name
 NOT_COPIED = "Files that git ignores, such as `.env`, are not in reviewbot's copy."
 # The first that fits is taken. A cure names what its pattern's group holds.
 _CURES = {
@@ -28,7 +29,7 @@ _CURES = {
         r"command '([^']+)' failed: No such file",
     ),
     "Declare the package that provides {} among the test requirements, or name an interpreter that has it with "
-    "`--python`.": (MISSING_MODULE,),
+    "`--python`.": (MISSING_MODULE, MISSING_PLUGIN),
     "Declare the pytest plugin that provides the fixture {} among the test requirements.": (
         r"fixture '(\w+)' not found",
         r"FixtureLookupError: \('(\w+)'",

@@ -16,6 +16,7 @@ from reviewbot.cures import explained, likely_cure
         ('OperationalError: connection to server at "db", port 5432 failed: Connection refused', "PostgreSQL"),
         ("ConnectionError: Error 111 connecting to localhost:6379. Connection refused.", "at `localhost:6379`"),
         ("ImproperlyConfigured: Requested setting DEBUG, but settings are not configured.", "--settings=MODULE"),
+        ("PluginValidationError: unknown hook 'pytest_html_report_title' in plugin", "provides `pytest_html`"),
         ("KeyError: 'SECRET_KEY'", "variable `SECRET_KEY`"),
     ],
 )

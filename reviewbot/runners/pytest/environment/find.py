@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mutators.prose import code
 from reviewbot.change.copy import Copy
-from reviewbot.cures import MISSING_MODULE
+from reviewbot.cures import MISSING_MODULE, MISSING_PLUGIN
 from reviewbot.errors import NoVerdictError
 from reviewbot.runners import process
 from reviewbot.runners.protocol import Setup
@@ -63,7 +63,8 @@ def with_missing_modules(setup: Setup, environment: Environment, errors: Iterabl
     """Add the lists of requirements that provide the modules which these errors miss."""
     if environment.final:
         return environment
-    modules = {module for error in errors for module in re.findall(MISSING_MODULE, error)}
+    text = "\n".join(errors)
+    modules = {*re.findall(MISSING_MODULE, text), *re.findall(MISSING_PLUGIN, text)}
     for module in sorted(modules - {addition.module for addition in environment.additions}):
         environment = _with_module(setup, environment, module)
     return environment

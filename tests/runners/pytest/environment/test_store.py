@@ -10,7 +10,7 @@ from reviewbot.errors import NoVerdictError
 from reviewbot.folders import cache_folder
 from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.pytest import open_runner
-from reviewbot.runners.pytest.environment import find_environment
+from reviewbot.runners.pytest.environment import find_environment, with_missing_modules
 from tests.python_support import need_index, other_python, setup_for
 
 NEEDS_SIX = {"requirements.txt": "six==1.15.0\n"}
@@ -119,6 +119,15 @@ def test_a_build_that_fails_shows_why(repo):
 def test_the_uv_is_one_that_the_project_allows(repo):
     repo.commit({**NEEDS_SIX, "uv.toml": 'required-version = "==0.8.22"'})
     assert "uv = 0.8.22" in (find_environment(setup_for(repo)).virtualenv / "pyvenv.cfg").read_text()
+
+
+def test_a_group_that_has_the_plugin_of_an_unknown_hook_is_added(repo):
+    groups = '[dependency-groups]\ntest = ["pytest"]\nslow = ["pytest-timeout"]\n'
+    repo.commit({"pyproject.toml": groups, "conftest.py": "def pytest_timeout_set_timer(item, settings): pass"})
+    error = "unknown hook 'pytest_timeout_set_timer' in plugin"
+    found = with_missing_modules(setup_for(repo), find_environment(setup_for(repo)), [error])
+
+    assert "pytest-timeout" in found.packages
 
 
 def test_a_group_that_provides_what_the_tests_miss_is_added_and_remembered(repo):
