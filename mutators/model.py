@@ -96,6 +96,7 @@ class Site:
     raises: str | None = None  # for an added guard, the error that its branch gives: "ValueError", or "error" in Go
     decision: Decision | None = None  # if the head is the old code and one more decision, which the revert takes away
     adds_branch: bool = False  # its new code has more branches, of any kind, than its old code
+    drops_branch: bool = False  # it has fewer
     adds_own_call: bool = False  # its new code calls a function of the project that its old code does not call
 
 

@@ -39,6 +39,7 @@ def of_mutant(run: Run, intent: Intent) -> Severity | None:
         return "minor"
     if decision and decision.only_leaves and intent != "fix":  # no near input reaches this guard
         return "note"
-    if run.effect.is_one_sided or (run.outcome.name == "uncovered" and intent != "refactor"):
+    is_term = run.experiment.kind == "term"  # an operator that no test runs may be old code on a rewritten line
+    if run.effect.is_one_sided or (is_term and run.outcome.name == "uncovered" and intent != "refactor"):
         return "minor"
-    return "note" if run.experiment.kind == "term" else None
+    return "note" if is_term else None

@@ -147,7 +147,10 @@ def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
     if unrun:
         return f"No test runs {listing(unrun)}, which only this code leads to."
     # The branches of a rewritten statement are as old as that statement, unless there are now more of them.
-    new = [*(site.inside if any(member.adds_branch for member in sites) else ()), *site.beyond]
+    new = [*(site.inside if any(member.adds_branch for member in sites) else ())]
+    # So are those of a new function, if they left this site for it and nothing was seen to differ.
+    if not (site.revert.effect.name == "same" and any(member.drops_branch for member in sites)):
+        new += site.beyond
     for function in dict.fromkeys(run.experiment.place for run in new):
         for gap in gaps_among([run for run in new if run.experiment.place == function], evidence, intent):
             # Where the site itself could not be observed, a new function's own survivor speaks for it.

@@ -99,6 +99,7 @@ GUARD = Decision((), "takes this branch", only_leaves=True)
         (mutant(2, effect=ONE_SIDED, decision=GUARD), "minor note note"),
         (mutant(2, effect=replace(EXAMPLE, is_one_sided=True), decision=GUARD), "minor minor minor"),
         (mutant(2, "uncovered"), "minor minor note"),
+        (mutant(2, "uncovered", kind="operator"), "- - -"),
         *((mutant(2, effect=effect), "note note note") for effect in (SAME, WORDING, Effect())),
         (mutant(2, effect=SAME, kind="operator"), "- - -"),
         (mutant(2, effect=SEEN, in_moved_code=True), "- - -"),

@@ -68,3 +68,13 @@ def test_code_that_only_a_skipped_new_test_would_reach_gets_no_comment(repo):
 
     assert {finding["severity"] for finding in review.findings()} <= {"note"}
     assert "test_flag" in " ".join(review.report["caveats"])
+
+
+@pytest.mark.parametrize(("old", "kinds"), [("0 if n > 10**9 else n", []), ("n", ["unguarded-change"])])
+def test_an_untaken_branch_of_a_new_function_is_old_if_it_moved_there_from_the_site(repo, old, kinds):
+    test = "import lib\n\n\ndef test_fee():\n    assert lib.fee() == 2\n"
+    fee = "def fee():\n    n = 2\n    return %s\n"
+    helper = "\n\ndef _capped(n):\n    if n > 10**9:\n        n = 0\n    return n\n"
+    review = repo.change({"lib.py": fee % old, "test_lib.py": test}, {"lib.py": fee % "_capped(n)" + helper}).review()
+
+    assert [kind for kind, _, _ in review.summary()] == kinds

@@ -57,9 +57,9 @@ def _code(source: Source, nodes: Sequence[Node]) -> list[Shape]:
     return [shape(source, unwrap(node)) for node in inside]
 
 
-def adds_branch(site: Difference) -> bool:
+def branches_gained(site: Difference) -> int:
     old, new = ([node for root in side for node in walk(root) if is_branching(node)] for side in (site.old, site.new))
-    return len(new) > len(old)
+    return len(new) - len(old)
 
 
 def adds_own_call(site: Difference, declared: Lookup, sources: Sources) -> bool:

@@ -11,7 +11,7 @@ from mutators import names
 from mutators.go.arid import Arid
 from mutators.go.decisions import OldLogic, decision
 from mutators.go.diff.differences import Difference, text_of
-from mutators.go.diff.gains import Lookup, added_side, adds_branch, adds_own_call, old_logic
+from mutators.go.diff.gains import Lookup, added_side, adds_own_call, branches_gained, old_logic
 from mutators.go.syntax.declarations import Declaration, types
 from mutators.go.syntax.nodes import (
     CASES,
@@ -66,7 +66,8 @@ def describe(
             arid=reason,
             raises="error" if _is_added_guard(difference, sources) else None,
             decision=added,
-            adds_branch=added is not None or adds_branch(difference),
+            adds_branch=added is not None or branches_gained(difference) > 0,
+            drops_branch=branches_gained(difference) < 0,
             adds_own_call=adds_own_call(difference, declared, sources),
         )
         sites.append(site)

@@ -73,9 +73,9 @@ def _same(old: Sequence[Node], new: Sequence[Node]) -> bool:
     return [*map(fingerprint, old)] == [*map(fingerprint, new)]
 
 
-def adds_branch(site: Difference) -> bool:
+def branches_gained(site: Difference) -> int:
     old, new = ([node for node in nodes if type(node) in BRANCHING] for nodes in _both_sides(site))
-    return len(new) > len(old)
+    return len(new) - len(old)
 
 
 def adds_own_call(site: Difference, sources: Sources) -> bool:

@@ -10,7 +10,7 @@ from mutators.python.arid.policy import Arid
 from mutators.python.decisions import decision
 from mutators.python.diff.arid_sites import why_arid
 from mutators.python.diff.differences import Diff, Difference
-from mutators.python.diff.gains import added_side, adds_branch, adds_own_call, old_logic
+from mutators.python.diff.gains import added_side, adds_own_call, branches_gained, old_logic
 from mutators.python.diff.needs import find_needs
 from mutators.python.diff.options import added_option
 from mutators.python.diff.reach import reach_of_site
@@ -53,7 +53,8 @@ def make_sites(diff: Diff, known: Iterable[Need], sources: Sources, arid: Arid, 
             arid=reasons[site],
             raises=_error_of_guard(site),
             decision=decision(site.head, sides[site], arid) if site in sides else added_option(site, diff.signatures),
-            adds_branch=site in sides or adds_branch(site),
+            adds_branch=site in sides or branches_gained(site) > 0,
+            drops_branch=branches_gained(site) < 0,
             adds_own_call=adds_own_call(site, sources),
         )
         for site in differences
