@@ -52,12 +52,13 @@ def count_gaps(tested: Workload) -> Counter[str]:
         named = {key for finding in _comments(untested) for key in finding["experiments"]}
         spans = [run for run in missed if run["path"] and run["id"] in named]
         reported = {(run["path"], line) for run in spans for line in range(run["line"], run["end_line"] + 1)}
+        effects = [run["effect"]["name"] for run in missed if run["effect"] and run["outcome"] == "survived"]
         return Counter(
             gaps=len(gaps),
             reported=len(reported & gaps.keys()),
             closed=_closed_by_fix(untested, list(gaps.values())),
-            survivors=sum(bool(run["effect"]) for run in missed),
-            unknown=sum(run["effect"] == "unknown" for run in missed),
+            survivors=len(effects),
+            unknown=effects.count("unknown"),
         )
 
 

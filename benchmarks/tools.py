@@ -91,9 +91,12 @@ def reviewbot(workload: Workload, *options: str, cold: bool = True, effects: boo
     return sample.counting(len(workload.experiments_run))
 
 
-def findings_of(report: dict[str, Any]) -> list[tuple[str, str, str]]:
+def findings_of(report: dict[str, Any]) -> list[dict[str, Any]]:
     """Leave out the examples, since a shard shares its variations among fewer survivors."""
-    return [(finding["id"], finding["severity"], finding["title"]) for finding in report["findings"]]
+    return [
+        {**finding, "survivors": len(finding["survivors"]), "fix": bool(finding["fix"])}
+        for finding in report["findings"]
+    ]
 
 
 def what_was_met(workload: Workload) -> str:
