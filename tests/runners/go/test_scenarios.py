@@ -246,7 +246,10 @@ def test_a_crash_is_not_charged_to_the_parallel_test_that_happens_to_be_running(
 
         var started = make(chan bool, 1)
 
-        func alone() bool { return flag.Lookup("test.parallel").Value.String() == "1" }
+        // The bystander also runs alone in the attempt that leaves out the culprit, if the culprit had its turn first.
+        func alone() bool {
+            return flag.Lookup("test.parallel").Value.String() == "1" || flag.Lookup("test.skip").Value.String() != ""
+        }
 
         func TestBystander(t *testing.T) {
             t.Parallel()
