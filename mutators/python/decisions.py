@@ -1,7 +1,7 @@
 """The sides of decisions, and tripwires, which tell whether any test takes such a side."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import libcst as cst
@@ -37,18 +37,29 @@ class Side:
     node: Node
     value: bool
     untaken: str  # as for a Decision
-    body: Node | None = None  # of the branch that the decision guards
+    does: Sequence[Node] | None = None  # the statements that are run on this side, if they are known
 
 
 def entered(source: Source, clause: Node) -> Side:
     """Return the side on which an `if`, `elif`, `else`, handler or case is entered."""
     body = blocks_of(clause)[0]
+    does = statements(body)
     if type(clause) is cst.If:
-        return Side(clause.test, True, "takes this branch", body)
+        return Side(clause.test, True, "takes this branch", does)
     if isinstance(clause, cst.ExceptHandler | cst.ExceptStarHandler):
         caught = excerpt(source.code(clause.type)) if clause.type else "an exception"
-        return Side(body, True, f"raises {caught} here", body)
-    return Side(body, True, "takes this case" if type(clause) is cst.MatchCase else "takes this branch", body)
+        return Side(body, True, f"raises {caught} here", does)
+    return Side(body, True, "takes this case" if type(clause) is cst.MatchCase else "takes this branch", does)
+
+
+def passed_by(source: Source, branch: cst.If) -> Side:
+    """Return the side on which an `if` with no `else` is not entered, and what follows it is run."""
+    side, block = having(source, branch.test, False), source.parent(branch)
+    if type(block) not in BLOCKS:
+        return side
+    assert block
+    siblings = statements(block)
+    return replace(side, does=siblings[siblings.index(branch) + 1 :])
 
 
 def having(source: Source, condition: Node, value: bool) -> Side:
@@ -69,7 +80,7 @@ def deciding(source: Source, operand: Node, chain: cst.BooleanOperation) -> Side
         untaken = f"has both {_described(source, earlier[0], not value)} and {_described(source, operand, value)}"
     else:
         untaken = having(source, operand, value).untaken
-    return Side(operand, value, untaken, owner.body if type(owner) is cst.If else None)
+    return Side(operand, value, untaken, statements(owner.body) if type(owner) is cst.If else None)
 
 
 def chain_of(source: Source, link: cst.BooleanOperation) -> cst.BooleanOperation:
@@ -111,7 +122,7 @@ def decision(file: FileVersion, side: Side, arid: Arid) -> Decision | None:
         return None
     splice = _tripwire(source, side, _EXIT.format(free[0]))
     edit = source.edit(file.path, splice.start, splice.end, splice.text)
-    return Decision((edit,), side.untaken, side.body is not None and _only_leaves(file, side.body, arid))
+    return Decision((edit,), side.untaken, side.does is not None and _only_leaves(file, side.does, arid))
 
 
 def option_is_set(file: FileVersion, function: cst.FunctionDef, parameter: cst.Param, default: Node) -> Decision:
@@ -155,9 +166,9 @@ def _gives_the_value(source: Source, node: Node) -> bool:
     return node is chain_of(source, parent).right
 
 
-def _only_leaves(file: FileVersion, body: Node, arid: Arid) -> bool:
+def _only_leaves(file: FileVersion, does: Sequence[Node], arid: Arid) -> bool:
     """Whether a branch only raises, jumps or returns nothing. To return an answer such as `False` is more."""
-    acts = [statement for statement in statements(body) if not arid.itself(file, statement)]
+    acts = [statement for statement in does if not arid.itself(file, statement)]
     if len(acts) != 1 or type(acts[0]) not in JUMPS:
         return False
     return type(acts[0]) is not cst.Return or acts[0].value is None or file.source.code(acts[0].value) in _NOTHING

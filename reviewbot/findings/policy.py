@@ -34,12 +34,21 @@ def of_site(effect: Effect, facts: SiteFacts, intent: Intent) -> Severity | None
 
 
 def of_mutant(run: Run, intent: Intent) -> Severity | None:
-    decision = run.experiment.decision
-    if run.effect.proof:
-        return "minor"
-    if decision and decision.only_leaves and intent != "fix":  # no near input reaches this guard
+    effect = run.effect
+    if run.experiment.kind == "operator":
+        # One that no test runs may be old code on a rewritten line. Any changed number shows inside its own function.
+        if not effect.proof:
+            return None
+        return "note" if effect.name == "inner" or effect.only_crashes else "minor"
+    if _is_defensive(run) and intent != "fix":
         return "note"
-    is_term = run.experiment.kind == "term"  # an operator that no test runs may be old code on a rewritten line
-    if run.effect.is_one_sided or (is_term and run.outcome.name == "uncovered" and intent != "refactor"):
+    if effect.proof or effect.is_one_sided or (run.outcome.name == "uncovered" and intent != "refactor"):
         return "minor"
-    return "note" if is_term else None
+    return "note"
+
+
+def _is_defensive(run: Run) -> bool:
+    """Tell whether a condition only wards off a crash, or is a guard that only leaves and that no input reached."""
+    if run.effect.proof:
+        return run.effect.only_crashes and run.experiment.form in ("operand", "guard", "boundary")
+    return bool(run.experiment.decision and run.experiment.decision.only_leaves)

@@ -9,8 +9,8 @@ from reviewbot.model.evidence import Evidence, Problem, SetAside
 from reviewbot.model.ids import is_within
 
 _MAKE_IT_RUN = (
-    "Provide what it needs, such as a package, a service or a variable, or name an interpreter that has it with "
-    "`--python`. " + NOT_COPIED
+    "Provide what it needs, such as a package, a service or a variable. For Python, `--python` names an interpreter "
+    "that has it. " + NOT_COPIED
 )
 INTERRUPTED = Problem(
     name="interrupted",
@@ -26,7 +26,8 @@ def of_project(evidence: Evidence, has_all_runs: bool) -> Iterator[Problem]:
     if evidence.problem:
         yield evidence.problem
     elif blocked := _new_tests_that_cannot_run(evidence):
-        cause = f"{_fail(blocked, 'new test')} here without showing whether the change works. {_first_error(blocked)}"
+        cause = f"{_fail(blocked, 'new or edited test')} here without showing whether the change works."
+        cause += f" {_first_error(blocked)}"
         yield Problem(name="new-test-cannot-run", cause=cause, cure=likely_cure(blocked[0].error) or _MAKE_IT_RUN)
     elif has_all_runs:
         yield from _nothing_tested(evidence)

@@ -31,6 +31,8 @@ def shared_finding(
         observed = f"With {first.run.experiment.action}, {stays_green([first.run], evidence)}. {first.missing}"
     else:
         observed = f"With any one of these edits, {stays_green((gap.run for gap in gaps), evidence)}."
+        if first.is_settled and (unsettled := sum(not gap.is_settled for gap in gaps)):
+            observed += f" The last {count(unsettled, 'row') if unsettled > 1 else 'row'} may need no test."
     if unlisted:
         why += f" The tests also miss {count(unlisted, 'edit')} with no known effect."
     return Finding(
@@ -42,7 +44,7 @@ def shared_finding(
         line=lines.first,
         test=None,
         title=title,
-        message=observed + why + may_be_held(first.run, evidence),
+        message=observed + why + ("" if kind == "untested-term" else may_be_held(first.run, evidence)),
         values=_long_values(first.run) if len(gaps) == 1 and first.is_settled else None,
         survivors=tuple(_row(gap, fix) for gap in gaps),
         advice=advice if first.is_settled else "",

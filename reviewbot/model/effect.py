@@ -44,6 +44,7 @@ class Effect:
     difference: Witness | None = None  # for "seen", "inner" and "example"; an example names the test that was varied
     incidental: Incidental | None = None  # every difference that was found is incidental; this is the kind of the one
     is_one_sided: bool = False  # also where an example was found, and gives the effect its name
+    only_crashes: bool = False  # on each example that was found, the edit makes the code crash
     calls: int = 0  # on the suite's own inputs, that were compared with those at head
     variations: int = 0  # of the tests, that ran the edit and were compared with the same at head
     fix: str | None = None  # one patch for the whole function, seen to pass at head and to kill this survivor

@@ -84,6 +84,7 @@ class Observation(Struct, frozen=True):
     calls: list[Call] = []  # the test's own, into production code; one of a watched function is in both lists
     inner: list[Call] = []  # those of the watched functions, whoever made them and in whatever thread
     state: Seen = {}  # "global NAME" for the variables and constants of each file that is watched as (path, "")
+    crashed: bool = False  # a variation panicked under the edit, or met an error that the project did not `raise`
     used_random: bool = False  # it is known to have drawn random numbers, so the lab repeats it more often
     failure: str = ""  # prose, a sentence: why the test could not be observed
     # By path, the lines of the watched functions that a variation ran at head. None where a runner cannot tell: the

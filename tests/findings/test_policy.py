@@ -26,6 +26,7 @@ from tests.scripted import concluded
 INTENTS = ("fix", "other", "refactor")
 HELD = revert(9, "killed", function="g", head="abs(m)", base="m")
 WORDING = replace(SEEN, incidental="wording")
+CRASH = replace(EXAMPLE, only_crashes=True)
 
 
 def severities(evidence):
@@ -95,7 +96,10 @@ GUARD = Decision((), "takes this branch", only_leaves=True)
     ("run", "expected"),
     [
         *((mutant(2, effect=effect), "minor minor minor") for effect in (SEEN, INNER, EXAMPLE, ONE_SIDED)),
-        (mutant(2, effect=SEEN, kind="operator"), "minor minor minor"),
+        *((mutant(2, effect=effect, kind="operator"), "minor minor minor") for effect in (SEEN, EXAMPLE)),
+        *((mutant(2, effect=effect, kind="operator"), "note note note") for effect in (INNER, CRASH)),
+        *((mutant(2, effect=CRASH, form=form), "minor note note") for form in ("operand", "guard", "boundary")),
+        (mutant(2, effect=CRASH, form="branch"), "minor minor minor"),
         (mutant(2, effect=ONE_SIDED, decision=GUARD), "minor note note"),
         (mutant(2, effect=replace(EXAMPLE, is_one_sided=True), decision=GUARD), "minor minor minor"),
         (mutant(2, "uncovered"), "minor minor note"),

@@ -9,7 +9,7 @@ import libcst as cst
 
 from mutators.model import MutantForm
 from mutators.prose import quote
-from mutators.python.decisions import Side, chain_of, deciding, entered, having
+from mutators.python.decisions import Side, chain_of, deciding, entered, having, passed_by
 from mutators.python.mutants.mutation import Mutation
 from mutators.python.syntax import splices
 from mutators.python.syntax.files import blocks_of
@@ -179,7 +179,7 @@ def _branch_terms(source: Source, node: cst.If) -> Iterator[Mutation]:
     if node.orelse is None and not has_operand_terms:
         always = splices.replace(source, source.span(node.test), f"({test}) or True" if must_keep_test else "True")
         action = f"the condition {quote(test)} always true"
-        side = having(source, node.test, False)
+        side = passed_by(source, node)
         yield Mutation(node, action, always, source.span(node.test), form="guard", removes_node=False, side=side)
 
 

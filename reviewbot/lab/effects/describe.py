@@ -14,14 +14,14 @@ _LONGEST_VALUE, _CONTEXT, _LONGEST_ARGUMENT = 80, 20, 50
 
 def describe_witness(proved: ProvedDifference) -> Witness:
     call = proved.difference.call
-    shown = show_call(call) if call.function else proved.test.rpartition("::")[2]
+    shown = _show_call(call) if call.function else proved.test.rpartition("::")[2]
     values = proved.difference.values
     if values.path[0] == "result" and len(values.path) > 1 and call.seen["result"].kind == "raised":
         values = replace(values, path=("error", *values.path[1:]))
     return describe(proved.test, shown, values)
 
 
-def show_call(call: Call) -> str:
+def _show_call(call: Call) -> str:
     """Write a call as source code. A method is shown with the type of its receiver."""
     function, passed = call.function, []
     for name, passing, value in call.arguments:

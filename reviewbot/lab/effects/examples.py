@@ -7,12 +7,13 @@ from typing import NamedTuple
 from mutators.examples import VariesTests
 from reviewbot.lab.baseline import Baseline
 from reviewbot.lab.context import Lab
-from reviewbot.lab.effects.describe import describe, show_call
+from reviewbot.lab.effects.describe import describe
 from reviewbot.lab.effects.search import Search, Searcher
 from reviewbot.lab.effects.subjects import Observed
 from reviewbot.lab.effects.verify import Closed, OpenSurvivor, proved_fixes
 from reviewbot.model.effect import Incidental, Witness
 from reviewbot.model.experiment import Experiment
+from reviewbot.model.ids import name_of
 from reviewbot.runners.clock import Clock, OutOfTimeError
 from reviewbot.runners.observing import Observer
 
@@ -27,6 +28,7 @@ class Found(NamedTuple):
 
     example: Witness | None = None
     incidental: Incidental | None = None  # of the example
+    only_crashes: bool = False
     variations: int = 0
     fix: str | None = None
     fix_adds: str = ""
@@ -76,10 +78,16 @@ def _found(search: Search, closed: Closed | None) -> Found:
     found = Found(variations=search.compared)
     if closed:
         found = found._replace(fix=closed.patch, fix_adds=closed.added.adds, fix_test=closed.added.test)
-    if not search.candidates:
+    # Private state that no check could pin may be an address or the like, which any edit moves.
+    candidates = [candidate for candidate in search.candidates if closed or not candidate.difference.values.is_hidden]
+    if not candidates:
         return found
-    pinned = [candidate for candidate in search.candidates if closed and candidate.check == closed.check]
-    best = (pinned or search.candidates)[0]
-    shown = best.check.shown if best.check else show_call(best.difference.call)
-    example = describe(best.variation.test, shown, best.difference.values)
-    return found._replace(example=example, incidental=best.difference.incidental)
+    pinned = [candidate for candidate in candidates if closed and candidate.check == closed.check]
+    best = (pinned or candidates)[0]
+    test, call = best.variation.test, best.difference.call
+    shown = best.check.shown if best.check else call.function or name_of(test)
+    return found._replace(
+        example=describe(test, shown, best.difference.values),
+        incidental=best.difference.incidental,
+        only_crashes=all(one.altered.crashed for one in candidates if not one.difference.incidental),
+    )

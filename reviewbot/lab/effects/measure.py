@@ -108,7 +108,8 @@ def _effect(survivor: Observed, found: Found) -> Effect:
         effect = replace(effect, difference=describe_witness(proved), incidental=difference.incidental)
         return replace(effect, name="seen" if difference.is_seen else "inner")
     if has_example or (found.example and not is_one_sided):
-        return replace(effect, name="example", difference=found.example, incidental=found.incidental)
+        effect = replace(effect, difference=found.example, incidental=found.incidental)
+        return replace(effect, name="example", only_crashes=found.only_crashes)
     if is_one_sided:
         return replace(effect, name="one-sided")
     return replace(effect, name="unknown" if survivor.reason else "same", reason=survivor.reason)

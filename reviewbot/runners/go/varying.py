@@ -226,7 +226,9 @@ class Varier:
                 # What the head crashes on is no example, while the values before the crash still are.
                 value = Value("unseen", "…") if is_at_head and observed.value.kind == "raised" else observed.value
                 calls.append(Call(function, given, seen={key: value}, place=place, entered=entered))
-        return Observation(calls, ran={path: sorted(lines) for path, lines in ran.items()} if is_at_head else None)
+        if is_at_head:
+            return Observation(calls, ran={path: sorted(lines) for path, lines in ran.items()})
+        return Observation(calls, crashed=any(value.kind == "raised" for call in calls for value in call.seen.values()))
 
 
 def _as_table_row(variation: Variation) -> dict[str, object]:

@@ -64,6 +64,16 @@ CODE = {
             print(parts)
             return 1 // (parts - 50) if parts >= 50 else 7
         """,
+    "defensive": """
+        def shouts(word):
+            return word != "" and word[0] == "A"
+        """,
+    "strict": """
+        def checked(word):
+            if word != "ok" and word[0] == "o":
+                raise ValueError(word)
+            return word
+        """,
     "fenced": """
         import os
 
@@ -109,9 +119,11 @@ FILES = {
 
         import crashing
         import dated
+        import defensive
         import fenced
         import lucky
         import signed
+        import strict
         import typed
         from basket import Basket
         from card import Card
@@ -157,6 +169,17 @@ FILES = {
             assert not fenced.keep(10) and fenced.keep(90)
             assert dated.label(3) == 0 and dated.label(40) > 2000
             assert signed.sign(3) == 0 and signed.sign(40) > 40
+
+
+        def test_shouts():
+            assert defensive.shouts("Al")
+            assert not defensive.shouts("al")
+
+
+        def test_checked():
+            assert strict.checked("ok") == "ok"
+            with pytest.raises(ValueError):
+                strict.checked("oh")
 
 
         def test_lucky():
@@ -246,3 +269,13 @@ def test_with_every_fix_applied_the_suite_passes_and_so_does_the_formatter(revie
     for command in (["pytest"], ["ruff", "format", "--diff", "tests"], ["ruff", "check", "tests"]):
         done = subprocess.run([sys.executable, "-m", *command], cwd=repo.root, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("module", "operand", "is_settled"), [("defensive", 'word != ""', False), ("strict", 'word[0] == "o"', True)]
+)
+def test_an_operand_that_only_wards_off_a_crash_is_not_settled(reviewed, module, operand, is_settled):
+    action = f"the operand `{operand}` removed"
+    rows = [row for finding in reviewed[1].findings() for row in finding["survivors"] if row["action"] == action]
+    assert effects_in(reviewed, module, action) == {"example"}
+    assert [row["settled"] for row in rows] == [is_settled]

@@ -165,6 +165,14 @@ def test_a_guard_and_its_operands_know_whether_the_branch_only_leaves(branch, on
     assert [decision.only_leaves for decision in decisions] == [only_leaves, only_leaves, False]
 
 
+@pytest.mark.parametrize(
+    ("rest", "only_leaves"), [("raise E", True), ("return", True), ("return 0", False), ("", False)]
+)
+def test_the_way_past_a_branch_is_a_guard_if_all_that_follows_is_to_leave(rest, only_leaves):
+    change = new_function(f"if a:\n    return g()\n{rest}")
+    assert decision_of(change, "the condition").only_leaves is only_leaves
+
+
 def test_a_changed_elif_adds_no_branch_for_the_arms_that_follow_it():
     text = "if a: g()\nelif {}\nelif b: h()"
     assert not any(site.adds_branch for site in in_function(text.format("x: k()"), text.format("y < 1: return")).sites)

@@ -144,10 +144,11 @@ def _shown(slots: Slots, changes: Sequence[Change], point: Point) -> str:
     for change in changes:
         place = slots.place_at(change.slot, change.steps)
         name = place.context if place else str(change.steps[-1]) if change.action == "set" else ""
-        if name.isidentifier() and re.search(rf"\b\w+\.{name}\b", text):
+        if name.isidentifier() and "(" in text and re.search(rf"\b\w+\.{name}\b", text):
             text = re.sub(rf"\b\w+\.{name}\b", change.code.replace("\\", r"\\"), text)
         elif (change.code not in text or not change.code) and change.describe(slots) != text:
-            notes.append(f"{name}: {change.code}" if name.isidentifier() else change.describe(slots))
+            in_place_of = f" for {slots.source.text(place.node)}" if place and change.action == "set" else ""
+            notes.append(f"{name}: {change.code}" if name.isidentifier() else change.describe(slots) + in_place_of)
     return " ".join(text.split()) + (f" /* {', '.join(notes)} */" if notes else "")
 
 

@@ -50,6 +50,7 @@ class Probe:
         self._callees: set[str] = set()
         self._failure = "It did not start."
         self._is_invalid = False  # its input has broken a declared type
+        self._has_crashed = False
 
     def take(self) -> dict[str, Any]:
         if failure := self._fence.stopped or self._failure:
@@ -57,7 +58,8 @@ class Probe:
         ran: dict[str, list[int]] = {}
         for file, line in sorted(self._tracer.lines):
             ran.setdefault(self._roles.path(file), []).append(line)
-        return {"calls": self._calls, "inner": self._inner, "ran": ran, "work": self._tracer.calls}
+        found = {"calls": self._calls, "inner": self._inner, "crashed": self._has_crashed}
+        return {**found, "ran": ran, "work": self._tracer.calls}
 
     @contextmanager
     def running(self, is_thorough: bool = True) -> Iterator[None]:
@@ -81,7 +83,7 @@ class Probe:
 
     def step(self, place: str, is_check: bool) -> Probe:
         self._call = {"function": "", "place": place, "seen": {}, "entered": []}
-        self._is_check, self._has_crashed = is_check, False
+        self._is_check = is_check
         self._warnings.clear()
         self._values: dict[str, object] = {} if "." in place else {"result": None}
         return self
@@ -118,6 +120,7 @@ class Probe:
             return False
         was_on = self._tracer.is_on
         self._tracer.turn(False)
+        self._has_crashed |= not (self._at_head or error is None or self._is_meant(error))
         is_invalid = self._at_head and not self._is_unchanged and self._is_invalid
         if not is_invalid and not (self._at_head and self._is_crash(error)):
             self._call["seen"] = self._seen(error)
