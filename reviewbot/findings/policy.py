@@ -5,10 +5,14 @@ The first row that fits decides. A note says that the question is not settled, a
 
 from dataclasses import dataclass
 
+from mutators.model import MutantForm
 from reviewbot.model.change import Intent
 from reviewbot.model.effect import Effect
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Severity
+
+BLOCKS: tuple[MutantForm, ...] = ("branch", "else", "case", "handler")
+_LONG_SEARCH = 50  # variations; a slow or intricate test gets fewer, which say little
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,15 @@ def of_mutant(run: Run, intent: Intent) -> Severity | None:
     if effect.proof or effect.is_one_sided or (run.outcome.name == "uncovered" and intent != "refactor"):
         return "minor"
     return "note"
+
+
+def of_mutant_in_held_code(run: Run, intent: Intent) -> Severity | None:
+    """Where tests hold the change, a side that many variations did not tell apart may be dead, or as good as dead."""
+    effect, decision = run.effect, run.experiment.decision
+    is_new_work = run.experiment.form in BLOCKS and not (decision and decision.only_leaves)
+    if effect.name == "one-sided" and effect.variations >= _LONG_SEARCH and not is_new_work:
+        return "note"
+    return of_mutant(run, intent)
 
 
 def _is_defensive(run: Run) -> bool:

@@ -1,17 +1,15 @@
 """Folds a function's survivors into gaps, so that none is listed that another explains."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from mutators.model import Lines, MutantForm
+from mutators.model import Lines
 from reviewbot.findings import policy
 from reviewbot.findings.wording import what_is_missing
-from reviewbot.model.change import Intent
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Run
 from reviewbot.model.finding import SEVERITIES, Severity
 
-_BLOCKS: tuple[MutantForm, ...] = ("branch", "else", "case", "handler")
 _BY_STRENGTH = ("seen", "inner", "example", "one-sided", "unknown", "same")
 
 
@@ -57,13 +55,13 @@ def strongest_first(gaps: Iterable[Gap]) -> list[Gap]:
     return sorted(gaps, key=rank)
 
 
-def gaps_among(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> list[Gap]:
+def gaps_among(mutants: Sequence[Run], evidence: Evidence, weigh: Callable[[Run], Severity | None]) -> list[Gap]:
     """Fold the surviving mutants of one function. The strongest gap comes first."""
     gaps = []
     for group in _by_block(mutants, evidence):
         # A mutant that a block explains speaks for it only if it was seen to make a difference, and the block was not.
         speaker = next((run for run in group if run.effect.proof), group[0])
-        severity = policy.of_mutant(speaker, intent)
+        severity = weigh(speaker)
         if speaker.effect.is_one_sided and evidence.new_test_may_hold(speaker):
             severity = "note"
         explained = tuple(run for run in group if run is not speaker)
@@ -78,7 +76,7 @@ def _by_block(mutants: Sequence[Run], evidence: Evidence) -> list[list[Run]]:
 
     def explains(block: Run, run: Run) -> bool:
         lines = lines_of(block)
-        if block.experiment.form not in _BLOCKS or not lines.contains(lines_of(run)):
+        if block.experiment.form not in policy.BLOCKS or not lines.contains(lines_of(run)):
             return False
         is_guard = block.experiment.decision and block.experiment.decision.only_leaves
         if _is_telling(run) and not (_is_telling(block) or is_guard):
@@ -91,7 +89,7 @@ def _by_block(mutants: Sequence[Run], evidence: Evidence) -> list[list[Run]]:
         return not any(map(body.contains, held))
 
     def outermost_first(run: Run) -> tuple[int, bool, int]:
-        return lines_of(run).first, run.experiment.form not in _BLOCKS, -lines_of(run).last
+        return lines_of(run).first, run.experiment.form not in policy.BLOCKS, -lines_of(run).last
 
     groups: list[list[Run]] = []
     for run in sorted(mutants, key=outermost_first):

@@ -81,7 +81,7 @@ def find(gaps: Sequence[Gap], evidence: Evidence, whole: ChangeEvidence) -> Iter
             why = " This is a bug fix, and all of it can be undone without a test noticing."
         elif whole.intent == "refactor" and own[0].run.effect.proof and own[0].is_settled:
             why = " The change is declared a refactor, yet behaviour changes."
-        advice = "Add that check." if len(own) == 1 and own[0].run.effect.gap == "unchecked" else _ADD_A_TEST
+        advice = "Add that check." if len(own) == 1 and own[0].run.effect.name == "seen" else _ADD_A_TEST
         finding_id, title = short_id("unguarded-change", *home), _title(own)
         if own[0].is_settled:  # whoever writes the missing test should know what else in the function is loose
             own += [gap for gap in gaps if not gap.severity and gap.run.experiment.place == home]
@@ -106,15 +106,17 @@ def _title(gaps: Sequence[Gap]) -> str:
 def _by_function(gaps: Sequence[Gap]) -> dict[Place, list[Gap]]:
     """Group the gaps by function. A site that goes back with a larger revert is counted to that one's function.
 
-    An option that no test sets is one gap, however many functions of a file hand it on.
+    An option that no test sets is one gap, however many functions of a file hand it on. So is one unchecked value.
     """
     largest_first = sorted((gap.run.experiment for gap in gaps), key=lambda revert: -len(revert.sites))
     by_place: dict[Place, list[Gap]] = {}
-    by_option: dict[tuple[str, str], Experiment] = {}
+    by_cause: dict[Hashable, Experiment] = {}
     for gap in gaps:
         home = next(revert for revert in largest_first if set(gap.run.experiment.sites) <= set(revert.sites))
         if home.decision and home.decision.option and gap.run.effect.is_one_sided:
-            home = by_option.setdefault((home.decision.option.path, home.decision.untaken), home)
+            home = by_cause.setdefault((home.decision.option.path, home.decision.untaken), home)
+        elif gap.run.effect.proof:
+            home = by_cause.setdefault(gap.run.effect.proof, home)
         assert home.lines
         by_place.setdefault((home.lines.path, home.function), []).append(gap)
     return by_place
@@ -152,7 +154,8 @@ def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
     if not (site.revert.effect.name == "same" and any(member.drops_branch for member in sites)):
         new += site.beyond
     for function in dict.fromkeys(run.experiment.place for run in new):
-        for gap in gaps_among([run for run in new if run.experiment.place == function], evidence, intent):
+        own = [run for run in new if run.experiment.place == function]
+        for gap in gaps_among(own, evidence, lambda run: policy.of_mutant(run, intent)):
             # Where the site itself could not be observed, a new function's own survivor speaks for it.
             speaks_for_it = site.revert.effect.name == "unknown" and gap.run.effect.proof and gap.run in site.beyond
             decides_unchecked = any(run.experiment.decision and run.effect.proof for run in gap.runs)

@@ -1,12 +1,15 @@
 """A term can be removed, or an operator changed, and the suite stays green."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from mutators.prose import code
+from reviewbot.findings import policy
 from reviewbot.findings.shared import shared_finding
-from reviewbot.findings.survivors import Gap, gaps_among, lines_of
+from reviewbot.findings.survivors import Gap, gaps_among, lines_of, strongest_first
 from reviewbot.findings.wording import inside
 from reviewbot.model.change import Intent
+from reviewbot.model.effect import Witness
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Place, Run
 from reviewbot.model.finding import Finding
@@ -19,8 +22,8 @@ def find(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> Iterator
     for run in sorted(mutants, key=lines_of):
         if not any(body.overlaps(lines_of(run)) for body in evidence.unrun_additions):
             by_place.setdefault(run.experiment.place, []).append(run)
-    for place, runs in by_place.items():
-        gaps = gaps_among(runs, evidence, intent)
+    weigh = partial(policy.of_mutant_in_held_code, intent=intent)
+    for place, gaps in _without_twins({place: gaps_among(runs, evidence, weigh) for place, runs in by_place.items()}):
         if gaps[0].severity:
             finding_id = short_id("untested-term", *place)
             yield shared_finding(
@@ -28,11 +31,25 @@ def find(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> Iterator
             )
 
 
+def _without_twins(by_place: Mapping[Place, Sequence[Gap]]) -> Iterable[tuple[Place, Sequence[Gap]]]:
+    """Count a function to an earlier one, if that already shows every difference that it has."""
+    kept: dict[Place, Sequence[Gap]] = {}
+    for place, gaps in by_place.items():
+        shown = _proofs(gaps)
+        twins = [other for other in kept if shown and None not in shown and shown <= _proofs(kept[other])]
+        home = twins[0] if twins else place
+        kept[home] = strongest_first([*kept[home], *gaps]) if twins else gaps
+    return kept.items()
+
+
+def _proofs(gaps: Sequence[Gap]) -> set[Witness | None]:
+    return {gap.run.effect.proof for gap in gaps if gap.is_settled}
+
+
 def _advice(gaps: Sequence[Gap]) -> str:
-    lacking = {gap.run.effect.gap for gap in gaps if gap.is_settled}
-    if lacking == {"unchecked"}:
+    if all(gap.run.effect.name == "seen" for gap in gaps if gap.is_settled):
         return "Add a check of what differs."
-    return "Add a test in which this code decides the result. If it never can, delete it."
+    return "Add a test in which this code decides the result."
 
 
 def _title(gaps: Sequence[Gap]) -> str:
@@ -40,7 +57,8 @@ def _title(gaps: Sequence[Gap]) -> str:
     if not settled:
         return f"It is not settled whether some new code{inside(run.experiment)} needs a test"
     if settled > 1:
-        subject = code(run.experiment.function) if run.experiment.function else "This code"
+        functions = {gap.run.experiment.function for gap in gaps if gap.is_settled}
+        subject = code(run.experiment.function) if functions == {run.experiment.function} - {""} else "This code"
         return f"{subject} can be broken in {settled} ways with the tests green"
     if run.outcome.name == "uncovered":
         return f"No test reaches this code{inside(run.experiment)}"

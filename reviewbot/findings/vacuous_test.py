@@ -95,7 +95,9 @@ def _passes_on_old_code(
     reverts.sort(key=lambda run: SEVERITIES.index(loose[run.id]))
     if loose[reverts[0].id] == "note" or _is_about_something_else(record, reverts, evidence):
         return None
-    if loose[reverts[0].id] == "minor" and _has_a_closer_test(record, evidence):
+    # Where nothing that a test can see is known to differ, it may well be meant to pass on both sides.
+    is_inner = {run.effect.name for run in reverts} - {"same"} == {"inner"}
+    if loose[reverts[0].id] == "minor" and (is_inner or _has_a_closer_test(record, evidence)):
         return None
     message = (
         f"It runs the change at {places_of(reverts)} and stays green with the whole change undone. No other test "

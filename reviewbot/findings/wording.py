@@ -75,7 +75,9 @@ def what_is_missing(run: Run) -> str:
     untaken = f"No test {decision.untaken}." if decision and effect.is_one_sided else ""
     if shown := effect.proof:
         call, values = call_of(shown), _both_values(shown)
-        if effect.name != "example":
+        if effect.name == "inner":
+            return f"While {test_name(shown.test)} runs, {shown.aspect} after {call} is {values}. No check notices."
+        if effect.name == "seen":
             return f"{test_name(shown.test)} does not check {shown.aspect} after {call}, which is {values}."
         if untaken:
             return f"{untaken} After {call}, {shown.aspect} is {values}."

@@ -7,6 +7,7 @@ should hold no address and no path of a copy or temporary folder, as these hide 
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from hashlib import sha256
 from typing import Protocol
 
 from msgspec import Struct
@@ -50,6 +51,11 @@ class Value(Struct, frozen=True, array_like=True, gc=False):
     literal: bool = False  # `text` is source code that makes it
     whole: bool = True  # nothing of it was left out
     private: bool = False  # it is a field that its language hides: one that starts with `_`, or is not exported
+
+
+def digest(text: object) -> str:
+    """Return the key of a text that is hidden as a secret."""
+    return sha256(ascii(text).encode()).hexdigest()
 
 
 # What a call left behind. The keys are:

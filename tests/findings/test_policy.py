@@ -26,6 +26,7 @@ from tests.scripted import concluded
 INTENTS = ("fix", "other", "refactor")
 HELD = revert(9, "killed", function="g", head="abs(m)", base="m")
 WORDING = replace(SEEN, incidental="wording")
+SEARCHED = replace(ONE_SIDED, variations=50)
 CRASH = replace(EXAMPLE, only_crashes=True)
 
 
@@ -100,6 +101,9 @@ GUARD = Decision((), "takes this branch", only_leaves=True)
         *((mutant(2, effect=effect, kind="operator"), "note note note") for effect in (INNER, CRASH)),
         *((mutant(2, effect=CRASH, form=form), "minor note note") for form in ("operand", "guard", "boundary")),
         (mutant(2, effect=CRASH, form="branch"), "minor minor minor"),
+        (mutant(2, effect=SEARCHED), "note note note"),
+        (mutant(2, effect=SEARCHED, form="branch", decision=GUARD), "note note note"),
+        (mutant(2, effect=SEARCHED, form="branch"), "minor minor minor"),
         (mutant(2, effect=ONE_SIDED, decision=GUARD), "minor note note"),
         (mutant(2, effect=replace(EXAMPLE, is_one_sided=True), decision=GUARD), "minor minor minor"),
         (mutant(2, "uncovered"), "minor minor note"),
@@ -118,6 +122,13 @@ def test_a_surviving_mutant(run, expected):
 def test_a_side_that_a_skipped_test_may_take_is_a_gap_unless_that_test_is_new(run, is_new, severity):
     skipped = SetAside(test="test_lib.py::test_f", at_head="skipped", stop="skip", new=is_new, may_hold=(run.id,))
     assert severities(project(run, suite=suite(set_aside_tests=(skipped,)))).split()[:2] == [severity, severity]
+
+
+@pytest.mark.parametrize(("effect", "is_accused"), [(EXAMPLE, True), (INNER, False)])
+def test_a_test_may_pass_on_the_old_code_if_only_something_inside_differs(effect, is_accused):
+    run = revert(2, effect=effect)
+    found = concluded(project(run, HELD, tests=[new_test("test_f", runs=[run])])).findings()
+    assert [finding["kind"] for finding in found] == ["vacuous-test"] * is_accused + ["unguarded-change"]
 
 
 def test_a_fix_that_only_an_old_skipped_test_may_hold_is_minor():

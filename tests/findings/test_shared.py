@@ -213,3 +213,16 @@ def test_a_refactor_that_did_the_same_gets_the_good_news_and_no_lgtm():
 
     assert review.headline == "No blockers: old and new code did the same at all 3 changed sites"
     assert "did the same on 6 calls and 80 variations" in review.opening
+
+
+@pytest.mark.parametrize("survivor", [revert, mutant])
+@pytest.mark.parametrize(("call", "findings"), [(WITNESS.call, [[2, 8]]), ("f(7)", [[2], [8]])])
+def test_functions_that_show_one_and_the_same_difference_share_a_finding(survivor, call, findings):
+    other = replace(SEEN, difference=structs.replace(WITNESS, call=call))
+    found = concluded(project(survivor(2, effect=SEEN), survivor(8, effect=other, function="g"))).findings()
+    assert [[line for line, _ in rows(finding)] for finding in found] == findings
+
+
+def test_a_function_with_a_gap_of_its_own_keeps_its_finding():
+    runs = mutant(2, effect=SEEN), mutant(8, effect=SEEN, function="g"), untaken_branch(9, 9, function="g")
+    assert [finding["line"] for finding in concluded(project(*runs)).findings()] == [2, 8]

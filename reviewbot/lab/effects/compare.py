@@ -11,7 +11,7 @@ from reviewbot.lab.effects.incidental import incidental_in_text, is_part_of_mess
 from reviewbot.lab.effects.noise import NOISE, has_noise, without_noise
 from reviewbot.model.effect import Incidental
 from reviewbot.model.experiment import Place
-from reviewbot.runners.observing import MESSAGE, MORE, Call, Observation, Seen, Value
+from reviewbot.runners.observing import MESSAGE, MORE, Call, Observation, Seen, Value, digest
 
 ValuePath = tuple[str, ...]  # a key of `Seen`, then the way down through the parts
 CallKey = tuple[str, str, int]  # a call's place, its function, and how many such calls came before
@@ -259,7 +259,9 @@ def _compare_alike(path: ValuePath, one: Value, two: Value) -> Iterator[ValueDif
     elif one.kind in _SEQUENCES:
         yield from _compare_items(path, one, two)
     elif one.key != two.key:
-        if not _differ_by_rounding(one.key, two.key):
+        # What is hidden hangs on the secrets that a run has met, so one run may show a text that another hides.
+        is_one_text = one.key == digest(two.key) or two.key == digest(one.key)
+        if not (is_one_text or _differ_by_rounding(one.key, two.key)):
             yield replace(whole, is_hidden=one.kind == "object")  # one class may stand in for another
     elif one.kind == "set":
         if one.parts.keys() != two.parts.keys() and MORE not in one.parts and MORE not in two.parts:

@@ -6,14 +6,13 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mutators.go.syntax.source import Source
-from reviewbot.runners.observing import MESSAGE, Value
+from reviewbot.runners.observing import MESSAGE, Value, digest
 from reviewbot.runners.pytest.guest.observing.redaction import Secrets, is_secret_name
 
 _NAMED_TYPE = re.compile(r"\|([^|]*)\|(\w+)\.(\w+)")
@@ -177,7 +176,7 @@ class ValueWriter:
     def _text(self, node: Node, secret: bool) -> _Written:
         content = ast.literal_eval(node.text)  # Python reads each escape that Go writes
         if content and (secret or self._secrets.are_in(content)):
-            return _Written(Value(node.form, "<hidden>", sha256(node.text.encode()).hexdigest()))
+            return _Written(Value(node.form, "<hidden>", digest(node.text)))
         value = Value(node.form, node.text, content, literal=not node.cut)
         written = self._constant(node, value, not content)
         return _Written(written.value) if node.form == "bytes" else written

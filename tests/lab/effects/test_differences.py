@@ -3,11 +3,14 @@
 from contextlib import ExitStack
 from textwrap import dedent, indent
 
+import msgspec
 import pytest
 
-from reviewbot.lab.effects.compare import compare
+from reviewbot.lab.effects.compare import compare, value_differences
 from reviewbot.lab.effects.describe import describe_witness
 from reviewbot.lab.effects.subjects import ProvedDifference
+from reviewbot.runners.observing import Value
+from reviewbot.runners.pytest.guest.observing.snapshots import Snapshotter
 from tests.python_support import python_with_pytest, start_afresh
 from tests.runners.support import drive_pytest
 from tests.support import Repo
@@ -212,3 +215,13 @@ def test_the_most_telling_difference_is_found(driver, name):
         assert (first.incidental or ("seen" if first.is_seen else "inner")) == expected[0]
         for words in expected[1:]:
             assert words in repr(describe_witness(ProvedDifference(test, first)))
+
+
+@pytest.mark.parametrize(("shown", "differences"), [("opening", 0), ("closing", 1)])
+def test_a_text_that_only_one_run_hides_is_compared_all_the_same(shown, differences):
+    def seen(text, name):
+        return {"result": msgspec.convert(list(Snapshotter(()).take(text, name)), Value)}
+
+    hidden = seen("opening", "token")
+    assert hidden["result"].text == "<hidden>"
+    assert len(list(value_differences(hidden, seen(shown, "")))) == differences
