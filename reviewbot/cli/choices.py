@@ -72,7 +72,7 @@ config_file = click.option(
     help="Settings that override the repository's.",
 )
 no_build_environment = click.option(
-    "--no-build-environment", is_flag=True, help="Stop instead of installing the project's dependencies."
+    "--no-build-environment", is_flag=True, help="Do not install the project's dependencies."
 )
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show each experiment, and every finding in full.")
 brief = click.option("--brief", is_flag=True, help="Print only what to do, for a coding agent or a hook.")

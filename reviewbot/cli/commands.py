@@ -38,8 +38,8 @@ class LazyCommands(click.Group):
 def group() -> None:
     """Do this change's tests hold it?
 
-    reviewbot puts each changed call site back to the merge base, removes the terms of new code one at a time, runs the
-    tests, and reports what they fail to notice. Start with `reviewbot demo`, then `reviewbot run` on a branch.
+    reviewbot undoes each changed piece of code, removes pieces of new code one at a time, runs the tests, and
+    reports what they fail to notice. Start with `reviewbot demo`, then `reviewbot run` on a branch.
     """
 
 
