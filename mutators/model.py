@@ -223,6 +223,7 @@ class NewTest:
     # It uses production code in a way that need not run a line of it: a constant, a class, a decorated name.
     reads_production: bool = False
     checks_an_absence: bool = False  # such as that an argument is left alone, or that no second object is made
+    ignores_results_of: tuple[str, ...] = ()  # the bare names of the functions that it calls only for their effects
     # For a row of an old table that runs as a subtest, the id of the function that runs it. The row's `id` is then that
     # id, a slash and the subtest's name as Go rewrites it, and its `lines` are the row's, which may be at the top level
     # or in another file, and never run in the subtest. The function is a new test too only if more than rows changed.

@@ -12,6 +12,7 @@ _FIX = re.compile(
     rf"{_PREFIX}{_AREA}(?:(?:bug|hot)?fix(?:e[sd])?\b(?!-| width| point| size)|bug(?=[:(]))", re.IGNORECASE
 )
 _CLOSES = re.compile(r"\bfix(?:e[sd])? #\d+", re.IGNORECASE)
+_REVERT = re.compile(r'Revert "')  # git's own subject, which quotes that of the commit that it undoes
 _REFACTOR = re.compile(
     rf"{_PREFIX}(?:(?:perf|style)(?:\(.*\))?!?:|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]))",
     re.IGNORECASE,
@@ -44,4 +45,4 @@ def _intent_of(line: str) -> Intent:
         return "fix"
     if _REFACTOR.match(line):
         return "refactor"
-    return "fix" if _CLOSES.search(line) else "other"
+    return "fix" if _CLOSES.search(line) and not _REVERT.match(line) else "other"

@@ -76,12 +76,12 @@ def stands_among_source(tree: GitTree, folder: str, path: str) -> bool:
 
 
 def is_beside_the_source(tree: GitTree, folder: str, project_path: str, language: Language) -> bool:
-    """Tell whether a file is a script: its project keeps packages in `src/`, and its own folder holds none."""
+    """Tell whether a file is a script: its project keeps its code in packages, and its own folder holds none."""
     top, marker = project_path.partition("/")[0], language.package_marker
     if not marker or top in (project_path, "src"):
         return False
     packages = _top_folders_with(tree, folder, marker)
-    return "src" in packages and top not in packages
+    return top not in packages and any(not matches(language.test_folders, f"{other}/") for other in packages)
 
 
 @cache

@@ -156,6 +156,8 @@ def _untested_code(site: LooseSite, evidence: Evidence, intent: Intent) -> str:
     for function in dict.fromkeys(run.experiment.place for run in new):
         own = [run for run in new if run.experiment.place == function]
         for gap in gaps_among(own, evidence, lambda run: policy.of_mutant(run, intent)):
+            if site.revert.effect.name == "same" and gap.run.effect.example:
+                continue  # the old code agrees with the new on that very input, so this logic is not new
             # Where the site itself could not be observed, a new function's own survivor speaks for it.
             speaks_for_it = site.revert.effect.name == "unknown" and gap.run.effect.proof and gap.run in site.beyond
             decides_unchecked = any(run.experiment.decision and run.effect.proof for run in gap.runs)

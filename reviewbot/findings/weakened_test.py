@@ -7,7 +7,7 @@ from mutators.prose import code, listing
 from reviewbot.findings.wording import places, stays_green, test_name, under
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import Evidence, Fate, TouchedTest
-from reviewbot.model.finding import Finding, Severity
+from reviewbot.model.finding import SEVERITIES, Finding, Severity
 from reviewbot.model.ids import short_id, short_name
 
 _WHAT_THE_CHANGE_DOES: dict[Fate, str] = {
@@ -19,6 +19,7 @@ _WHAT_THE_CHANGE_DOES: dict[Fate, str] = {
     "loosens": "loosens {}",
     "edits": "loosens {}",
 }
+_EDITS = "edits it so that it passes on the old code too"
 _SWITCHED_OFF: tuple[Fate, ...] = ("skips", "expects to fail", "deselects")
 _TAKEN_AWAY: tuple[Fate, ...] = ("deletes", "drops rows")
 
@@ -37,16 +38,14 @@ def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
             yield _finding(touched, "minor", title, message, advice, (touched.lost,))
         elif touched.failure:
             sites = [site for site in (*evidence.sites, *evidence.pinned) if site.key in touched.sites]
-            severity = _severity(touched, intent)
+            severity = min((_severity(test, intent) for test in (touched, *alike)), key=SEVERITIES.index)
             message = old_version_fails(touched, sites)
-            if touched.fate == "loosens":
-                message += " The new version passes on the old and the new code alike."
             if touched.fate in _TAKEN_AWAY and severity == "major":
                 message += " The change is declared a refactor, yet behaviour changes."
             if alike:
                 message += f" The same goes for {listing([short_name(other.case) for other in alike])}."
             reverts = [run.id for run in evidence.of_kind("revert") if set(run.experiment.decides) & set(touched.sites)]
-            title = f"This change breaks {name} and {does.format('it')}"
+            title = f"This change breaks {name} and {_EDITS if touched.fate == 'loosens' else does.format('it')}"
             yield _finding(touched, severity, title, message, advice_on(touched, sites), tuple(reverts))
 
 
@@ -62,14 +61,15 @@ def old_version_fails(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
 def advice_on(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
     if touched.fate in _TAKEN_AWAY and sites and not any(site.head_text for site in sites):
         return "Put back the code and its test, unless that behaviour is meant to go and the title says so."
-    return "Mend the code. If the new behaviour is intended, make the test expect it exactly."
+    return "If the new behaviour is intended, have a test expect it exactly. If not, mend the code."
 
 
 def _by_cause(tests: Sequence[TouchedTest]) -> list[list[TouchedTest]]:
-    """Group the tests that the change treats alike and that fail alike, or that it loosens for the same sites."""
+    """Group the tests that the change treats alike and that fail alike, or that it gives up for the same sites."""
     groups: dict[object, list[TouchedTest]] = {}
     for touched in tests:
-        cause = touched.sites if touched.fate == "loosens" else touched.failure and touched.failure.message
+        sites = touched.sites if touched.fate in ("loosens", *_TAKEN_AWAY) else ()
+        cause = sites or (touched.failure and touched.failure.message)
         key = (touched.fate, cause) if cause else touched.old.id
         groups.setdefault(key, []).append(touched)
     return list(groups.values())

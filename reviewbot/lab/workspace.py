@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from reviewbot.change.copy import Copy
@@ -26,6 +26,7 @@ class Workspace:
     python: Path | None
     clock: Clock
     listener: Listener
+    environments: dict[str, Path] = field(default_factory=dict)  # as in `Setup`
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch, prefix=""))
@@ -64,6 +65,7 @@ class Workspace:
             python=self.python,
             clock=self.clock,
             say=self.listener.say,
+            environments=self.environments,
             verbose=verbose,
             stage=self.listener.stage,
             advance=self.listener.advance,

@@ -5,7 +5,7 @@ for each copy may call `run`, which leaves the copy as it found it.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
 from pathlib import Path
 from typing import Literal, Protocol
@@ -38,6 +38,9 @@ class Setup:
     tentative: tuple[str, ...] = ()  # those of `changed` that are production code only if the tests load them
     changed_data: tuple[str, ...] = ()  # its other changed files, deleted ones too; any test may depend on them
     texts: tuple[str, ...] = ()  # those of `changed_data` that get reverts if the tests are seen to read them
+    # The review's built environments, by what they install. The merge base takes the head's where it can, since one
+    # that is built on another day has other releases, and a test that those break would seem to be a regression.
+    environments: dict[str, Path] = field(default_factory=dict)
     verbose: bool = False  # a person will read the output of each run
     stage: Callable[[str, int | None], None] = lambda name, total: None  # shows what begins now, and its size
     advance: Callable[[], None] = lambda: None  # counts one more of that as done

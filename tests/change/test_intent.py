@@ -23,6 +23,7 @@ from reviewbot.change.intent import declared
         ("Bug report export", "other"),
         ("BUG: a leak", "fix"),
         ("Revert: fix the leak", "other"),
+        ('Revert "Expand variables (fix #4)"', "other"),
         ("=" * 80, "other"),
         ("Fixed-width columns", "other"),
         ("feat: prefix support", "other"),

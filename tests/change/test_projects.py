@@ -136,11 +136,14 @@ def test_include_and_exclude_choose_the_production_code(repo, tmp_path):
     }
 
 
-def test_beside_a_src_layout_only_packages_are_production_code(repo, tmp_path):
-    head = {"src/pkg/a.py": "a", "plugin/b.py": "b", "performance/c.py": "c", "main.py": "d"}
-    roles = sort(repo, tmp_path, {"src/pkg/__init__.py": "", "plugin/__init__.py": ""}, head).roles
+@pytest.mark.parametrize(
+    ("package", "scripts"), [("src/pkg", ["demo/c.py", "pkg/b.py"]), ("pkg", ["demo/c.py"]), ("tests", [])]
+)
+def test_beside_a_package_only_packages_are_production_code(repo, tmp_path, package, scripts):
+    head = {"src/pkg/a.py": "a", "pkg/b.py": "b", "demo/c.py": "c", "main.py": "d"}
+    roles = sort(repo, tmp_path, {f"{package}/__init__.py": ""}, head).roles
 
-    assert [path for path, role in roles.items() if role != "production"] == ["performance/c.py"]
+    assert sorted(path for path, role in roles.items() if role != "production") == scripts
 
 
 @pytest.mark.parametrize(("flags", "detects_races"), [(("-short", "-race"), True), (("-race=false",), False)])

@@ -226,3 +226,8 @@ def test_functions_that_show_one_and_the_same_difference_share_a_finding(survivo
 def test_a_function_with_a_gap_of_its_own_keeps_its_finding():
     runs = mutant(2, effect=SEEN), mutant(8, effect=SEEN, function="g"), untaken_branch(9, 9, function="g")
     assert [finding["line"] for finding in concluded(project(*runs)).findings()] == [2, 8]
+
+
+def test_a_branch_is_not_new_if_the_old_code_agrees_on_the_input_that_takes_it():
+    branch = mutant(3, last=4, effect=replace(EXAMPLE, is_one_sided=True), form="branch", decision=BRANCH)
+    assert concluded(with_sites(project(revert(2, last=5, effect=SAME), branch), adds_branch=True)).findings() == []

@@ -128,6 +128,38 @@ def test_a_check_of_what_must_not_happen_needs_no_mutant_that_fails_it(lines):
     assert scripted.review(OLD_TEST, added(*lines)).findings() == []
 
 
+STORE = """
+    def prepare(db):
+        db.execute("pragma foreign_keys = on")
+
+
+    def create(db):
+        db.execute("create table notes as select 7 as size")
+        return 1
+    """
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_accused"),
+    [
+        (["store.create(db)", "assert db.execute('select size from notes').fetchall() == [(7,)]"], False),
+        (["assert store.create(db) + 5"], True),
+        (
+            ["old = db.total_changes", "store.create(db)", "new = db.total_changes", "assert old == new"],
+            False,
+        ),
+        (["old = db.total_changes", "new = db.total_changes", "store.create(db)", "assert old == new"], True),
+    ],
+    ids=["its work", "its value", "what it leaves alone", "nothing"],
+)
+def test_a_test_is_not_judged_by_its_set_up_or_by_a_value_that_it_drops(lines, is_accused):
+    body = "\n    ".join(["db = sqlite3.connect(':memory:')", "store.prepare(db)", *lines])
+    tests = {"test_store.py": f"import sqlite3\nimport store\n\n\ndef test_new():\n    {body}\n"}
+    assert [kind for kind, _, _ in scripted.review({"store.py": STORE}, tests).summary()] == [
+        "vacuous-test"
+    ] * is_accused
+
+
 def test_a_sound_test_of_old_code_is_told_what_only_it_catches():
     review = scripted.review(OLD_TEST, added("assert lib.rent(7) == 21"))
     (test,) = review.report["new_tests"]

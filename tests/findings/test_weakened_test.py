@@ -35,16 +35,16 @@ def weakened(review):
 @pytest.mark.parametrize(
     ("tests", "intent", "severity", "verb"),
     [
-        (edited("def test_week():\n", "def test_week():\n    raise unittest.SkipTest\n"), "other", "major", "skips"),
-        (edited(WEEK, ""), "refactor", "major", "deletes"),
-        (edited(WEEK, ""), "other", "minor", "deletes"),
-        (edited("== 21", "> 0"), "other", "minor", "loosens"),
+        (edited("def test_week():\n", "def test_week():\n    raise unittest.SkipTest\n"), "other", "major", "skips it"),
+        (edited(WEEK, ""), "refactor", "major", "deletes it"),
+        (edited(WEEK, ""), "other", "minor", "deletes it"),
+        (edited("== 21", "> 0"), "other", "minor", "edits it so that it passes on the old code too"),
     ],
 )
 def test_a_broken_test_is_as_grave_as_what_the_change_did_to_it(tests, intent, severity, verb):
     review = scripted.review(BASE, {**BREAKS, **tests}, intent)
 
-    assert weakened(review) == [(severity, f"This change breaks `test_week` and {verb} it")]
+    assert weakened(review) == [(severity, f"This change breaks `test_week` and {verb}")]
     assert "Putting back `lib.py:4` turns it green" in review.findings("weakened-test")[0]["message"]
 
 
@@ -85,10 +85,12 @@ def test_a_new_row_stands_for_a_lost_one_only_if_they_share_a_value(repo, row, t
 def test_a_loosened_test_that_holds_nothing_is_told_that_its_old_version_fails(repo):
     (finding,) = repo.change(BASE, {**BREAKS, **edited("== 21", "> 0")}).review().findings("vacuous-test")
     assert "It had `lib.rent(7) == 21`" in finding["message"]
-    assert finding["advice"].startswith("Mend the code.")
+    assert finding["advice"].endswith("mend the code.")
 
 
-@pytest.mark.parametrize(("pinned", "titles"), [(True, []), (False, ["loosens it"])])
+@pytest.mark.parametrize(
+    ("pinned", "titles"), [(True, []), (False, ["edits it so that it passes on the old code too"])]
+)
 def test_a_test_that_only_gains_set_up_is_adapted_if_a_new_test_asks_for_the_new_behaviour(repo, pinned, titles):
     lib = "def door(visitor):\n    return 'open' if visitor.get('name')%s else 'shut'\n"
     test = "import lib\n\ndef test_open():\n    visitor = {'name': 'A'}\n%s    assert lib.door(visitor) == 'open'\n"
@@ -109,8 +111,9 @@ def test_tests_that_are_loosened_for_one_site_share_a_finding():
     assert "The same goes for `test_fortnight`" in finding["message"]
 
 
-def test_deleted_tests_that_fail_alike_share_a_finding():
-    head = {"lib.py": LIB.replace("4 * days", "4 * days[0]"), "test_lib.py": "def test_nothing():\n    pass\n"}
+@pytest.mark.parametrize("price", ["4 * days[0]", "5 * days"])
+def test_deleted_tests_that_fail_alike_or_for_one_site_share_a_finding(price):
+    head = {"lib.py": LIB.replace("4 * days", price), "test_lib.py": "def test_nothing():\n    pass\n"}
     (finding,) = scripted.review(BASE, head).findings("weakened-test")
 
     assert finding["test"] == "test_lib.py::test_two_days"

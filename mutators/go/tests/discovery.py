@@ -7,8 +7,9 @@ from dataclasses import replace
 from mutators.go.diff.pairing import Pairing
 from mutators.go.diff.renames import with_head_names
 from mutators.go.syntax.declarations import Declaration
+from mutators.go.syntax.nodes import callee
 from mutators.go.syntax.source import Source
-from mutators.go.tests.checks.absence import checks_an_absence
+from mutators.go.tests.checks.absence import calls_for_effect, checks_an_absence
 from mutators.go.tests.checks.errors import demands_error, rows_demand_error
 from mutators.go.tests.checks.reading import Reader, Reading
 from mutators.go.tests.collection import (
@@ -129,6 +130,7 @@ class _Package:
             expects_errors=_errors(demands_error(test.source, reading, tables(test, self._head))),
             reads_production=self._uses.reads_production(test),
             checks_an_absence=checks_an_absence(test, reading, self._head),
+            ignores_results_of=tuple(callee(test.source, call).rpartition(".")[2] for call in calls_for_effect(test)),
         )
 
     def _row(self, function: NewTest, changed: ChangedRow, is_first: bool) -> NewTest:

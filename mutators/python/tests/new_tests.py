@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from mutators.model import Check, NewTest, Repair, Sources
 from mutators.prose import spans
-from mutators.python.syntax.nodes import Node, fingerprint
+from mutators.python.syntax.nodes import Node, fingerprint, last_name
 from mutators.python.syntax.source import UnreadableError
-from mutators.python.tests.checks.absence import checks_an_absence
+from mutators.python.tests.checks.absence import calls_for_effect, checks_an_absence
 from mutators.python.tests.checks.errors import expected_errors
 from mutators.python.tests.checks.reading import read_checks
 from mutators.python.tests.discovery import changed_tests
@@ -57,6 +57,7 @@ def _read_test(test: SuiteFunction, earlier: SuiteFunction | None) -> NewTest:
         expects_errors=errors,
         reads_production=reads_production(test, reading.helpers, errors),
         checks_an_absence=checks_an_absence(test),
+        ignores_results_of=tuple(map(last_name, calls_for_effect(test))),
     )
 
 

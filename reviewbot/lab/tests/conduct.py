@@ -1,6 +1,6 @@
 """Judges each new test by what it does when it runs, where no planned experiment has made a check of it fail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from mutators.model import NewTest
@@ -35,7 +35,7 @@ class SampleResult:
 
     caught: tuple[Experiment, ...] = ()  # by a check
     passed: tuple[Experiment, ...] = ()
-    crashed: bool = False
+    crashed: tuple[Experiment, ...] = ()
 
 
 def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequence[Run], probes: Probes) -> Conducts:
@@ -53,10 +53,7 @@ def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequenc
     def watch(test: NewTest) -> tuple[Conduct, SampleResult]:
         tried, untried = samples[test.id][:_MUTANTS_OF_A_TEST], samples[test.id][_MUTANTS_OF_A_TEST:]
         result = _try_sample(pool, baseline, test, tried, enough=3 if tests_alone else 1)
-        accepted = [mutant for mutant in result.passed if mutant.form in ("body", "value")]
-        if untried and result.crashed:  # a sound check may wait behind the crashes, so judge only what it is about
-            has_met_all = not any(is_named(mutant, words[test.id]) for mutant in untried)
-            accepted = [mutant for mutant in accepted if has_met_all and is_named(mutant, words[test.id])]
+        accepted = _accepted(test, words[test.id], result, untried)
         conduct = Conduct(
             was_sampled=True,
             runs_no_production=_runs_no_production(pool, baseline, plan, test, traces[test.id]),
@@ -75,6 +72,20 @@ def watch_new_tests(pool: Pool, baseline: Baseline, plan: Plan, decided: Sequenc
     named = {key for conduct in conducts.values() for key in (conduct.catches, conduct.accepts)}
     sampled = {mutant.id: mutant for sample in samples.values() for mutant in sample if mutant.id in named}
     return Conducts(conducts, tuple(sampled.values()))
+
+
+def _accepted(
+    test: NewTest, words: Collection[str], result: SampleResult, untried: Sequence[Experiment]
+) -> list[Experiment]:
+    """Return the emptied bodies and wrong values that a test lets through although it is about them."""
+    accepted = [mutant for mutant in result.passed if mutant.form in ("body", "value")]
+    named = [mutant for mutant in accepted if is_named(mutant, words)]
+    if untried and result.crashed:  # a sound check may wait behind the crashes
+        accepted = named = [] if any(is_named(mutant, words) for mutant in untried) else named
+    if any(mutant.form == "body" and is_named(mutant, words) for mutant in result.crashed):
+        # It needs work that may be past all mutants, as in SQL. So only a wrong value that it gets counts against it.
+        return [mutant for mutant in named if mutant.form == "value" and not is_named(mutant, test.ignores_results_of)]
+    return accepted
 
 
 def _unproved_tests(baseline: Baseline, plan: Plan, decided: Sequence[Run], probes: Probes) -> list[NewTest]:
@@ -101,7 +112,7 @@ def _try_sample(
 ) -> SampleResult:
     """Run a test under one mutant after another, until `enough` of them have made a check fail."""
     cases = baseline.usable(baseline.cases[test.id])
-    caught, passed, crashed = [], [], False
+    caught, passed, crashed = [], [], []
     for mutant in sample:
         result = pool.run(SomeTests(mutant.edits, cases, keep_going=True))
         if any(failure.by_check for failure in result.failures):
@@ -109,10 +120,10 @@ def _try_sample(
         elif result.green:
             passed.append(mutant)
         elif result.failures:
-            crashed = True
+            crashed.append(mutant)
         if len(caught) == enough:
             break
-    return SampleResult(tuple(caught), tuple(passed), crashed)
+    return SampleResult(tuple(caught), tuple(passed), tuple(crashed))
 
 
 def _runs_no_production(pool: Pool, baseline: Baseline, plan: Plan, test: NewTest, trace: Trace) -> bool:

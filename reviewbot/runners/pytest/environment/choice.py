@@ -11,7 +11,7 @@ from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.candidates import candidates, python_in
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
 from reviewbot.runners.pytest.environment.needs import Needs
-from reviewbot.runners.pytest.environment.store import build_into, caveats_of, place_for, stored
+from reviewbot.runners.pytest.environment.store import build_into, caveats_of, place_for, stored, what_is_installed
 
 BUILT = "built by reviewbot from the project's metadata"
 
@@ -70,7 +70,7 @@ def _built(setup: Setup, needs: Needs, passed_over: list[tuple[Interpreter, str,
     if not setup.config.build_environment:
         cure = "Install what is lacking, name another with --python, or take out `build-environment = false`."
         raise NoVerdictError("no-environment", cause, cure)
-    place = place_for(needs)
+    place = setup.environments.setdefault(what_is_installed(needs), place_for(needs))
     if found := stored(place, setup):
         return found
     setup.say(f"{cause} Building an environment with uv in {code(str(place), 300)}, which later runs reuse.")

@@ -24,12 +24,8 @@ _RECIPE = 2  # the environments of recipe 1 may hold a package from the wrong in
 _CAVEATS = "reviewbot-caveats.txt"
 _ASIDE = ".partial"
 _COMPILED_FROM = ("c", "h", "cc", "cpp", "hpp", "pyx", "pxd", "pxi", "rs", "f", "f90", "po", "proto")
-_BUILD_INPUTS = (
-    *MARKERS,
-    *(f"*.{suffix}" for suffix in _COMPILED_FROM),
-    *("*build.py", "*meson.build", "*CMakeLists.txt", "*Cargo.*", "*VERSION", "requirements*", ".python-version"),
-    *("uv.toml", "*.whl"),
-)
+_COMPILED = (*(f"*.{suffix}" for suffix in _COMPILED_FROM), "*build.py", "*meson.build", "*CMakeLists.txt", "*Cargo.*")
+_BUILD_INPUTS = (*MARKERS, *_COMPILED, "*VERSION", "requirements*", ".python-version", "uv.toml", "*.whl")
 
 
 def place_for(needs: Needs) -> Path:
@@ -46,6 +42,13 @@ def place_for(needs: Needs) -> Path:
         *map(_build_inputs, projects),
     ]
     return cache_folder("environments") / digest(facts)[:20]
+
+
+def what_is_installed(needs: Needs) -> str:
+    """Digest the requirements and the compiled code. Other metadata, such as the project's version, plays no part."""
+    lock = lock_file(needs.project)
+    compiled = [versions_of(project.folder, *_COMPILED) for project in (needs.project, *needs.siblings.values())]
+    return digest([needs.project.path, repr(needs.listed), str(needs.python), lock and read_text(lock), compiled])
 
 
 def _build_inputs(project: PythonProject) -> list[str]:

@@ -63,6 +63,15 @@ def test_changed_requirements_get_another_environment(repo):
         assert output_of("import six; print(six.__version__)", setup_for(repo)) == version
 
 
+@pytest.mark.parametrize(("six", "is_shared"), [("1.15.0", True), ("1.14.0", False)])
+def test_two_commits_of_one_review_share_an_environment_unless_their_requirements_differ(repo, six, is_shared):
+    environments, pythons = {}, set()
+    for version, pin in (("1", "1.15.0"), ("2", six)):
+        repo.commit({"requirements.txt": f"six=={pin}\n", "VERSION": version})
+        pythons.add(find_environment(replace(setup_for(repo), environments=environments)).python)
+    assert len(pythons) == (1 if is_shared else 2)
+
+
 def test_pins_of_test_tools_that_cannot_be_met_are_let_go(repo):
     repo.commit(
         {
