@@ -12,7 +12,7 @@ from reviewbot.model.experiment import Run
 from reviewbot.model.finding import Severity
 
 BLOCKS: tuple[MutantForm, ...] = ("branch", "else", "case", "handler")
-_LONG_SEARCH = 50  # variations; a slow or intricate test gets fewer, which say little
+_LONG_SEARCH = 20  # variations; a slow or intricate test gets fewer, which say little
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from tests.scripted import concluded
 INTENTS = ("fix", "other", "refactor")
 HELD = revert(9, "killed", function="g", head="abs(m)", base="m")
 WORDING = replace(SEEN, incidental="wording")
-SEARCHED = replace(ONE_SIDED, variations=50)
+SEARCHED = replace(ONE_SIDED, variations=20)
 CRASH = replace(EXAMPLE, only_crashes=True)
 
 

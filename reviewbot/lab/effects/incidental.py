@@ -22,7 +22,9 @@ def incidental_in_text(one: str, two: str, inputs: Iterable[Value]) -> Incidenta
     given = set(_words(" ".join(_texts_in(inputs)).casefold()))
     changed = {word.casefold() for word in set(_words(one)) ^ set(_words(two))}
     lines = [(first, second) for first, second in zip(ours, theirs, strict=True) if first != second]
-    return "wording" if changed.isdisjoint(given) and all(_is_reworded(*pair) for pair in lines) else None
+    is_recased = one.casefold() == two.casefold() and len(one.split()) >= _FEWEST_WORDS
+    is_reworded = is_recased or all(_is_reworded(*pair) for pair in lines)
+    return "wording" if is_reworded and changed.isdisjoint(given) else None
 
 
 def _is_reworded(one: str, two: str) -> bool:

@@ -18,6 +18,9 @@ from reviewbot.runners.observing import Value
         ("3 days ago", "3 days from now", None),
         ("SELECT name FROM users WHERE age AND size", "SELECT name FROM users WHERE age OR size", None),
         ("active", "inactive", None),
+        ("SELECT name\nFROM users", "select name\nfrom users", "wording"),
+        ("select name from Ada", "select name from ada", None),
+        ("GET", "get", None),
     ],
 )
 def test_texts_are_told_apart_by_value(one, two, expected):
