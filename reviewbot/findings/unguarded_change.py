@@ -73,7 +73,7 @@ def find(gaps: Sequence[Gap], evidence: Evidence, whole: ChangeEvidence) -> Iter
             )
         elif gap.severity:
             unaliased.append(gap)
-    by_place = _by_function(unaliased)
+    by_place = _by_function(unaliased, evidence)
     for home, own in (_with_bystanders(by_place, evidence) if in_untested_fix else by_place).items():
         own = strongest_first(own)
         why = ""
@@ -103,10 +103,11 @@ def _title(gaps: Sequence[Gap]) -> str:
     return f"No test fails if {changes}{where} {'is' if len(settled) == 1 else 'are'} undone"
 
 
-def _by_function(gaps: Sequence[Gap]) -> dict[Place, list[Gap]]:
+def _by_function(gaps: Sequence[Gap], evidence: Evidence) -> dict[Place, list[Gap]]:
     """Group the gaps by function. A site that goes back with a larger revert is counted to that one's function.
 
-    An option that no test sets is one gap, however many functions of a file hand it on. So is one unchecked value.
+    An option that no test sets is one gap, however many functions of a file hand it on. So is one unchecked value,
+    and one edit that is made in several places and only shows inside them.
     """
     largest_first = sorted((gap.run.experiment for gap in gaps), key=lambda revert: -len(revert.sites))
     by_place: dict[Place, list[Gap]] = {}
@@ -115,6 +116,8 @@ def _by_function(gaps: Sequence[Gap]) -> dict[Place, list[Gap]]:
         home = next(revert for revert in largest_first if set(gap.run.experiment.sites) <= set(revert.sites))
         if home.decision and home.decision.option and gap.run.effect.is_one_sided:
             home = by_cause.setdefault((home.decision.option.path, home.decision.untaken), home)
+        elif gap.run.effect.name == "inner" and (shape := _shape(gap.run, evidence)):
+            home = by_cause.setdefault(shape, home)
         elif gap.run.effect.proof:
             home = by_cause.setdefault(gap.run.effect.proof, home)
         assert home.lines

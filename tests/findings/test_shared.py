@@ -231,3 +231,10 @@ def test_a_function_with_a_gap_of_its_own_keeps_its_finding():
 def test_a_branch_is_not_new_if_the_old_code_agrees_on_the_input_that_takes_it():
     branch = mutant(3, last=4, effect=replace(EXAMPLE, is_one_sided=True), form="branch", decision=BRANCH)
     assert concluded(with_sites(project(revert(2, last=5, effect=SAME), branch), adds_branch=True)).findings() == []
+
+
+@pytest.mark.parametrize(("head", "findings"), [("max(m, 0)", 1), ("abs(m)", 2)])
+def test_one_edit_that_only_shows_inside_several_functions_is_one_finding(head, findings):
+    other = replace(INNER, difference=structs.replace(WITNESS, call="g(7)"))
+    runs = revert(2, effect=INNER), revert(8, effect=other, function="g", head=head, base="m")
+    assert len(concluded(project(*runs)).findings()) == findings
