@@ -53,9 +53,9 @@ def entered(source: Source, clause: Node) -> Side:
 
 
 def passed_by(source: Source, branch: cst.If) -> Side:
-    """Return the side on which an `if` with no `else` is not entered, and what follows it is run."""
+    """Return the side on which an `if` with no `else` is not entered. If it leaves, only that side runs the rest."""
     side, block = having(source, branch.test, False), source.parent(branch)
-    if type(block) not in BLOCKS:
+    if type(block) not in BLOCKS or type(members(branch.body)[-1]) not in JUMPS:
         return side
     assert block
     siblings = statements(block)

@@ -12,7 +12,8 @@ _FIX = re.compile(
     rf"{_PREFIX}{_AREA}(?:(?:bug|hot)?fix(?:e[sd])?\b(?!-| width| point| size)|bug(?=[:(]))", re.IGNORECASE
 )
 _CLOSES = re.compile(r"\bfix(?:e[sd])? #\d+", re.IGNORECASE)
-_REVERT = re.compile(r'Revert "')  # git's own subject, which quotes that of the commit that it undoes
+# A revert quotes the subject of the commit that it undoes.
+_REVERTED = re.compile(rf'^{_PREFIX}revert(?: ".*"|(?:\(.*?\))?:.*)', re.IGNORECASE)
 _REFACTOR = re.compile(
     rf"{_PREFIX}(?:(?:perf|style)(?:\(.*\))?!?:|{_AREA}(?:refactor|simplif|clean[ -]?up|tidy|speed up|optimi[sz]))",
     re.IGNORECASE,
@@ -45,4 +46,4 @@ def _intent_of(line: str) -> Intent:
         return "fix"
     if _REFACTOR.match(line):
         return "refactor"
-    return "fix" if _CLOSES.search(line) and not _REVERT.match(line) else "other"
+    return "fix" if _CLOSES.search(_REVERTED.sub("", line)) else "other"

@@ -1,8 +1,10 @@
 """A repository's layout tells which project a file belongs to, and whether it stands among the tests."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import PurePosixPath
 
+import msgspec
 from pathspec import GitIgnoreSpec
 
 from reviewbot.change.tree import GitTree
@@ -76,12 +78,21 @@ def stands_among_source(tree: GitTree, folder: str, path: str) -> bool:
 
 
 def is_beside_the_source(tree: GitTree, folder: str, project_path: str, language: Language) -> bool:
-    """Tell whether a file is a script: its project keeps its code in packages, and its own folder holds none."""
+    """Tell whether a file is a script: its folder holds no package, and its project's own is known to be elsewhere."""
     top, marker = project_path.partition("/")[0], language.package_marker
     if not marker or top in (project_path, "src"):
         return False
     packages = _top_folders_with(tree, folder, marker)
-    return top not in packages and any(not matches(language.test_folders, f"{other}/") for other in packages)
+    return top not in packages and not packages.isdisjoint(["src", _declared_package(tree, folder)])
+
+
+@cache
+def _declared_package(tree: GitTree, folder: str) -> str:
+    """Return the project's name as a package would have it, or "" if `pyproject.toml` gives none."""
+    with suppress(msgspec.MsgspecError, UnicodeError, KeyError, TypeError):
+        metadata = msgspec.toml.decode(tree.read(str(PurePosixPath(folder, "pyproject.toml"))) or b"")
+        return str(metadata["project"]["name"]).lower().replace("-", "_")
+    return ""
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mutators.model import Site
-from mutators.prose import code, listing
+from mutators.prose import code, contrasted, listing
 from reviewbot.findings.wording import places, stays_green, test_name, under
 from reviewbot.model.change import Intent
 from reviewbot.model.evidence import Evidence, Fate, TouchedTest
@@ -26,7 +26,9 @@ _TAKEN_AWAY: tuple[Fate, ...] = ("deletes", "drops rows")
 
 def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
     runs = evidence.by_id()
-    for touched, *alike in _by_cause([touched for touched in evidence.touched if touched.fate != "changes"]):
+    weakened = (touched for touched in evidence.touched if touched.fate != "changes")
+    gravest_first = sorted(weakened, key=lambda touched: SEVERITIES.index(_severity(touched, intent)))
+    for touched, *alike in _by_cause(gravest_first):
         name, does = test_name(touched.case), _WHAT_THE_CHANGE_DOES[touched.fate]
         if touched.lost and runs[touched.lost].missed:
             message = (
@@ -38,7 +40,7 @@ def find(evidence: Evidence, intent: Intent) -> Iterator[Finding]:
             yield _finding(touched, "minor", title, message, advice, (touched.lost,))
         elif touched.failure:
             sites = [site for site in (*evidence.sites, *evidence.pinned) if site.key in touched.sites]
-            severity = min((_severity(test, intent) for test in (touched, *alike)), key=SEVERITIES.index)
+            severity = _severity(touched, intent)
             message = old_version_fails(touched, sites)
             if touched.fate in _TAKEN_AWAY and severity == "major":
                 message += " The change is declared a refactor, yet behaviour changes."
@@ -66,13 +68,20 @@ def advice_on(touched: TouchedTest, sites: Sequence[Site] = ()) -> str:
 
 def _by_cause(tests: Sequence[TouchedTest]) -> list[list[TouchedTest]]:
     """Group the tests that the change treats alike and that fail alike, or that it gives up for the same sites."""
-    groups: dict[object, list[TouchedTest]] = {}
+    groups: list[list[TouchedTest]] = []
     for touched in tests:
-        sites = touched.sites if touched.fate in ("loosens", *_TAKEN_AWAY) else ()
-        cause = sites or (touched.failure and touched.failure.message)
-        key = (touched.fate, cause) if cause else touched.old.id
-        groups.setdefault(key, []).append(touched)
-    return list(groups.values())
+        if group := next((group for group in groups if any(_have_one_cause(touched, other) for other in group)), None):
+            group.append(touched)
+        else:
+            groups.append([touched])
+    return groups
+
+
+def _have_one_cause(one: TouchedTest, other: TouchedTest) -> bool:
+    if one.fate != other.fate or not (one.failure and other.failure):
+        return False
+    for_the_same_sites = one.fate not in _SWITCHED_OFF and bool(one.sites) and one.sites == other.sites
+    return for_the_same_sites or one.failure.message == other.failure.message
 
 
 def _severity(touched: TouchedTest, intent: Intent) -> Severity:
@@ -87,8 +96,9 @@ def _what_it_lost(touched: TouchedTest) -> str:
     old = touched.old
     if touched.fate not in ("loosens", "edits", "drops rows") or not old.removed:
         return ""
-    now = f", and now has {code(old.added[0], 80)}" if old.added and old.rows != "dropped" else ""
-    return f" It had {code(old.removed[0], 80)}{now}."
+    if not old.added or old.rows == "dropped":
+        return f" It had {code(old.removed[0], 80)}."
+    return " It had {}, and now has {}.".format(*contrasted(old.removed[0], old.added[0], 80))
 
 
 def _finding(

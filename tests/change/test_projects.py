@@ -137,11 +137,12 @@ def test_include_and_exclude_choose_the_production_code(repo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("package", "scripts"), [("src/pkg", ["demo/c.py", "pkg/b.py"]), ("pkg", ["demo/c.py"]), ("tests", [])]
+    ("package", "scripts"), [("src/pkg", ["demo/c.py", "pkg/b.py"]), ("pkg", ["demo/c.py"]), ("other", [])]
 )
 def test_beside_a_package_only_packages_are_production_code(repo, tmp_path, package, scripts):
     head = {"src/pkg/a.py": "a", "pkg/b.py": "b", "demo/c.py": "c", "main.py": "d"}
-    roles = sort(repo, tmp_path, {f"{package}/__init__.py": ""}, head).roles
+    base = {f"{package}/__init__.py": "", "pyproject.toml": '[project]\nname = "Pkg"\n'}
+    roles = sort(repo, tmp_path, base, head).roles
 
     assert sorted(path for path, role in roles.items() if role != "production") == scripts
 

@@ -57,6 +57,7 @@ def test_each_row_says_which_check_or_input_is_missing_or_that_it_is_not_settled
     (finding,) = concluded(project(*runs, mutant(6, effect=unknown))).findings()
 
     assert finding["title"] == "`f` can be broken in 3 ways with the tests green"
+    assert finding["message"].endswith("The last 2 rows may need no test.")
     assert rows(finding) == [
         (4, "No test has an input like `f(7)`, where the result is `2` at head and `1` with the edit."),
         (5, "`test_f` does not check the result after `f(1)`, which is `2` at head and `1` with the edit."),
@@ -238,3 +239,8 @@ def test_one_edit_that_only_shows_inside_several_functions_is_one_finding(head, 
     other = replace(INNER, difference=structs.replace(WITNESS, call="g(7)"))
     runs = revert(2, effect=INNER), revert(8, effect=other, function="g", head=head, base="m")
     assert len(concluded(project(*runs)).findings()) == findings
+
+
+def test_a_difference_inside_is_not_told_as_a_call_of_the_test():
+    (finding,) = concluded(project(mutant(2, effect=INNER))).findings()
+    assert "While `test_f` runs, the result after `f(1)` is `2` at head and `1` with the edit." in finding["message"]

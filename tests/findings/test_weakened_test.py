@@ -120,6 +120,14 @@ def test_deleted_tests_that_fail_alike_or_for_one_site_share_a_finding(price):
     assert "The same goes for `test_week`." in finding["message"]
 
 
+def test_the_gravest_of_the_tests_that_share_a_finding_speaks_for_it():
+    lib = LIB.replace("4 * days", "5 * days + 0 // (days - 2)")
+    head = {"lib.py": lib, "test_lib.py": "def test_nothing():\n    pass\n"}
+    (finding,) = scripted.review(BASE, head, "refactor").findings("weakened-test")
+
+    assert (finding["severity"], finding["test"]) == ("major", "test_lib.py::test_week")
+
+
 def test_rewritten_tests_whose_old_versions_crash_alike_share_a_line():
     head = {
         "lib.py": LIB.replace("4 * days", "4 * days[0]").replace("days >=", "days[0] >="),

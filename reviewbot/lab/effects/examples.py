@@ -21,6 +21,7 @@ _SHARE = 0.15  # of the time that is left. It is a limit on top of the counts, w
 _MOST_TESTS, _FEWEST_TESTS = 80, 4  # for all functions together, and for one; its survivors mostly share them
 # By the most seconds that a test may take, the share of the usual number of variations. A slower one is not varied.
 _EFFORTS = {0.02: 1.0, 0.1: 0.25, 0.5: 0.05}
+_UNPINNED = "On a variation of a test, something differs that callers do not rely on, and that no check could pin."
 
 
 class Found(NamedTuple):
@@ -29,6 +30,7 @@ class Found(NamedTuple):
     example: Witness | None = None
     incidental: Incidental | None = None  # of the example
     only_crashes: bool = False
+    doubt: str = ""  # prose, a sentence: why a difference that was found is no example
     variations: int = 0
     fix: str | None = None
     fix_adds: str = ""
@@ -81,7 +83,7 @@ def _found(search: Search, closed: Closed | None) -> Found:
     # Private state that no check could pin may be an address or the like, which any edit moves.
     candidates = [candidate for candidate in search.candidates if closed or not candidate.difference.values.is_hidden]
     if not candidates:
-        return found
+        return found._replace(doubt=_UNPINNED if search.candidates else "")
     pinned = [candidate for candidate in candidates if closed and candidate.check == closed.check]
     best = (pinned or candidates)[0]
     test, call = best.variation.test, best.difference.call
@@ -89,5 +91,5 @@ def _found(search: Search, closed: Closed | None) -> Found:
     return found._replace(
         example=describe(test, shown, best.difference.values),
         incidental=best.difference.incidental,
-        only_crashes=all(one.altered.crashed for one in candidates if not one.difference.incidental),
+        only_crashes=all(one.is_crash for one in candidates if not one.difference.incidental),
     )

@@ -1,6 +1,7 @@
 """Tells, from two values alone, whether the difference between them is too slight to prove a gap."""
 
 import re
+import string
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
@@ -22,9 +23,18 @@ def incidental_in_text(one: str, two: str, inputs: Iterable[Value]) -> Incidenta
     given = set(_words(" ".join(_texts_in(inputs)).casefold()))
     changed = {word.casefold() for word in set(_words(one)) ^ set(_words(two))}
     lines = [(first, second) for first, second in zip(ours, theirs, strict=True) if first != second]
-    is_recased = one.casefold() == two.casefold() and len(one.split()) >= _FEWEST_WORDS
-    is_reworded = is_recased or all(_is_reworded(*pair) for pair in lines)
-    return "wording" if is_reworded and changed.isdisjoint(given) else None
+    is_reworded = changed.isdisjoint(given) and all(_is_reworded(*pair) for pair in lines)
+    return "wording" if is_reworded or _is_recased(one, two, given) else None
+
+
+def _is_recased(one: str, two: str, given: set[str]) -> bool:
+    """Tell whether a long text only has several of its own words in other capitals, as SQL may. A flag is no word."""
+    if one.lower() != two.lower() or len(one.split()) < _FEWEST_WORDS:
+        return False
+    pairs = zip(re.findall(r"-?\w+", one), re.findall(r"-?\w+", two), strict=False)
+    changed = [ours.lower() for ours, theirs in pairs if ours != theirs]
+    is_hex = all(set(word) <= set(string.hexdigits) for word in changed)
+    return len(changed) > 1 and not is_hex and all(word.isidentifier() and word not in given for word in changed)
 
 
 def _is_reworded(one: str, two: str) -> bool:

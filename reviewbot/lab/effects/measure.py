@@ -112,4 +112,5 @@ def _effect(survivor: Observed, found: Found) -> Effect:
         return replace(effect, name="example", only_crashes=found.only_crashes)
     if is_one_sided:
         return replace(effect, name="one-sided")
-    return replace(effect, name="unknown" if survivor.reason else "same", reason=survivor.reason)
+    reason = survivor.reason or found.doubt
+    return replace(effect, name="unknown" if reason else "same", reason=reason)

@@ -40,6 +40,10 @@ class Candidate:
     altered: Observation
 
     @property
+    def is_crash(self) -> bool:
+        return self.altered.crashed and self.difference.values.altered.kind == "raised"
+
+    @property
     def rank(self) -> tuple[bool, float]:
         return self.difference.incidental is not None, self.check.cost if self.check else float("inf")
 

@@ -176,7 +176,7 @@ class ValueWriter:
     def _text(self, node: Node, secret: bool) -> _Written:
         content = ast.literal_eval(node.text)  # Python reads each escape that Go writes
         if content and (secret or self._secrets.are_in(content)):
-            return _Written(Value(node.form, "<hidden>", digest(node.text)))
+            return _Written(Value(node.form, "<hidden>", digest(content)))
         value = Value(node.form, node.text, content, literal=not node.cut)
         written = self._constant(node, value, not content)
         return _Written(written.value) if node.form == "bytes" else written

@@ -19,7 +19,10 @@ from reviewbot.runners.observing import Value
         ("SELECT name FROM users WHERE age AND size", "SELECT name FROM users WHERE age OR size", None),
         ("active", "inactive", None),
         ("SELECT name\nFROM users", "select name\nfrom users", "wording"),
-        ("select name from Ada", "select name from ada", None),
+        ("SELECT name FROM Ada", "select name from ada", None),
+        ("git branch -d -f topic", "git branch -D -F topic", None),
+        ("DE AD BE EF", "de ad be ef", None),
+        ("Jan 5 10:00 PM", "Jan 5 10:00 pm", None),
         ("GET", "get", None),
     ],
 )

@@ -68,6 +68,14 @@ CODE = {
         def shouts(word):
             return word != "" and word[0] == "A"
         """,
+    "stamped": """
+        import os
+
+
+        class Card:
+            def __init__(self, stamps):
+                self._key = len(os.environ.get("SECRET_KEY", "dev")) * (stamps >= 18)
+        """,
     "strict": """
         def checked(word):
             if word != "ok" and word[0] == "o":
@@ -123,6 +131,7 @@ FILES = {
         import fenced
         import lucky
         import signed
+        import stamped
         import strict
         import typed
         from basket import Basket
@@ -169,6 +178,11 @@ FILES = {
             assert not fenced.keep(10) and fenced.keep(90)
             assert dated.label(3) == 0 and dated.label(40) > 2000
             assert signed.sign(3) == 0 and signed.sign(40) > 40
+
+
+        def test_stamped():
+            card = stamped.Card(40)
+            assert isinstance(card, stamped.Card)
 
 
         def test_shouts():
@@ -279,3 +293,7 @@ def test_an_operand_that_only_wards_off_a_crash_is_not_settled(reviewed, module,
     rows = [row for finding in reviewed[1].findings() for row in finding["survivors"] if row["action"] == action]
     assert effects_in(reviewed, module, action) == {"example"}
     assert [row["settled"] for row in rows] == [is_settled]
+
+
+def test_private_state_that_no_check_could_pin_is_neither_an_example_nor_the_same(reviewed):
+    assert effects_in(reviewed, "stamped", "boundary") == {"unknown"}

@@ -173,6 +173,10 @@ def test_the_way_past_a_branch_is_a_guard_if_all_that_follows_is_to_leave(rest, 
     assert decision_of(change, "the condition").only_leaves is only_leaves
 
 
+def test_the_way_past_a_branch_is_no_guard_if_the_branch_goes_that_way_too():
+    assert not decision_of(new_function("if a:\n    g()\nraise E"), "the condition").only_leaves
+
+
 def test_a_changed_elif_adds_no_branch_for_the_arms_that_follow_it():
     text = "if a: g()\nelif {}\nelif b: h()"
     assert not any(site.adds_branch for site in in_function(text.format("x: k()"), text.format("y < 1: return")).sites)

@@ -357,6 +357,7 @@ def test_an_input_that_panics_with_and_without_the_edit_shows_no_difference(go_m
     panics = [one for one, seen in altered.items() if any("a panic" in str(call.seen) for call in seen.calls)]
 
     assert panics
+    assert panics == [one for one, seen in altered.items() if seen.crashed]
     assert [
         found for one in panics for found in compare(("m.go", "Share"), [at_head[one]], altered[one]).differences
     ] == []

@@ -70,9 +70,11 @@ def _built(setup: Setup, needs: Needs, passed_over: list[tuple[Interpreter, str,
     if not setup.config.build_environment:
         cure = "Install what is lacking, name another with --python, or take out `build-environment = false`."
         raise NoVerdictError("no-environment", cause, cure)
-    place = setup.environments.setdefault(what_is_installed(needs), place_for(needs))
-    if found := stored(place, setup):
-        return found
-    setup.say(f"{cause} Building an environment with uv in {code(str(place), 300)}, which later runs reuse.")
-    setup.stage("Building an environment", None)
-    return build_into(place, setup, needs, [found for found, _, _ in passed_over])
+    installed = what_is_installed(needs)
+    place = setup.environments.get(installed) or place_for(needs)
+    if not (built := stored(place, setup)):
+        setup.say(f"{cause} Building an environment with uv in {code(str(place), 300)}, which later runs reuse.")
+        setup.stage("Building an environment", None)
+        built = build_into(place, setup, needs, [found for found, _, _ in passed_over])
+    setup.environments[installed] = place
+    return built

@@ -15,7 +15,7 @@ from reviewbot.runners.protocol import Setup
 from reviewbot.runners.pytest.environment.build import EnvironmentBuilder, lock_file
 from reviewbot.runners.pytest.environment.candidates import python_in
 from reviewbot.runners.pytest.environment.interpreter import Interpreter, probe
-from reviewbot.runners.pytest.environment.metadata import MARKERS, PythonProject, read_text
+from reviewbot.runners.pytest.environment.metadata import MARKERS, PythonProject, read_text, table
 from reviewbot.runners.pytest.environment.needs import Needs
 
 DAY = 24 * 60 * 60
@@ -24,8 +24,10 @@ _RECIPE = 2  # the environments of recipe 1 may hold a package from the wrong in
 _CAVEATS = "reviewbot-caveats.txt"
 _ASIDE = ".partial"
 _COMPILED_FROM = ("c", "h", "cc", "cpp", "hpp", "pyx", "pxd", "pxi", "rs", "f", "f90", "po", "proto")
-_COMPILED = (*(f"*.{suffix}" for suffix in _COMPILED_FROM), "*build.py", "*meson.build", "*CMakeLists.txt", "*Cargo.*")
-_BUILD_INPUTS = (*MARKERS, *_COMPILED, "*VERSION", "requirements*", ".python-version", "uv.toml", "*.whl")
+_BUILD_INPUTS = (
+    *(f"*.{suffix}" for suffix in _COMPILED_FROM),
+    *("*build.py", "*meson.build", "*CMakeLists.txt", "*Cargo.*", ".python-version", "uv.toml", "*.whl"),
+)
 
 
 def place_for(needs: Needs) -> Path:
@@ -45,15 +47,19 @@ def place_for(needs: Needs) -> Path:
 
 
 def what_is_installed(needs: Needs) -> str:
-    """Digest the requirements and the compiled code. Other metadata, such as the project's version, plays no part."""
+    """Digest the requirements, the entry points and the compiled code. The version and tools' settings play no part."""
     lock = lock_file(needs.project)
-    compiled = [versions_of(project.folder, *_COMPILED) for project in (needs.project, *needs.siblings.values())]
-    return digest([needs.project.path, repr(needs.listed), str(needs.python), lock and read_text(lock), compiled])
+    facts: list[object] = [needs.project.path, repr(needs.listed), str(needs.python), lock and read_text(lock)]
+    for project in (needs.project, *needs.siblings.values()):
+        tables = (table(project.pyproject, "project"), project.poetry)
+        facts += [own.get(key) for own in tables for key in ("scripts", "gui-scripts", "entry-points", "plugins")]
+        facts += versions_of(project.folder, "setup.py", "setup.cfg", *_BUILD_INPUTS)
+    return digest(facts)
 
 
 def _build_inputs(project: PythonProject) -> list[str]:
     version_lines = lines_matching(project.folder, r"^_*version(_info)?_* *[:=]", "*.py")
-    return versions_of(project.folder, *_BUILD_INPUTS) + version_lines
+    return versions_of(project.folder, *MARKERS, *_BUILD_INPUTS, "*VERSION", "requirements*") + version_lines
 
 
 def stored(place: Path, setup: Setup) -> Interpreter | None:

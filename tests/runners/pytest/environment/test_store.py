@@ -63,13 +63,19 @@ def test_changed_requirements_get_another_environment(repo):
         assert output_of("import six; print(six.__version__)", setup_for(repo)) == version
 
 
-@pytest.mark.parametrize(("six", "is_shared"), [("1.15.0", True), ("1.14.0", False)])
-def test_two_commits_of_one_review_share_an_environment_unless_their_requirements_differ(repo, six, is_shared):
-    environments, pythons = {}, set()
-    for version, pin in (("1", "1.15.0"), ("2", six)):
-        repo.commit({"requirements.txt": f"six=={pin}\n", "VERSION": version})
-        pythons.add(find_environment(replace(setup_for(repo), environments=environments)).python)
-    assert len(pythons) == (1 if is_shared else 2)
+@pytest.mark.parametrize(
+    ("head", "environments"),
+    [
+        ({"pyproject.toml": "[tool.ruff]\n"}, 1),
+        ({"requirements.txt": "six==1.14.0\n"}, 2),
+        ({"pyproject.toml": '[project.scripts]\nshop = "shop:main"\n'}, 2),
+    ],
+    ids=["setting", "requirement", "entry point"],
+)
+def test_the_merge_base_has_an_environment_of_its_own_only_if_it_installs_something_else(repo, head, environments):
+    red = {"requirements.txt": "six==1.15.0\n", "pyproject.toml": "", "test_a.py": "def test_a():\n    assert 0\n"}
+    repo.change(red, head).review(python=None)
+    assert len(list(cache_folder("environments").iterdir())) == environments
 
 
 def test_pins_of_test_tools_that_cannot_be_met_are_let_go(repo):

@@ -114,6 +114,11 @@ def test_a_check_of_identity_or_of_an_argument_left_alone_is_known(body, is_of_a
     assert test.checks_an_absence == is_of_an_absence
 
 
+def test_a_test_knows_the_calls_whose_results_it_drops():
+    [test] = read("func TestF(t *testing.T) {\nstore.Open(db)\ngot := Count(db)\n_ = got\n}")
+    assert test.ignores_results_of == ("Open",)
+
+
 def test_each_subtest_has_its_own_row_since_go_1_22():
     assert reasons(PARALLEL.replace("COPY", ""), version="1.22") == []
 
