@@ -32,7 +32,7 @@ def shared_finding(
     else:
         observed = f"With any one of these edits, {stays_green((gap.run for gap in gaps), evidence)}."
         if first.is_settled and (unsettled := sum(not gap.is_settled for gap in gaps)):
-            observed += f" The last {count(unsettled, 'row') if unsettled > 1 else 'row'} may need no test."
+            observed += f" Of those, {unsettled} may need no test."
     if unlisted:
         why += f" The tests also miss {count(unlisted, 'edit')} with no known effect."
     return Finding(

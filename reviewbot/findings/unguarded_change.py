@@ -107,7 +107,7 @@ def _by_function(gaps: Sequence[Gap], evidence: Evidence) -> dict[Place, list[Ga
     """Group the gaps by function. A site that goes back with a larger revert is counted to that one's function.
 
     An option that no test sets is one gap, however many functions of a file hand it on. So is one unchecked value,
-    and one edit that is made in several places and only shows inside them.
+    and one edit that is made in several places.
     """
     largest_first = sorted((gap.run.experiment for gap in gaps), key=lambda revert: -len(revert.sites))
     by_place: dict[Place, list[Gap]] = {}
@@ -116,10 +116,11 @@ def _by_function(gaps: Sequence[Gap], evidence: Evidence) -> dict[Place, list[Ga
         home = next(revert for revert in largest_first if set(gap.run.experiment.sites) <= set(revert.sites))
         if home.decision and home.decision.option and gap.run.effect.is_one_sided:
             home = by_cause.setdefault((home.decision.option.path, home.decision.untaken), home)
-        elif gap.run.effect.name == "inner" and (shape := _shape(gap.run, evidence)):
-            home = by_cause.setdefault(shape, home)
-        elif gap.run.effect.proof:
-            home = by_cause.setdefault(gap.run.effect.proof, home)
+        elif proof := gap.run.effect.proof:
+            home = by_cause.setdefault(proof, home)
+            # A finding has one fix, so a site that a test could close keeps its own.
+            if (gap.run.effect.name == "inner" or not gap.run.effect.fix) and (shape := _shape(gap.run, evidence)):
+                home = by_cause[proof] = by_cause.setdefault(shape, home)
         assert home.lines
         by_place.setdefault((home.lines.path, home.function), []).append(gap)
     return by_place

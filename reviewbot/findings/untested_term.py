@@ -23,7 +23,9 @@ def find(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> Iterator
         if not any(body.overlaps(lines_of(run)) for body in evidence.unrun_additions):
             by_place.setdefault(run.experiment.place, []).append(run)
     weigh = partial(policy.of_mutant_in_held_code, intent=intent)
-    for place, gaps in _without_twins({place: gaps_among(runs, evidence, weigh) for place, runs in by_place.items()}):
+    found = _without_twins({place: gaps_among(runs, evidence, weigh) for place, runs in by_place.items()})
+    # Only the first few findings become comments, so the functions with the most gaps come first.
+    for place, gaps in sorted(found, key=lambda entry: -sum(gap.is_settled for gap in entry[1])):
         if gaps[0].severity:
             finding_id = short_id("untested-term", *place)
             yield shared_finding(

@@ -12,7 +12,7 @@ from reviewbot.report.tally import Tally, Tone, of_kind, tally, unchanged_revert
 
 # For one finding and for several, the gravest kind first.
 _FAULTS: dict[FindingKind, tuple[str, str]] = {
-    "regression": ("a test that passed at the merge base now fails", "{} tests that passed at the merge base now fail"),
+    "regression": ("a test that passed at the merge base now fails", "tests that passed at the merge base now fail"),
     "failing-test": ("a new test fails", "{} new tests fail"),
     "weakened-test": ("the change weakens a test", "the change weakens {} tests"),
     "unguarded-change": ("no test holds a change", "no test holds the changes to {} functions"),

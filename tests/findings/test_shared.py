@@ -57,7 +57,7 @@ def test_each_row_says_which_check_or_input_is_missing_or_that_it_is_not_settled
     (finding,) = concluded(project(*runs, mutant(6, effect=unknown))).findings()
 
     assert finding["title"] == "`f` can be broken in 3 ways with the tests green"
-    assert finding["message"].endswith("The last 2 rows may need no test.")
+    assert finding["message"].endswith("Of those, 2 may need no test.")
     assert rows(finding) == [
         (4, "No test has an input like `f(7)`, where the result is `2` at head and `1` with the edit."),
         (5, "`test_f` does not check the result after `f(1)`, which is `2` at head and `1` with the edit."),
@@ -220,13 +220,13 @@ def test_a_refactor_that_did_the_same_gets_the_good_news_and_no_lgtm():
 @pytest.mark.parametrize(("call", "findings"), [(WITNESS.call, [[2, 8]]), ("f(7)", [[2], [8]])])
 def test_functions_that_show_one_and_the_same_difference_share_a_finding(survivor, call, findings):
     other = replace(SEEN, difference=structs.replace(WITNESS, call=call))
-    found = concluded(project(survivor(2, effect=SEEN), survivor(8, effect=other, function="g"))).findings()
+    found = concluded(project(survivor(2, effect=SEEN), survivor(8, effect=other, function="g", head="-n"))).findings()
     assert [[line for line, _ in rows(finding)] for finding in found] == findings
 
 
-def test_a_function_with_a_gap_of_its_own_keeps_its_finding():
+def test_a_function_with_a_further_gap_keeps_its_finding_and_comes_first():
     runs = mutant(2, effect=SEEN), mutant(8, effect=SEEN, function="g"), untaken_branch(9, 9, function="g")
-    assert [finding["line"] for finding in concluded(project(*runs)).findings()] == [2, 8]
+    assert [finding["line"] for finding in concluded(project(*runs)).findings()] == [8, 2]
 
 
 def test_a_branch_is_not_new_if_the_old_code_agrees_on_the_input_that_takes_it():
@@ -234,10 +234,18 @@ def test_a_branch_is_not_new_if_the_old_code_agrees_on_the_input_that_takes_it()
     assert concluded(with_sites(project(revert(2, last=5, effect=SAME), branch), adds_branch=True)).findings() == []
 
 
-@pytest.mark.parametrize(("head", "findings"), [("max(m, 0)", 1), ("abs(m)", 2)])
-def test_one_edit_that_only_shows_inside_several_functions_is_one_finding(head, findings):
-    other = replace(INNER, difference=structs.replace(WITNESS, call="g(7)"))
-    runs = revert(2, effect=INNER), revert(8, effect=other, function="g", head=head, base="m")
+@pytest.mark.parametrize(
+    ("effect", "head", "findings"),
+    [
+        (replace(INNER, fix="patch"), "max(m, 0)", 1),
+        (SEEN, "max(m, 0)", 1),
+        (replace(SEEN, fix="patch"), "max(m, 0)", 2),
+        (INNER, "abs(m)", 2),
+    ],
+)
+def test_one_edit_in_several_functions_is_one_finding_unless_each_has_a_fix_to_offer(effect, head, findings):
+    other = replace(effect, difference=structs.replace(WITNESS, call="g(7)"))
+    runs = revert(2, effect=effect), revert(8, effect=other, function="g", head=head, base="m")
     assert len(concluded(project(*runs)).findings()) == findings
 
 

@@ -44,7 +44,7 @@ REGRESSION = finding(kind="regression", severity="major")
         (replace(FAILING, findings=(ALIASING, finding())), "Not LGTM: a new test compares an object with itself"),
         (
             replace(FAILING, findings=(*FAILING.findings, REGRESSION, REGRESSION)),
-            "Not LGTM: 2 tests that passed at the merge base now fail",
+            "Not LGTM: tests that passed at the merge base now fail",
         ),
         (
             replace(FAILING, fail_on="minor", findings=(finding(),)),
