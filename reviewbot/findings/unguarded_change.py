@@ -99,7 +99,8 @@ def _title(gaps: Sequence[Gap]) -> str:
         return f"It is not settled whether the change{where} needs a test"
     changes = "this change" if len(settled) == 1 else f"{len(settled)} changes"
     if all(run.outcome.name == "uncovered" for run in settled):
-        return f"No test runs {changes}{where}"
+        runs = "is seen to run" if any(run.outcome.unsure for run in settled) else "runs"
+        return f"No test {runs} {changes}{where}"
     return f"No test fails if {changes}{where} {'is' if len(settled) == 1 else 'are'} undone"
 
 

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from mutators.model import Decision, Lines, OldTest
 from reviewbot.model.effect import Effect
-from reviewbot.model.evidence import Alias, TouchedTest
+from reviewbot.model.evidence import Alias, SetAside, TouchedTest
 from reviewbot.model.experiment import Failure
 from tests import scripted
 from tests.findings.evidence import (
@@ -22,6 +22,7 @@ from tests.findings.evidence import (
     new_test,
     project,
     revert,
+    suite,
     together,
     with_sites,
 )
@@ -252,3 +253,23 @@ def test_one_edit_in_several_functions_is_one_finding_unless_each_has_a_fix_to_o
 def test_a_difference_inside_is_not_told_as_a_call_of_the_test():
     (finding,) = concluded(project(mutant(2, effect=INNER))).findings()
     assert "While `test_f` runs, the result after `f(1)` is `2` at head and `1` with the edit." in finding["message"]
+
+
+@pytest.mark.parametrize(("unsure", "title"), [(False, "No test runs this"), (True, "No test is seen to run this")])
+def test_a_title_says_that_no_test_runs_a_site_only_if_that_is_known(unsure, title):
+    run = revert(2, "uncovered", base="")
+    (finding,) = concluded(project(replace(run, outcome=replace(run.outcome, unsure=unsure)))).findings()
+    assert finding["title"].startswith(title)
+
+
+@pytest.mark.parametrize(("effect", "advice"), [(SEEN, "Add that check."), (INNER, "Add a test that fails")])
+def test_only_a_difference_that_a_test_can_see_is_left_to_a_check(effect, advice):
+    (finding,) = concluded(project(revert(2, effect=effect))).findings()
+    assert finding["advice"].startswith(advice)
+
+
+@pytest.mark.parametrize(("run", "is_named"), [(revert(2, effect=SEEN), True), (mutant(2, effect=SEEN), False)])
+def test_a_skipped_test_is_named_only_where_it_may_keep_a_finding_from_blocking(run, is_named):
+    skipped = SetAside(test="test_lib.py::test_far", at_head="skipped", stop="skip", may_hold=(run.id,))
+    (finding,) = concluded(project(run, suite=suite(set_aside_tests=(skipped,)))).findings()
+    assert ("`test_far` did not pass here" in finding["message"]) is is_named

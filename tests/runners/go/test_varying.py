@@ -361,3 +361,30 @@ def test_an_input_that_panics_with_and_without_the_edit_shows_no_difference(go_m
     assert [
         found for one in panics for found in compare(("m.go", "Share"), [at_head[one]], altered[one]).differences
     ] == []
+
+
+def test_an_input_that_the_call_does_not_show_is_told_with_what_it_replaces(go_module):
+    code = """
+        package m
+
+        type Gate struct{ Age int }
+
+        func (g *Gate) Note(age int) { g.Age = age }
+
+        func (g *Gate) Opens() bool { return g.Age >= 18 }
+        """
+    test = """
+        package m
+
+        import ("math"; "testing")
+
+        func TestGate(t *testing.T) {
+            gate := &Gate{}
+            gate.Note(int(math.Abs(40)))
+            if !gate.Opens() {
+                t.Fail()
+            }
+        }
+        """
+    search = Search(go_module, {"m.go": code, "m_test.go": test}, adult=("Gate.Opens", ">= 18", "> 18"))
+    assert search.check("adult", None).shown == "gate.Opens() /* with 18 for 40 */"
