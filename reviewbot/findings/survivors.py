@@ -1,13 +1,13 @@
 """Folds a function's survivors into gaps, so that none is listed that another explains."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from mutators.model import Lines
 from reviewbot.findings import policy
 from reviewbot.findings.wording import what_is_missing
 from reviewbot.model.evidence import Evidence
-from reviewbot.model.experiment import Run
+from reviewbot.model.experiment import Place, Run
 from reviewbot.model.finding import SEVERITIES, Severity
 
 _BY_STRENGTH = ("seen", "inner", "example", "one-sided", "unknown", "same")
@@ -68,6 +68,24 @@ def gaps_among(mutants: Sequence[Run], evidence: Evidence, weigh: Callable[[Run]
         gaps.append(Gap(speaker, severity, what_is_missing(speaker), explained))
     terms_first = sorted(strongest_first(gaps), key=lambda gap: (not gap.is_settled, gap.run.experiment.kind != "term"))
     return strongest_first(_without_repeats(terms_first))
+
+
+def without_twins(
+    by_place: Mapping[Place, Sequence[Gap]], causes: Callable[[Run], Set[Hashable]]
+) -> dict[Place, list[Gap]]:
+    """Count a function to another if each of its gaps has a cause in common with that one.
+
+    The functions with the most gaps come first, since only the first few findings become comments.
+    """
+    settled = {place: [gap.run for gap in gaps if gap.is_settled] for place, gaps in by_place.items()}
+    kept: dict[Place, list[Gap]] = {}
+    known: dict[Place, set[Hashable]] = {}
+    for place in sorted(by_place, key=lambda place: -len(settled[place])):
+        own = list(map(causes, settled[place]))
+        home = next((other for other in kept if own and all(known[other] & one for one in own)), place)
+        known.setdefault(home, set().union(*own))
+        kept[home] = strongest_first([*kept.get(home, ()), *by_place[place]])
+    return kept
 
 
 def _by_block(mutants: Sequence[Run], evidence: Evidence) -> list[list[Run]]:

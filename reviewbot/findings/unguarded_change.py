@@ -9,7 +9,7 @@ from mutators.shapes import shape_of_edit
 from reviewbot.findings import policy
 from reviewbot.findings.reach import LooseSite
 from reviewbot.findings.shared import shared_finding
-from reviewbot.findings.survivors import Gap, gaps_among, lacks_a_side, lines_of, strongest_first
+from reviewbot.findings.survivors import Gap, gaps_among, lacks_a_side, lines_of, strongest_first, without_twins
 from reviewbot.findings.untested_fix import is_untested_fix, shows_it_is_testable
 from reviewbot.findings.wording import inside, place, places_of, test_name, what_is_missing
 from reviewbot.model.change import Intent
@@ -73,7 +73,7 @@ def find(gaps: Sequence[Gap], evidence: Evidence, whole: ChangeEvidence) -> Iter
             )
         elif gap.severity:
             unaliased.append(gap)
-    by_place = _by_function(unaliased, evidence)
+    by_place = without_twins(_by_function(unaliased), lambda run: _causes(run, evidence))
     for home, own in (_with_bystanders(by_place, evidence) if in_untested_fix else by_place).items():
         own = strongest_first(own)
         why = ""
@@ -104,27 +104,28 @@ def _title(gaps: Sequence[Gap]) -> str:
     return f"No test fails if {changes}{where} {'is' if len(settled) == 1 else 'are'} undone"
 
 
-def _by_function(gaps: Sequence[Gap], evidence: Evidence) -> dict[Place, list[Gap]]:
+def _by_function(gaps: Sequence[Gap]) -> dict[Place, list[Gap]]:
     """Group the gaps by function. A site that goes back with a larger revert is counted to that one's function.
 
-    An option that no test sets is one gap, however many functions of a file hand it on. So is one unchecked value,
-    and one edit that is made in several places.
+    An option that no test sets is one gap, however many functions of a file hand it on.
     """
     largest_first = sorted((gap.run.experiment for gap in gaps), key=lambda revert: -len(revert.sites))
     by_place: dict[Place, list[Gap]] = {}
-    by_cause: dict[Hashable, Experiment] = {}
+    by_option: dict[tuple[str, str], Experiment] = {}
     for gap in gaps:
         home = next(revert for revert in largest_first if set(gap.run.experiment.sites) <= set(revert.sites))
         if home.decision and home.decision.option and gap.run.effect.is_one_sided:
-            home = by_cause.setdefault((home.decision.option.path, home.decision.untaken), home)
-        elif proof := gap.run.effect.proof:
-            home = by_cause.setdefault(proof, home)
-            # A finding has one fix, so a site that a test could close keeps its own.
-            if (gap.run.effect.name == "inner" or not gap.run.effect.fix) and (shape := _shape(gap.run, evidence)):
-                home = by_cause[proof] = by_cause.setdefault(shape, home)
+            home = by_option.setdefault((home.decision.option.path, home.decision.untaken), home)
         assert home.lines
         by_place.setdefault((home.lines.path, home.function), []).append(gap)
     return by_place
+
+
+def _causes(run: Run, evidence: Evidence) -> set[Hashable]:
+    """Return a site's difference, and its edit too unless it has a fix to offer, since a finding carries only one."""
+    effect = run.effect
+    shape = _shape(run, evidence) if effect.proof and (effect.name == "inner" or not effect.fix) else None
+    return {effect.proof, shape} - {None}
 
 
 def _with_bystanders(by_place: dict[Place, list[Gap]], evidence: Evidence) -> dict[Place, list[Gap]]:

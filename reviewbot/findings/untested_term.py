@@ -1,15 +1,14 @@
 """A term can be removed, or an operator changed, and the suite stays green."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from mutators.prose import code
 from reviewbot.findings import policy
 from reviewbot.findings.shared import shared_finding
-from reviewbot.findings.survivors import Gap, gaps_among, lines_of, strongest_first
+from reviewbot.findings.survivors import Gap, gaps_among, lines_of, without_twins
 from reviewbot.findings.wording import inside
 from reviewbot.model.change import Intent
-from reviewbot.model.effect import Witness
 from reviewbot.model.evidence import Evidence
 from reviewbot.model.experiment import Place, Run
 from reviewbot.model.finding import Finding
@@ -23,29 +22,13 @@ def find(mutants: Sequence[Run], evidence: Evidence, intent: Intent) -> Iterator
         if not any(body.overlaps(lines_of(run)) for body in evidence.unrun_additions):
             by_place.setdefault(run.experiment.place, []).append(run)
     weigh = partial(policy.of_mutant_in_held_code, intent=intent)
-    found = _without_twins({place: gaps_among(runs, evidence, weigh) for place, runs in by_place.items()})
-    # Only the first few findings become comments, so the functions with the most gaps come first.
-    for place, gaps in sorted(found, key=lambda entry: -sum(gap.is_settled for gap in entry[1])):
+    gaps_by_place = {place: gaps_among(runs, evidence, weigh) for place, runs in by_place.items()}
+    for place, gaps in without_twins(gaps_by_place, lambda run: {run.effect.proof} - {None}).items():
         if gaps[0].severity:
             finding_id = short_id("untested-term", *place)
             yield shared_finding(
                 finding_id, "untested-term", gaps, evidence, title=_title(gaps), why="", advice=_advice(gaps)
             )
-
-
-def _without_twins(by_place: Mapping[Place, Sequence[Gap]]) -> Iterable[tuple[Place, Sequence[Gap]]]:
-    """Count a function to an earlier one, if that already shows every difference that it has."""
-    kept: dict[Place, Sequence[Gap]] = {}
-    for place, gaps in by_place.items():
-        shown = _proofs(gaps)
-        twins = [other for other in kept if shown and None not in shown and shown <= _proofs(kept[other])]
-        home = twins[0] if twins else place
-        kept[home] = strongest_first([*kept[home], *gaps]) if twins else gaps
-    return kept.items()
-
-
-def _proofs(gaps: Sequence[Gap]) -> set[Witness | None]:
-    return {gap.run.effect.proof for gap in gaps if gap.is_settled}
 
 
 def _advice(gaps: Sequence[Gap]) -> str:

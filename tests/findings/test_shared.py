@@ -225,9 +225,10 @@ def test_functions_that_show_one_and_the_same_difference_share_a_finding(survivo
     assert [[line for line, _ in rows(finding)] for finding in found] == findings
 
 
-def test_a_function_with_a_further_gap_keeps_its_finding_and_comes_first():
-    runs = mutant(2, effect=SEEN), mutant(8, effect=SEEN, function="g"), untaken_branch(9, 9, function="g")
-    assert [finding["line"] for finding in concluded(project(*runs)).findings()] == [8, 2]
+@pytest.mark.parametrize(("first", "findings"), [(SEEN, [[2, 8, 9]]), (ONE_SIDED, [[8, 9], [2]])])
+def test_the_function_with_the_most_gaps_comes_first_and_takes_in_one_that_adds_nothing(first, findings):
+    runs = mutant(2, effect=first), mutant(8, effect=SEEN, function="g"), untaken_branch(9, 9, function="g")
+    assert [[line for line, _ in rows(finding)] for finding in concluded(project(*runs)).findings()] == findings
 
 
 def test_a_branch_is_not_new_if_the_old_code_agrees_on_the_input_that_takes_it():
