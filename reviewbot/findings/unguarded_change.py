@@ -122,10 +122,10 @@ def _by_function(gaps: Sequence[Gap]) -> dict[Place, list[Gap]]:
 
 
 def _causes(run: Run, evidence: Evidence) -> set[Hashable]:
-    """Return a site's difference, and its edit too unless it has a fix to offer, since a finding carries only one."""
+    """Return a site's difference, and its edit in its file unless it has a fix, since a finding carries only one."""
     effect = run.effect
     shape = _shape(run, evidence) if effect.proof and (effect.name == "inner" or not effect.fix) else None
-    return {effect.proof, shape} - {None}
+    return {cause for cause in (effect.proof, shape and (lines_of(run).path, shape)) if cause}
 
 
 def _with_bystanders(by_place: dict[Place, list[Gap]], evidence: Evidence) -> dict[Place, list[Gap]]:
